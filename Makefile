@@ -20,15 +20,15 @@ PDB_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
 PDB_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -liberty -lm -pthread
 
 object = $(patsubst %.c,$(BUILD)/%.o,$(1))
-CLI_SOURCES := $(wildcard src/cli/*.c)
-MANUAL_SOURCES := $(wildcard src/manual/*.c)
-LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES) $(MANUAL_SOURCES), \
-	$(wildcard src/*/*.c formats/*.c formats/*/*.c))
+SOURCES := $(sort $(shell find src formats -name '*.c'))
+CLI_SOURCES := $(filter src/cli/%,$(SOURCES))
+MANUAL_SOURCES := $(filter src/manual/%,$(SOURCES))
+LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES) $(MANUAL_SOURCES),$(SOURCES))
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
-# A C file takes in src/db/schema.sql, as bytes and a NUL, with #include "db/schema.sql.inc".
-ASSETS := $(wildcard $(foreach type,sql css js html,src/*/*.$(type) src/*/*/*.$(type)))
+# A C file takes in src/store/schema.sql, as bytes and a NUL, with #include "store/schema.sql.inc".
+ASSETS := $(filter %.sql %.css %.js %.html,$(shell find src -type f))
 EMBEDDED := $(patsubst src/%,$(BUILD)/embedded/%.inc,$(ASSETS))
 MANUAL := $(addprefix $(BUILD)/manual/$(PROGRAM)/,page.1 completion.bash completion.zsh)
 
@@ -125,4 +125,4 @@ dist:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(wildcard tests/*/*.c))

@@ -10,7 +10,7 @@ export default [
 		languageOptions: { sourceType: "script" },
 		rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
 	},
-	{ files: ["src/render/report/*.js"], languageOptions: { sourceType: "module" } },
+	{ files: ["src/views/report/page/*.js"], languageOptions: { sourceType: "module" } },
 	{
 		// Tests hand functions to the page, so they see both sets of globals.
 		files: ["tests/browser/**/*.js"],

@@ -1,8 +1,8 @@
 /* The options of the commands that show code. */
 #pragma once
 
-#include "analysis/annotate.h"
 #include "cli/arguments.h"
+#include "views/annotate/annotate.h"
 
 /* --syntax, --source-dir and --source-map. */
 extern const struct option code_options[];

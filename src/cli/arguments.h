@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
-#include "db/selection.h"
+#include "query/selection.h"
 
 enum option_type {
 	OPTION_FLAG,

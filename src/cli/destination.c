@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "db/database.h"
 #include "formats/perf/reader.h"
+#include "store/database.h"
 
 #define DEFAULT_TERMINAL_WIDTH 80
 #define NARROWEST_TERMINAL 20

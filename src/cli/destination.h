@@ -3,7 +3,7 @@
 
 #include "base/draft.h"
 #include "cli/arguments.h"
-#include "render/output.h"
+#include "output/output.h"
 
 /* -o; and -o with --format and --limit. */
 extern const struct option file_options[], table_options[];

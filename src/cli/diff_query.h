@@ -1,8 +1,8 @@
 /* Loads the two sides of a comparison. */
 #pragma once
 
-#include "analysis/diff.h"
 #include "cli/query.h"
+#include "views/diff/diff.h"
 
 /* --normalize, --min-change, --noise and --period. */
 extern const struct option comparison_options[];

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "render/output.h"
+#include "output/output.h"
 
 static struct error *run_command(const char *name, char **words)
 {

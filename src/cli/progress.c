@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "render/escape.h"
-#include "render/fit.h"
-#include "render/value.h"
+#include "output/escape.h"
+#include "output/fit.h"
+#include "output/value.h"
 
 #define INTERVAL_MILLISECONDS 100
 #define STAGE_WIDTH 32

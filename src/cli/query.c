@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "analysis/overview.h"
 #include "base/choices.h"
 #include "base/text.h"
 #include "cli/quantity.h"
-#include "db/events.h"
+#include "query/events.h"
+#include "views/info/overview.h"
 
 #define NOTABLE_UNNAMED_PERCENT 20
 

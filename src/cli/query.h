@@ -1,10 +1,10 @@
 /* What the query commands share: their filters, and the heading over their results. */
 #pragma once
 
-#include "analysis/warnings.h"
 #include "cli/destination.h"
 #include "cli/sources.h"
-#include "db/profile.h"
+#include "query/profile.h"
+#include "query/warnings.h"
 
 /* For --sort. */
 extern const char *const sort_names[];

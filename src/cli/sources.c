@@ -9,7 +9,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cli/progress.h"
-#include "render/output.h"
+#include "output/output.h"
 
 #define ADDRESS_SPACE_PER_JOB (512 << 20)
 

@@ -1,9 +1,9 @@
 #include "cli/summary.h"
 
-#include "analysis/overview.h"
 #include "base/choices.h"
 #include "base/text.h"
 #include "cli/query.h"
+#include "views/info/overview.h"
 
 static void put_event_names(struct output *output, const struct catalog *catalog)
 {

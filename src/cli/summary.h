@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "db/catalog.h"
+#include "store/catalog.h"
 
 /* Says what a database that was just written holds, with its warnings on stderr. */
 struct error *print_summary(const struct catalog *catalog, const char *database);

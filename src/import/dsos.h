@@ -1,8 +1,8 @@
 /* Decides which maps and named frames are the same binary, and what it is called. */
 #pragma once
 
-#include "db/catalog.h"
 #include "import/address_space.h"
+#include "store/catalog.h"
 
 /* The file that was last seen at a path, and its dso if that took the build id listed for it. */
 struct latest_file {

@@ -6,8 +6,8 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "formats/reader.h"
-#include "import/code.h"
 #include "import/state.h"
+#include "symbolize/code/code.h"
 
 #define RECORDS_PER_PROGRESS_REPORT 4096
 #define NANOSECONDS_PER_SECOND INT64_C(1000000000)

@@ -1,8 +1,8 @@
 /* Turns captures into a database. */
 #pragma once
 
-#include "db/database.h"
-#include "import/symbolizer.h"
+#include "store/database.h"
+#include "symbolize/symbolizer.h"
 
 struct import_options {
 	struct symbol_sources symbols;

@@ -1,8 +1,8 @@
 /* Names locations from the symbols that a capture holds itself, as simpleperf's do. */
 #pragma once
 
-#include "db/catalog.h"
 #include "import/address_space.h"
+#include "store/catalog.h"
 #include "symbols/symtab.h"
 
 struct recorded_table {

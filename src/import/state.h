@@ -1,10 +1,10 @@
 /* The state of one import, shared by the files of this folder. */
 #pragma once
 
-#include "db/field_writer.h"
 #include "import/importer.h"
 #include "import/locations.h"
 #include "import/tasks.h"
+#include "store/field_writer.h"
 #include "unwind/unwind.h"
 
 /* One of the current capture's events. */

@@ -1,9 +1,9 @@
 /* The processes, threads and maps of one run, as they are at the current record. */
 #pragma once
 
-#include "db/catalog.h"
 #include "import/address_space.h"
 #include "import/stack_path.h"
+#include "store/catalog.h"
 
 struct task_group {
 	struct process process;

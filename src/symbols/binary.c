@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "symbols/elf_symbols.h"
-#include "symbols/plt.h"
+#include "symbols/elf/plt.h"
+#include "symbols/elf/symbols.h"
 
 struct binary {
 	struct elf_file *file;

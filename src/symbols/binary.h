@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "symbols/source_lines.h"
+#include "symbols/dwarf/source_lines.h"
 #include "symbols/symtab.h"
 
 struct binary;

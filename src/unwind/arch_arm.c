@@ -1,4 +1,4 @@
-#include "unwind/flow.h"
+#include "unwind/code/flow.h"
 
 enum { SP = 13, LR = 14 };
 

@@ -1,4 +1,4 @@
-#include "unwind/flow.h"
+#include "unwind/code/flow.h"
 
 enum { FP = 29, LR = 30, SP = 31 };
 

@@ -1,4 +1,4 @@
-#include "unwind/code_x86.h"
+#include "unwind/code/x86.h"
 
 enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
 

@@ -1,4 +1,4 @@
-#include "unwind/code_x86.h"
+#include "unwind/code/x86.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
 

@@ -1,7 +1,7 @@
 #include "unwind/site.h"
 
 #include "base/text.h"
-#include "unwind/exidx.h"
+#include "unwind/tables/exidx.h"
 
 /* Enough for the start-up code of glibc, musl and bionic to make its call. */
 #define PROGRAM_ENTRY_BYTES 96

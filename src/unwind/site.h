@@ -3,7 +3,7 @@
 
 #include "base/idmap.h"
 #include "unwind/architecture.h"
-#include "unwind/cfi.h"
+#include "unwind/tables/cfi.h"
 
 enum rule_source { SOURCE_NONE, SOURCE_CFI, SOURCE_EXIDX, SOURCE_CODE };
 

@@ -126,7 +126,7 @@ compare_with_tables() {
 	command -v mipsel-linux-gnu-gcc arm-linux-gnueabihf-gcc | grep -c . | grep -q 2 ||
 		skip 'needs gcc-mipsel-linux-gnu and gcc-arm-linux-gnueabihf'
 	LEVELS=-Os "$ROOT/scripts/compare-frames" -D_GNU_SOURCE -I"$ROOT/src" \
-		"$ROOT"/src/unwind/{code_mips32,code_thumb,flow}.c "$ROOT/src/isa/mips16.c" >table
+		"$ROOT"/src/unwind/code/{mips32,thumb,flow}.c "$ROOT/src/isa/mips16.c" >table
 	equal "$(awk 'NR > 1 && $4 > 3000 && $6 < 10 && $7 == 0' table | wc -l)" 8
 }
 

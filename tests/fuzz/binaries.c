@@ -6,10 +6,10 @@
 #include "base/alloc.h"
 #include "base/macros.h"
 #include "symbols/binary.h"
-#include "symbols/elf_file.h"
-#include "symbols/jit_map.h"
+#include "symbols/elf/file.h"
+#include "symbols/elf/zip.h"
+#include "symbols/jit/map.h"
 #include "symbols/kallsyms.h"
-#include "symbols/zip.h"
 #include "unwind/site.h"
 
 #define PROBES 8

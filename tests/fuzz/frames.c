@@ -7,9 +7,9 @@
 #include "base/macros.h"
 #include "isa/instruction.h"
 #include "isa/mips16.h"
-#include "unwind/cfi.h"
-#include "unwind/exidx.h"
-#include "unwind/flow.h"
+#include "unwind/code/flow.h"
+#include "unwind/tables/cfi.h"
+#include "unwind/tables/exidx.h"
 
 #define LOAD_ADDRESS 0x10000
 #define MAX_PROBED_FUNCTIONS 32

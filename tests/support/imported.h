@@ -1,7 +1,7 @@
 /* Imports a capture from memory, and asks SQL about the result. */
 #pragma once
 
-#include "db/database.h"
+#include "store/database.h"
 #include "tests/support/perf_writer.h"
 
 /* Each sample as "comm: leaf < caller", where a frame is its name or else "dso+address". */

@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "unwind/exidx.h"
 #include "unwind/site.h"
+#include "unwind/tables/exidx.h"
 
 enum verdict { SAME, STALE_TABLE, NO_RULE, DIFFERENT, VERDICT_COUNT };
 

@@ -15,7 +15,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "import/symbolizer.h"
+#include "symbolize/symbolizer.h"
 
 #define RUN 1
 

@@ -4,7 +4,7 @@
 
 #include "base/input.h"
 #include "base/scratch.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/file.h"
 #include "tests/support/unit.h"
 
 #define THUMB "testdata/arm/sysroot/opt/lab/pktparse"

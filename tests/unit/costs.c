@@ -1,7 +1,7 @@
 /* Checks top and callers against counting each sample by hand. */
-#include "analysis/callers.h"
 #include "tests/support/imported.h"
 #include "tests/support/unit.h"
+#include "views/callers/callers.h"
 
 enum { FUNCTIONS = 6, STACKS = 500, MAX_DEPTH = 12 };
 

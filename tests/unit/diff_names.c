@@ -1,4 +1,4 @@
-#include "analysis/diff_names.h"
+#include "views/diff/names.h"
 
 #include "tests/support/unit.h"
 

@@ -1,8 +1,8 @@
 /* Leaks in written perf.data files, for what text cannot say. */
 #include "tests/support/unit.h"
 
-#include "analysis/leaks.h"
 #include "tests/support/imported.h"
+#include "views/leaks/leaks.h"
 
 #define LEAKS SCOPED(leaks_free_at) struct leaks *leaks
 

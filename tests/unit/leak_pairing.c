@@ -1,7 +1,7 @@
 /* The pairing engine against a model that knows no indexes: it looks ahead from each allocation. */
 #include "tests/support/unit.h"
 
-#include "analysis/leak_pairing.h"
+#include "views/leaks/pairing.h"
 
 #define SEEDS 300
 #define MAX_STEPS 600

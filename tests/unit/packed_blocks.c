@@ -1,5 +1,5 @@
-#include "db/sample_block.h"
-#include "db/total_block.h"
+#include "store/sample_block.h"
+#include "store/total_block.h"
 #include "tests/support/unit.h"
 
 #define ROWS 5000

@@ -1,6 +1,6 @@
-#include "render/escape.h"
-#include "render/fit.h"
-#include "render/value.h"
+#include "output/escape.h"
+#include "output/fit.h"
+#include "output/value.h"
 #include "tests/support/unit.h"
 
 static void assert_escapes(void (*escape)(struct buffer *, const char *), const char *text,

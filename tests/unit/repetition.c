@@ -6,7 +6,7 @@
 #include "formats/reader.h"
 #include "import/address_space.h"
 #include "symbols/binary.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/file.h"
 #include "tests/support/imported.h"
 #include "tests/support/unit.h"
 

@@ -1,9 +1,9 @@
 /* What simpleperf adds to perf.data, on captures that the tests write. */
 #include <zstd.h>
 
-#include "render/folded.h"
 #include "tests/support/imported.h"
 #include "tests/support/unit.h"
+#include "views/export/folded.h"
 
 enum { KERNEL, MODULE, ELF, DEX, SYMBOL_MAP };
 

@@ -1,4 +1,4 @@
-#include "analysis/statistics.h"
+#include "statistics/distributions.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "analysis/statistics_verdict.h"
 #include "base/alloc.h"
+#include "statistics/verdict.h"
 #include "tests/support/unit.h"
 
 #define TARGET 0

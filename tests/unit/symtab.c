@@ -1,7 +1,7 @@
 #include "symbols/symtab.h"
 
 #include "base/buffer.h"
-#include "symbols/jit_map.h"
+#include "symbols/jit/map.h"
 #include "symbols/kallsyms.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 /* Frames that compilers' tables do not cover, read from code that has no symbols. */
 #include "tests/support/unit.h"
-#include "unwind/flow.h"
+#include "unwind/code/flow.h"
 
 #define TEXT 0x400000
 

@@ -3,9 +3,9 @@
 #include <dwarf.h>
 
 #include "tests/support/unit.h"
-#include "unwind/cfi.h"
-#include "unwind/exidx.h"
 #include "unwind/expression.h"
+#include "unwind/tables/cfi.h"
+#include "unwind/tables/exidx.h"
 
 #define BYTES(...)                                                                                 \
 	((struct bytes){ (const uint8_t[]){ __VA_ARGS__ },                                         \

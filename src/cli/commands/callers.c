@@ -1,0 +1,132 @@
+#include "views/callers/callers.h"
+#include "cli/commands.h"
+#include "cli/query.h"
+
+#define DEFAULT_ROWS 20
+
+struct listing {
+	const struct arguments *arguments;
+	const struct profile *profile;
+	struct output *output;
+	struct cost total; /* of the function */
+};
+
+static void put_rows(const struct listing *listing, const struct top_rows *rows,
+		     const char *relation)
+{
+	for (size_t i = 0; i < rows_to_show(listing->arguments, rows->count, DEFAULT_ROWS); i++) {
+		const struct top_row *row = &rows->items[i];
+		output_row(listing->output,
+			   (struct value[]){
+				   text_value(relation),
+				   share_value(row->total.weight, listing->total.weight),
+				   share_value(row->total.weight, listing->profile->sum.weight),
+				   number_value(row->total.samples),
+				   number_value(row->total.weight),
+				   text_value(row->function),
+				   coloured(DIM, text_value(row->dso)),
+			   });
+	}
+}
+
+static void put_tables(const struct listing *listing, const struct callers *callers)
+{
+	const struct profile *profile = listing->profile;
+	struct column columns[] = {
+		{ NULL },
+		{ NULL, "Of it", STYLE_PERCENT },
+		{ NULL, "Of all", STYLE_PERCENT },
+		{ "samples", "Samples", STYLE_COUNT },
+		{ "weight",
+		  profile->sum.weight != profile->sum.samples ? weight_heading(profile->unit)
+							      : NULL,
+		  style_of_unit(profile->unit) },
+		{ "function", "Function", STYLE_NAME },
+		{ "dso", "Binary" },
+	};
+	const struct {
+		const char *key, *relation, *title, *when_empty;
+		const struct top_rows *rows;
+	} parts[] = {
+		{ "callers", "caller", "Called by", "No caller was recorded", &callers->callers },
+		{ "callees", "callee", "Calls", "No sample was taken in a callee",
+		  &callers->callees },
+	};
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		size_t count = parts[i].rows->count;
+		struct table table = { parts[i].key, parts[i].title, columns, COUNT_OF(columns),
+				       .is_hidden = !count };
+		output_begin_table(listing->output, &table);
+		put_rows(listing, parts[i].rows, parts[i].relation);
+		output_end_table(listing->output);
+		remark_on_hidden_rows(listing->output,
+				      rows_to_show(listing->arguments, count, DEFAULT_ROWS), count);
+		if (!count) {
+			output_line(listing->output, PLAIN, "%s", "");
+			output_line(listing->output, DIM, "%s.", parts[i].when_empty);
+		}
+	}
+
+	/* CSV has room for one table only. */
+	columns[0].key = "relation";
+	struct table both = {
+		NULL, NULL, columns, COUNT_OF(columns), .is_main = true, .is_hidden = true
+	};
+	output_begin_table(listing->output, &both);
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		put_rows(listing, parts[i].rows, parts[i].relation);
+	output_end_table(listing->output);
+}
+
+static void put_function(const struct listing *listing, const struct top_row *function)
+{
+	struct output *output = listing->output;
+	double whole = listing->profile->sum.weight;
+	output_line(output, PLAIN, "%s", "");
+	output_line(output, BOLD, "%s in %s", function->function, function->dso);
+	output_line(output, PLAIN, "  total %s, self %s",
+		    format_number(share_value(function->total.weight, whole).number, STYLE_PERCENT)
+			    .text,
+		    format_number(share_value(function->self.weight, whole).number, STYLE_PERCENT)
+			    .text);
+	output_value(output, "function", text_value(function->function));
+	output_value(output, "dso", text_value(function->dso));
+	output_value(output, "self_samples", number_value(function->self.samples));
+	output_value(output, "self_weight", number_value(function->self.weight));
+	output_value(output, "total_samples", number_value(function->total.samples));
+	output_value(output, "total_weight", number_value(function->total.weight));
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	struct profile_request request;
+	SCOPED(query_close) struct query query = { 0 };
+	SCOPED(callers_free) struct callers callers = { 0 };
+	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
+	TRY(query_load(&query, arguments, operand(arguments, 1), &request));
+	TRY(callers_find(query.profile, operand(arguments, 0), &callers));
+
+	TRY(destination_open_tables(&query.destination, arguments));
+	struct listing listing = { arguments, query.profile, query.destination.output,
+				   callers.function.total };
+	put_profile_heading(listing.output, arguments, query.profile);
+	put_function(&listing, &callers.function);
+	put_tables(&listing, &callers);
+	return destination_finish(&query.destination);
+}
+
+const struct command callers_command = {
+	.name = "callers",
+	.operands = "FUNCTION [DB]",
+	.min_operands = 1,
+	.max_operands = 2,
+	.summary = "show who calls a function, and what it calls",
+	.description =
+		"Splits a function's total cost by direct caller and by direct callee. A unique\n"
+		"part of its name is enough. A recursive function is among its own callers, so\n"
+		"the rows may add up to more than the whole.",
+	.examples = "pdb callers crc32_frame\n"
+		    "pdb callers gpu_alloc --comm RenderThread",
+	.groups = { FILTER_OPTIONS, TABLE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },
+	.run = run,
+};

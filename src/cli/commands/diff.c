@@ -1,0 +1,180 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/diff_query.h"
+#include "views/diff/flame.h"
+#include "views/diff/table.h"
+#include "views/diff/text.h"
+
+#define DEFAULT_ROWS 10
+#define MOST_DEFAULT_ROWS 50
+#define CALLER_ROWS 10
+
+static const struct option options[] = {
+	{ "by", OPTION_CHOICE, NULL, "what a row is (default: function)", grouping_names },
+	{ "sort", OPTION_CHOICE, NULL, "show own cost (the default), or with callees'",
+	  sort_names },
+	{ "fail-above", OPTION_NUMBER, "PERCENT",
+	  "exit with status 3 if the whole, or a row, is slower by this much" },
+	{ "flame", OPTION_TEXT, "FILE", "also draw a differential flame graph, as SVG" },
+	{ 0 },
+};
+
+struct comparison {
+	struct database *databases[SIDE_COUNT];
+	struct profile *profiles[SIDE_COUNT], *stacks[SIDE_COUNT];
+	struct diff diff;
+};
+
+static void comparison_close(struct comparison *comparison)
+{
+	diff_free(&comparison->diff);
+	each_side(side) {
+		profile_close(comparison->stacks[side]);
+		profile_close(comparison->profiles[side]);
+		database_close(comparison->databases[side]);
+	}
+}
+
+static struct error *compare(struct comparison *comparison, const struct arguments *arguments)
+{
+	struct diff_options settings = diff_options_from(arguments);
+	settings.grouping = (enum grouping)option_choice(arguments, "by", BY_FUNCTION);
+	struct profile_request request;
+	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
+	top_prepare_request(&request, settings.grouping);
+	each_side(side)
+		TRY(open_database(arguments, operand(arguments, side),
+				  &comparison->databases[side]));
+	TRY(open_both_profiles(comparison->databases, request, comparison->profiles));
+	return diff_build(&comparison->diff, comparison->profiles[BEFORE],
+			  comparison->profiles[AFTER], settings);
+}
+
+static bool has_inline_frames(const struct catalog *catalog)
+{
+	each_row(frame, &catalog->frames) {
+		if (frame->inlined)
+			return true;
+	}
+	return false;
+}
+
+static struct error *draw_flame(struct comparison *comparison, const struct arguments *arguments)
+{
+	struct profile_request request;
+	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
+	/* Debug information on one side only would make its stacks look new. */
+	each_side(side)
+		request.filter.view.inlines &=
+			has_inline_frames(comparison->diff.sides[side].profile->catalog);
+	TRY(open_both_profiles(comparison->databases, request, comparison->stacks));
+	SCOPED(diff_tree_free) struct diff_tree tree;
+	diff_tree_build(&tree, &comparison->diff, comparison->stacks[BEFORE],
+			comparison->stacks[AFTER]);
+	SCOPED(destination_close) struct destination destination = { 0 };
+	TRY(destination_open(&destination, option_text(arguments, "flame")));
+	write_diff_flame(destination.stream, &comparison->diff, &tree);
+	return destination_finish(&destination);
+}
+
+/* People are spared the rows that only call others, and by default see every finding. */
+static void put_rows(struct output *output, const struct diff *diff,
+		     const struct arguments *arguments, bool by_total)
+{
+	enum output_format format = output_format_of(output);
+	size_t findings = 0, count = 0;
+	vec_each(row, &diff->rows) {
+		const struct diff_measure *measure = diff_row_measure(row, by_total);
+		findings += verdict_is_finding(measure->change.verdict);
+		count += is_for_programs(format) || diff_measure_has_cost(measure);
+	}
+	size_t usual = MIN(MAX(findings, DEFAULT_ROWS), MOST_DEFAULT_ROWS);
+	size_t shown = rows_to_show(arguments, count, usual);
+	put_diff_rows(output, diff, shown, by_total);
+	remark_on_hidden_rows(output, shown, count);
+}
+
+static struct error *put_tables(struct diff *diff, const struct arguments *arguments)
+{
+	bool by_total = option_choice(arguments, "sort", 0);
+	SCOPED(destination_close) struct destination destination = { 0 };
+	TRY(destination_open_tables(&destination, arguments));
+	struct output *output = destination.output;
+	SCOPED(free_at) char *filters = describe_filters(arguments);
+	put_diff_heading(output, diff, filters, by_total);
+
+	diff_sort(diff, by_total);
+	put_rows(output, diff, arguments, by_total);
+	if (!by_total) {
+		diff_sort(diff, true);
+		put_diff_callers(output, diff, rows_to_show(arguments, SIZE_MAX, CALLER_ROWS));
+	}
+	put_diff_footing(output, diff);
+	return destination_finish(&destination);
+}
+
+/* If nothing rose by that much, no statistics are needed. */
+static bool is_plainly_within(const struct diff *diff, double size)
+{
+	vec_each(row, &diff->rows) {
+		const double *costs = diff->options.normalize ? row->self.shares : row->self.costs;
+		if (costs[AFTER] > costs[BEFORE] * (1 + size))
+			return false;
+	}
+	return diff->overall.costs[BEFORE] != 0 && diff->overall.costs[AFTER] != 0;
+}
+
+static struct error *check_gate(const struct diff *diff, double percent)
+{
+	if (diff->basis == BASIS_NONE && !is_plainly_within(diff, percent / 100))
+		return error_new("there are no verdicts, so --fail-above cannot tell");
+	struct regression worst = diff_find_regression(diff, percent / 100);
+	if (!worst.measure)
+		return NULL;
+	SCOPED(free_at) char *name =
+		worst.row ? describe_diff_row(diff, worst.row) : xstrdup("overall");
+	SCOPED(free_at) char *text = describe_measure(diff, worst.measure, diff->options.normalize);
+	return error_of_kind(ERROR_THRESHOLD, "over --fail-above %g%%: %s%s: %s", percent, name,
+			     worst.row && worst.measure == &worst.row->total ? " with callees" : "",
+			     text);
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	if (text_equal(operand(arguments, BEFORE), "-") &&
+	    text_equal(operand(arguments, AFTER), "-"))
+		return error_usage("only one side can come from standard input");
+	TRY(check_flame_option(arguments));
+	SCOPED(comparison_close) struct comparison comparison = { 0 };
+	TRY(compare(&comparison, arguments));
+	if (option_given(arguments, "flame"))
+		TRY(draw_flame(&comparison, arguments));
+	if (!flame_displaces_tables(arguments))
+		TRY(put_tables(&comparison.diff, arguments));
+	if (!option_given(arguments, "fail-above"))
+		return NULL;
+	return check_gate(&comparison.diff, option_number(arguments, "fail-above", 0));
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.operands = "BEFORE AFTER",
+	.min_operands = 2,
+	.max_operands = 2,
+	.summary = "say what got slower or faster, and how sure that is",
+	.description =
+		"Compares the cost per run of each function in two databases or captures, matched\n"
+		"by name. A row is slower or faster if its change is significant and at least\n"
+		"--min-change, same if it is shown to be within that, and otherwise unsure.\n"
+		"Import three to five runs into each database, so that noise is measured and not\n"
+		"assumed.",
+	.examples = "pdb diff before.db after.db\n"
+		    "pdb diff before.data after.data --flame diff.svg\n"
+		    "pdb diff main.db branch.db --fail-above 10 --format markdown",
+	.groups = { { "Options", options },
+		    { "Statistics", comparison_options },
+		    FILTER_OPTIONS,
+		    TABLE_OPTIONS,
+		    CAPTURE_SYMBOL_OPTIONS },
+	.run = run,
+};

@@ -1,0 +1,90 @@
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/query.h"
+#include "views/export/export.h"
+#include "views/export/folded.h"
+
+#define TERMINAL_PPROF "profile.pb.gz"
+
+enum export_format { EXPORT_FOLDED, EXPORT_PPROF, EXPORT_SPEEDSCOPE, EXPORT_CSV };
+static const char *const format_names[] = { "folded", "pprof", "speedscope", "csv", NULL };
+
+static const struct option options[] = {
+	{ "format", OPTION_CHOICE, NULL,
+	  "what to write (default: by the ending of -o FILE, else folded)", format_names },
+	{ "no-stacks", OPTION_FLAG, NULL, "leave the stack column out of CSV" },
+	{ 0 },
+};
+
+static enum export_format format_of_path(const char *path)
+{
+	if (text_ends_with(path, ".pb.gz") || text_ends_with(path, ".pprof"))
+		return EXPORT_PPROF;
+	if (text_ends_with(path, ".json"))
+		return EXPORT_SPEEDSCOPE;
+	return text_ends_with(path, ".csv") ? EXPORT_CSV : EXPORT_FOLDED;
+}
+
+static struct error *write_export(const struct arguments *arguments, const struct query *query,
+				  enum export_format format, struct warnings *warnings)
+{
+	FILE *stream = query->destination.stream;
+	if (format == EXPORT_PPROF)
+		return write_pprof(stream, query->profile, warnings);
+	if (format == EXPORT_CSV)
+		return write_sample_csv(stream, query->profile,
+					!option_given(arguments, "no-stacks"));
+	if (format == EXPORT_SPEEDSCOPE) {
+		SCOPED(free_at) char *name = describe_profile(query->profile);
+		return write_speedscope(stream, query->profile, name);
+	}
+	write_folded(stream, query->profile);
+	return NULL;
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	struct profile_request request;
+	SCOPED(query_close) struct query query = { 0 };
+	SCOPED(warnings_free) struct warnings warnings = { 0 };
+	const char *path = option_text(arguments, "output");
+	enum export_format format = (enum export_format)option_choice(
+		arguments, "format", (int)format_of_path(path ? path : ""));
+	if (option_given(arguments, "no-stacks") && format != EXPORT_CSV)
+		return error_usage("--no-stacks is only for --format csv");
+	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
+	find_profile_warnings(query.profile, &warnings);
+
+	bool spares_terminal = format == EXPORT_PPROF && !path && isatty(STDOUT_FILENO);
+	TRY(destination_open(&query.destination, spares_terminal ? TERMINAL_PPROF : path));
+	TRY(write_export(arguments, &query, format, &warnings));
+	TRY(destination_finish(&query.destination));
+	print_warnings(&warnings);
+	if (spares_terminal)
+		print_diagnostic("wrote " TERMINAL_PPROF);
+	return NULL;
+}
+
+const struct command export_command = {
+	.name = "export",
+	.operands = "[DB]",
+	.max_operands = 1,
+	.summary = "write a profile for other tools",
+	.description =
+		"Writes one event of DB (default: " DEFAULT_DATABASE
+		"). DB may also be a capture.\n"
+		"\n"
+		"  folded      a line for each stack; kernel, JIT and inlined frames end in _[k],\n"
+		"              _[j] and _[i]\n"
+		"  pprof       gzipped, for pprof, Parca and Pyroscope (*.pb.gz, *.pprof)\n"
+		"  speedscope  each thread's samples in time order (*.json)\n"
+		"  csv         a row for each sample (*.csv)",
+	.examples = "pdb export --format folded --weight samples > out.folded\n"
+		    "pdb export --format pprof -o profile.pb.gz\n"
+		    "pdb export --comm RenderThread -o render.speedscope.json",
+	.groups = { { "Options", options }, FILTER_OPTIONS, FILE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },
+	.run = run,
+};

@@ -1,0 +1,151 @@
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/query.h"
+#include "views/flame/flame.h"
+
+#define TERMINAL_OUTPUT "flame.svg"
+#define NARROWEST_PAGE 200
+#define WIDEST_PAGE 100000
+
+static const struct option options[] = {
+	{ "reverse", OPTION_FLAG, NULL,
+	  "start from the functions that were running, with their callers on top" },
+	{ "chart", OPTION_FLAG, NULL, "keep each thread's samples in time order" },
+	{ "root", OPTION_CHOICE, NULL,
+	  "what stacks grow from (default: comm, a thread's name; with --chart thread, with --reverse none)",
+	  call_root_names },
+	{ "icicle", OPTION_FLAG, NULL, "draw it from the top down" },
+	{ "title", OPTION_TEXT, "TEXT", "the heading" },
+	{ "width", OPTION_COUNT, "PIXELS", "a fixed width (default: 1200, or the browser's)" },
+	{ "min-width", OPTION_NUMBER, "PIXELS",
+	  "show narrower frames only on zooming in (default: 0.25, or more in a crowded graph)" },
+	{ 0 },
+};
+
+static struct error *flame_from(const struct arguments *arguments, struct flame *out)
+{
+	size_t width = option_count(arguments, "width", 0);
+	if (option_given(arguments, "width") && (width < NARROWEST_PAGE || width > WIDEST_PAGE))
+		return error_usage("--width takes from %d to %d pixels", NARROWEST_PAGE,
+				   WIDEST_PAGE);
+	TRY(options_exclude(arguments, "reverse", "chart"));
+	const char *title = option_text(arguments, "title");
+	if (!title && option_given(arguments, "chart"))
+		title = "Flame chart";
+	if (!title && option_given(arguments, "reverse"))
+		title = "Reversed flame graph";
+	*out = (struct flame){ .title = title,
+			       .is_icicle = option_given(arguments, "icicle"),
+			       .width = (unsigned)width,
+			       .has_min_width = option_given(arguments, "min-width"),
+			       .min_width = option_number(arguments, "min-width", 0) };
+	return NULL;
+}
+
+static enum call_root root_from(const struct arguments *arguments)
+{
+	enum call_root usual = option_given(arguments, "chart")     ? ROOT_THREAD
+			       : option_given(arguments, "reverse") ? ROOT_NONE
+								    : ROOT_COMM;
+	return (enum call_root)option_choice(arguments, "root", (int)usual);
+}
+
+/* The caller owns it. */
+static char *subtitle_of(const struct arguments *arguments, const struct profile *profile,
+			 const struct flame_excerpt *excerpt)
+{
+	struct buffer text = { 0 };
+	SCOPED(free_at) char *summary = describe_profile(profile);
+	SCOPED(free_at) char *shares = describe_shares(arguments, profile);
+	buffer_puts(&text, summary);
+	if (shares)
+		buffer_printf(&text, "\n%s", shares);
+	if (option_given(arguments, "reverse"))
+		buffer_puts(
+			&text,
+			"\nStacks start from the function that was running and go on to its callers");
+	if (option_given(arguments, "chart"))
+		buffer_puts(
+			&text,
+			"\nEach root's samples run from left to right in time order, with no gaps between them");
+	if (excerpt->is_condensed)
+		buffer_puts(
+			&text,
+			"\nEach thin slice shows the frames that most of its samples have; a shorter --time shows more");
+	return buffer_take(&text);
+}
+
+static struct error *check_drawable(const struct arguments *arguments,
+				    const struct profile *profile)
+{
+	if (option_given(arguments, "chart") && profile->catalog->runs.count > 2 &&
+	    !profile->selection.filter.run)
+		return error_usage("--chart follows one run; choose it with --run, from 1 to %zu",
+				   profile->catalog->runs.count - 1);
+	vec_each(entry, &profile->entries) {
+		if (entry->cost.weight < 0)
+			return error_new(
+				"some stacks have a negative weight, which no width can show");
+	}
+	return NULL;
+}
+
+static struct error *write_to_destination(struct query *query, const char *path,
+					  const struct flame *flame)
+{
+	bool spares_terminal = !path && isatty(STDOUT_FILENO);
+	TRY(destination_open(&query->destination, spares_terminal ? TERMINAL_OUTPUT : path));
+	write_flame(query->destination.stream, flame);
+	TRY(destination_finish(&query->destination));
+	if (spares_terminal)
+		print_diagnostic("wrote " TERMINAL_OUTPUT "; open it in a browser");
+	return NULL;
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	struct flame flame;
+	struct profile_request request;
+	SCOPED(query_close) struct query query = { 0 };
+	SCOPED(warnings_free) struct warnings warnings = { 0 };
+	TRY(flame_from(arguments, &flame));
+	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
+	TRY(check_drawable(arguments, query.profile));
+	find_profile_warnings(query.profile, &warnings);
+	print_warnings(&warnings);
+
+	SCOPED(call_tree_free) struct call_tree tree;
+	SCOPED(flame_excerpt_free) struct flame_excerpt excerpt = { 0 };
+	call_tree_build(&tree, query.profile, (struct call_tree_options){ root_from(arguments) });
+	flame.tree = &tree;
+	if (option_given(arguments, "reverse"))
+		flame_reverse(&excerpt, &tree, flame_excerpt_least(&flame));
+	if (option_given(arguments, "chart"))
+		TRY(flame_chart(&excerpt, &tree, query.profile, root_from(arguments),
+				flame_excerpt_least(&flame)));
+	SCOPED(free_at) char *subtitle = subtitle_of(arguments, query.profile, &excerpt);
+	flame.excerpt = excerpt.nodes.count ? &excerpt : NULL;
+	flame.unit = query.profile->unit;
+	flame.subtitle = subtitle;
+	flame.warnings = &warnings;
+	return write_to_destination(&query, option_text(arguments, "output"), &flame);
+}
+
+const struct command flame_command = {
+	.name = "flame",
+	.operands = "[DB]",
+	.max_operands = 1,
+	.summary = "draw a flame graph",
+	.description =
+		"Draws one event of DB (default: " DEFAULT_DATABASE
+		") as one self-contained SVG. In a browser,\n"
+		"click a frame to zoom, and press Ctrl-F to search. On a terminal, with no -o, it\n"
+		"writes " TERMINAL_OUTPUT ". DB may also be a capture.",
+	.examples = "pdb flame > out.svg\n"
+		    "pdb flame --reverse --icicle --comm RenderThread -o hot.svg\n"
+		    "pdb flame --event kmalloc --weight bytes_alloc -o bytes.svg",
+	.groups = { { "Options", options }, FILTER_OPTIONS, FILE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },
+	.run = run,
+};

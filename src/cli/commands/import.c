@@ -1,0 +1,95 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/sources.h"
+#include "cli/summary.h"
+#include "store/writer.h"
+
+static const char *suggest_arch(size_t index)
+{
+	return arch_names[ARCH_UNKNOWN + 1 + index];
+}
+
+static const struct option options[] = {
+	{ "output", OPTION_TEXT, "DB", "the database to write (default: " DEFAULT_DATABASE ")",
+	  .letter = 'o' },
+	{ "force", OPTION_FLAG, NULL, "replace DB even if it is not a pdb database",
+	  .letter = 'f' },
+	{ "concat", OPTION_FLAG, NULL,
+	  "make the captures one run, as the rotated files of one recording" },
+	{ "arch", OPTION_TEXT, "NAME",
+	  "the machine of a capture that does not say: x86_64, i386, arm64, arm, mips or mips64",
+	  .suggest = suggest_arch },
+	{ "formats", OPTION_TEXT, "DIR",
+	  "a copy of the device's tracefs events/, for a capture that has lost its tracepoint formats" },
+	{ 0 },
+};
+
+static struct error *check_captures(struct name_list captures, const char *path)
+{
+	struct stat database, capture;
+	size_t from_stdin = 0;
+	for (size_t i = 0; i < captures.count; i++) {
+		from_stdin += text_equal(captures.items[i], "-");
+		if (file_kind_of(path) == FILE_OTHER && stat(path, &database) == 0 &&
+		    stat(captures.items[i], &capture) == 0 && database.st_dev == capture.st_dev &&
+		    database.st_ino == capture.st_ino)
+			return error_new("%s: is the capture itself; give -o another name", path);
+	}
+	if (from_stdin > 1)
+		return error_usage("standard input can be read only once");
+	if (from_stdin && isatty(STDIN_FILENO))
+		return error_usage(
+			"standard input is a terminal; pipe a capture in, or name a file");
+	return NULL;
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	static const char *const default_captures[] = { DEFAULT_CAPTURE };
+	struct name_list captures = { arguments->operands.items, arguments->operands.count };
+	if (!captures.count)
+		captures = (struct name_list){ default_captures, 1 };
+	const char *path;
+	TRY(output_database_from(arguments, DEFAULT_DATABASE, &path));
+	struct import_options settings = {
+		.symbols = symbol_sources_from(arguments),
+		.arch = option_text(arguments, "arch"),
+		.formats = option_text(arguments, "formats"),
+		.concatenate = option_given(arguments, "concat"),
+	};
+	if (settings.arch && !arch_from_name(settings.arch))
+		return error_usage(
+			"--arch takes x86_64, i386, arm64, arm, mips or mips64, not '%s'",
+			settings.arch);
+	TRY(check_captures(captures, path));
+	TRY(db_check_replaceable(path, option_given(arguments, "force")));
+
+	SCOPED(catalog_free_at) struct catalog *catalog = NULL;
+	SCOPED(progress_clear) struct progress progress;
+	progress_attach(&progress, &settings);
+	TRY(import_to_file(captures.items, captures.count, &settings, path, &catalog));
+	progress_clear(&progress);
+	return print_summary(catalog, path);
+}
+
+const struct command import_command = {
+	.name = "import",
+	.operands = "[CAPTURE...]",
+	.max_operands = SIZE_MAX,
+	.summary = "read captures into a database",
+	.description =
+		"Reads captures (default: " DEFAULT_CAPTURE
+		"; - is standard input) into one SQLite file.\n"
+		"The format is recognised by content: perf.data, simpleperf, perf script, ftrace,\n"
+		"folded stacks or pprof, plain or compressed. Each capture becomes a run. The\n"
+		"database that is replaced stays as DB.old.",
+	.examples = "pdb import perf.data\n"
+		    "pdb import router.data --symfs staging_dir --kallsyms kallsyms -o router.db\n"
+		    "ssh router perf record -g -o - sleep 10 | pdb import -",
+	.groups = { { "Options", options }, { "Symbols", symbol_options } },
+	.run = run,
+};

@@ -1,0 +1,273 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/query.h"
+#include "query/events.h"
+#include "views/info/advice.h"
+#include "views/info/overview.h"
+
+#define DEFAULT_ROWS 12
+
+struct info {
+	const struct arguments *arguments;
+	const struct database *database;
+	const struct catalog *catalog;
+	struct overview overview;
+	struct output *output;
+};
+
+static void put_facts(const struct info *info, uint32_t run)
+{
+	static const struct column columns[] = { { NULL, "" }, { NULL, "" } };
+	const struct catalog *catalog = info->catalog;
+	SCOPED(free_at) char *title = xasprintf("Run %u", run);
+	struct table table = { NULL, catalog->runs.count > 2 ? title : NULL, columns,
+			       COUNT_OF(columns) };
+	output_begin_table(info->output, &table);
+	each_row(fact, &catalog->facts) {
+		if (fact->run == run)
+			output_row(info->output,
+				   (struct value[]){ coloured(DIM, text_value(fact->key)),
+						     text_value(fact->value) });
+	}
+	output_end_table(info->output);
+}
+
+static void put_runs(const struct info *info)
+{
+	static const struct column columns[] = {
+		{ "run" }, { "seconds" }, { "lost" }, { "facts" }
+	};
+	const struct catalog *catalog = info->catalog;
+	struct table table = { "runs", NULL, columns, COUNT_OF(columns), .is_hidden = true };
+	output_begin_table(info->output, &table);
+	each_row(run, &catalog->runs) {
+		uint32_t id = row_id(&catalog->runs, run);
+		SCOPED(vec_free) VEC(struct value) facts = { 0 };
+		each_row(fact, &catalog->facts) {
+			if (fact->run == id)
+				vec_push(&facts, keyed(fact->key, text_value(fact->value)));
+		}
+		struct value seconds = number_value(run_seconds(run, run->end_time));
+		output_row(info->output,
+			   (struct value[]){ unsigned_value(id),
+					     run->start_time == NO_TIME ? (struct value){ 0 }
+									: seconds,
+					     unsigned_value(lost_records(catalog, id)),
+					     object_value(facts.items, facts.count) });
+	}
+	output_end_table(info->output);
+	for (uint32_t run = 1; run < catalog->runs.count; run++)
+		put_facts(info, run);
+}
+
+static char *describe_sampling(const struct event *event, const struct run_event *totals)
+{
+	if (event->derived)
+		return xstrdup("derived");
+	if (totals->frequency)
+		return xasprintf("%s Hz",
+				 format_number((double)totals->frequency, STYLE_COUNT).text);
+	if (totals->period <= 1)
+		return xstrdup(totals->period ? "every one" : "");
+	return xasprintf("every %s",
+			 format_number((double)totals->period, style_of_unit(event->unit)).text);
+}
+
+static void put_events(const struct info *info)
+{
+	static const struct column columns[] = {
+		{ "name", "Event" },
+		{ "samples", "Samples", STYLE_COUNT },
+		{ "weight" },
+		{ NULL, "Weight", STYLE_PLAIN },
+		{ "unit" },
+		{ "derived" },
+		{ NULL, "Sampled" },
+		{ "call_graph", "Stacks" },
+		{ "view" },
+		{ "fields" },
+		{ NULL, "Fields", STYLE_PROSE },
+	};
+	const struct catalog *catalog = info->catalog;
+	struct table table = { "events", NULL, columns, COUNT_OF(columns), .is_main = true };
+	output_begin_table(info->output, &table);
+	each_row(event, &catalog->events) {
+		uint32_t id = row_id(&catalog->events, event);
+		struct run_event totals = event_totals(catalog, id, 0);
+		SCOPED(free_at) char *sampling = describe_sampling(event, &totals);
+		SCOPED(vec_free) VEC(struct value) fields = { 0 };
+		each_row(field, &catalog->fields) {
+			if (field->event == id)
+				vec_push(&fields, text_value(field->name));
+		}
+		struct value names = list_value(fields.items, fields.count);
+		struct number_text weight =
+			format_number(totals.weight, style_of_unit(event->unit));
+		output_row(info->output,
+			   (struct value[]){ text_value(event->name), number_value(totals.samples),
+					     number_value(totals.weight), text_value(weight.text),
+					     text_value(unit_names[event->unit]),
+					     bool_value(event->derived), text_value(sampling),
+					     text_value(call_graph_names[totals.call_graph]),
+					     text_value(event->view), names,
+					     coloured(DIM, names) });
+	}
+	output_end_table(info->output);
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+	const struct unwind_tally *a = left, *b = right;
+	int order = COMPARE(b->samples, a->samples);
+	order = order ? order : strcmp(a->outcome, b->outcome);
+	return order ? order : COMPARE(a->dso, b->dso);
+}
+
+static void put_stacks(const struct info *info)
+{
+	static const struct column columns[] = {
+		{ NULL, "Share", STYLE_PERCENT },
+		{ "samples", "Samples", STYLE_COUNT },
+		{ "outcome", "Outcome" },
+		{ "dso", "Stopped in" },
+	};
+	const struct catalog *catalog = info->catalog;
+	SCOPED(vec_free) VEC(struct unwind_tally) sums = { 0 };
+	SCOPED(idmap_free) struct idmap index = { 0 };
+	vec_reserve(&sums, catalog->unwind_tallies.count);
+	each_row(tally, &catalog->unwind_tallies) {
+		uint32_t *id = idmap_at(&index, (uintptr_t)tally->outcome, tally->dso);
+		if (!*id) {
+			vec_push(&sums, (struct unwind_tally){ 0, tally->outcome, tally->dso });
+			*id = (uint32_t)sums.count;
+		}
+		sums.items[*id - 1].samples += tally->samples;
+	}
+	vec_sort(&sums, compare_tallies);
+
+	struct table table = { "stacks", "Stacks unwound from dumps", columns, COUNT_OF(columns),
+			       .is_hidden = !sums.count };
+	size_t shown = rows_to_show(info->arguments, sums.count, DEFAULT_ROWS);
+	output_begin_table(info->output, &table);
+	for (const struct unwind_tally *sum = sums.items; shown && sum < sums.items + shown; sum++)
+		output_row(info->output,
+			   (struct value[]){
+				   share_value((double)sum->samples, (double)info->overview.dumps),
+				   unsigned_value(sum->samples), text_value(sum->outcome),
+				   text_value(catalog->dsos.items[sum->dso].name) });
+	output_end_table(info->output);
+	remark_on_hidden_rows(info->output, shown, sums.count);
+}
+
+static void put_binary(const struct info *info, const struct binary_coverage *binary)
+{
+	const struct dso *dso = binary->dso;
+	struct build_id_text build_id = build_id_hex(&dso->build_id);
+	SCOPED(free_at) char *fix =
+		binary->unnamed_addresses
+			? advise_on_binary(info->catalog, dso, info->database->name)
+			: NULL;
+	SCOPED(free_at) char *detail = xstrdup(dso->detail ? dso->detail : "");
+	SCOPED(vec_free) VEC(struct value) looked = { 0 };
+	for (char *rest = detail, *line; (line = strsep(&rest, "\n"));) {
+		if (*line)
+			vec_push(&looked, text_value(line));
+	}
+	const char *status =
+		*dso->path || dso->status ? dso_status_names[dso->status] : "in no map";
+	SCOPED(free_at) char *fix_line = fix ? xasprintf("Fix: %s", fix) : NULL;
+	output_row(info->output,
+		   (struct value[]){
+			   number_value(binary->unnamed_samples), number_value(binary->samples),
+			   text_value(dso->name), text_value(status), text_value(dso->source),
+			   text_value(dso->path), text_value(dso_kind_names[dso->kind]),
+			   text_value(dso->build_id.size ? build_id.text : NULL),
+			   list_value(looked.items, looked.count), text_value(fix),
+			   coloured(DIM, list_value(looked.items,
+						    binary->unnamed_addresses ? looked.count : 0)),
+			   coloured(CYAN, text_value(fix_line)) });
+}
+
+static void put_binaries(const struct info *info)
+{
+	static const struct column columns[] = {
+		{ "unnamed_samples", "Unnamed", STYLE_COUNT },
+		{ "samples", "Samples", STYLE_COUNT },
+		{ "dso", "Binary" },
+		{ "status", "Status" },
+		{ "source", "Names from", STYLE_NAME },
+		{ "path" },
+		{ "kind" },
+		{ "build_id" },
+		{ "looked" },
+		{ "fix" },
+		{ NULL, "Looked", STYLE_DETAIL },
+		{ NULL, "Fix", STYLE_PROSE },
+	};
+	size_t count = info->overview.binaries.count,
+	       shown = rows_to_show(info->arguments, count, DEFAULT_ROWS);
+	struct table table = { "binaries", "Binaries, by samples without a name", columns,
+			       COUNT_OF(columns), .is_hidden = !count };
+	output_begin_table(info->output, &table);
+	for (size_t i = 0; i < shown; i++)
+		put_binary(info, &info->overview.binaries.items[i]);
+	output_end_table(info->output);
+	remark_on_hidden_rows(info->output, shown, count);
+}
+
+static void put_heading(const struct info *info)
+{
+	const struct overview *overview = &info->overview;
+	const char *arch = catalog_fact(info->catalog, 1, FACT_ARCH);
+	SCOPED(vec_free) struct buffer line = { 0 };
+	buffer_printf(&line, "%s: %s sample%s", info->database->name,
+		      format_number(overview->samples, STYLE_COUNT).text,
+		      plural(overview->samples));
+	if (overview->seconds >= 0)
+		buffer_printf(&line, " over %s",
+			      format_number(overview->seconds * 1e9, STYLE_NANOSECONDS).text);
+	if (overview->samples > 0)
+		buffer_printf(&line, ", %s named",
+			      format_number(100 * overview->named_samples / overview->samples,
+					    STYLE_PERCENT)
+				      .text);
+	output_line(info->output, BOLD, "%s", buffer_text(&line));
+	put_warnings(info->output, &overview->warnings);
+	output_value(info->output, "arch", text_value(arch ? arch : arch_names[ARCH_UNKNOWN]));
+	output_value(info->output, "samples", number_value(overview->samples));
+	output_value(info->output, "named_samples", number_value(overview->named_samples));
+	output_value(info->output, "lost", unsigned_value(overview->lost));
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	SCOPED(query_close) struct query query = { 0 };
+	TRY(open_database(arguments, operand(arguments, 0), &query.database));
+	TRY(destination_open_tables(&query.destination, arguments));
+	struct info info = { arguments, query.database, query.database->catalog,
+			     .output = query.destination.output };
+	overview_build(&info.overview, info.catalog);
+	put_heading(&info);
+	put_runs(&info);
+	put_events(&info);
+	put_stacks(&info);
+	put_binaries(&info);
+	overview_free(&info.overview);
+	return destination_finish(&query.destination);
+}
+
+const struct command info_command = {
+	.name = "info",
+	.operands = "[DB]",
+	.max_operands = 1,
+	.summary = "say what was recorded, what is missing, and how to get it",
+	.description =
+		"Describes DB (default: " DEFAULT_DATABASE
+		"): its runs and events, what was lost, how far\n"
+		"stacks could be unwound, and for each binary with unnamed samples where pdb\n"
+		"looked and what would fix it. DB may also be a capture.",
+	.examples = "pdb info\n"
+		    "pdb info router.db --format json",
+	.groups = { TABLE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },
+	.run = run,
+};

@@ -1,0 +1,167 @@
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/annotate_query.h"
+#include "cli/commands.h"
+#include "cli/diff_query.h"
+#include "views/report/page.h"
+
+#define TERMINAL_OUTPUT "report.html"
+#define DEFAULT_LISTINGS 100
+
+static const struct option options[] = {
+	{ "title", OPTION_TEXT, "TEXT", "the page's heading (default: DB's name)" },
+	{ "base", OPTION_TEXT, "BEFORE", "add what changed since this database or capture" },
+	{ "annotate", OPTION_COUNT, "N",
+	  "hold the code of each event's N hottest functions (default: 100; 0: of none)" },
+	{ 0 },
+};
+
+/* Those of `pdb info`, then those that only `pdb top` has. */
+static void add_profile_warnings(struct overview *overview, const struct profile *profile)
+{
+	SCOPED(warnings_free) struct warnings own = { 0 };
+	if (overview->samples != 0)
+		find_profile_warnings(profile, &own);
+	vec_each(text, &own) {
+		bool is_known = false;
+		vec_each(known, &overview->warnings)
+			is_known |= text_equal(*known, *text);
+		if (!is_known)
+			add_warning(&overview->warnings, "%s", *text);
+	}
+}
+
+static struct error *add_listings(struct buffer *parts, const struct arguments *arguments,
+				  struct report *report)
+{
+	SCOPED(report_listings_free) struct report_listings listings = { 0 };
+	struct annotate_options settings;
+	TRY(annotate_options_from(arguments, &settings));
+	TRY(report_annotate(report, option_count(arguments, "annotate", DEFAULT_LISTINGS),
+			    &settings, &listings));
+	vec_each(listing, &listings)
+		pack_listing(parts, listing);
+	return NULL;
+}
+
+/* Events that cannot be paired, such as sampled ones, still make a profile. */
+static void add_leaks(struct buffer *parts, const struct database *database,
+		      const struct filter *filter, struct warnings *warnings)
+{
+	const struct leak_preset *preset = NULL;
+	for (size_t number = 0; (preset = held_leak_preset(database->catalog, filter->run, preset));
+	     number++) {
+		struct leak_request request = { { preset->name }, *filter };
+		SCOPED(leaks_free_at) struct leaks *leaks = NULL;
+		struct error *error = leaks_find(database, &request, &leaks);
+		if (error)
+			add_warning(warnings, "%s leaks are left out: %s", preset->name,
+				    error->message);
+		else
+			pack_leaks(parts, leaks, number);
+		error_free(error);
+	}
+}
+
+static struct error *add_diff(struct buffer *parts, const struct arguments *arguments,
+			      struct database *after)
+{
+	struct profile_request request;
+	SCOPED(database_close_at) struct database *before = NULL;
+	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
+	TRY(open_database(arguments, option_text(arguments, "base"), &before));
+	struct profile *profiles[SIDE_COUNT] = { 0 };
+	struct diff diff = { 0 };
+	struct error *error =
+		open_both_profiles((struct database *[]){ before, after }, request, profiles);
+	if (!error)
+		error = diff_build(&diff, profiles[BEFORE], profiles[AFTER],
+				   diff_options_from(arguments));
+	if (!error)
+		pack_diff(parts, &diff);
+	diff_free(&diff);
+	each_side(side)
+		profile_close(profiles[side]);
+	return error;
+}
+
+static struct error *add_profile(struct buffer *parts, const struct arguments *arguments,
+				 const struct profile *profile, const struct overview *overview)
+{
+	SCOPED(report_free) struct report report = { 0 };
+	SCOPED(free_at) char *filters = describe_filters(arguments);
+	const char *title = option_text(arguments, "title");
+	const char *name = path_base_name(profile->selection.database->name);
+	TRY(report_build(&report, profile, !option_given(arguments, "event")));
+	TRY(add_listings(parts, arguments, &report));
+	report_merge_cells(&report);
+	pack_profile(parts, &report,
+		     &(struct report_heading){ title ? title : name, name, filters,
+					       option_given(arguments, "inline"), overview });
+	return NULL;
+}
+
+static struct error *write_page(struct destination *destination, const char *path,
+				const struct buffer *parts)
+{
+	bool spares_terminal = !path && isatty(STDOUT_FILENO);
+	TRY(destination_open(destination, spares_terminal ? TERMINAL_OUTPUT : path));
+	write_report(destination->stream, parts);
+	TRY(destination_finish(destination));
+	if (spares_terminal)
+		print_diagnostic("wrote " TERMINAL_OUTPUT "; open it in a browser");
+	return NULL;
+}
+
+static struct error *check_comparison_options(const struct arguments *arguments)
+{
+	for (const struct option *option = comparison_options; option->name; option++) {
+		if (option_given(arguments, option->name) && !option_given(arguments, "base"))
+			return error_usage("--%s is only for --base", option->name);
+	}
+	return NULL;
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	struct profile_request request;
+	SCOPED(query_close) struct query query = { 0 };
+	SCOPED(vec_free) struct buffer parts = { 0 };
+	TRY(check_comparison_options(arguments));
+	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
+	if (option_given(arguments, "base"))
+		TRY(add_diff(&parts, arguments, query.database));
+	SCOPED(overview_free) struct overview overview;
+	overview_build(&overview, query.database->catalog);
+	add_profile_warnings(&overview, query.profile);
+	add_leaks(&parts, query.database, &request.filter, &overview.warnings);
+	print_warnings(&overview.warnings);
+	TRY(add_profile(&parts, arguments, query.profile, &overview));
+	return write_page(&query.destination, option_text(arguments, "output"), &parts);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.operands = "[DB]",
+	.max_operands = 1,
+	.summary = "write an interactive report, as one HTML file",
+	.description =
+		"Writes a page about DB (default: " DEFAULT_DATABASE
+		") that works offline: a timeline for each\n"
+		"thread, a flame graph, the functions with their callers and hot instructions, and\n"
+		"any leaks. It holds every event, unless --event names one. On a terminal, without\n"
+		"-o, it writes " TERMINAL_OUTPUT ".",
+	.examples =
+		"pdb report -o report.html\n"
+		"pdb report after.db --base before.db -o change.html\n"
+		"pdb report --comm PreviewThread --time 1,2 --title 'Slow preview' -o preview.html",
+	.groups = { { "Options", options },
+		    { "Code", code_options },
+		    { "Statistics, with --base", comparison_options },
+		    FILTER_OPTIONS,
+		    FILE_OPTIONS,
+		    CAPTURE_SYMBOL_OPTIONS },
+	.run = run,
+};

@@ -1,0 +1,149 @@
+#include "query/top.h"
+#include "cli/commands.h"
+#include "cli/query.h"
+#include "output/table_row.h"
+
+#define DEFAULT_ROWS 30
+#define HOT_PERCENT 5
+#define WARM_PERCENT 0.5
+
+static const struct option options[] = {
+	{ "by", OPTION_CHOICE, NULL, "what a row is (default: function)", grouping_names },
+	{ "sort", OPTION_CHOICE, NULL, "order by own cost (the default), or with callees'",
+	  sort_names },
+	{ 0 },
+};
+
+static void add_shares(struct table_row *line, const struct profile *profile,
+		       const struct top_row *row, bool has_callees)
+{
+	struct value self = share_value(row->self.weight, profile->sum.weight);
+	self.colour = self.number >= HOT_PERCENT    ? RED
+		      : self.number >= WARM_PERCENT ? YELLOW
+						    : PLAIN;
+	add_cell(line, (struct column){ NULL, has_callees ? "Self" : "Share", STYLE_PERCENT },
+		 self);
+	if (has_callees)
+		add_cell(line, (struct column){ NULL, "Total", STYLE_PERCENT },
+			 share_value(row->total.weight, profile->sum.weight));
+	add_cell(line, (struct column){ NULL, "Samples", STYLE_COUNT },
+		 number_value(row->self.samples));
+	if (profile->sum.weight != profile->sum.samples)
+		add_cell(line,
+			 (struct column){ NULL, weight_heading(profile->unit),
+					  style_of_unit(profile->unit) },
+			 number_value(row->self.weight));
+}
+
+static void add_task(struct table_row *line, const struct top_row *row, enum grouping grouping)
+{
+	bool is_thread = grouping == BY_THREAD;
+	SCOPED(free_at) char *label = task_label(row->comm, is_thread ? row->tid : row->pid);
+	add_cell(line, (struct column){ "pid", "PID", STYLE_PLAIN }, id_value(row->pid));
+	if (is_thread)
+		add_cell(line, (struct column){ "tid", "TID", STYLE_PLAIN }, id_value(row->tid));
+	add_cell(line,
+		 (struct column){ grouping_names[grouping], is_thread ? "Thread" : "Process" },
+		 row_text(line, label));
+}
+
+static void add_source(struct table_row *line, const struct top_row *row, enum grouping grouping)
+{
+	const char *file = row->file ? row->file : UNKNOWN_NAME;
+	SCOPED(free_at) char *label = grouping == BY_LINE && row->file
+					      ? xasprintf("%s:%u", file, row->line)
+					      : xstrdup(file);
+	add_cell(line, (struct column){ "file" }, text_value(file));
+	add_cell(line, (struct column){ NULL, grouping == BY_LINE ? "Line" : "File", STYLE_NAME },
+		 row_text(line, label));
+	if (grouping == BY_LINE)
+		add_cell(line, (struct column){ "line" },
+			 row->file ? unsigned_value(row->line) : (struct value){ 0 });
+}
+
+static void build_line(struct table_row *line, const struct profile *profile,
+		       const struct top_row *row, enum grouping grouping)
+{
+	bool is_of_tasks = grouping == BY_THREAD || grouping == BY_PROCESS;
+	table_row_reset(line);
+	add_shares(line, profile, row, !is_of_tasks && grouping != BY_CPU);
+	if (is_of_tasks)
+		add_task(line, row, grouping);
+	if (grouping == BY_CPU)
+		add_cell(line, (struct column){ "cpu", "CPU", STYLE_PLAIN }, id_value(row->cpu));
+	if (grouping == BY_FILE || grouping == BY_LINE)
+		add_source(line, row, grouping);
+	if (grouping == BY_FUNCTION || grouping == BY_LINE)
+		add_cell(line, (struct column){ "function", "Function", STYLE_NAME },
+			 text_value(row->function));
+	if (!is_of_tasks && grouping != BY_CPU)
+		add_cell(line, (struct column){ "dso", "Binary" },
+			 coloured(grouping == BY_DSO ? PLAIN : DIM, text_value(row->dso)));
+	add_cell(line, (struct column){ "self_samples" }, number_value(row->self.samples));
+	add_cell(line, (struct column){ "self_weight" }, number_value(row->self.weight));
+	add_cell(line, (struct column){ "total_samples" }, number_value(row->total.samples));
+	add_cell(line, (struct column){ "total_weight" }, number_value(row->total.weight));
+}
+
+static void warn_if_unrecorded(struct output *output, const struct top_rows *rows,
+			       enum grouping grouping)
+{
+	bool has_cpus = !rows->count, has_lines = !rows->count;
+	vec_each(row, rows) {
+		has_cpus |= row->cpu != NO_ID;
+		has_lines |= row->file != NULL;
+	}
+	if (grouping == BY_CPU && !has_cpus)
+		output_warning(output, "the capture has no CPU numbers: record with --sample-cpu");
+	if ((grouping == BY_FILE || grouping == BY_LINE) && !has_lines)
+		output_warning(
+			output,
+			"there are no source lines: they need binaries with debug information, "
+			"imported without --no-lines");
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	enum grouping grouping = (enum grouping)option_choice(arguments, "by", BY_FUNCTION);
+	struct profile_request request;
+	SCOPED(query_close) struct query query = { 0 };
+	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
+	top_prepare_request(&request, grouping);
+	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
+	SCOPED(vec_free) struct top_rows rows = top_rows(query.profile, grouping, 0);
+	top_sort(&rows, option_choice(arguments, "sort", 0));
+
+	TRY(destination_open_tables(&query.destination, arguments));
+	struct output *output = query.destination.output;
+	put_profile_heading(output, arguments, query.profile);
+	warn_if_unrecorded(output, &rows, grouping);
+	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
+	build_line(&header, query.profile, &(struct top_row){ 0 }, grouping);
+	struct table table = { "rows", NULL, header.columns, header.count, .is_main = true };
+	size_t shown = rows_to_show(arguments, rows.count, DEFAULT_ROWS);
+	output_begin_table(output, &table);
+	for (size_t i = 0; i < shown; i++) {
+		build_line(&line, query.profile, &rows.items[i], grouping);
+		output_row(output, line.values);
+	}
+	output_end_table(output);
+	remark_on_hidden_rows(output, shown, rows.count);
+	return destination_finish(&query.destination);
+}
+
+const struct command top_command = {
+	.name = "top",
+	.operands = "[DB]",
+	.max_operands = 1,
+	.summary = "list the hottest functions, binaries, threads or lines",
+	.description =
+		"Ranks what DB (default: " DEFAULT_DATABASE
+		") spent its samples on. Self is the share taken\n"
+		"in a function itself, and Total adds its callees; recursion counts once. DB may\n"
+		"also be a capture.",
+	.examples = "pdb top --limit 20\n"
+		    "pdb top --by thread --time 2,5\n"
+		    "pdb top --sort total --focus '^json_' --format json",
+	.groups = { { "Options", options }, FILTER_OPTIONS, TABLE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },
+	.run = run,
+};

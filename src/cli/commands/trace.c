@@ -1,0 +1,202 @@
+#include "cli/commands.h"
+#include "cli/query.h"
+#include "query/events.h"
+#include "query/top.h"
+#include "views/trace/sample_values.h"
+
+static const struct option options[] = {
+	{ "event", OPTION_LIST, "NAME,...", "only these events (default: all that were recorded)",
+	  .letter = 'e' },
+	{ "no-stacks", OPTION_FLAG, NULL, "leave the stacks out" },
+	{ "weight" },
+	{ 0 },
+};
+
+struct tracer {
+	const struct selection *selection;
+	struct output *output;
+	bool with_stacks, is_for_people;
+	size_t shown, limit;
+	bool has_more;
+	VEC(uint32_t) first_fields, next_fields; /* each event's fields, as a list */
+	VEC(struct value) fields;
+	struct arena arena;
+};
+
+static struct value fields_of(struct tracer *tracer, const struct sample *sample)
+{
+	const struct catalog *catalog = tracer->selection->catalog;
+	tracer->fields.count = 0;
+	for (uint32_t id = tracer->first_fields.items[sample->event]; id;
+	     id = tracer->next_fields.items[id]) {
+		struct value value = field_value_of(&tracer->arena, catalog, id,
+						    &sample->fields[id], tracer->is_for_people);
+		if (value.kind != VALUE_NULL)
+			vec_push(&tracer->fields, keyed(catalog->fields.items[id].name, value));
+	}
+	return object_value(tracer->fields.items, tracer->fields.count);
+}
+
+static struct error *put_sample(void *context, const struct sample *sample, bool *stop)
+{
+	struct tracer *tracer = context;
+	const struct catalog *catalog = tracer->selection->catalog;
+	const struct stack_view *view = &tracer->selection->view;
+	*stop = tracer->has_more = tracer->shown == tracer->limit;
+	if (*stop)
+		return NULL;
+	tracer->shown++;
+	arena_reset(&tracer->arena);
+	const struct thread *thread = &catalog->threads.items[sample->thread];
+	const struct event *event = &catalog->events.items[sample->event];
+	SCOPED(free_at) char *comm = task_label(thread->name, thread->tid);
+	struct value fields = fields_of(tracer, sample);
+	struct value stack =
+		stack_value_of(&tracer->arena, view, tracer->with_stacks ? sample->node : 0,
+			       tracer->is_for_people);
+	struct number_text weight = format_number(sample->weight, style_of_unit(event->unit));
+	struct value values[] = {
+		[SAMPLE_ORIGIN_COLUMNS] = text_value(comm),
+		coloured(CYAN, text_value(event->name)),
+		number_value(sample->weight),
+		text_value(weight.text),
+		fields,
+		coloured(DIM, stack),
+	};
+	put_sample_origin(values, catalog, sample);
+	output_row(tracer->output, values);
+	return NULL;
+}
+
+static struct error *choose_events(const struct catalog *catalog, struct name_list names,
+				   bool *chosen)
+{
+	for (uint32_t event = 1; !names.count && event < catalog->events.count; event++)
+		chosen[event] = !catalog->events.items[event].derived;
+	for (size_t i = 0; i < names.count; i++) {
+		/* A PMU event's name may itself have commas. */
+		SCOPED(free_at) char *copy = xstrdup(names.items[i]);
+		for (char *rest = copy, *name;
+		     (name = strsep(&rest, strchr(names.items[i], '/') ? "" : ","));) {
+			uint32_t event;
+			TRY(find_event(catalog, name, &event));
+			chosen[event] = true;
+		}
+	}
+	return NULL;
+}
+
+static void link_fields(struct tracer *tracer, bool *wanted)
+{
+	const struct catalog *catalog = tracer->selection->catalog;
+	vec_extend_to(&tracer->first_fields, catalog->events.count);
+	vec_extend_to(&tracer->next_fields, catalog->fields.count);
+	for (uint32_t id = last_id(&catalog->fields); id; id--) {
+		uint32_t *first = &tracer->first_fields.items[catalog->fields.items[id].event];
+		tracer->next_fields.items[id] = *first;
+		*first = id;
+		wanted[id] = true;
+	}
+}
+
+static void tracer_free(struct tracer *tracer)
+{
+	vec_free(&tracer->first_fields);
+	vec_free(&tracer->next_fields);
+	vec_free(&tracer->fields);
+	arena_free(&tracer->arena);
+}
+
+static struct error *put_trace(struct tracer *tracer, const bool *events)
+{
+	const struct catalog *catalog = tracer->selection->catalog;
+	const struct column columns[] = {
+		{ "run", catalog->runs.count > 2 ? "Run" : NULL, STYLE_PLAIN },
+		{ "time", "Time", STYLE_SECONDS },
+		{ "timestamp" },
+		{ "cpu", "CPU", STYLE_PLAIN },
+		{ "pid", "PID", STYLE_PLAIN },
+		{ "tid", "TID", STYLE_PLAIN },
+		{ "comm", "Thread" },
+		{ "event", "Event" },
+		{ "weight" },
+		{ NULL, "Weight", STYLE_PLAIN },
+		{ "fields", catalog->fields.count > 1 ? "Fields" : NULL, STYLE_PROSE },
+		{ "stack", tracer->with_stacks ? "Stack" : NULL, STYLE_DETAIL },
+	};
+	SCOPED(warnings_free) struct warnings warnings = { 0 };
+	SCOPED(free_at) bool *fields = xcalloc(catalog->fields.count, sizeof(*fields));
+	link_fields(tracer, fields);
+	warn_of_losses(&warnings, catalog, tracer->selection->filter.run, 0);
+	put_warnings(tracer->output, &warnings);
+
+	struct table table = { "rows", NULL, columns, COUNT_OF(columns), .is_main = true };
+	output_begin_table(tracer->output, &table);
+	TRY(scan_samples(tracer->selection,
+			 &(struct sample_scan){ events, fields, .in_time_order = true,
+						.visit = put_sample, .context = tracer }));
+	output_end_table(tracer->output);
+	if (tracer->has_more)
+		output_line(tracer->output, DIM, "There are more; --limit 0 shows all.");
+	return NULL;
+}
+
+static struct error *note_sample(void *context, const struct sample *sample, bool *stop)
+{
+	*stop = *(bool *)context = sample->is_kept;
+	return NULL;
+}
+
+/* Before any output, so that a failure leaves no half of a document. */
+static struct error *check_not_empty(const struct selection *selection, const bool *events)
+{
+	bool has_samples = false, is_any_kept = false;
+	each_row(row, &selection->catalog->run_events)
+		has_samples |= events[row->event] && row->samples != 0;
+	TRY(scan_samples(selection, &(struct sample_scan){ events, .visit = note_sample,
+							   .context = &is_any_kept }));
+	return is_any_kept || !has_samples ? NULL
+					   : selection_empty_error(selection, "these events");
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	struct profile_request request;
+	SCOPED(query_close) struct query query = { 0 };
+	SCOPED(selection_free) struct selection selection = { 0 };
+	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(open_database(arguments, operand(arguments, 0), &query.database));
+	SCOPED(free_at) bool *events =
+		xcalloc(query.database->catalog->events.count, sizeof(*events));
+	TRY(choose_events(query.database->catalog, option_list(arguments, "event"), events));
+	TRY(selection_init(&selection, query.database, &request.filter));
+	TRY(check_not_empty(&selection, events));
+
+	TRY(destination_open_tables(&query.destination, arguments));
+	enum output_format format = output_format_of(query.destination.output);
+	SCOPED(tracer_free) struct tracer tracer = {
+		.selection = &selection,
+		.output = query.destination.output,
+		.with_stacks = !option_given(arguments, "no-stacks"),
+		.is_for_people = !is_for_programs(format),
+		.limit = rows_to_show(arguments, SIZE_MAX, 0),
+	};
+	TRY(put_trace(&tracer, events));
+	return destination_finish(&query.destination);
+}
+
+const struct command trace_command = {
+	.name = "trace",
+	.operands = "[DB]",
+	.max_operands = 1,
+	.summary = "list events in time order, with their fields and stacks",
+	.description =
+		"Lists every sample of DB (default: " DEFAULT_DATABASE
+		") in time order, run by run. Times\n"
+		"are seconds from the run's first sample, and stacks run from the leaf outwards.\n"
+		"DB may also be a capture.",
+	.examples = "pdb trace --limit 10\n"
+		    "pdb trace --event kmalloc,kfree --time 0,0.5 --no-stacks",
+	.groups = { { "Options", options }, FILTER_OPTIONS, TABLE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },
+	.run = run,
+};

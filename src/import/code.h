@@ -1,9 +1,0 @@
-/* Stores what `annotate` needs to work from the database alone. */
-#pragma once
-
-#include "db/writer.h"
-#include "import/symbolizer.h"
-
-/* For a catalog that the symbolizer has just resolved. The database may hold code already. */
-struct error *import_code(struct symbolizer *symbolizer, const struct symbol_sources *sources,
-			  struct catalog *catalog, struct db_writer *writer);

@@ -1,0 +1,54 @@
+/* What each format of output.h implements. Any call may be NULL. */
+#pragma once
+
+#include "base/arena.h"
+#include "output/output.h"
+
+/* A cell that waits for the widths of the columns to be known. */
+struct held_cell {
+	const char *text; /* escaped, but for the newlines between a list's items */
+	enum colour colour;
+};
+
+struct output {
+	struct output_settings settings;
+	const struct output_backend *backend;
+	struct buffer pending; /* written to the stream after each call */
+	struct buffer scratch;
+	const struct table *table; /* NULL outside a table, and in one that the format leaves out */
+	size_t row_count;
+	bool has_content, needs_gap;
+
+	VEC(char *) warnings;       /* of JSON */
+	VEC(struct held_cell) held; /* of the terminal */
+	struct arena held_text;
+	VEC(size_t) widths;
+	bool is_laid_out;
+};
+
+struct output_backend {
+	bool (*shows)(const struct table *table);
+	void (*line)(struct output *output, enum colour colour, const char *text);
+	void (*warning)(struct output *output, const char *text);
+	void (*value)(struct output *output, const char *key, const struct value *value);
+	void (*begin_table)(struct output *output);
+	void (*row)(struct output *output, const struct value *values);
+	void (*end_table)(struct output *output);
+	void (*finish)(struct output *output);
+};
+
+extern const struct output_backend terminal_backend, json_backend, csv_backend, markdown_backend;
+
+static inline bool is_for_people(const struct table *table)
+{
+	return !table->is_hidden;
+}
+
+static inline bool aligns_right(enum style style)
+{
+	return style >= STYLE_PLAIN && style <= STYLE_SECONDS;
+}
+
+/* The value as text in output->scratch, unescaped. */
+const char *output_format_value(struct output *output, const struct value *value, enum style style,
+				const char *separator);

@@ -1,0 +1,135 @@
+#include "output/backend.h"
+#include "output/escape.h"
+
+const char *const output_format_names[] = { "table", "json", "csv", "markdown", NULL };
+
+struct output *output_new(struct output_settings settings)
+{
+	static const struct output_backend *const backends[] = { &terminal_backend, &json_backend,
+								 &csv_backend, &markdown_backend };
+	struct output *output = xmalloc(sizeof(*output));
+	*output = (struct output){ settings, backends[settings.format] };
+	return output;
+}
+
+void output_free(struct output *output)
+{
+	if (!output)
+		return;
+	vec_each(warning, &output->warnings)
+		free(*warning);
+	vec_free(&output->warnings);
+	vec_free(&output->pending);
+	vec_free(&output->scratch);
+	vec_free(&output->held);
+	vec_free(&output->widths);
+	arena_free(&output->held_text);
+	free(output);
+}
+
+static void flush(struct output *output)
+{
+	if (!output->pending.count)
+		return;
+	fwrite(output->pending.items, 1, output->pending.count, output->settings.stream);
+	output->pending.count = 0;
+	output->has_content = true;
+}
+
+static void call(struct output *output, void (*step)(struct output *output))
+{
+	if (step)
+		step(output);
+	flush(output);
+}
+
+void output_finish(struct output *output)
+{
+	call(output, output->backend->finish);
+}
+
+enum output_format output_format_of(const struct output *output)
+{
+	return output->settings.format;
+}
+
+size_t output_width_of(const struct output *output)
+{
+	return output->settings.width;
+}
+
+void output_line(struct output *output, enum colour colour, const char *format, ...)
+{
+	if (!output->backend->line)
+		return;
+	va_list arguments;
+	va_start(arguments, format);
+	SCOPED(free_at) char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	output->backend->line(output, colour, text);
+	flush(output);
+}
+
+void output_warning(struct output *output, const char *text)
+{
+	if (output->backend->warning)
+		output->backend->warning(output, text);
+	else
+		output_line(output, YELLOW, "Warning: %s", text);
+}
+
+void output_value(struct output *output, const char *key, struct value value)
+{
+	if (output->backend->value)
+		output->backend->value(output, key, &value);
+	flush(output);
+}
+
+void output_begin_table(struct output *output, const struct table *table)
+{
+	output->table = output->backend->shows(table) ? table : NULL;
+	output->row_count = 0;
+	if (output->table)
+		call(output, output->backend->begin_table);
+}
+
+void output_row(struct output *output, const struct value *values)
+{
+	if (!output->table)
+		return;
+	output->backend->row(output, values);
+	output->row_count++;
+	flush(output);
+}
+
+void output_end_table(struct output *output)
+{
+	if (output->table)
+		call(output, output->backend->end_table);
+	output->table = NULL;
+}
+
+const char *output_format_value(struct output *output, const struct value *value, enum style style,
+				const char *separator)
+{
+	output->scratch.count = 0;
+	value_format(&output->scratch, value, style, separator);
+	return buffer_text(&output->scratch);
+}
+
+static void print_prefixed(const char *prefix, const char *text)
+{
+	SCOPED(vec_free) struct buffer safe = { 0 };
+	escape_terminal(&safe, text);
+	fprintf(stderr, "pdb: %s%s\n", prefix, buffer_text(&safe));
+}
+
+void print_diagnostic(const char *text)
+{
+	print_prefixed("", text);
+}
+
+void print_warning(const char *text)
+{
+	print_prefixed("warning: ", text);
+}

@@ -1,0 +1,12 @@
+/*
+ * Shows Java stacks as simpleperf's scripts do. An unbroken run of interpreter frames is hidden
+ * if it touches a Java frame, except for a function that a JNI trampoline called. A JIT-compiled
+ * method counts as the dex method of the same name, and is dropped if that is its caller.
+ */
+#pragma once
+
+#include "query/stack_view.h"
+
+bool has_art_frames(const struct catalog *catalog);
+/* Gives every stack of the view its node. */
+void build_nodes_without_art(struct stack_view *view, bool inlines);

@@ -1,0 +1,215 @@
+#include "query/profile.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "query/events.h"
+#include "store/total_block.h"
+
+/* Sums of the same weights in another order differ by far less. */
+#define MAX_ROUNDING_ERROR 1e-6
+
+static enum unit unit_of_field(const char *name)
+{
+	bool is_size = strstr(name, "size") || strstr(name, "bytes") || text_equal(name, "len");
+	return is_size ? UNIT_BYTES : UNIT_COUNT;
+}
+
+static struct error *choose_weight(struct profile *profile, const char *weight)
+{
+	const struct catalog *catalog = profile->catalog;
+	if (!weight || text_equal(weight, "period") || !profile->event) {
+		profile->unit = catalog->events.items[profile->event].unit;
+		return NULL;
+	}
+	profile->weighting = text_equal(weight, "samples") ? WEIGHT_SAMPLES : WEIGHT_FIELD;
+	if (profile->weighting == WEIGHT_SAMPLES)
+		return NULL;
+	TRY(error_wrap(find_field(catalog, profile->event, weight, &profile->weight_field),
+		       "--weight takes period, samples or a field"));
+	enum field_type type = catalog->fields.items[profile->weight_field].type;
+	if (type == FIELD_TEXT || type == FIELD_BYTES)
+		return error_new("field '%s' is not a number, so it cannot be a weight", weight);
+	profile->unit = unit_of_field(weight);
+	return NULL;
+}
+
+static struct error *keep_total(struct profile *profile, const struct total *total)
+{
+	const struct stack_view *view = profile->view;
+	if (!total->thread || total->thread >= profile->catalog->threads.count || !total->stack ||
+	    total->stack >= view->stacks->count)
+		return sql_damaged("total_block", "a total refers to a row that does not exist");
+	struct cost cost = { total->samples, total->weight, total->weight_squares };
+	if (profile->weighting == WEIGHT_SAMPLES)
+		cost.weight = cost.weight_squares = cost.samples;
+	if (selection_keeps_stack(&profile->selection, total->thread, total->stack))
+		vec_push(&profile->entries,
+			 (struct profile_entry){ total->thread, view->leaves.items[total->stack],
+						 NO_ID, cost });
+	return NULL;
+}
+
+struct total_loader {
+	struct profile *profile;
+	double weight, magnitude; /* of all totals, kept or not */
+};
+
+static struct error *load_block(void *context, sqlite3_value **columns)
+{
+	struct total_loader *loader = context;
+	struct cursor block = cursor_over(sql_bytes(columns[0]), false);
+	struct total_context previous = { 0 };
+	while (cursor_left(&block)) {
+		struct total total = total_unpack(&block, &previous);
+		if (block.failed)
+			return sql_damaged("total_block", "a total is cut off");
+		loader->weight += total.weight;
+		loader->magnitude += fabs(total.weight);
+		TRY(keep_total(loader->profile, &total));
+	}
+	return NULL;
+}
+
+static struct error *load_totals(struct profile *profile, sqlite3 *sql)
+{
+	SCOPED(free_at) char *source = xasprintf("total_block WHERE event = %u", profile->event);
+	struct total_loader loader = { profile };
+	vec_reserve(&profile->entries, profile->view->stacks->count);
+	TRY(sql_scan(sql, "totals", source, load_block, &loader));
+	double gap = loader.weight - event_totals(profile->catalog, profile->event, 0).weight;
+	return fabs(gap) <= loader.magnitude * MAX_ROUNDING_ERROR
+		       ? NULL
+		       : sql_damaged("total_block", "the totals do not add up to their event's");
+}
+
+struct weighing {
+	const struct profile *profile;
+	struct error *(*visit)(void *context, const struct sample *sample);
+	void *context;
+};
+
+static struct error *weigh(void *context, const struct sample *sample, bool *stop)
+{
+	const struct weighing *weighing = context;
+	const struct profile *profile = weighing->profile;
+	struct sample weighed = *sample;
+	*stop = false;
+	if (profile->weighting == WEIGHT_SAMPLES)
+		weighed.weight = sample->count;
+	if (profile->weighting == WEIGHT_FIELD) {
+		const struct field *field = &profile->catalog->fields.items[profile->weight_field];
+		const struct field_reading *value = &sample->fields[profile->weight_field];
+		if (value->kind != READING_NUMBER)
+			return error_new("field '%s' is not a number in every sample", field->name);
+		weighed.weight = field->type == FIELD_SIGNED ? (double)value->number
+							     : (double)(uint64_t)value->number;
+	}
+	return weighing->visit(weighing->context, &weighed);
+}
+
+static struct error *scan_weighed(struct weighing weighing, bool in_time_order)
+{
+	const struct profile *profile = weighing.profile;
+	SCOPED(free_at) bool *events = xcalloc(profile->catalog->events.count, sizeof(bool));
+	SCOPED(free_at) bool *fields = xcalloc(profile->catalog->fields.count, sizeof(bool));
+	events[profile->event] = fields[profile->weight_field] = true;
+	return scan_samples(&profile->selection,
+			    &(struct sample_scan){ events, fields, in_time_order, .visit = weigh,
+						   .context = &weighing });
+}
+
+struct error *profile_each_sample(const struct profile *profile,
+				  struct error *(*visit)(void *context,
+							 const struct sample *sample),
+				  void *context)
+{
+	return scan_weighed((struct weighing){ profile, visit, context }, true);
+}
+
+struct summing {
+	struct profile *profile;
+	bool by_cpu;
+	struct idmap index;
+};
+
+static struct error *add_sample(void *context, const struct sample *sample)
+{
+	struct summing *summing = context;
+	struct profile *profile = summing->profile;
+	int32_t cpu = summing->by_cpu ? sample->cpu : NO_ID;
+	uint32_t *id =
+		idmap_at(&summing->index, pack_ids(sample->thread, sample->node), (uint32_t)cpu);
+	if (!*id) {
+		vec_push(&profile->entries,
+			 (struct profile_entry){ sample->thread, sample->node, cpu });
+		*id = (uint32_t)profile->entries.count;
+	}
+	double squares = sample->count != 0 ? sample->weight * sample->weight / sample->count : 0;
+	cost_add(&profile->entries.items[*id - 1].cost,
+		 &(struct cost){ sample->count, sample->weight, squares });
+	return NULL;
+}
+
+static struct error *load_entries(struct profile *profile, const struct database *database,
+				  const struct profile_request *request)
+{
+	TRY(selection_init(&profile->selection, database, &request->filter));
+	if (!request->by_cpu && profile->weighting != WEIGHT_FIELD &&
+	    !filter_needs_samples(&request->filter))
+		return error_wrap(load_totals(profile, database->sql), "%s", database->name);
+	struct summing summing = { profile, request->by_cpu };
+	struct error *error =
+		scan_weighed((struct weighing){ profile, add_sample, &summing }, false);
+	idmap_free(&summing.index);
+	return error;
+}
+
+static struct error *fill_profile(struct profile *profile, const struct database *database,
+				  const struct profile_request *request)
+{
+	const struct catalog *catalog = database->catalog;
+	const struct filter *filter = &request->filter;
+	profile->event = default_event(catalog, filter->run);
+	if (request->event)
+		TRY(find_event(catalog, request->event, &profile->event));
+	TRY(choose_weight(profile, request->weight));
+	TRY(load_entries(profile, database, request));
+	vec_each(entry, &profile->entries)
+		cost_add(&profile->sum, &entry->cost);
+	if (!isfinite(profile->sum.samples + profile->sum.weight))
+		return error_wrap(sql_damaged("total_block", "a weight is impossible"), "%s",
+				  database->name);
+	if (profile->entries.count || filter->may_match_nothing ||
+	    event_totals(catalog, profile->event, filter->run).samples == 0)
+		return NULL;
+	return selection_empty_error(&profile->selection, profile_event_name(profile));
+}
+
+struct error *profile_open(const struct database *database, const struct profile_request *request,
+			   struct profile **out)
+{
+	struct profile *profile = xcalloc(1, sizeof(*profile));
+	profile->catalog = database->catalog;
+	profile->view = &profile->selection.view;
+	struct error *error = fill_profile(profile, database, request);
+	if (error)
+		profile_close(profile);
+	else
+		*out = profile;
+	return error;
+}
+
+void profile_close(struct profile *profile)
+{
+	if (!profile)
+		return;
+	selection_free(&profile->selection);
+	vec_free(&profile->entries);
+	free(profile);
+}
+
+const char *profile_event_name(const struct profile *profile)
+{
+	return profile->event ? profile->catalog->events.items[profile->event].name : UNKNOWN_NAME;
+}

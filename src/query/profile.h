@@ -1,0 +1,58 @@
+/* The samples of one event that pass the filters, summed by thread and stack. */
+#pragma once
+
+#include "query/sample_scan.h"
+
+struct cost {
+	double samples, weight;
+	double weight_squares; /* of single samples: weight^2 / weight_squares is the effective
+				  count */
+};
+
+static inline void cost_add(struct cost *sum, const struct cost *more)
+{
+	sum->samples += more->samples;
+	sum->weight += more->weight;
+	sum->weight_squares += more->weight_squares;
+}
+
+/* Several entries may have the same thread and node. */
+struct profile_entry {
+	uint32_t thread, node;
+	int32_t cpu; /* NO_ID unless the request was by_cpu */
+	struct cost cost;
+};
+
+struct profile_request {
+	struct filter filter;
+	const char *event;  /* NULL: the first with samples */
+	const char *weight; /* "period" or NULL, "samples", or a field */
+	bool by_cpu;
+};
+
+struct profile {
+	struct selection selection;
+	const struct catalog *catalog;
+	const struct stack_view *view;
+	uint32_t event; /* 0 only if the database has none */
+	enum { WEIGHT_PERIOD, WEIGHT_SAMPLES, WEIGHT_FIELD } weighting;
+	uint32_t weight_field;
+	enum unit unit;
+	VEC(struct profile_entry) entries;
+	struct cost sum;
+};
+
+/* Fails if the filters leave nothing of an event that has samples, unless they may. The database
+ * and the request's strings must outlive *out, which the caller owns. */
+struct error *profile_open(const struct database *database, const struct profile_request *request,
+			   struct profile **out);
+void profile_close(struct profile *profile);
+DEFINE_GUARD(struct profile, profile_close)
+
+const char *profile_event_name(const struct profile *profile);
+
+/* Visits the profile's samples in time order, each with the weight that the request chose. */
+struct error *profile_each_sample(const struct profile *profile,
+				  struct error *(*visit)(void *context,
+							 const struct sample *sample),
+				  void *context);

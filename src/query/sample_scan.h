@@ -1,0 +1,29 @@
+/* Goes through single samples, with their tracepoint fields. */
+#pragma once
+
+#include "query/selection.h"
+#include "store/sample_block.h"
+
+struct sample {
+	int64_t id, time;
+	uint32_t run, event, thread;
+	uint32_t stack, node; /* in the selection's view */
+	int32_t cpu;
+	double count, weight;
+	bool is_kept; /* by the filters */
+	/* By the catalog's field ids. Only the wanted fields of this event mean anything. */
+	const struct field_reading *fields;
+};
+
+struct sample_scan {
+	const bool *events; /* indexed by id: those to visit */
+	const bool *fields; /* indexed by id: those to read; NULL for none */
+	bool in_time_order; /* run by run; else as stored */
+	bool with_rejected; /* also visit what the filters, other than the run, reject */
+
+	/* The sample is valid for the call. Setting *stop ends the scan without an error. */
+	struct error *(*visit)(void *context, const struct sample *sample, bool *stop);
+	void *context;
+};
+
+struct error *scan_samples(const struct selection *selection, const struct sample_scan *scan);

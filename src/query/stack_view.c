@@ -1,0 +1,82 @@
+#include "query/stack_view.h"
+
+#include "base/bounds.h"
+#include "query/art_frames.h"
+
+/* Real programs average under 3. */
+#define MAX_MEAN_INLINE_DEPTH 64
+
+uint32_t stack_view_descend(struct stack_view *view, uint32_t parent, uint32_t location,
+			    bool inlines)
+{
+	const struct location *place = &view->catalog->locations.items[location];
+	uint32_t innermost = inlines ? 0 : place->frame_count - 1;
+	for (uint32_t level = place->frame_count; level-- > innermost;) {
+		vec_push(&view->nodes,
+			 (struct stack_node){ parent, place->first_frame + level, location });
+		parent = last_id(&view->nodes);
+	}
+	return parent;
+}
+
+/* A small file must not be able to ask for a vast tree. */
+static struct error *check_inline_depth(const struct stack_view *view)
+{
+	uint64_t frames = 0;
+	each_row(stack, view->stacks)
+		frames += view->catalog->locations.items[stack->location].frame_count;
+	if (frames <= MAX_MEAN_INLINE_DEPTH * view->stacks->count + UINT64_C(16) * MAX_STACK_DEPTH)
+		return NULL;
+	return error_new(
+		"its stacks average more than the limit of %d inlined frames at each level; "
+		"--no-inline leaves them out",
+		MAX_MEAN_INLINE_DEPTH);
+}
+
+static void find_function_keys(struct stack_view *view, struct catalog *catalog)
+{
+	SCOPED(idmap_free) struct idmap dso_names = { 0 };
+	SCOPED(idmap_free) struct idmap functions = { 0 };
+	const char *unknown = catalog_text(catalog, UNKNOWN_NAME);
+	vec_extend_to(&view->function_keys, catalog->functions.count);
+	for (uint32_t id = 1; id < catalog->functions.count; id++) {
+		const struct function *function = &catalog->functions.items[id];
+		uint32_t *dso =
+			idmap_at(&dso_names, (uintptr_t)catalog_dso_of(catalog, id)->name, 0);
+		if (!*dso)
+			*dso = function->dso;
+		uint32_t *key = idmap_at(
+			&functions, (uintptr_t)(function->name ? function->name : unknown), *dso);
+		if (!*key)
+			*key = id;
+		view->function_keys.items[id] = *key;
+	}
+}
+
+struct error *stack_view_load(struct stack_view *view, const struct database *database,
+			      struct view_options options)
+{
+	*view = (struct stack_view){ database->catalog, &database->stacks };
+	if (options.inlines)
+		TRY(error_wrap(check_inline_depth(view), "%s", database->name));
+	find_function_keys(view, database->catalog);
+	vec_reserve(&view->nodes, view->stacks->count);
+	vec_extend_to(&view->nodes, 1);
+	vec_extend_to(&view->leaves, view->stacks->count);
+	if (!options.art_frames && has_art_frames(view->catalog)) {
+		build_nodes_without_art(view, options.inlines);
+		return NULL;
+	}
+	uint32_t *leaves = view->leaves.items;
+	each_row(stack, view->stacks)
+		leaves[row_id(view->stacks, stack)] = stack_view_descend(
+			view, leaves[stack->parent], stack->location, options.inlines);
+	return NULL;
+}
+
+void stack_view_free(struct stack_view *view)
+{
+	vec_free(&view->leaves);
+	vec_free(&view->nodes);
+	vec_free(&view->function_keys);
+}

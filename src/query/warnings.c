@@ -1,0 +1,57 @@
+#include "query/warnings.h"
+
+#include "base/text.h"
+
+void add_warning(struct warnings *warnings, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	vec_push(warnings, text);
+}
+
+void warnings_free(struct warnings *warnings)
+{
+	vec_each(text, warnings)
+		free(*text);
+	vec_free(warnings);
+}
+
+static void warn_of_note(struct warnings *warnings, const struct catalog *catalog,
+			 const struct note *note)
+{
+	if (catalog->runs.count > 2)
+		add_warning(warnings, "run %u: %s", note->run, note->message);
+	else
+		add_warning(warnings, "%s", note->message);
+}
+
+void warn_of_losses(struct warnings *warnings, const struct catalog *catalog, uint32_t run,
+		    uint32_t event)
+{
+	each_row(note, &catalog->notes) {
+		bool concerns_event =
+			event && text_starts_with(note->message, catalog->events.items[event].name);
+		if ((!run || note->run == run) && (note->kind != NOTE_REMARK || concerns_event))
+			warn_of_note(warnings, catalog, note);
+	}
+}
+
+void warn_of_remarks(struct warnings *warnings, const struct catalog *catalog, uint32_t run)
+{
+	each_row(note, &catalog->notes) {
+		if ((!run || note->run == run) && note->kind == NOTE_REMARK)
+			warn_of_note(warnings, catalog, note);
+	}
+}
+
+uint64_t lost_records(const struct catalog *catalog, uint32_t run)
+{
+	uint64_t lost = 0;
+	each_row(note, &catalog->notes) {
+		if ((!run || note->run == run) && note->kind == NOTE_LOST)
+			lost += note->count;
+	}
+	return lost;
+}

@@ -1,8 +1,0 @@
-#pragma once
-
-#include <stdio.h>
-
-#include "analysis/diff_tree.h"
-
-/* A flame graph of both sides, coloured by the change in total cost. */
-void write_diff_flame(FILE *stream, const struct diff *diff, const struct diff_tree *tree);

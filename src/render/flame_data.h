@@ -1,8 +1,0 @@
-/* What a flame graph's script works from: the whole tree, and not only the frames drawn. */
-#pragma once
-
-#include "render/flame.h"
-
-/* Appends the elements that flame_tree.js reads. A diff's frames lighter than `least_described`
- * count in searches, but get no tooltip and so are never drawn. */
-void put_flame_data(struct buffer *out, const struct flame *flame, double least_described);

@@ -1,0 +1,52 @@
+/* Costs of repeated runs in; changes, intervals and verdicts out. docs/diff.md has the reasoning.
+ */
+#pragma once
+
+#include "statistics/distributions.h"
+#include "statistics/noise.h"
+
+/* How the 5% risk of any false alarm in a comparison is spent. The rest is a margin for
+ * the approximations. */
+#define RISK_OF_SELF 0.02
+#define RISK_OF_TOTALS 0.01
+#define RISK_OF_OVERALL 0.01
+
+enum verdict { VERDICT_UNSURE, VERDICT_SAME, VERDICT_SLOWER, VERDICT_FASTER };
+extern const char *const verdict_names[];
+
+static inline bool verdict_is_finding(enum verdict verdict)
+{
+	return verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER;
+}
+
+/* Sizes are fractions: 0.2 is 20% more, -1 is gone, and infinity is new. */
+struct change {
+	double size; /* NAN if both sides are zero, or either is negative */
+	struct interval interval;
+	enum verdict verdict;
+};
+
+struct judge_options {
+	double min_change, assumed_noise;
+	bool is_of_shares; /* every run has been scaled to the same sum */
+};
+
+/* What the typical row did. */
+struct crowd {
+	bool exists;            /* most of the evidence agrees on it */
+	double shift, variance; /* of the logarithm of after / before */
+};
+
+struct judge {
+	struct judge_options options;
+	struct noise noise;
+	struct crowd crowd;
+};
+
+/* Learns the noise from rows that do not overlap. Release the result with judge_free(). */
+struct judge judge_prepare(const struct series *series, struct judge_options options);
+void judge_free(struct judge *judge);
+
+/* A change for each row, such that any false finding among them has a probability of about
+ * `risk` at most. The caller owns the result. */
+struct change *judge_rows(const struct judge *judge, const struct series *series, double risk);

@@ -1,0 +1,127 @@
+#include "store/catalog.h"
+
+#include "base/text.h"
+
+const char *const dso_status_names[] = { "not sought", "recorded",           "verified",
+					 "unverified", "stripped",           "not found",
+					 "mismatch",   "wrong architecture", "hidden",
+					 NULL };
+
+struct catalog *catalog_new(void)
+{
+	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
+	vec_extend_to(&catalog->runs, 1);
+	vec_extend_to(&catalog->facts, 1);
+	vec_extend_to(&catalog->notes, 1);
+	vec_extend_to(&catalog->events, 1);
+	vec_extend_to(&catalog->run_events, 1);
+	vec_extend_to(&catalog->fields, 1);
+	vec_extend_to(&catalog->processes, 1);
+	vec_extend_to(&catalog->threads, 1);
+	vec_extend_to(&catalog->dsos, 1);
+	vec_extend_to(&catalog->functions, 1);
+	vec_extend_to(&catalog->frames, 1);
+	vec_extend_to(&catalog->locations, 1);
+	vec_extend_to(&catalog->unwind_tallies, 1);
+	catalog->indexed_functions = 1;
+	return catalog;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	if (!catalog)
+		return;
+	strpool_free(&catalog->strings);
+	vec_free(&catalog->runs);
+	vec_free(&catalog->facts);
+	vec_free(&catalog->notes);
+	vec_free(&catalog->events);
+	vec_free(&catalog->run_events);
+	vec_free(&catalog->fields);
+	vec_free(&catalog->processes);
+	vec_free(&catalog->threads);
+	vec_free(&catalog->dsos);
+	vec_free(&catalog->functions);
+	vec_free(&catalog->frames);
+	vec_free(&catalog->locations);
+	vec_free(&catalog->unwind_tallies);
+	idmap_free(&catalog->function_index);
+	free(catalog);
+}
+
+const char *catalog_text(struct catalog *catalog, const char *text)
+{
+	if (!text || utf8_is_valid(text, strlen(text)))
+		return strpool_intern(&catalog->strings, text);
+	SCOPED(vec_free) struct buffer repaired = { 0 };
+	utf8_append_repaired(&repaired, text, strlen(text));
+	return strpool_intern(&catalog->strings, buffer_text(&repaired));
+}
+
+static struct fact *find_fact(const struct catalog *catalog, uint32_t run, const char *key)
+{
+	each_row(fact, &catalog->facts) {
+		if (fact->run == run && text_equal(fact->key, key))
+			return fact;
+	}
+	return NULL;
+}
+
+const char *catalog_fact(const struct catalog *catalog, uint32_t run, const char *key)
+{
+	const struct fact *fact = find_fact(catalog, run, key);
+	return fact ? fact->value : NULL;
+}
+
+void catalog_set_fact(struct catalog *catalog, uint32_t run, const char *key, const char *value)
+{
+	struct fact fact = { run, catalog_text(catalog, key), catalog_text(catalog, value) };
+	struct fact *known = find_fact(catalog, run, fact.key);
+	if (known)
+		*known = fact;
+	else
+		vec_push(&catalog->facts, fact);
+}
+
+/* Probes until it finds the function or a free slot, since the key is only a hash. */
+static uint32_t *function_slot(struct catalog *catalog, const struct function *function)
+{
+	uint64_t hash =
+		hash_pair(hash_pair((uintptr_t)function->name, function->dso), function->address);
+	for (uint32_t collisions = 0;; collisions++) {
+		uint32_t *id = idmap_at(&catalog->function_index, hash, collisions);
+		const struct function *known = &catalog->functions.items[*id];
+		if (!*id || (known->name == function->name && known->dso == function->dso &&
+			     known->address == function->address))
+			return id;
+	}
+}
+
+uint32_t catalog_function(struct catalog *catalog, struct function function)
+{
+	/* Loaded rows are indexed only now, so that queries never pay for it. */
+	for (; catalog->indexed_functions < catalog->functions.count; catalog->indexed_functions++)
+		*function_slot(catalog, &catalog->functions.items[catalog->indexed_functions]) =
+			(uint32_t)catalog->indexed_functions;
+
+	function.name = catalog_text(catalog, function.name);
+	uint32_t *id = function_slot(catalog, &function);
+	if (!*id) {
+		vec_push(&catalog->functions, function);
+		*id = last_id(&catalog->functions);
+		catalog->indexed_functions++;
+	}
+	return *id;
+}
+
+void catalog_set_frames(struct catalog *catalog, uint32_t location, const struct frame *frames,
+			size_t count)
+{
+	struct location *place = &catalog->locations.items[location];
+	if (count > place->frame_count) {
+		place->first_frame = (uint32_t)catalog->frames.count;
+		vec_extend_to(&catalog->frames, catalog->frames.count + count);
+	}
+	memcpy(&catalog->frames.items[place->first_frame], frames, count * sizeof(*frames));
+	place->frame_count = (uint32_t)count;
+}

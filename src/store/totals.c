@@ -1,0 +1,147 @@
+#include "store/totals.h"
+
+/* So many samples are summed at a time, so that their cache misses overlap. */
+#define GROUP_SAMPLES 32
+#define BLOCK_BYTES (64 << 10)
+
+static uint32_t row_of(struct totals *totals, const struct sample_row *sample)
+{
+	uint32_t *id =
+		idmap_at(&totals->index, pack_ids(sample->thread, sample->stack), sample->event);
+	if (!*id) {
+		vec_push(&totals->rows,
+			 (struct total){ sample->event, sample->thread, sample->stack });
+		*id = (uint32_t)totals->rows.count;
+	}
+	return *id - 1;
+}
+
+static void add_group(struct totals *totals, const struct sample_row *samples, size_t count)
+{
+	uint32_t rows[GROUP_SAMPLES];
+	for (size_t i = 0; i < count; i++)
+		idmap_prefetch(&totals->index, pack_ids(samples[i].thread, samples[i].stack),
+			       samples[i].event);
+	for (size_t i = 0; i < count; i++) {
+		rows[i] = row_of(totals, &samples[i]);
+		prefetch(&totals->rows.items[rows[i]].weight);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct sample_row *sample = &samples[i];
+		struct total *total = &totals->rows.items[rows[i]];
+		total->samples += sample->count;
+		total->weight += sample->weight;
+		if (sample->count != 0)
+			total->weight_squares += sample->weight * sample->weight / sample->count;
+	}
+}
+
+void totals_add(struct totals *totals, const struct sample_row *samples, size_t count)
+{
+	for (size_t done = 0; done < count; done += GROUP_SAMPLES)
+		add_group(totals, samples + done, MIN(count - done, GROUP_SAMPLES));
+}
+
+/* The rows' indexes in order of stack, which is how queries visit memory. */
+static uint32_t *order_by_stack(const struct totals *totals, size_t stack_count)
+{
+	SCOPED(free_at) uint32_t *starts = xcalloc(stack_count + 1, sizeof(*starts));
+	uint32_t *order = xcalloc(totals->rows.count, sizeof(*order));
+	vec_each(row, &totals->rows)
+		starts[row->stack + 1]++;
+	for (size_t stack = 1; stack < stack_count; stack++)
+		starts[stack] += starts[stack - 1];
+	vec_each(row, &totals->rows)
+		order[starts[row->stack]++] = row_id(&totals->rows, row);
+	return order;
+}
+
+struct open_block {
+	struct buffer bytes;
+	struct total_context context;
+};
+
+struct open_blocks {
+	struct open_block *items; /* by event */
+	size_t count, capacity;
+};
+
+static void open_blocks_free(struct open_blocks *blocks)
+{
+	vec_each(block, blocks)
+		vec_free(&block->bytes);
+	vec_free(blocks);
+}
+
+static struct error *close_block(struct table_writer *table, uint32_t event,
+				 struct open_block *block)
+{
+	struct cell cells[] = {
+		integer_cell(event),
+		blob_cell(block->bytes.items, block->bytes.count),
+	};
+	block->bytes.count = 0;
+	block->context = (struct total_context){ 0 };
+	return cells[1].size ? table_writer_add(table, cells) : NULL;
+}
+
+static struct error *write_blocks(const struct totals *totals, size_t stack_count,
+				  size_t event_count, struct row_writer *writer)
+{
+	struct table_writer *table = table_writer_new(writer, "total_block", 2);
+	SCOPED(free_at) uint32_t *order = order_by_stack(totals, stack_count);
+	SCOPED(open_blocks_free) struct open_blocks blocks = { 0 };
+	vec_extend_to(&blocks, event_count);
+	for (size_t i = 0; i < totals->rows.count; i++) {
+		const struct total *total = &totals->rows.items[order[i]];
+		struct open_block *block = &blocks.items[total->event];
+		total_pack(&block->bytes, &block->context, total);
+		if (block->bytes.count >= BLOCK_BYTES)
+			TRY(close_block(table, total->event, block));
+	}
+	vec_each(block, &blocks)
+		TRY(close_block(table, row_id(&blocks, block), block));
+	return NULL;
+}
+
+static struct error *write_leaf_totals(struct totals *totals, const uint32_t *leaves,
+				       const struct catalog *catalog, struct row_writer *writer)
+{
+	SCOPED(idmap_free) struct idmap index = { 0 };
+	vec_each(total, &totals->rows) {
+		struct leaf_total key = { catalog_process_of(catalog, total->thread)->run,
+					  total->event, leaves[total->stack] };
+		uint32_t *id = idmap_at(&index, pack_ids(key.run, key.event), key.location);
+		if (!*id) {
+			vec_push(&totals->leaves, key);
+			*id = (uint32_t)totals->leaves.count;
+		}
+		totals->leaves.items[*id - 1].samples += total->samples;
+		totals->leaves.items[*id - 1].weight += total->weight;
+	}
+	struct table_writer *table = table_writer_new(writer, "leaf_total", 5);
+	vec_each(sum, &totals->leaves) {
+		struct cell cells[] = { integer_cell(sum->run), integer_cell(sum->event),
+					integer_cell(sum->location), real_cell(sum->samples),
+					real_cell(sum->weight) };
+		TRY(table_writer_add(table, cells));
+	}
+	return NULL;
+}
+
+struct error *totals_write(struct totals *totals, const uint32_t *leaves, size_t stack_count,
+			   const struct catalog *catalog, struct row_writer *writer)
+{
+	idmap_free(&totals->index);
+	TRY(write_blocks(totals, stack_count, catalog->events.count, writer));
+	TRY(write_leaf_totals(totals, leaves, catalog, writer));
+	vec_free(&totals->rows);
+	return NULL;
+}
+
+void totals_free(struct totals *totals)
+{
+	idmap_free(&totals->index);
+	vec_free(&totals->rows);
+	vec_free(&totals->leaves);
+}

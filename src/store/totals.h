@@ -1,0 +1,27 @@
+/* Sums samples by event, thread and stack, and writes those sums. */
+#pragma once
+
+#include "store/catalog.h"
+#include "store/row_writer.h"
+#include "store/sample_block.h"
+#include "store/total_block.h"
+
+struct leaf_total {
+	uint32_t run, event, location;
+	double samples, weight;
+};
+
+/* All zeroes is empty. */
+struct totals {
+	struct idmap index;
+	VEC(struct total) rows;
+	VEC(struct leaf_total) leaves; /* all that totals_write() leaves behind */
+};
+
+void totals_add(struct totals *totals, const struct sample_row *samples, size_t count);
+
+/* `leaves` gives each stack's location. Of the catalog, only events, threads and processes are
+ * read. Nothing can be added afterwards. */
+struct error *totals_write(struct totals *totals, const uint32_t *leaves, size_t stack_count,
+			   const struct catalog *catalog, struct row_writer *writer);
+void totals_free(struct totals *totals);

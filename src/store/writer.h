@@ -1,0 +1,50 @@
+/* Writes a database. Nothing at its path changes until db_writer_commit() succeeds. */
+#pragma once
+
+#include "base/draft.h"
+#include "store/database.h"
+#include "store/totals.h"
+
+struct db_writer {
+	const char *name; /* for errors */
+	char *failure;    /* the last error's message */
+	bool is_temporary;
+	struct draft draft;
+	sqlite3 *sql;
+	struct row_writer *rows;
+	struct table_writer *stacks, *samples, *sample_blocks;
+	struct sample_packer packer; /* takes the next sample's fields */
+	int64_t sample_count, samples_in_blocks;
+	VEC(uint32_t) stack_leaves; /* each stack's location */
+
+	/* These belong to the row writer's thread, until that is drained. */
+	struct totals totals;
+	size_t samples_since_writeback;
+};
+
+/* Fails if writing to `path` would destroy anything but an earlier database. */
+struct error *db_check_replaceable(const char *path, bool force);
+
+/* A NULL path makes a temporary database, for db_writer_open_temporary(). `path` must outlive
+ * the writer. Call db_writer_close() even if these fail. */
+struct error *db_writer_create(struct db_writer *writer, const char *path, bool threaded);
+/* Starts from a copy of `original`. */
+struct error *db_writer_copy(struct db_writer *writer, const char *path,
+			     const struct database *original);
+void db_writer_close(struct db_writer *writer);
+
+/* Adds a child of *stack, and moves there. Stacks and samples get their ids in order, from 1. */
+struct error *db_write_stack(struct db_writer *writer, uint32_t *stack, uint32_t location);
+struct error *db_write_sample(struct db_writer *writer, const struct sample_row *sample);
+struct error *db_end_run(struct db_writer *writer);
+/* Follows the last run. See totals_write() for what it reads of the catalog. */
+struct error *db_write_totals(struct db_writer *writer, const struct catalog *catalog);
+
+/* Says which database a failed write was for. NULL stays NULL. */
+struct error *db_write_error(struct db_writer *writer, struct error *error);
+
+/* Each saves the catalog and finishes the file. The first syncs it and gives it its name. */
+struct error *db_writer_commit(struct db_writer *writer, const struct catalog *catalog,
+			       bool keep_old);
+struct error *db_writer_open_temporary(struct db_writer *writer, const struct catalog *catalog,
+				       const char *name, struct database **out);

@@ -1,0 +1,99 @@
+#include "symbolize/code/code.h"
+
+#include "symbolize/code/state.h"
+
+struct code_samples {
+	struct code_sample *items;
+	size_t count, capacity;
+};
+
+/* Kernel code counts only where the file, and not just kallsyms, puts the function. */
+static bool find_in_kernel(struct symbolizer *symbolizer, const struct catalog *catalog,
+			   const struct location *location, struct code_sample *sample)
+{
+	uint32_t holder = catalog_holder(catalog, row_id(&catalog->locations, location));
+	const struct function *function = &catalog->functions.items[holder];
+	sample->binary = symbolizer_binary(symbolizer, location->dso);
+	sample->address = location->address - (location->offset - sample->offset);
+	const struct symbol *symbol =
+		sample->binary ? binary_symbol_at(sample->binary, sample->address) : NULL;
+	return symbol && function->name && symbol->address == function->address;
+}
+
+static bool find_in_file(struct symbolizer *symbolizer, struct code_sample *sample)
+{
+	sample->binary = symbolizer_binary_at(symbolizer, sample->dso, sample->offset);
+	return sample->binary &&
+	       binary_address_of_offset(sample->binary, sample->offset, &sample->address);
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+	const struct code_sample *a = left, *b = right;
+	return a->dso != b->dso ? COMPARE(a->dso, b->dso) : COMPARE(a->offset, b->offset);
+}
+
+static void find_samples(struct symbolizer *symbolizer, const struct catalog *catalog,
+			 struct code_samples *out)
+{
+	each_row(location, &catalog->locations) {
+		if (location->samples == 0 || !location->has_offset)
+			continue;
+		enum dso_kind kind = catalog->dsos.items[location->dso].kind;
+		struct code_sample sample = { .dso = location->dso,
+					      .offset = sampled_offset(location),
+					      .is_return = location->is_return,
+					      .had_mode_bit = location->had_mode_bit };
+		bool is_kernel = kind == DSO_KERNEL || kind == DSO_MODULE;
+		if (is_kernel ? find_in_kernel(symbolizer, catalog, location, &sample)
+			      : kind == DSO_USER && find_in_file(symbolizer, &sample))
+			vec_push(out, sample);
+	}
+	vec_sort(out, compare_samples);
+}
+
+static void free_codes(struct codes *codes)
+{
+	vec_each(code, codes)
+		code_free(code);
+	arena_free(&codes->bytes);
+	vec_free(codes);
+}
+
+static struct error *store_binary(const struct code_sample *samples, size_t count,
+				  const struct symbol_sources *sources, struct code_writer *writer)
+{
+	SCOPED(free_codes) struct codes codes = { 0 };
+	struct code_names names = { writer };
+	find_code_extents(samples, count, &codes);
+	find_code_targets(samples->binary, sources->jobs, &names, &codes);
+	if (!sources->no_lines && binary_dwarf_file(samples->binary))
+		find_code_lines(samples->binary, sources->jobs, &names, &codes);
+	idmap_free(&names.by_address);
+	vec_each(code, &codes)
+		TRY(code_writer_add(writer, code));
+	return NULL;
+}
+
+static struct error *store_all(const struct code_samples *samples,
+			       const struct symbol_sources *sources, struct db_writer *database)
+{
+	SCOPED(code_writer_close) struct code_writer writer = { 0 };
+	TRY(code_writer_open(&writer, database));
+	for (size_t first = 0, end = 0; first < samples->count; first = end) {
+		const struct code_sample *sample = &samples->items[first];
+		while (end < samples->count && samples->items[end].dso == sample->dso &&
+		       samples->items[end].binary == sample->binary)
+			end++;
+		TRY(store_binary(sample, end - first, sources, &writer));
+	}
+	return code_writer_finish(&writer);
+}
+
+struct error *import_code(struct symbolizer *symbolizer, const struct symbol_sources *sources,
+			  struct catalog *catalog, struct db_writer *writer)
+{
+	SCOPED(vec_free) struct code_samples samples = { 0 };
+	find_samples(symbolizer, catalog, &samples);
+	return db_write_error(writer, store_all(&samples, sources, writer));
+}

@@ -1,0 +1,169 @@
+/* Which bytes around a sample to store, and which instruction set they are in. */
+#include "symbolize/code/state.h"
+#include "symbols/elf/file.h"
+
+#define MAX_FRAGMENT_BYTES 512
+/* Of one binary, whose symbols may overlap. */
+#define MAX_STORED_BYTES (256 << 20)
+
+void split_code(const struct code *code, struct instructions *out)
+{
+	SCOPED(vec_free) VEC(struct isa_range) ranges = { 0 };
+	vec_each(range, &code->ranges)
+		vec_push(&ranges, (struct isa_range){ range->offset, range->isa });
+	split_instructions(&(struct code_block){ code->address, code->bytes, code->big_endian,
+						 code->data_big_endian, ranges.items,
+						 ranges.count },
+			   out);
+}
+
+/* Reading just these bytes spares reading all the code of a large program. */
+static struct bytes read_code(struct binary *binary, uint64_t address, uint64_t size,
+			      struct arena *arena)
+{
+	const struct elf_file *file = binary_file(binary);
+	struct region region;
+	if (file->type == ET_REL && binary_region_at(binary, address, &region)) {
+		struct cursor c = cursor_over(region.bytes, false);
+		cursor_skip(&c, address - region.address);
+		return cursor_bytes(&c, MIN(size, cursor_left(&c)));
+	}
+	vec_each(segment, &file->segments) {
+		uint64_t offset = address - segment->address;
+		if (segment->type != PT_LOAD || offset >= segment->file_size)
+			continue;
+		size = MIN(size, segment->file_size - offset);
+		if (size > file->size)
+			break;
+		uint8_t *data = arena_alloc(arena, size);
+		return (struct bytes){
+			data, elf_file_read(file, segment->offset + offset, data, size) ? size : 0
+		};
+	}
+	return (struct bytes){ 0 };
+}
+
+/* At most `size` bytes from `address`, with no ranges yet. False if the file lacks the sample's. */
+static bool take_bytes(const struct code_sample *sample, uint64_t address, uint64_t size,
+		       struct arena *arena, struct code *out)
+{
+	const struct elf_file *file = binary_file(sample->binary);
+	bool has_little_code = file->machine == EM_AARCH64 ||
+			       (file->machine == EM_ARM && (file->flags & EF_ARM_BE8));
+	*out = (struct code){
+		.dso = sample->dso,
+		.offset = sample->offset - (sample->address - address),
+		.address = address,
+		.big_endian = file->big_endian && !has_little_code,
+		.data_big_endian = file->big_endian,
+		.bytes = read_code(sample->binary, address, size, arena),
+	};
+	return sample->address - address < out->bytes.size && address <= UINT64_MAX - size;
+}
+
+/* MIPS16 or microMIPS. No MIPS32 instruction starts in the middle of a word. */
+static bool is_in_short_mips(const struct code_sample *sample)
+{
+	return binary_file(sample->binary)->machine == EM_MIPS &&
+	       (sample->had_mode_bit || (!sample->is_return && sample->address % 4));
+}
+
+/* The set that the processor was in, as far as the sample or the file can show it. */
+static enum isa isa_of_sample(const struct code_sample *sample)
+{
+	const struct elf_file *file = binary_file(sample->binary);
+	if (is_in_short_mips(sample))
+		return file->flags & MIPS_USES_MICROMIPS ? ISA_UNKNOWN : ISA_MIPS16;
+	uint64_t until;
+	enum isa isa = binary_isa_at(sample->binary, sample->address, &until);
+	return isa == ISA_DATA ? ISA_UNKNOWN : isa;
+}
+
+static void add_ranges(struct binary *binary, struct code *code)
+{
+	for (uint64_t offset = 0, until; offset < code->bytes.size;
+	     offset = until - code->address) {
+		enum isa isa = binary_isa_at(binary, code->address + offset, &until);
+		if (!offset || isa != vec_last(&code->ranges)->isa)
+			vec_push(&code->ranges, (struct code_range){ (uint32_t)offset, isa });
+		if (until <= code->address + offset)
+			break;
+	}
+}
+
+static bool take_function(const struct code_sample *sample, const struct symbol *symbol,
+			  struct arena *arena, struct code *out)
+{
+	if (!take_bytes(sample, symbol->address, symbol->size, arena, out))
+		return false;
+	out->quality = binary_has_full_symbols(sample->binary) ? CODE_WITH_SYMBOLS : CODE_FUNCTION;
+	add_ranges(sample->binary, out);
+	return true;
+}
+
+/* Without a symbol, only the instructions from a sample to the next jump or call are sure to be
+ * code of the same set. */
+static bool take_fragment(const struct code_sample *sample, struct arena *arena, struct code *out)
+{
+	enum isa isa = isa_of_sample(sample);
+	uint64_t start = sample->address;
+	const struct symbol *next = symtab_after(binary_symtab(sample->binary), start);
+	uint64_t most = next ? MIN(next->address - start, MAX_FRAGMENT_BYTES) : MAX_FRAGMENT_BYTES;
+	if (!isa || sample->is_return || !take_bytes(sample, start, most, arena, out))
+		return false;
+	vec_push(&out->ranges, (struct code_range){ 0, isa });
+
+	SCOPED(vec_free) struct instructions instructions = { 0 };
+	split_code(out, &instructions);
+	bool is_last = false;
+	out->bytes.size = 0;
+	vec_each(in, &instructions) {
+		/* MIPS16 may have cut an extended instruction in two at the end. */
+		if (in->isa != isa || (in == vec_last(&instructions) && most == MAX_FRAGMENT_BYTES))
+			break;
+		out->bytes.size += in->size;
+		bool leaves = in->flow == FLOW_JUMP || in->flow == FLOW_CALL;
+		if (is_last || (leaves && !in->has_delay_slot))
+			break;
+		is_last = leaves;
+	}
+	if (!out->bytes.size)
+		code_free(out);
+	return out->bytes.size;
+}
+
+/* A symbol without a size may reach over stripped functions of another set. */
+static const struct symbol *function_at(const struct code_sample *sample)
+{
+	const struct symbol *symbol = binary_symbol_at(sample->binary, sample->address);
+	return symbol && (!is_in_short_mips(sample) || symbol->isa != ISA_MIPS32) ? symbol : NULL;
+}
+
+void find_code_extents(const struct code_sample *samples, size_t count, struct codes *out)
+{
+	if (!elf_file_has_code(binary_file(samples->binary)))
+		return;
+	struct idmap taken = { 0 };
+	uint64_t stored = 0;
+	for (const struct code_sample *sample = samples; sample < samples + count; sample++) {
+		const struct symbol *symbol = function_at(sample);
+		const struct code *last = out->count ? vec_last(out) : NULL;
+		if (symbol ? idmap_get(&taken, symbol->address, 0)
+			   : last && last->quality == CODE_FRAGMENT &&
+				     sample->address - last->address < last->bytes.size)
+			continue;
+		struct code code;
+		if (symbol)
+			*idmap_at(&taken, symbol->address, 0) = 1;
+		if (stored >= MAX_STORED_BYTES || (symbol && symbol->size > MAX_CODE_BYTES)) {
+			binary_file(sample->binary)->omitted[OMITTED_CODE]++;
+			continue;
+		}
+		if (symbol ? !take_function(sample, symbol, &out->bytes, &code)
+			   : !take_fragment(sample, &out->bytes, &code))
+			continue;
+		stored += code.bytes.size;
+		vec_push(out, code);
+	}
+	idmap_free(&taken);
+}

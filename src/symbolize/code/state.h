@@ -1,0 +1,47 @@
+/* What the files behind import_code() share. They take one binary at a time. */
+#pragma once
+
+#include "isa/instruction.h"
+#include "store/code.h"
+#include "symbols/binary.h"
+
+struct codes {
+	struct code *items;
+	size_t count, capacity;
+	struct arena bytes;
+};
+
+/* A sampled instruction. */
+struct code_sample {
+	uint32_t dso;
+	struct binary *binary;
+	uint64_t offset, address;
+	bool is_return; /* then these are not where the instruction starts */
+	bool had_mode_bit;
+};
+
+/* Adds the pieces of code around one binary's samples, which ascend, with their bytes and ranges.
+ */
+void find_code_extents(const struct code_sample *samples, size_t count, struct codes *out);
+void split_code(const struct code *code, struct instructions *out);
+
+/* Gives names their ids. Binaries give the same string many times, at one address. */
+struct code_names {
+	struct code_writer *writer;
+	struct idmap by_address;
+};
+
+static inline uint32_t code_name_id(struct code_names *names, const char *name)
+{
+	if (!name)
+		return 0;
+	uint32_t *id = idmap_at(&names->by_address, (uintptr_t)name, 0);
+	if (!*id)
+		*id = code_writer_name(names->writer, name);
+	return *id;
+}
+
+void find_code_targets(struct binary *binary, unsigned jobs, struct code_names *names,
+		       struct codes *codes);
+void find_code_lines(struct binary *binary, unsigned jobs, struct code_names *names,
+		     struct codes *codes);

@@ -1,0 +1,32 @@
+/* What this machine can say about a capture that may have been made on it. */
+#pragma once
+
+#include "symbols/elf/file.h"
+
+/* Where and when a capture was made. Any of it may be unknown: NULL or 0. */
+struct origin {
+	const char *hostname, *kernel_release;
+	enum arch arch;
+	const char *byte_order; /* "little" or "big" */
+	int64_t recorded_at;    /* Unix nanoseconds */
+};
+
+/* Each is 0 if unknown. A file system that reuses a number gives it a new generation. */
+struct inode_identity {
+	uint64_t number, generation;
+};
+
+/* The same name and kernel release. */
+bool host_is(const struct origin *origin);
+/* Whether it was made here and the machine has been up since. */
+bool host_is_same_boot(const struct origin *origin);
+struct build_id host_kernel_build_id(void);
+
+/* Why a file of this host may not be the one that was recorded; NULL if it must be. */
+const char *host_doubt_about(const struct origin *origin, struct inode_identity inode,
+			     const char *path, const struct stat *status);
+/* The same for a perf-PID.map, which goes on growing after the capture. */
+const char *host_doubt_about_jit_map(const struct origin *origin, const char *path);
+
+/* This process's vdso, or NULL. The caller owns it. */
+struct elf_file *host_vdso(void);

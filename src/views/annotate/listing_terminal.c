@@ -1,0 +1,293 @@
+/* Instructions for people: heat, addresses, jump arrows, and source between them. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "output/fit.h"
+#include "views/annotate/layout.h"
+#include "views/annotate/pen.h"
+
+#define MNEMONIC_WIDTH 7
+#define COLUMNS_PER_LANE 16
+#define ADDRESS_HEADING "Address"
+#define INSTRUCTION_WIDTH 38
+#define GUTTER 2
+#define SHORTEST_NAME 10
+#define DEEPEST_INDENT 6
+
+struct listing {
+	struct pen pen;
+	const struct annotation *annotation;
+	struct arrow_row *arrows;
+	size_t lanes, address_width;
+	bool has_source;
+	const struct annotated_place *place; /* the last that was written */
+};
+
+static size_t margin_width(const struct listing *listing)
+{
+	return pen_cost_width(&listing->pen) + listing->address_width + 1;
+}
+
+static void skip_to(struct pen *pen, size_t column)
+{
+	pen_skip(pen, column - MIN(pen->column, column));
+}
+
+static enum ink ink_of(uint8_t strokes)
+{
+	return strokes & STROKE_OF_LOOP ? INK_LOOP : INK_FAINT;
+}
+
+static void put_stroke(struct pen *pen, enum ink ink, const char *stroke)
+{
+	if (stroke)
+		pen_text(pen, ink, stroke);
+	else
+		pen_skip(pen, 1);
+}
+
+/* The arrows that pass above row `index`. */
+static void put_passing_arrows(struct listing *listing, size_t index)
+{
+	skip_to(&listing->pen, margin_width(listing));
+	for (size_t lane = listing->lanes; lane--;) {
+		uint8_t strokes = listing->arrows[index].lanes[lane];
+		put_stroke(&listing->pen, ink_of(strokes), strokes & STROKE_UP ? "│" : NULL);
+	}
+	pen_skip(&listing->pen, 2);
+}
+
+static void put_arrows(struct listing *listing, size_t index)
+{
+	/* By STROKE_UP and STROKE_DOWN; the second set has a line that comes from the left. */
+	static const char *const ends[2][4] = { { "─", "╰", "╭", "├" }, { "─", "┴", "┬", "┼" } };
+	const struct arrow_row *arrows = &listing->arrows[index];
+	size_t target = listing->annotation->rows.items[index].target_row;
+	uint8_t crossing = 0;
+	for (size_t lane = listing->lanes; lane--;) {
+		uint8_t strokes = arrows->lanes[lane];
+		if (strokes & STROKE_RIGHT) {
+			pen_text(&listing->pen, ink_of(strokes),
+				 ends[crossing != 0][strokes & (STROKE_UP | STROKE_DOWN)]);
+			crossing |= strokes;
+		} else {
+			put_stroke(&listing->pen, ink_of(strokes ? strokes : crossing),
+				   strokes    ? "│"
+				   : crossing ? "─"
+					      : NULL);
+		}
+	}
+	const char *head = arrows->is_target ? "▸" : crossing ? "─" : NULL;
+	if (target != NO_ROW && !arrows->has_arrow && !head)
+		head = target <= index ? "↑" : "↓";
+	put_stroke(&listing->pen, ink_of(crossing), head);
+	pen_skip(&listing->pen, 1);
+}
+
+/* "find" for "bool ns::map<int>::find(int) const". The caller owns it. */
+static char *last_part_of(const char *name)
+{
+	const char *part = name;
+	size_t depth = 0;
+	bool has_parameters = false;
+	for (const char *at = name; *at && !text_starts_with(part, "operator"); at++) {
+		has_parameters |= !depth && *at == '(';
+		depth += strchr("<({[", *at) ? 1 : 0;
+		depth -= depth && strchr(">)}]", *at) ? 1 : 0;
+		if (!depth && (text_starts_with(at, "::") || (*at == ' ' && !has_parameters))) {
+			part = at + (*at == ' ' ? 1 : 2);
+			has_parameters = false;
+		}
+	}
+	size_t kept = text_starts_with(part, "operator") ? strlen("operator") : 0;
+	if (kept)
+		kept += text_starts_with(part + kept, "()") ? 2 : strspn(part + kept, "<");
+	size_t length = kept + strcspn(part + kept, "<(");
+	return length ? xstrndup(part, length) : xstrdup(name);
+}
+
+static void put_inlined_name(struct pen *pen, const char *function)
+{
+	SCOPED(free_at) char *name = last_part_of(function ? function : UNKNOWN_NAME);
+	pen_text(pen, INK_FAINT, name);
+}
+
+/* "file.c:12". The caller owns it. */
+static char *position_of(const struct annotated_place *place)
+{
+	const char *file = place->file ? path_base_name(place->file) : "";
+	return place->line ? xasprintf("%s:%" PRIu32, file, place->line) : xstrdup(file);
+}
+
+/* In the margin, where its end matters most. */
+static void put_position(struct listing *listing, const struct annotated_place *place)
+{
+	size_t room = margin_width(listing) - 1;
+	SCOPED(free_at) char *position = position_of(place);
+	const char *end = position + strlen(position) - MIN(strlen(position), room);
+	bool is_cut = end > position;
+	end += is_cut;
+	while (is_cut && (*end & 0xc0) == 0x80)
+		end++;
+	pen_skip(&listing->pen, room - MIN(text_width(end) + is_cut, room));
+	pen_printf(&listing->pen, INK_FAINT, "%s%s", is_cut ? "…" : "", end);
+}
+
+static void put_place(struct listing *listing, const struct annotated_place *place, size_t index,
+		      bool with_name)
+{
+	struct pen *pen = &listing->pen;
+	put_position(listing, place);
+	put_passing_arrows(listing, index);
+	if (place->caller) {
+		pen_skip(pen, MIN(place->depth, DEEPEST_INDENT) - 1);
+		pen_text(pen, INK_FAINT, "↳");
+		pen_skip(pen, 1);
+	}
+	if (place->caller && with_name) {
+		put_inlined_name(pen, place->function);
+		pen_text(pen, INK_FAINT, ":");
+		pen_skip(pen, 1);
+	}
+	pen_source(pen, INK_SOURCE, place->source, source_indent(place->source));
+	pen_end_line(pen);
+}
+
+static bool is_same_place(const struct annotated_place *a, const struct annotated_place *b)
+{
+	for (; a && b && a != b; a = a->caller, b = b->caller) {
+		if (a->line != b->line || a->file != b->file || a->function != b->function)
+			return false;
+	}
+	return a == b;
+}
+
+/* Writes the inlined calls that `place` does not share with the last place, outermost first. */
+static void put_new_places(struct listing *listing, const struct annotated_place *place,
+			   size_t index)
+{
+	const struct annotated_place *old = listing->place;
+	while (old && old->depth > place->depth)
+		old = old->caller;
+	bool is_innermost = place == listing->annotation->rows.items[index].place;
+	if (is_same_place(place, old) && (!is_innermost || old == listing->place))
+		return;
+	if (place->caller)
+		put_new_places(listing, place->caller, index);
+	bool stays_in_function = old && old->function == place->function &&
+				 is_same_place(old->caller, place->caller);
+	if (place->source)
+		put_place(listing, place, index, !stays_in_function);
+}
+
+static void put_instruction(struct listing *listing, const struct annotated_row *row)
+{
+	struct pen *pen = &listing->pen;
+	enum ink ink = row->isa == ISA_DATA ? INK_FAINT : pen_heat(pen, &row->cost);
+	pen_skip(pen, listing->has_source ? GUTTER : 0);
+	size_t start = pen->column;
+	pen_text(pen, ink, row->mnemonic);
+	skip_to(pen, MAX(start + MNEMONIC_WIDTH, pen->column + 1));
+	pen_text(pen, ink, row->operands);
+	if (row->target_name) {
+		pen_skip(pen, *row->operands && !text_ends_with(row->operands, " ") ? 1 : 0);
+		pen_name(pen, INK_NAME, row->target_name, SIZE_MAX);
+	} else if (row->has_target) {
+		pen_printf(pen, ink, "%" PRIx64, row->target);
+	}
+}
+
+/* A line without its text needs no line of its own. */
+static void put_place_beside(struct listing *listing, const struct annotated_place *place)
+{
+	struct pen *pen = &listing->pen;
+	SCOPED(free_at) char *position = position_of(place);
+	size_t column = margin_width(listing) + listing->lanes + INSTRUCTION_WIDTH;
+	size_t padding = column - MIN(column, pen->column), room = pen_room(pen);
+	if (room < GUTTER + text_width(position))
+		return;
+	pen_skip(pen, MIN(MAX(padding, GUTTER), room - text_width(position)));
+	pen_text(pen, INK_SOURCE, position);
+	if (place->caller && place->function && pen_room(pen) > SHORTEST_NAME) {
+		pen_text(pen, INK_FAINT, " ↳ ");
+		put_inlined_name(pen, place->function);
+	}
+}
+
+static void put_row(struct listing *listing, size_t index)
+{
+	const struct annotated_row *row = &listing->annotation->rows.items[index];
+	struct pen *pen = &listing->pen;
+	bool is_new_place = row->place && !is_same_place(row->place, listing->place);
+	if (is_new_place)
+		put_new_places(listing, row->place, index);
+	pen_cost(pen, &row->cost);
+	if (row->has_address)
+		pen_printf(pen, row->cost.samples != 0 ? INK_PLAIN : INK_FAINT, "%*" PRIx64,
+			   (int)listing->address_width, row->address);
+	else
+		pen_text(pen, INK_FAINT, "unknown");
+	skip_to(pen, margin_width(listing));
+	put_arrows(listing, index);
+	put_instruction(listing, row);
+	if (is_new_place && !row->place->source)
+		put_place_beside(listing, row->place);
+	listing->place = is_new_place ? row->place : listing->place;
+	pen_end_line(pen);
+}
+
+/* Returns the first row after the gap. */
+static size_t put_gap(struct listing *listing, const bool *shown, size_t first)
+{
+	const struct annotation *annotation = listing->annotation;
+	struct cost cost = { 0 };
+	size_t end = first;
+	for (; end < annotation->rows.count && !shown[end]; end++)
+		cost_add(&cost, &annotation->rows.items[end].cost);
+	put_passing_arrows(listing, end);
+	pen_gap(&listing->pen, end - first, annotation->isa ? "instruction" : "address", &cost);
+	pen_end_line(&listing->pen);
+	listing->place = NULL;
+	return end;
+}
+
+static void put_heading(struct listing *listing)
+{
+	struct pen *pen = &listing->pen;
+	pen_cost_heading(pen);
+	pen_printf(pen, INK_BOLD, "%*s", (int)listing->address_width, ADDRESS_HEADING);
+	put_passing_arrows(listing, 0);
+	pen_text(pen, INK_BOLD, listing->annotation->isa ? "Instruction" : "");
+	pen_end_line(pen);
+}
+
+void draw_instructions(struct output *output, const struct annotation *annotation,
+		       const bool *shown)
+{
+	struct listing listing = { .annotation = annotation,
+				   .address_width = strlen(ADDRESS_HEADING) };
+	struct cost hottest = { 0 };
+	vec_each(row, &annotation->rows) {
+		size_t digits = (size_t)(64 + 3 - __builtin_clzll(row->address | 1)) / 4;
+		listing.address_width = MAX(listing.address_width, digits);
+		listing.has_source |= row->place && row->place->source;
+		hottest = row->cost.weight > hottest.weight ? row->cost : hottest;
+	}
+	pen_init(&listing.pen, output, &annotation->cost, &hottest);
+	listing.lanes = MIN(pen_room(&listing.pen) / COLUMNS_PER_LANE, MAX_LANES);
+	listing.arrows = lay_out_arrows(annotation, shown, &listing.lanes);
+	put_heading(&listing);
+	for (size_t i = 0; i < annotation->rows.count;) {
+		if (!shown[i]) {
+			i = put_gap(&listing, shown, i);
+			continue;
+		}
+		if (annotation->rows.items[i].follows_break && shown[i - 1]) {
+			pen_end_line(&listing.pen);
+			listing.place = NULL;
+		}
+		put_row(&listing, i++);
+	}
+	free(listing.arrows);
+	pen_free(&listing.pen);
+}

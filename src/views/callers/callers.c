@@ -1,0 +1,89 @@
+#include "views/callers/callers.h"
+
+#include "base/text.h"
+#include "query/function_search.h"
+
+enum relation { ANY_FUNCTION, THE_FUNCTION, ITS_CALLER, ITS_CALLEE };
+
+static uint32_t key_of(const struct stack_view *view, uint32_t node, const bool *is_chosen,
+		       enum relation relation)
+{
+	uint32_t own = node_function_key(view, node);
+	uint32_t caller = node_function_key(view, view->nodes.items[node].parent);
+	switch (relation) {
+	case THE_FUNCTION:
+		return is_chosen[own];
+	case ITS_CALLER:
+		return is_chosen[own] ? caller : 0;
+	case ITS_CALLEE:
+		return is_chosen[caller] ? own : 0;
+	default:
+		return own;
+	}
+}
+
+static struct key_cost *related_costs(const struct profile *profile, const bool *is_chosen,
+				      enum relation relation)
+{
+	const struct stack_view *view = profile->view;
+	SCOPED(free_at) uint32_t *keys = xcalloc(view->nodes.count, sizeof(*keys));
+	for (uint32_t node = 1; node < view->nodes.count; node++)
+		keys[node] = key_of(view, node, is_chosen, relation);
+	return costs_by_key(profile, 0, keys, profile->catalog->functions.count);
+}
+
+static struct top_rows related_rows(const struct profile *profile, const bool *is_chosen,
+				    enum relation relation)
+{
+	const struct catalog *catalog = profile->catalog;
+	SCOPED(free_at) struct key_cost *costs = related_costs(profile, is_chosen, relation);
+	struct top_rows rows = { 0 };
+	for (uint32_t key = 1; key < catalog->functions.count; key++) {
+		if (costs[key].is_present)
+			vec_push(&rows,
+				 (struct top_row){ function_name(&catalog->functions.items[key]),
+						   catalog_dso_of(catalog, key)->name,
+						   .self = costs[key].self,
+						   .total = costs[key].total });
+	}
+	top_sort(&rows, true);
+	return rows;
+}
+
+static char *list_binaries(const struct catalog *catalog, const bool *is_chosen)
+{
+	struct buffer list = { 0 };
+	for (uint32_t key = 1; key < catalog->functions.count; key++) {
+		if (is_chosen[key])
+			buffer_join(&list, ", ", catalog_dso_of(catalog, key)->name);
+	}
+	return buffer_take(&list);
+}
+
+struct error *callers_find(const struct profile *profile, const char *typed, struct callers *out)
+{
+	const struct catalog *catalog = profile->catalog;
+	SCOPED(free_at) bool *chosen = xcalloc(catalog->functions.count, sizeof(*chosen));
+	SCOPED(free_at) struct key_cost *all = related_costs(profile, chosen, ANY_FUNCTION);
+	const char *name;
+	*out = (struct callers){ 0 };
+	for (size_t key = 1; key < catalog->functions.count; key++)
+		chosen[key] = all[key].is_present;
+	TRY(find_function_name(catalog, chosen, typed, &name));
+	for (size_t key = 1; key < catalog->functions.count; key++)
+		chosen[key] &= text_equal(function_name(&catalog->functions.items[key]), name);
+	SCOPED(free_at) struct key_cost *own = related_costs(profile, chosen, THE_FUNCTION);
+	out->binaries = list_binaries(catalog, chosen);
+	out->function =
+		(struct top_row){ name, out->binaries, .self = own[1].self, .total = own[1].total };
+	out->callers = related_rows(profile, chosen, ITS_CALLER);
+	out->callees = related_rows(profile, chosen, ITS_CALLEE);
+	return NULL;
+}
+
+void callers_free(struct callers *callers)
+{
+	free(callers->binaries);
+	vec_free(&callers->callers);
+	vec_free(&callers->callees);
+}

@@ -1,0 +1,192 @@
+#include "views/diff/diff.h"
+
+#include <math.h>
+
+#include "views/diff/rows.h"
+#include "views/diff/series.h"
+#include "views/diff/warnings.h"
+
+static struct judge_options judge_options_of(const struct diff *diff)
+{
+	return (struct judge_options){ diff->options.min_change, diff->options.noise,
+				       diff->options.normalize };
+}
+
+static bool sides_are_identical(const struct series *series)
+{
+	size_t runs = series->run_counts[BEFORE];
+	if (runs != series->run_counts[AFTER] || !series->row_count)
+		return false;
+	for (size_t row = 0; row < series->row_count; row++) {
+		const struct observation *items = series_runs(series, row, BEFORE);
+		for (size_t run = 0; run < runs; run++) {
+			if (items[run].weight != items[runs + run].weight)
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Two recordings of a few samples can be equal by chance, but they do not begin together. */
+static bool began_together(const struct diff *diff)
+{
+	int64_t times[SIDE_COUNT];
+	each_side(side) {
+		const struct diff_side *source = &diff->sides[side];
+		times[side] =
+			source->profile->catalog->runs.items[source->runs.items[0]].start_time;
+	}
+	return times[BEFORE] == times[AFTER];
+}
+
+static void compare_overall(struct diff *diff, const struct series *self)
+{
+	SCOPED(series_free) struct series sum = series_sum(self);
+	SCOPED(judge_free) struct judge judge = judge_prepare(&sum, judge_options_of(diff));
+	SCOPED(free_at) struct change *change =
+		diff_judge_rows(diff, &judge, &sum, RISK_OF_OVERALL);
+	diff->overall = diff_measure_of(diff, &sum, 0);
+	diff->overall.change = *change;
+	if (diff->options.normalize)
+		withhold_verdict(&diff->overall.change);
+}
+
+static void compare_rows(struct diff *diff, const struct series *self, struct series *total)
+{
+	/* A total that is only its self is the same test, and is not paid for twice. */
+	for (size_t i = 0; i < diff->rows.count; i++) {
+		if (!diff->rows.items[i].has_callees)
+			memset(series_runs(total, i, BEFORE), 0,
+			       series_width(total) * sizeof(*total->items));
+	}
+	diff->judge = judge_prepare(self, judge_options_of(diff));
+	SCOPED(free_at) struct change *selves =
+		diff_judge_rows(diff, &diff->judge, self, RISK_OF_SELF);
+	SCOPED(free_at) struct change *totals =
+		diff_judge_rows(diff, &diff->judge, total, RISK_OF_TOTALS);
+	for (size_t i = 0; i < diff->rows.count; i++) {
+		struct diff_row *row = &diff->rows.items[i];
+		bool is_doubtful = row->is_unnamed && diff->basis != BASIS_IDENTICAL;
+		row->self.change = selves[i];
+		row->total.change = row->has_callees ? totals[i] : selves[i];
+		if (row->is_kernel) {
+			discount_background(diff, &row->self);
+			discount_background(diff, &row->total);
+		}
+		if (is_doubtful)
+			withhold_verdict(&row->self.change);
+		if (is_doubtful || diff->stacks_differ)
+			withhold_verdict(&row->total.change);
+	}
+}
+
+struct error *diff_build(struct diff *diff, const struct profile *before,
+			 const struct profile *after, struct diff_options options)
+{
+	const struct profile *profiles[] = { before, after };
+	*diff = (struct diff){ options };
+	each_side(side)
+		diff_side_init(&diff->sides[side], profiles[side], options.period);
+	TRY(diff_check_recordings(diff));
+	match_init(&diff->match, profiles);
+
+	SCOPED(series_free) struct series self = { 0 };
+	SCOPED(series_free) struct series total = { 0 };
+	diff_gather_rows(diff, &self, &total);
+	if (began_together(diff) && sides_are_identical(&self) && sides_are_identical(&total))
+		diff->basis = BASIS_IDENTICAL;
+	for (size_t i = 0; i < diff->rows.count; i++) {
+		diff->rows.items[i].self = diff_measure_of(diff, &self, i);
+		diff->rows.items[i].total = diff_measure_of(diff, &total, i);
+	}
+	size_t hidden = diff_mark_unnamed(diff);
+	compare_overall(diff, &self);
+	diff_series_normalize(diff, &self);
+	diff_series_normalize(diff, &total);
+	compare_rows(diff, &self, &total);
+	diff_check_result(diff, hidden);
+	diff_sort(diff, false);
+	return NULL;
+}
+
+void diff_free(struct diff *diff)
+{
+	each_side(side)
+		diff_side_free(&diff->sides[side]);
+	vec_free(&diff->rows);
+	warnings_free(&diff->warnings);
+	judge_free(&diff->judge);
+	match_free(&diff->match);
+}
+
+static double difference_of(const struct diff *diff, const struct diff_measure *measure)
+{
+	const double *values = diff->options.normalize ? measure->shares : measure->costs;
+	return fabs(values[AFTER] - values[BEFORE]);
+}
+
+static int compare_names(const struct diff_row *a, const struct diff_row *b)
+{
+	const char *left[] = { a->function, a->dso, a->file, a->task };
+	const char *right[] = { b->function, b->dso, b->file, b->task };
+	for (size_t i = 0; i < COUNT_OF(left); i++) {
+		int order = strcmp(left[i] ? left[i] : "", right[i] ? right[i] : "");
+		if (order)
+			return order;
+	}
+	return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->cpu, b->cpu);
+}
+
+struct ranked_row {
+	double keys[4];
+	struct diff_row row;
+};
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct ranked_row *a = left, *b = right;
+	for (size_t i = 0; i < COUNT_OF(a->keys); i++) {
+		if (COMPARE(b->keys[i], a->keys[i]))
+			return COMPARE(b->keys[i], a->keys[i]);
+	}
+	return compare_names(&a->row, &b->row);
+}
+
+void diff_sort(struct diff *diff, bool by_total)
+{
+	SCOPED(vec_free) VEC(struct ranked_row) ranked = { 0 };
+	vec_each(row, &diff->rows) {
+		const struct diff_measure *measure = diff_row_measure(row, by_total);
+		vec_push(&ranked,
+			 (struct ranked_row){ { verdict_is_finding(measure->change.verdict),
+						difference_of(diff, measure), measure->costs[AFTER],
+						row->total.costs[AFTER] },
+					      *row });
+	}
+	vec_sort(&ranked, compare_ranks);
+	for (size_t i = 0; i < ranked.count; i++)
+		diff->rows.items[i] = ranked.items[i].row;
+}
+
+static void consider(const struct diff *diff, struct regression *worst, struct regression next,
+		     double size)
+{
+	const struct change *change = &next.measure->change;
+	if (change->verdict == VERDICT_SLOWER && change->size >= size &&
+	    (!worst->measure ||
+	     difference_of(diff, next.measure) > difference_of(diff, worst->measure)))
+		*worst = next;
+}
+
+struct regression diff_find_regression(const struct diff *diff, double size)
+{
+	struct regression self = { 0 }, wider = { 0 };
+	consider(diff, &wider, (struct regression){ &diff->overall }, size);
+	vec_each(row, &diff->rows) {
+		consider(diff, &self, (struct regression){ &row->self, row }, size);
+		/* A new caller of old work has a new total, though nothing got slower. */
+		if (row->is_on[BEFORE])
+			consider(diff, &wider, (struct regression){ &row->total, row }, size);
+	}
+	return self.measure ? self : wider;
+}

@@ -1,0 +1,95 @@
+/* What changed between two profiles, and how sure that is. */
+#pragma once
+
+#include "query/top.h"
+#include "query/warnings.h"
+#include "statistics/verdict.h"
+#include "views/diff/match.h"
+
+#define DIFF_DEFAULT_MIN_CHANGE 0.05
+#define DIFF_DEFAULT_NOISE 0.05
+
+struct diff_options {
+	enum grouping grouping;
+	bool normalize;
+	double min_change, noise; /* fractions */
+	double period;            /* what a sample weighs where the input does not say; or 0 */
+};
+
+struct diff_measure {
+	double costs[SIDE_COUNT];  /* weight per run */
+	double shares[SIDE_COUNT]; /* fractions of the side's whole */
+	struct change change;      /* of the shares, when normalizing */
+};
+
+/* Only the names that the grouping tells apart mean anything. They are as spelt afterwards; a
+ * function that has several spellings has the part that they share. */
+struct diff_row {
+	const char *function, *dso, *file, *task;
+	uint32_t line;
+	int32_t cpu;
+	uint32_t binary; /* its key in the match */
+	bool is_on[SIDE_COUNT], is_kernel;
+	bool has_callees; /* its total is not just its self */
+	/* It has no name, or may only have gained or lost one, so it gets no verdict. */
+	bool is_unnamed;
+	struct diff_measure self, total;
+};
+
+struct diff_side {
+	const struct profile *profile;
+	VEC(uint32_t) runs;
+	double *run_weights;
+	bool counts_unknown;
+	double least_period; /* what a sample weighs at least, if they are */
+};
+
+/* Where the knowledge of noise comes from. */
+enum diff_basis {
+	BASIS_RUNS,
+	BASIS_ASSUMED,   /* one run a side: sample counts, and options.noise */
+	BASIS_NONE,      /* there are no verdicts, and a warning says why */
+	BASIS_IDENTICAL, /* both sides hold the same samples */
+};
+
+struct diff {
+	struct diff_options options;
+	struct diff_side sides[SIDE_COUNT];
+	enum unit unit;
+	enum diff_basis basis;
+	bool stacks_differ; /* they were recorded in different ways, so totals get no verdicts */
+	struct diff_measure overall; /* never of shares; it has no verdict when normalizing */
+	VEC(struct diff_row) rows;
+	struct warnings warnings;
+	struct judge judge;
+	struct match match;
+};
+
+/*
+ * Both profiles must be loaded as top_prepare_request() says, and outlive *diff. Fails if their
+ * units differ. Call diff_free() even then.
+ */
+struct error *diff_build(struct diff *diff, const struct profile *before,
+			 const struct profile *after, struct diff_options options);
+void diff_free(struct diff *diff);
+
+static inline const struct diff_measure *diff_row_measure(const struct diff_row *row, bool total)
+{
+	return total ? &row->total : &row->self;
+}
+
+static inline bool diff_measure_has_cost(const struct diff_measure *measure)
+{
+	return measure->costs[BEFORE] != 0 || measure->costs[AFTER] != 0;
+}
+
+/* Findings first, and the largest difference first among those and among the rest. */
+void diff_sort(struct diff *diff, bool by_total);
+
+/* The largest regression of at least `size`, which is overall if `row` is NULL. */
+struct regression {
+	const struct diff_measure *measure; /* NULL if there is none */
+	const struct diff_row *row;
+};
+
+struct regression diff_find_regression(const struct diff *diff, double size);

@@ -1,0 +1,222 @@
+#include "views/diff/rows.h"
+
+#include "base/text.h"
+#include "views/diff/names.h"
+#include "views/diff/series.h"
+
+/* What a row is of, when the grouping allows several kinds. */
+enum row_kind { OF_BINARY, OF_FUNCTION, OF_SOURCE, OF_TASK, OF_CPU };
+
+struct gatherer {
+	struct diff *diff;
+	struct idmap index;
+};
+
+/* The index of the row with this key. Later spellings replace earlier ones. */
+static uint32_t row_for(struct gatherer *gatherer, enum row_kind kind, uint64_t key,
+			struct diff_row row)
+{
+	struct diff *diff = gatherer->diff;
+	uint32_t *id = idmap_at(&gatherer->index, key, kind);
+	if (!*id) {
+		vec_push(&diff->rows, row);
+		*id = (uint32_t)diff->rows.count;
+	}
+	struct diff_row *known = &diff->rows.items[*id - 1];
+	if (kind == OF_FUNCTION && !text_equal(known->function, row.function)) {
+		SCOPED(free_at) char *stable = stable_function_name(row.function);
+		row.function = strpool_intern(&diff->match.names, stable);
+	}
+	if (row.dso && text_equal(row.dso, UNKNOWN_NAME)) {
+		row.dso = known->dso;
+		row.binary = known->binary;
+	}
+	*known = row;
+	return *id - 1;
+}
+
+static uint32_t row_of_frame(struct gatherer *gatherer, enum side side, const struct frame *frame)
+{
+	struct match *match = &gatherer->diff->match;
+	const struct match_side *keys = &match->sides[side];
+	enum grouping grouping = gatherer->diff->options.grouping;
+	const struct catalog *catalog = keys->profile->catalog;
+	const struct function *function = &catalog->functions.items[frame->function];
+	const struct dso *dso = &catalog->dsos.items[function->dso];
+	struct diff_row row = { function_name(function),
+				dso->name,
+				frame->file,
+				.line = frame->line,
+				.binary = keys->binaries[function->dso],
+				.is_kernel = dso_kind_is_kernel(dso->kind) };
+	if (dso->kind == DSO_JIT && row.binary)
+		row.dso = strpool_text(&match->names, row.binary);
+	/* As in top, code without line information stays apart, by binary or by function. */
+	if (grouping == BY_DSO || (grouping == BY_FILE && !frame->file))
+		return row_for(gatherer, OF_BINARY, row.binary, row);
+	if (grouping == BY_FUNCTION || !frame->file)
+		return row_for(gatherer, OF_FUNCTION, keys->functions[frame->function], row);
+	uint32_t file = match_file(match, side, frame->file);
+	return row_for(gatherer, OF_SOURCE, pack_ids(file, grouping == BY_LINE ? frame->line : 0),
+		       row);
+}
+
+static uint32_t row_of_task(struct gatherer *gatherer, enum side side,
+			    const struct profile_entry *entry)
+{
+	struct diff *diff = gatherer->diff;
+	const struct catalog *catalog = diff->sides[side].profile->catalog;
+	if (diff->options.grouping == BY_CPU)
+		return row_for(gatherer, OF_CPU, (uint32_t)entry->cpu,
+			       (struct diff_row){ .cpu = entry->cpu });
+	const char *name = diff->options.grouping == BY_THREAD
+				   ? catalog->threads.items[entry->thread].name
+				   : catalog_process_of(catalog, entry->thread)->name;
+	uint32_t key = match_task(&diff->match, side, name);
+	return row_for(gatherer, OF_TASK, key,
+		       (struct diff_row){ .task = strpool_text(&diff->match.names, key) });
+}
+
+static uint32_t *rows_of_entries(struct gatherer *gatherer, enum side side)
+{
+	const struct profile *profile = gatherer->diff->sides[side].profile;
+	uint32_t *rows = xcalloc(profile->entries.count, sizeof(*rows));
+	for (size_t i = 0; i < profile->entries.count; i++)
+		rows[i] = row_of_task(gatherer, side, &profile->entries.items[i]);
+	return rows;
+}
+
+/* Only nodes on some stack of the profile get a row. */
+static uint32_t *rows_of_nodes(struct gatherer *gatherer, enum side side)
+{
+	const struct profile *profile = gatherer->diff->sides[side].profile;
+	const struct stack_view *view = profile->view;
+	uint32_t *rows = xcalloc(view->nodes.count, sizeof(*rows));
+	SCOPED(free_at) bool *is_used = xcalloc(view->nodes.count, sizeof(*is_used));
+	SCOPED(free_at) uint32_t *ids = xcalloc(profile->catalog->frames.count, sizeof(*ids));
+	vec_each(entry, &profile->entries)
+		is_used[entry->node] = true;
+	for (uint32_t node = last_id(&view->nodes); node; node--) {
+		if (!is_used[node])
+			continue;
+		is_used[view->nodes.items[node].parent] = true;
+		uint32_t *id = &ids[view->nodes.items[node].frame];
+		if (!*id)
+			*id = row_of_frame(gatherer, side, node_frame(view, node)) + 1;
+		rows[node] = *id - 1;
+	}
+	return rows;
+}
+
+/* The caller owns the result. */
+static struct key_cost *costs_of_tasks(const struct profile *profile, uint32_t run,
+				       const uint32_t *entry_rows, size_t row_count)
+{
+	struct key_cost *costs = xcalloc(row_count, sizeof(*costs));
+	for (size_t i = 0; i < profile->entries.count; i++) {
+		const struct profile_entry *entry = &profile->entries.items[i];
+		struct key_cost *cost = &costs[entry_rows[i]];
+		if (catalog_process_of(profile->catalog, entry->thread)->run != run)
+			continue;
+		cost_add(&cost->self, &entry->cost);
+		cost_add(&cost->total, &entry->cost);
+		cost->is_present = true;
+	}
+	return costs;
+}
+
+void diff_gather_rows(struct diff *diff, struct series *self, struct series *total)
+{
+	enum grouping grouping = diff->options.grouping;
+	bool by_task = grouping == BY_THREAD || grouping == BY_PROCESS || grouping == BY_CPU;
+	struct gatherer gatherer = { diff };
+	uint32_t *rows[SIDE_COUNT];
+	each_side(side)
+		rows[side] = (by_task ? rows_of_entries : rows_of_nodes)(&gatherer, side);
+	idmap_free(&gatherer.index);
+	size_t count = diff->rows.count;
+	*self = diff_series_new(diff, count);
+	*total = diff_series_new(diff, count);
+	each_side(side) {
+		const struct diff_side *source = &diff->sides[side];
+		for (size_t run = 0; run < source->runs.count; run++) {
+			SCOPED(free_at) struct key_cost *costs = (by_task ? costs_of_tasks
+									  : costs_by_key)(
+				source->profile, source->runs.items[run], rows[side], count + 1);
+			for (size_t i = 0; i < count; i++) {
+				struct diff_row *row = &diff->rows.items[i];
+				row->is_on[side] |= costs[i].is_present;
+				row->has_callees |=
+					costs[i].total.samples > costs[i].self.samples * (1 + 1e-9);
+				diff_series_add(diff, self, i, side, run, &costs[i].self);
+				diff_series_add(diff, total, i, side, run, &costs[i].total);
+			}
+		}
+		free(rows[side]);
+	}
+}
+
+static bool lacks_name(const struct diff_row *row, enum grouping grouping)
+{
+	switch (grouping) {
+	case BY_FUNCTION:
+		return is_placeholder_name(row->function);
+	case BY_DSO:
+		return text_equal(row->dso, UNKNOWN_NAME);
+	case BY_THREAD:
+	case BY_PROCESS:
+		return text_equal(row->task, UNKNOWN_NAME);
+	case BY_CPU:
+		return row->cpu == NO_ID;
+	default:
+		return !row->file;
+	}
+}
+
+/* The shares of one binary that have no name. */
+struct unnamed {
+	double self[SIDE_COUNT], total[SIDE_COUNT];
+};
+
+/* Whether the side that lacks the row has enough more without a name to be hiding it. */
+static bool may_be_hidden(const struct diff_row *row, const struct unnamed *own,
+			  const struct unnamed *anywhere)
+{
+	enum side has = row->is_on[BEFORE] ? BEFORE : AFTER, lacks = other_side(has);
+	if (row->is_on[lacks])
+		return false;
+	double surplus =
+		own->self[lacks] - own->self[has] + anywhere->self[lacks] - anywhere->self[has];
+	if (row->self.shares[has] > 0)
+		return surplus >= row->self.shares[has] / 2;
+	return own->total[lacks] + anywhere->total[lacks] >= row->total.shares[has] / 2;
+}
+
+size_t diff_mark_unnamed(struct diff *diff)
+{
+	/* Slot 0 is for what could be in any binary. */
+	SCOPED(free_at) struct unnamed *binaries =
+		xcalloc(diff->match.names.strings.count + 1, sizeof(*binaries));
+	struct unnamed nothing = { 0 };
+	vec_each(row, &diff->rows) {
+		row->is_unnamed = lacks_name(row, diff->options.grouping);
+		if (diff->match.ignores_binaries ||
+		    (row->dso && text_equal(row->dso, UNKNOWN_NAME)))
+			row->binary = 0;
+		each_side(side) {
+			binaries[row->binary].self[side] +=
+				row->is_unnamed * row->self.shares[side];
+			binaries[row->binary].total[side] +=
+				row->is_unnamed * row->total.shares[side];
+		}
+	}
+	size_t hidden = 0;
+	vec_each(row, &diff->rows) {
+		if (row->is_unnamed ||
+		    !may_be_hidden(row, row->binary ? &binaries[row->binary] : &nothing, binaries))
+			continue;
+		row->is_unnamed = true;
+		hidden++;
+	}
+	return hidden;
+}

@@ -1,0 +1,27 @@
+/* Between a diff's profiles and the statistics. */
+#pragma once
+
+#include "views/diff/diff.h"
+
+/* Chooses the runs that recorded the profile's event. `period` is the option's. */
+void diff_side_init(struct diff_side *side, const struct profile *profile, double period);
+void diff_side_free(struct diff_side *side);
+
+struct series diff_series_new(const struct diff *diff, size_t row_count);
+/* `run` is an index into the side's runs. */
+void diff_series_add(const struct diff *diff, struct series *series, size_t row, enum side side,
+		     size_t run, const struct cost *cost);
+/* Scales every run to the same sum, if the diff compares shares. */
+void diff_series_normalize(const struct diff *diff, struct series *series);
+
+/* The row's costs and shares, from a series that is not yet normalized. */
+struct diff_measure diff_measure_of(const struct diff *diff, const struct series *series,
+				    size_t row);
+/* judge_rows(), with no more claimed than the diff's basis allows. */
+struct change *diff_judge_rows(const struct diff *diff, const struct judge *judge,
+			       const struct series *series, double risk);
+/* For kernel code. Interrupts and preemption come and go with the machine's other work, and one
+ * run a side cannot tell a small change from those. */
+void discount_background(const struct diff *diff, struct diff_measure *measure);
+/* Leaves only the size. */
+void withhold_verdict(struct change *change);

@@ -1,0 +1,277 @@
+#include "views/diff/table.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "output/table_row.h"
+#include "views/diff/text.h"
+
+/* A narrower terminal has no room for shares and binaries beside the names. */
+#define ROOMY_WIDTH 100
+
+struct layout {
+	const struct diff *diff;
+	bool by_total, is_roomy;
+	struct idmap name_counts; /* how many rows have each function name */
+};
+
+static void add_for_people(struct table_row *line, const char *heading, enum style style,
+			   enum colour colour, const char *text)
+{
+	add_cell(line, (struct column){ NULL, heading, style },
+		 coloured(colour, row_text(line, text)));
+}
+
+static enum colour colour_of(enum verdict verdict)
+{
+	return verdict == VERDICT_SLOWER ? RED : verdict == VERDICT_FASTER ? GREEN : DIM;
+}
+
+/* Null if it is infinite or unknown. */
+static struct value percent_value(double fraction)
+{
+	return isfinite(fraction) ? number_value(round(fraction * 1e8) / 1e6) : (struct value){ 0 };
+}
+
+enum { MEASURE_KEYS = 8 };
+static const char *const self_keys[MEASURE_KEYS] = { "before",      "after",  "before_share",
+						     "after_share", "change", "change_low",
+						     "change_high", "verdict" };
+static const char *const total_keys[MEASURE_KEYS] = { "total_before",       "total_after",
+						      "total_before_share", "total_after_share",
+						      "total_change",       "total_change_low",
+						      "total_change_high",  "total_verdict" };
+
+static void measure_values(const struct diff_measure *measure, const char *const *keys,
+			   struct value out[MEASURE_KEYS])
+{
+	const struct change *change = &measure->change;
+	struct value values[MEASURE_KEYS] = {
+		number_value(measure->costs[BEFORE]),
+		number_value(measure->costs[AFTER]),
+		percent_value(measure->shares[BEFORE]),
+		percent_value(measure->shares[AFTER]),
+		percent_value(change->size),
+		percent_value(change->interval.low),
+		percent_value(change->interval.high),
+		text_value(verdict_names[change->verdict]),
+	};
+	for (size_t i = 0; i < MEASURE_KEYS; i++)
+		out[i] = keyed(keys[i], values[i]);
+}
+
+static void add_for_programs(struct table_row *line, enum grouping grouping,
+			     const struct diff_row *row)
+{
+	bool is_of_tasks = grouping == BY_THREAD || grouping == BY_PROCESS;
+	if (is_of_tasks)
+		add_cell(line, (struct column){ grouping_names[grouping] }, text_value(row->task));
+	if (grouping == BY_CPU)
+		add_cell(line, (struct column){ "cpu" }, id_value(row->cpu));
+	if (grouping == BY_FILE || grouping == BY_LINE)
+		add_cell(line, (struct column){ "file" },
+			 text_value(row->file ? row->file : UNKNOWN_NAME));
+	if (grouping == BY_LINE)
+		add_cell(line, (struct column){ "line" },
+			 row->file ? unsigned_value(row->line) : (struct value){ 0 });
+	if (grouping == BY_FUNCTION || grouping == BY_LINE)
+		add_cell(line, (struct column){ "function" }, text_value(row->function));
+	if (!is_of_tasks && grouping != BY_CPU)
+		add_cell(line, (struct column){ "dso" }, text_value(row->dso));
+	struct value values[2 * MEASURE_KEYS];
+	measure_values(&row->self, self_keys, values);
+	measure_values(&row->total, total_keys, values + MEASURE_KEYS);
+	for (size_t i = 0; i < COUNT_OF(values); i++)
+		add_cell(line, (struct column){ values[i].key }, values[i]);
+	add_cell(line, (struct column){ "presence" },
+		 text_value(!row->is_on[BEFORE]  ? "new"
+			    : !row->is_on[AFTER] ? "vanished"
+						 : "both"));
+}
+
+static void add_name(struct table_row *line, const struct layout *layout,
+		     const struct diff_row *row)
+{
+	static const char *const headings[] = { "Function", "Binary", "Thread", "Process",
+						"CPU",      "File",   "Line" };
+	const struct diff *diff = layout->diff;
+	enum grouping grouping = diff->options.grouping;
+	SCOPED(free_at) char *name = describe_diff_row(diff, row);
+	bool has_binary = grouping == BY_FUNCTION || grouping == BY_FILE || grouping == BY_LINE;
+	has_binary &= !diff->match.ignores_binaries;
+	bool is_ambiguous = text_equal(name, UNKNOWN_NAME) ||
+			    idmap_get(&layout->name_counts, hash_bytes(name, strlen(name)), 0) > 1;
+	SCOPED(free_at) char *placed = has_binary ? xasprintf("%s in %s", name, row->dso) : NULL;
+	add_for_people(line, headings[grouping], STYLE_NAME, PLAIN,
+		       has_binary && is_ambiguous && !layout->is_roomy ? placed : name);
+	if (has_binary && layout->is_roomy)
+		add_for_people(line, "Binary", STYLE_TEXT, DIM, row->dso);
+}
+
+static void add_measure(struct table_row *line, const struct layout *layout,
+			const struct diff_row *row)
+{
+	static const char *const headings[] = { "Before", "After" };
+	const struct diff_measure *measure = diff_row_measure(row, layout->by_total);
+	const struct diff *diff = layout->diff;
+	const struct change *change = &measure->change;
+	each_side(side)
+		add_for_people(
+			line, headings[side], STYLE_PLAIN, PLAIN,
+			diff->options.normalize
+				? format_number(100 * measure->shares[side], STYLE_PERCENT).text
+				: format_cost(diff, measure->costs[side]).text);
+	SCOPED(free_at) char *shares = xasprintf("%.1f%% → %4.1f%%", 100 * measure->shares[BEFORE],
+						 100 * measure->shares[AFTER]);
+	if (layout->is_roomy && !diff->options.normalize)
+		add_for_people(line, "Share", STYLE_PLAIN, DIM, shares);
+	enum colour colour = colour_of(change->verdict);
+	add_for_people(line, "Change", STYLE_PLAIN, colour,
+		       format_change(change->size, row->is_on[BEFORE] && row->is_on[AFTER]).text);
+	if (diff->basis == BASIS_RUNS || diff->basis == BASIS_ASSUMED)
+		add_for_people(line, "Interval", STYLE_PLAIN, colour == DIM ? DIM : PLAIN,
+			       format_interval(change->interval).text);
+	add_for_people(line, "Verdict", STYLE_TEXT, colour, verdict_names[change->verdict]);
+}
+
+static void build_line(struct table_row *line, const struct layout *layout,
+		       const struct diff_row *row)
+{
+	table_row_reset(line);
+	add_name(line, layout, row);
+	add_measure(line, layout, row);
+	add_for_programs(line, layout->diff->options.grouping, row);
+}
+
+static void put_table(struct output *output, const struct diff *diff, struct table table,
+		      const struct diff_row *rows, size_t count, bool by_total)
+{
+	size_t width = output_width_of(output);
+	struct layout layout = { diff, by_total, !width || width >= ROOMY_WIDTH };
+	vec_each(row, &diff->rows) {
+		if (row->function && !layout.is_roomy)
+			++*idmap_at(&layout.name_counts,
+				    hash_bytes(row->function, strlen(row->function)), 0);
+	}
+	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
+	build_line(&header, &layout, &(struct diff_row){ "", "", "", "" });
+	table.columns = header.columns;
+	table.column_count = header.count;
+	output_begin_table(output, &table);
+	for (size_t i = 0; i < count; i++) {
+		build_line(&line, &layout, &rows[i]);
+		output_row(output, line.values);
+	}
+	output_end_table(output);
+	idmap_free(&layout.name_counts);
+}
+
+static const char *title_of(const struct diff *diff, bool by_total)
+{
+	if (diff->options.normalize)
+		return by_total ? "Share with callees" : "Own share";
+	return by_total ? "Cost per run, with callees" : "Own cost per run";
+}
+
+void put_diff_rows(struct output *output, const struct diff *diff, size_t count, bool by_total)
+{
+	put_table(output, diff, (struct table){ "rows", title_of(diff, by_total), .is_main = true },
+		  diff->rows.items, count, by_total);
+}
+
+void put_diff_callers(struct output *output, const struct diff *diff, size_t limit)
+{
+	SCOPED(vec_free) VEC(struct diff_row) callers = { 0 };
+	vec_each(row, &diff->rows) {
+		enum verdict verdict = row->total.change.verdict;
+		if (row->has_callees && verdict_is_finding(verdict) &&
+		    verdict != row->self.change.verdict)
+			vec_push(&callers, *row);
+	}
+	if (!callers.count)
+		return;
+	put_table(output, diff, (struct table){ NULL, title_of(diff, true) }, callers.items,
+		  MIN(callers.count, limit), true);
+	if (callers.count > limit)
+		output_line(output, DIM, "%zu more; --sort total lists them.",
+			    callers.count - limit);
+}
+
+static void put_side(struct output *output, const struct diff *diff, enum side side)
+{
+	const struct diff_side *source = &diff->sides[side];
+	SCOPED(free_at) char *text = describe_diff_side(diff, side);
+	output_line(output, PLAIN, "%s %s", side == BEFORE ? "Before: " : "After:  ", text);
+	struct value facts[] = {
+		keyed("name", text_value(source->profile->selection.database->name)),
+		keyed("event", text_value(profile_event_name(source->profile))),
+		keyed("runs", unsigned_value(source->runs.count)),
+		keyed("samples", source->counts_unknown
+					 ? (struct value){ 0 }
+					 : number_value(diff_samples_per_run(diff, side))),
+		keyed("weight", number_value(diff->overall.costs[side])),
+	};
+	output_value(output, side == BEFORE ? "before" : "after",
+		     object_value(facts, COUNT_OF(facts)));
+}
+
+static void put_overall(struct output *output, const struct diff *diff)
+{
+	struct value values[MEASURE_KEYS];
+	measure_values(&diff->overall, self_keys, values);
+	output_value(output, "overall", object_value(values, MEASURE_KEYS));
+	SCOPED(free_at) char *text = describe_measure(diff, &diff->overall, false);
+	enum colour colour = colour_of(diff->overall.change.verdict);
+	if (!diff->options.normalize)
+		output_line(output, colour == DIM ? PLAIN : colour, "Overall: %s", text);
+}
+
+void put_diff_heading(struct output *output, const struct diff *diff, const char *filters,
+		      bool by_total)
+{
+	static const char *const basis_names[] = { "runs", "assumed", "none", "identical" };
+	const struct match *match = &diff->match;
+	const char *event = profile_event_name(diff->sides[AFTER].profile);
+	size_t counts[VERDICT_FASTER + 1] = { 0 };
+	vec_each(row, &diff->rows) {
+		const struct diff_measure *measure = diff_row_measure(row, by_total);
+		counts[measure->change.verdict] += diff_measure_has_cost(measure);
+	}
+	output_line(output, BOLD, "%s: %zu slower, %zu faster, %zu same, %zu unsure", event,
+		    counts[VERDICT_SLOWER], counts[VERDICT_FASTER], counts[VERDICT_SAME],
+		    counts[VERDICT_UNSURE]);
+	output_value(output, "event", text_value(event));
+	output_value(output, "unit", text_value(unit_names[diff->unit]));
+	output_value(output, "normalized", bool_value(diff->options.normalize));
+	output_value(output, "min_change", percent_value(diff->options.min_change));
+	output_value(output, "noise", percent_value(diff->options.noise));
+	output_value(output, "basis", text_value(basis_names[diff->basis]));
+	each_side(side)
+		put_side(output, diff, side);
+	put_overall(output, diff);
+	if (filters)
+		output_line(output, PLAIN, "Both sides are what %s keeps", filters);
+	if (match->is_renamed)
+		output_line(output, DIM, "%s is taken to be %s, renamed",
+			    match->sides[AFTER].executable, match->sides[BEFORE].executable);
+	vec_each(warning, &diff->warnings)
+		output_warning(output, *warning);
+}
+
+void put_diff_footing(struct output *output, const struct diff *diff)
+{
+	if (diff->basis != BASIS_RUNS && diff->basis != BASIS_ASSUMED)
+		return;
+	output_line(output, PLAIN, "%s", "");
+	output_line(output, DIM,
+		    "Intervals are 95%%, corrected for the number of rows; same is within ±%g%%.",
+		    100 * diff->options.min_change);
+	if (diff->options.normalize && diff->judge.crowd.exists)
+		output_line(output, DIM,
+			    "A share that only moved with all the others is no finding.");
+	if (diff->basis == BASIS_ASSUMED)
+		output_line(output, DIM,
+			    "With one run a side, a noise floor of %g%% between runs is assumed "
+			    "(--noise). To measure it: pdb import run*.data",
+			    100 * diff->options.noise);
+}

@@ -1,0 +1,16 @@
+/* A diff as a heading and tables, in any format. */
+#pragma once
+
+#include "output/output.h"
+#include "views/diff/diff.h"
+
+/* `filters` is as the user typed them, or NULL. */
+void put_diff_heading(struct output *output, const struct diff *diff, const char *filters,
+		      bool by_total);
+
+/* The first `count` rows. People see their self or their total cost; programs get both. */
+void put_diff_rows(struct output *output, const struct diff *diff, size_t count, bool by_total);
+/* For people only: the findings, at most `limit`, among the callers' totals. */
+void put_diff_callers(struct output *output, const struct diff *diff, size_t limit);
+/* For people only: how to read the verdicts, and what they rest on. */
+void put_diff_footing(struct output *output, const struct diff *diff);

@@ -1,0 +1,17 @@
+/* A profile in the formats of other tools. Write errors are left on the stream. */
+#pragma once
+
+#include <stdio.h>
+
+#include "query/profile.h"
+#include "query/warnings.h"
+
+/* Gzipped profile.proto, with the warnings as its comments. Its values are whole numbers: this
+ * fails before it writes if one is too large, and adds a warning if any had to be rounded. */
+struct error *write_pprof(FILE *stream, const struct profile *profile, struct warnings *warnings);
+
+/* A sampled profile for each thread, the heaviest first, in time order. */
+struct error *write_speedscope(FILE *stream, const struct profile *profile, const char *name);
+
+/* A row for each sample, in time order. */
+struct error *write_sample_csv(FILE *stream, const struct profile *profile, bool with_stacks);

@@ -1,0 +1,201 @@
+#include "views/info/advice.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+/* Below this, a function with a tenth of the samples is not known to within a third. */
+#define FEW_SAMPLES 400
+/* The first kernel that dumps MIPS user registers and stacks. perf learnt to ask in the next. */
+#define MIPS_DUMPS_MAJOR 5
+#define MIPS_DUMPS_MINOR 12
+
+static const char *why_empty(const struct catalog *catalog)
+{
+	each_row(note, &catalog->notes) {
+		if (strstr(note->message, "hardware trace"))
+			return "it holds only a hardware trace, which `perf inject --itrace` turns into samples";
+		if (note->kind == NOTE_DAMAGED)
+			return "it ends before the first one";
+		if (note->kind == NOTE_SKIPPED)
+			return "what may have been samples was skipped";
+	}
+	if (lost_records(catalog, 0))
+		return "they were all lost";
+	each_row(event, &catalog->events) {
+		if (text_starts_with(event->name, "cycles") ||
+		    text_starts_with(event->name, "cpu-cycles"))
+			return "the program ended too soon, or the machine has no working cycle counter, as "
+			       "in WSL2, virtual machines and many routers: record with -e cpu-clock";
+	}
+	if (catalog->events.count > 1 && catalog->events.items[1].is_tracepoint)
+		return "no tracepoint fired in the recorded tasks; -a records them all";
+	return "the program was idle, or ended before the first one was due";
+}
+
+static void advise_on_mips_stacks(struct warnings *warnings, const char *release)
+{
+	const char *problem = "MIPS kernels record no user call chain, so there are no user stacks";
+	char *rest = NULL;
+	long major = release ? strtol(release, &rest, 10) : 0;
+	long minor = major && *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+	if (!major)
+		add_warning(
+			warnings,
+			"%s: record with --call-graph dwarf, which needs Linux %d.%d and perf 5.13",
+			problem, MIPS_DUMPS_MAJOR, MIPS_DUMPS_MINOR);
+	else if (major > MIPS_DUMPS_MAJOR ||
+		 (major == MIPS_DUMPS_MAJOR && minor >= MIPS_DUMPS_MINOR))
+		add_warning(warnings, "%s: record with --call-graph dwarf", problem);
+	else
+		add_warning(
+			warnings,
+			"%s; --call-graph dwarf would give them, but needs Linux %d.%d and perf "
+			"5.13 (OpenWrt 23.05 has both), and this kernel is %ld.%ld",
+			problem, MIPS_DUMPS_MAJOR, MIPS_DUMPS_MINOR, major, minor);
+}
+
+/* simpleperf's stacks are chains too once it has unwound them, which its -g does. */
+static bool has_frame_pointer_chains(const struct catalog *catalog, const char *format)
+{
+	const char *command = catalog_fact(catalog, 1, FACT_COMMAND);
+	return !text_equal(format, "simpleperf") || (command && strstr(command, "--call-graph fp"));
+}
+
+static void advise_on_stacks(struct warnings *warnings, const struct catalog *catalog)
+{
+	enum call_graph best = CALL_GRAPH_NONE;
+	each_row(row, &catalog->run_events)
+		best = MAX(best, row->call_graph);
+	enum arch arch = arch_from_name(catalog_fact(catalog, 1, FACT_ARCH));
+	const char *format = catalog_fact(catalog, 1, FACT_FORMAT);
+	/* Text does not say how it was recorded. */
+	if (!format || !(text_starts_with(format, "perf.data") || text_equal(format, "simpleperf")))
+		return;
+	if (arch_compat(arch) == ARCH_MIPS && best <= CALL_GRAPH_CHAIN)
+		advise_on_mips_stacks(warnings, catalog_fact(catalog, 1, FACT_KERNEL_RELEASE));
+	else if (best == CALL_GRAPH_NONE)
+		add_warning(warnings,
+			    "there are no call stacks: record with -g, or with --call-graph "
+			    "dwarf for code without frame pointers");
+	else if (best == CALL_GRAPH_CHAIN && arch == ARCH_ARM &&
+		 has_frame_pointer_chains(catalog, format))
+		add_warning(warnings,
+			    "frame-pointer chains are seldom right on 32-bit ARM, and never in "
+			    "Thumb code: record with --call-graph dwarf");
+}
+
+static void advise_on_addresses(struct warnings *warnings, const struct catalog *catalog,
+				double samples)
+{
+	double at_zero = 0, hidden = 0, unmapped = 0;
+	each_row(location, &catalog->locations) {
+		const struct dso *dso = &catalog->dsos.items[location->dso];
+		uint32_t function = catalog_holder(catalog, row_id(&catalog->locations, location));
+		if (!location->has_offset || catalog->functions.items[function].name ||
+		    (*dso->path && dso->status != DSO_HIDDEN))
+			continue;
+		*(!location->offset         ? &at_zero
+		  : dso->kind == DSO_KERNEL ? &hidden
+					    : &unmapped) += location->samples;
+	}
+	if (at_zero > samples / 2 && catalog->fields.count > 1)
+		add_warning(warnings,
+			    "this kernel's tracepoints record no address, so their samples have no "
+			    "function; `pdb trace` and `pdb leaks` name a call_site field instead");
+	if (hidden > 0)
+		add_warning(warnings,
+			    "some kernel samples lie in no known map; if the kernel's addresses "
+			    "were hidden, record as root or after `sysctl kernel.kptr_restrict=0`");
+	if (unmapped > samples / 10)
+		add_warning(
+			warnings,
+			"%.0f%% of samples lie in no recorded map; the maps may have been lost or "
+			"overwritten, so try a larger -m, or -p with --tail-synthesize",
+			100 * unmapped / samples);
+}
+
+static bool is_sampled(const struct catalog *catalog)
+{
+	each_row(row, &catalog->run_events) {
+		const struct event *event = &catalog->events.items[row->event];
+		if (row->samples != 0 && (event->is_tracepoint || event->counts_unknown))
+			return false;
+	}
+	return true;
+}
+
+void advise_on_recording(struct warnings *warnings, const struct catalog *catalog, double samples)
+{
+	if (samples == 0) {
+		add_warning(warnings, "the capture has no samples: %s", why_empty(catalog));
+		return;
+	}
+	if (samples < FEW_SAMPLES && is_sampled(catalog))
+		add_warning(
+			warnings,
+			"only %.0f sample%s, so shares may be off by %.0f points: record for longer or "
+			"at a higher frequency",
+			samples, plural(samples), 100 / sqrt(MAX(samples, 1)));
+	advise_on_stacks(warnings, catalog);
+	advise_on_addresses(warnings, catalog, samples);
+}
+
+static char *shell_word(const char *text)
+{
+	if (*text &&
+	    !text[strspn(text,
+			 "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+-")])
+		return xstrdup(text);
+	struct buffer word = { 0 };
+	buffer_puts(&word, "'");
+	for (; *text; text++)
+		buffer_append(&word, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
+	buffer_puts(&word, "'");
+	return buffer_take(&word);
+}
+
+static char *what_to_fetch(const struct dso *dso)
+{
+	SCOPED(free_at) char *id =
+		dso->build_id.size ? xasprintf(" (build id %s)", build_id_hex(&dso->build_id).text)
+				   : xstrdup("");
+	if (dso->kind == DSO_JIT)
+		return xasprintf("the device's %s", dso->path);
+	if (dso->status == DSO_MISMATCH || dso->status == DSO_WRONG_ARCH)
+		return xasprintf("the very %s that was recorded%s", dso->name, id);
+	if (dso->status == DSO_NOT_FOUND)
+		return xasprintf("%s%s", dso->path, id);
+	return xasprintf("an unstripped %s or its debug file%s", dso->name, id);
+}
+
+char *advise_on_binary(const struct catalog *catalog, const struct dso *dso, const char *database)
+{
+	bool has_addresses = dso->map_length;
+	if (!has_addresses || dso->kind == DSO_DEX || dso->kind == DSO_BPF)
+		return NULL;
+	if (dso->status == DSO_HIDDEN)
+		return xstrdup("record again as root, or after `sysctl kernel.kptr_restrict=0`");
+	if (dso->kind == DSO_JIT && !text_ends_with(dso->path, ".map"))
+		return NULL;
+	if (dso->kind == DSO_USER && dso->path[0] == '[' && !dso->build_id.size)
+		return NULL;
+
+	/* What a full symbol table leaves out is padding, or no code at all. */
+	if (dso->kind == DSO_USER && (dso->status == DSO_VERIFIED || dso->status == DSO_UNVERIFIED))
+		return NULL;
+
+	/* A database that has no file of its own is made again on each query. */
+	SCOPED(free_at) char *name = shell_word(database);
+	const char *capture = catalog_fact(catalog, dso->run, FACT_PATH);
+	SCOPED(free_at) char *real = xrealpath(database);
+	const char *verb =
+		capture && text_equal(capture, real ? real : database) ? "import" : "symbolize";
+	if (dso_kind_is_kernel(dso->kind))
+		return xasprintf(
+			"pdb %s %s --kallsyms FILE, with a copy of the device's /proc/kallsyms%s",
+			verb, name,
+			dso->kind == DSO_KERNEL ? "; or --vmlinux FILE" : " from the same boot");
+	SCOPED(free_at) char *wanted = what_to_fetch(dso);
+	return xasprintf("pdb %s %s --symfs DIR, where DIR holds %s", verb, name, wanted);
+}

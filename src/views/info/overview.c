@@ -1,0 +1,75 @@
+#include "views/info/overview.h"
+
+#include "base/text.h"
+#include "views/info/advice.h"
+
+bool function_is_named(const struct function *function)
+{
+	const char *name = function->name;
+	return name && (name[0] != '[' || !text_equal(name, UNKNOWN_NAME));
+}
+
+static int compare_coverage(const void *left, const void *right)
+{
+	const struct binary_coverage *a = left, *b = right;
+	int order = COMPARE(b->unnamed_samples, a->unnamed_samples);
+	order = order ? order : COMPARE(b->unnamed_addresses, a->unnamed_addresses);
+	order = order ? order : COMPARE(b->samples, a->samples);
+	return order ? order : COMPARE(a->dso, b->dso);
+}
+
+static void measure_coverage(struct overview *overview, const struct catalog *catalog)
+{
+	SCOPED(idmap_free) struct idmap index = { 0 };
+	each_row(location, &catalog->locations) {
+		const struct dso *dso = &catalog->dsos.items[location->dso];
+		const struct function *function = &catalog->functions.items[catalog_holder(
+			catalog, row_id(&catalog->locations, location))];
+		if (function->name && text_equal(function->name, TRUNCATED_NAME) &&
+		    location->samples == 0)
+			continue;
+		/* JIT code has a path for each method, which would bury the rest. */
+		const char *identity =
+			dso->kind == DSO_JIT || dso->kind == DSO_BPF ? dso->name : dso->path;
+		uint32_t *id = idmap_at(&index, (uintptr_t)identity, dso->status << 8 | dso->kind);
+		if (!*id) {
+			vec_push(&overview->binaries, (struct binary_coverage){ dso });
+			*id = (uint32_t)overview->binaries.count;
+		}
+		struct binary_coverage *binary = &overview->binaries.items[*id - 1];
+		binary->samples += location->samples;
+		overview->samples += location->samples;
+		if (function_is_named(function)) {
+			overview->named_samples += location->samples;
+		} else {
+			binary->unnamed_samples += location->samples;
+			binary->unnamed_addresses++;
+		}
+	}
+	vec_sort(&overview->binaries, compare_coverage);
+}
+
+void overview_build(struct overview *overview, const struct catalog *catalog)
+{
+	*overview = (struct overview){ .seconds = -1, .lost = lost_records(catalog, 0) };
+	each_row(run, &catalog->runs) {
+		if (run->start_time != NO_TIME)
+			overview->seconds =
+				MAX(overview->seconds, 0) + run_seconds(run, run->end_time);
+	}
+	each_row(tally, &catalog->unwind_tallies) {
+		overview->dumps += tally->samples;
+		if (text_equal(tally->outcome, UNWIND_COMPLETE_NAME))
+			overview->complete_dumps += tally->samples;
+	}
+	measure_coverage(overview, catalog);
+	warn_of_losses(&overview->warnings, catalog, 0, 0);
+	warn_of_remarks(&overview->warnings, catalog, 0);
+	advise_on_recording(&overview->warnings, catalog, overview->samples);
+}
+
+void overview_free(struct overview *overview)
+{
+	vec_free(&overview->binaries);
+	warnings_free(&overview->warnings);
+}

@@ -1,0 +1,26 @@
+/* What a database holds and what it lacks, from its catalog alone. */
+#pragma once
+
+#include "query/warnings.h"
+
+/* The dsos of one path and outcome, over all runs. */
+struct binary_coverage {
+	const struct dso *dso;           /* the first of them */
+	double samples, unnamed_samples; /* taken in it, not in its callees */
+	size_t unnamed_addresses;        /* callers' too */
+};
+
+struct overview {
+	double samples, named_samples; /* of recorded events, not derived ones */
+	double seconds;                /* summed over the runs; negative if there are no times */
+	uint64_t lost;
+	uint64_t dumps, complete_dumps;
+	VEC(struct binary_coverage) binaries; /* most unnamed samples first */
+	struct warnings warnings;
+};
+
+void overview_build(struct overview *overview, const struct catalog *catalog);
+void overview_free(struct overview *overview);
+
+/* Whether the function has a real name, and not a placeholder that text input gave it. */
+bool function_is_named(const struct function *function);

@@ -1,0 +1,190 @@
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "query/events.h"
+#include "views/leaks/replay.h"
+
+/* Names the run if there are several, and makes every growth in it unsure. */
+PRINTF_LIKE(2, 3) static void doubt(struct replay *replay, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	SCOPED(free_at) char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	if (replay->leaks->selection.catalog->runs.count > 2)
+		add_warning(&replay->leaks->warnings, "run %u: %s", replay->run, text);
+	else
+		add_warning(&replay->leaks->warnings, "%s", text);
+	replay->frees_may_be_missing = true;
+}
+
+static void remark_once(struct leaks *leaks, const char *text)
+{
+	vec_each(known, &leaks->remarks) {
+		if (text_equal(*known, text))
+			return;
+	}
+	add_warning(&leaks->remarks, "%s", text);
+}
+
+static void check_losses(struct replay *replay)
+{
+	const struct catalog *catalog = replay->leaks->selection.catalog;
+	bool has_gaps = false;
+	warn_of_losses(&replay->leaks->warnings, catalog, replay->run, 0);
+	each_row(note, &catalog->notes)
+		has_gaps |= note->run == replay->run &&
+			    (note->kind == NOTE_LOST || note->kind == NOTE_THROTTLED);
+	if (has_gaps)
+		doubt(replay, "frees may be among the lost records, so some of what is outstanding "
+			      "may have been freed");
+	if (replay->unreadable)
+		doubt(replay,
+		      "left out %" PRIu64 " event%s with a missing or impossible key or size",
+		      replay->unreadable, plural((double)replay->unreadable));
+	if (replay->pairing.ambiguous_frees)
+		doubt(replay,
+		      "%" PRIu64 " free%s on a timestamp fitted buffers of several processes, and "
+		      "took the oldest",
+		      replay->pairing.ambiguous_frees,
+		      plural((double)replay->pairing.ambiguous_frees));
+	if (replay->unjoined)
+		add_warning(&replay->leaks->warnings,
+			    "left out %" PRIu64 " call%s whose entry or return was not recorded",
+			    replay->unjoined, plural((double)replay->unjoined));
+}
+
+/* The recorder's own options end at "--", if not before. */
+static bool has_option(const char *command, const char *option)
+{
+	const char *found = command ? strstr(command, option) : NULL;
+	const char *end = found ? strstr(command, " -- ") : NULL;
+	return found && (!end || found < end);
+}
+
+static void check_reach(struct replay *replay)
+{
+	struct leaks *leaks = replay->leaks;
+	const struct catalog *catalog = leaks->selection.catalog;
+	const char *scope = catalog_fact(catalog, replay->run, FACT_SCOPE);
+	const char *command = catalog_fact(catalog, replay->run, FACT_COMMAND);
+	const char *format = catalog_fact(catalog, replay->run, FACT_FORMAT);
+	bool is_private = leaks->plan.preset->is_heap ||
+			  (!leaks->plan.preset->name && leaks->plan.scope == SCOPE_PROCESS);
+	if (scope && text_equal(scope, "tasks") && !is_private)
+		doubt(replay,
+		      "only some tasks were recorded, so frees by any other task, such as a "
+		      "kworker, are missing: record with -a");
+	if (is_private && (has_option(command, " -t ") || has_option(command, " --tid")))
+		doubt(replay,
+		      "only some threads were recorded, so frees by the others are missing: "
+		      "record with -p");
+	if (has_option(command, " -C ") || has_option(command, " --cpu ") ||
+	    has_option(command, " --cpu="))
+		doubt(replay, "only some CPUs were recorded, so frees on the others are missing");
+	if (replay->lacks_pids)
+		doubt(replay,
+		      "the text has no process ids, so all processes are taken for one: use "
+		      "perf script -F +pid, or ftrace's record-tgid");
+	if (!scope && !is_private)
+		remark_once(leaks, "the capture does not say whether all tasks were recorded; if "
+				   "not, frees are missing");
+	if (leaks->plan.rules.dies_with_owner && !replay->ends.count && format &&
+	    (text_equal(format, "ftrace") || text_equal(format, "perf script")))
+		remark_once(leaks, "the text shows no exits, so memory that died with its process "
+				   "counts as outstanding");
+}
+
+static bool is_recorded(const struct replay *replay, const struct preset_event *known)
+{
+	each_row(source, &replay->leaks->plan.sources) {
+		uint32_t event = row_id(&replay->leaks->plan.sources, source);
+		if (source->known == known && source->role &&
+		    event_totals(replay->leaks->selection.catalog, event, replay->run).event)
+			return true;
+	}
+	return false;
+}
+
+static void check_events(struct replay *replay)
+{
+	const struct leak_preset *preset = replay->leaks->plan.preset;
+	SCOPED(vec_free) struct buffer missing = { 0 };
+	bool frees = false, has_cache_allocations = false, has_cache_frees = false;
+	for (const struct preset_event *known = preset->events; known->name; known++) {
+		bool is_there = is_recorded(replay, known);
+		if (is_there && text_starts_with(known->name, "kmem_cache_"))
+			*(role_frees(known->role) ? &has_cache_frees : &has_cache_allocations) =
+				true;
+		frees |= is_there && role_frees(known->role);
+		if (!is_there && known->is_usual && !replay->request->choice.is_exact &&
+		    !replay->request->choice.key)
+			buffer_join(&missing, " or ", known->name);
+	}
+	if (preset->name && !frees && replay->step)
+		doubt(replay,
+		      "there is no free at all: either nothing was freed, or frees were not "
+		      "recorded");
+	else if (has_cache_allocations && !has_cache_frees)
+		doubt(replay,
+		      "without kmem_cache_free, the objects of caches seem never to be freed");
+	if (missing.count && replay->step) {
+		SCOPED(free_at) char *text =
+			xasprintf("the capture has no %s", buffer_text(&missing));
+		remark_once(replay->leaks, text);
+	}
+}
+
+void note_run_doubts(struct replay *replay)
+{
+	check_losses(replay);
+	check_reach(replay);
+	check_events(replay);
+}
+
+static void check_names(struct leaks *leaks)
+{
+	const struct stack_view *view = &leaks->selection.view;
+	double unnamed = 0, bare = 0, all = leaks->classes.outstanding.count;
+	if (leaks->grouping != LEAKS_BY_STACK && leaks->grouping != LEAKS_BY_FUNCTION)
+		return;
+	vec_each(row, &leaks->rows) {
+		if (!row->caller)
+			bare += row->classes.outstanding.count;
+		else if (!node_function(view, row->caller)->name)
+			unnamed += row->classes.outstanding.count;
+	}
+	if (2 * bare > all)
+		remark_once(leaks, "the allocations have no stacks: record with -g");
+	if (2 * unnamed > all)
+		remark_once(leaks, "most callers have no function name; `pdb info` says why");
+}
+
+void note_plan_doubts(struct leaks *leaks, const struct leak_request *request)
+{
+	const struct leak_preset *preset = leaks->plan.preset;
+	const struct catalog *catalog = leaks->selection.catalog;
+	double superseded = leaks->classes.superseded.count;
+	if (superseded > 0)
+		add_warning(&leaks->warnings,
+			    "frees are missing, since %.0f key%s allocated again without one%s%s",
+			    superseded, superseded == 1 ? " was" : "s were",
+			    request->choice.key ? "; or the key is not unique"
+			    : preset->caveat    ? "; "
+						: "",
+			    preset->caveat && !request->choice.key ? preset->caveat : "");
+	else if (preset->caveat)
+		remark_once(leaks, preset->caveat);
+	if (leaks->plan.size_is_order && !leaks->plan.has_page_ranges)
+		add_warning(&leaks->warnings,
+			    "without page numbers, a block counts as freed with its first page");
+	if (catalog->runs.count > 2 && !request->filter.run)
+		remark_once(leaks, "each run is paired by itself; for the rotated files of one "
+				   "recording, use `pdb import --concat`");
+	const struct leak_choice *choice = &request->choice;
+	bool was_chosen = choice->preset || choice->allocs.count || choice->frees.count;
+	for (const struct leak_preset *other = preset;
+	     !was_chosen && (other = held_leak_preset(catalog, request->filter.run, other));)
+		add_warning(&leaks->remarks, "the capture also holds --preset %s", other->name);
+	check_names(leaks);
+}

@@ -1,0 +1,160 @@
+#include "query/events.h"
+#include "views/leaks/replay.h"
+
+#define MAX_SECONDS 9e9
+
+/* Where live bytes were at their most. */
+struct peak_place {
+	struct leak_point point;
+	uint64_t step;
+};
+
+static int64_t nanoseconds(double seconds)
+{
+	return (int64_t)(MIN(seconds, MAX_SECONDS) * 1e9 + 0.5);
+}
+
+static struct error *find_group_fields(const struct leaks *leaks, uint32_t *fields)
+{
+	const struct catalog *catalog = leaks->selection.catalog;
+	uint32_t first = 0, found = 0;
+	for (uint32_t event = 1; leaks->field && event < catalog->events.count; event++) {
+		if (!role_allocates(leaks->plan.sources.items[event].role))
+			continue;
+		first = first ? first : event;
+		found |= fields[event] = event_field(catalog, event, leaks->field);
+	}
+	return first && !found ? error_wrap(find_field(catalog, first, leaks->field, &found),
+					    "--by takes stack, function, process or a field")
+			       : NULL;
+}
+
+static struct error *check_request(const struct leaks *leaks, const struct leak_request *request)
+{
+	const struct catalog *catalog = leaks->selection.catalog;
+	if (!leaks->has_times && (request->moment == AT_TIME || request->min_age > 0))
+		return error_new("the capture has no times");
+	if (request->moment == AT_PEAK && !leaks->plan.size)
+		return error_usage("a peak is of bytes, so it needs --size");
+	uint32_t event;
+	if (!request->event)
+		return NULL;
+	TRY(find_event(catalog, request->event, &event));
+	return role_allocates(leaks->plan.sources.items[event].role)
+		       ? NULL
+		       : error_usage("--event chooses among allocations, and %s makes none here",
+				     catalog->events.items[event].name);
+}
+
+static bool is_chosen(const struct leaks *leaks, uint32_t run)
+{
+	return !leaks->selection.filter.run || leaks->selection.filter.run == run;
+}
+
+/* With a `stop`, only its run counts, and only so far. */
+static struct error *replay_runs(struct replay start, const struct peak_place *stop,
+				 struct peak_place *peak)
+{
+	struct leaks *leaks = start.leaks;
+	const struct leak_request *request = start.request;
+	const struct catalog *catalog = leaks->selection.catalog;
+	uint64_t rejected = 0;
+	for (uint32_t id = 1; id < catalog->runs.count; id++) {
+		if (stop ? id != stop->point.run : !is_chosen(leaks, id))
+			continue;
+		const struct run *run = &catalog->runs.items[id];
+		SCOPED(replay_free) struct replay replay = start;
+		replay.run = id;
+		replay.horizon = MAX(MAX(run->end_time, 0) - MAX(run->start_time, 0), 0);
+		if (request->moment == AT_TIME)
+			replay.horizon = MIN(replay.horizon, nanoseconds(request->seconds));
+		if (stop) {
+			replay.horizon = stop->point.time;
+			replay.last_step = stop->step;
+		}
+		replay.last_birth = replay.horizon - nanoseconds(request->min_age);
+		if (request->filter.has_time) {
+			replay.first_birth = nanoseconds(request->filter.from);
+			replay.last_birth = MIN(replay.last_birth, nanoseconds(request->filter.to));
+		}
+		TRY(replay_run(&replay));
+		rejected += replay.rejected;
+		leaks->duration = MAX(leaks->duration, replay.horizon);
+		if (replay.peak.bytes > peak->point.bytes)
+			*peak = (struct peak_place){ replay.peak, replay.peak_step };
+	}
+	leaks->peak = peak->point;
+	if (rejected && leaks->classes.allocated.count == 0 && request->moment != AT_TIME &&
+	    request->min_age == 0 && !request->filter.may_match_nothing)
+		return selection_empty_error(&leaks->selection, "an allocation");
+	return NULL;
+}
+
+static struct error *find(struct leaks *leaks, const struct database *database,
+			  const struct leak_request *request, const struct peak_place *stop,
+			  struct peak_place *peak)
+{
+	const struct catalog *catalog = database->catalog;
+	/* The stacks apply these, once they have their call sites. */
+	struct filter without_frames = request->filter;
+	without_frames.focus = without_frames.ignore = NULL;
+	without_frames.dsos.count = 0;
+	without_frames.kernel_only = without_frames.user_only = false;
+	leaks->grouping = request->grouping;
+	leaks->field = request->grouping == LEAKS_BY_FIELD ? request->field : NULL;
+	TRY(selection_init(&leaks->selection, database, &without_frames));
+	TRY(leak_plan_make(&leaks->plan, catalog, request->filter.run, &request->choice));
+	each_row(run, &catalog->runs)
+		leaks->has_times |=
+			is_chosen(leaks, row_id(&catalog->runs, run)) && run->start_time != NO_TIME;
+	TRY(check_request(leaks, request));
+
+	SCOPED(free_at) uint32_t *group_fields = xcalloc(catalog->events.count, sizeof(uint32_t));
+	SCOPED(leak_stacks_free) struct leak_stacks stacks = { 0 };
+	TRY(find_group_fields(leaks, group_fields));
+	TRY(leak_stacks_init(&stacks, &leaks->selection.view, leaks->plan.preset,
+			     &request->filter));
+	TRY(replay_runs((struct replay){ leaks, request, &stacks, group_fields }, stop, peak));
+	rank_rows(leaks);
+	note_plan_doubts(leaks, request);
+	return NULL;
+}
+
+static struct error *find_peak(const struct database *database, struct leak_request request,
+			       struct peak_place *peak)
+{
+	SCOPED(leaks_free_at) struct leaks *leaks = xcalloc(1, sizeof(*leaks));
+	request.min_age = 0;
+	return find(leaks, database, &request, NULL, peak);
+}
+
+struct error *leaks_find(const struct database *database, const struct leak_request *request,
+			 struct leaks **out)
+{
+	struct peak_place stop = { 0 }, peak = { 0 };
+	if (request->moment == AT_PEAK)
+		TRY(find_peak(database, *request, &stop));
+	SCOPED(leaks_free_at) struct leaks *leaks = xcalloc(1, sizeof(*leaks));
+	TRY(find(leaks, database, request, stop.step ? &stop : NULL, &peak));
+	*out = leaks;
+	leaks = NULL;
+	return NULL;
+}
+
+void leaks_free(struct leaks *leaks)
+{
+	if (!leaks)
+		return;
+	selection_free(&leaks->selection);
+	leak_plan_free(&leaks->plan);
+	vec_free(&leaks->rows);
+	vec_free(&leaks->objects);
+	vec_each(pairing, &leaks->pairings)
+		pairing_free(pairing);
+	vec_free(&leaks->pairings);
+	vec_free(&leaks->series);
+	warnings_free(&leaks->warnings);
+	warnings_free(&leaks->remarks);
+	strpool_free(&leaks->texts);
+	free(leaks);
+}

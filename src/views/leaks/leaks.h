@@ -1,0 +1,107 @@
+/* Which allocations of a database were never freed, and who made them. */
+#pragma once
+
+#include "query/warnings.h"
+#include "views/leaks/plan.h"
+
+#define MAX_PAGE_SIZE (1 << 30)
+
+enum leak_grouping { LEAKS_BY_STACK, LEAKS_BY_FUNCTION, LEAKS_BY_PROCESS, LEAKS_BY_FIELD };
+
+/* All zeroes asks for the preset that the database holds, by stack, at the end of each run. */
+struct leak_request {
+	struct leak_choice choice;
+	struct filter filter; /* chooses among allocations, and never hides a free */
+	const char *event;    /* only the allocations of this event; or NULL */
+	enum leak_grouping grouping;
+	const char *field; /* for LEAKS_BY_FIELD */
+	enum { AT_END, AT_TIME, AT_PEAK } moment;
+	double seconds;     /* for AT_TIME, from the run's first sample */
+	double min_age;     /* leaves out the allocations of the last so many seconds */
+	uint64_t page_size; /* 0: the capture's */
+	bool exited_is_outstanding;
+};
+
+enum leak_trend {
+	TREND_UNKNOWN, /* the capture has no times */
+	TREND_GROWING,
+	TREND_LEVELLED_OFF, /* it grew and then stopped, as a cache does */
+	TREND_ONE_OFF,
+	TREND_IN_FLIGHT,    /* no older than its like are when they are freed */
+	TREND_FREES_MISSED, /* so many of its like were superseded that it may all be freed */
+};
+extern const char *const leak_trend_names[];
+
+/* Times are nanoseconds from the run's first sample, and nodes are those of the selection's view.
+ */
+
+/* The allocations of one run that have a stack, function, process or field's value in common. */
+struct leak_row {
+	uint32_t run;
+	bool is_imported; /* shared memory, which never has a row in common with the other kind */
+	/* By stack or function: a leaf, and the first frame that is not the allocator's own. Both
+	 * are 0 if there is no stack. */
+	uint32_t node, caller;
+	const char *call_site; /* by stack: "function+0x10" where text gave it so; else NULL */
+	/* By stack: bit N is set if the Nth frame from `caller` tells the row from another. */
+	uint64_t telling_frames;
+	const char *value; /* by field; NULL if the event lacks it */
+	/* The owner of what is outstanding, unless there are several. */
+	int32_t pid;
+	const char *process; /* NULL if unknown */
+	bool has_many_processes;
+
+	struct leak_classes classes;
+	int64_t oldest_age;
+	enum leak_trend trend;
+	double bytes_per_second, count_per_second; /* 0 unless it is growing */
+	bool is_sure; /* of the growth: there is much of it, and no sign of missed frees */
+};
+
+/* In the space of a key whose Nth field is not a number but an id in `texts`. */
+#define KEY_IS_TEXT(index) (UINT64_C(1) << (32 + (index)))
+
+struct leak_object {
+	const struct allocation *is;
+	uint32_t run;
+	int64_t age;
+};
+
+struct leak_point {
+	uint32_t run;
+	int64_t time;
+	double bytes;
+	double most_bytes; /* since the point before */
+};
+
+struct leaks {
+	struct selection selection;
+	struct leak_plan plan;
+	enum leak_grouping grouping;
+	const char *field;
+
+	struct leak_classes classes;
+	struct amount imported;        /* the part of `outstanding` that is shared memory */
+	struct amount unmatched_frees; /* bytes only where frees have a size */
+	uint64_t failed_allocations, null_frees;
+	bool has_times;
+	int64_t duration; /* up to the moment asked for; of the longest run */
+	struct leak_point peak;
+
+	VEC(struct leak_row) rows;       /* those with something outstanding, largest first */
+	VEC(struct leak_object) objects; /* everything outstanding */
+	VEC(struct pairing) pairings;    /* which the objects point into */
+	VEC(struct leak_point) series;   /* live bytes, evenly spaced through each run */
+	struct warnings warnings;        /* why the answer may be wrong */
+	struct warnings remarks;         /* what else is worth knowing */
+	struct strpool texts;            /* also holds the keys that were text, by id */
+};
+
+/* The database and the request's strings must outlive *out, which the caller owns. For whatever
+ * a database holds, check held_leak_preset() and pass a request with only its filter set. */
+struct error *leaks_find(const struct database *database, const struct leak_request *request,
+			 struct leaks **out);
+/* Puts the objects in order, largest first. */
+void leaks_rank_objects(struct leaks *leaks);
+void leaks_free(struct leaks *leaks);
+DEFINE_GUARD(struct leaks, leaks_free)

@@ -1,0 +1,30 @@
+/* The result of `pdb leaks`, as tables and as a flame graph. */
+#pragma once
+
+#include "output/output.h"
+#include "views/leaks/leaks.h"
+
+struct leak_report {
+	struct output *output;
+	const struct leaks *leaks;
+	const char *moment;  /* such as "at the peak"; NULL for the end */
+	const char *filters; /* as they were typed; or NULL */
+	bool whole_stacks;   /* show people every frame, as programs always get */
+};
+
+/* The heading, the warnings, the classes and live bytes over time. */
+void put_leak_summary(const struct leak_report *report);
+/* Each shows the first `count`. */
+void put_leak_rows(const struct leak_report *report, size_t count, bool is_main);
+void put_leak_objects(const struct leak_report *report, size_t count);
+void put_leak_remarks(const struct leak_report *report);
+
+/* Widths are outstanding bytes, or counts if allocations have no size. */
+void write_leak_flame(FILE *stream, const struct leak_report *report);
+
+/* "kgsl: 117.7 MiB outstanding in 82 of 934 allocations, after 2.91 s". The caller owns it. */
+char *describe_leaks(const struct leak_report *report);
+/* How fast a row grows, per second, minute or hour as suits the run: "+37.5 MiB/s". */
+struct number_text format_growth(const struct leaks *leaks, const struct leak_row *row);
+/* The row's function, process or value. The caller owns it. */
+char *leak_row_name(const struct leaks *leaks, const struct leak_row *row);

@@ -1,0 +1,176 @@
+#include "views/leaks/replay.h"
+
+#include "base/text.h"
+
+#define SERIES_STEPS 240
+#define USUAL_PAGE_SIZE 4096
+
+static const struct run *run_of(const struct replay *replay)
+{
+	return &replay->leaks->selection.catalog->runs.items[replay->run];
+}
+
+static int64_t time_in_run(const struct replay *replay, int64_t time)
+{
+	return MAX(MAX(time, 0) - MAX(run_of(replay)->start_time, 0), 0);
+}
+
+static int compare_ends(const void *a, const void *b)
+{
+	const struct process_end *one = a, *other = b;
+	return COMPARE(one->time, other->time);
+}
+
+/* A driver's memory belongs to an open file, which may outlive an exec. */
+static void list_process_ends(struct replay *replay)
+{
+	const struct leak_plan *plan = &replay->leaks->plan;
+	const struct catalog *catalog = replay->leaks->selection.catalog;
+	each_row(thread, &catalog->threads) {
+		const struct process *process = &catalog->processes.items[thread->process];
+		/* Where text has no pids, an owner that a field names is its main thread's tid. */
+		int32_t pid =
+			process->pid == NO_ID && plan->preset->owner ? thread->tid : process->pid;
+		if (plan->rules.dies_with_owner && process->run == replay->run && pid != NO_ID &&
+		    process->end_time != NO_TIME &&
+		    !(process->ended_by_exec && plan->preset->is_driver))
+			vec_push(&replay->ends,
+				 (struct process_end){ time_in_run(replay, process->end_time),
+						       pid });
+	}
+	vec_sort(&replay->ends, compare_ends);
+}
+
+static void end_processes_before(struct replay *replay, int64_t time)
+{
+	for (; replay->next_end < replay->ends.count &&
+	       replay->ends.items[replay->next_end].time < time;
+	     replay->next_end++)
+		pair_exit(&replay->pairing, replay->ends.items[replay->next_end].pid);
+}
+
+static int64_t point_time(const struct replay *replay, size_t point)
+{
+	int64_t steps = (int64_t)point, horizon = replay->horizon;
+	return horizon / SERIES_STEPS * steps + horizon % SERIES_STEPS * steps / SERIES_STEPS;
+}
+
+static void add_point(struct replay *replay)
+{
+	double bytes = replay->pairing.live_bytes;
+	size_t point = replay->next_point++;
+	if (run_of(replay)->start_time != NO_TIME)
+		vec_push(&replay->leaks->series,
+			 (struct leak_point){ replay->run, point_time(replay, point), bytes,
+					      replay->most_bytes });
+	replay->most_bytes = bytes;
+	if (point && point % (SERIES_STEPS / CHECKPOINTS) == 0)
+		checkpoint_rows(replay);
+}
+
+/* The last point waits for the end of the run. */
+static void advance_to(struct replay *replay, int64_t time)
+{
+	while (replay->next_point < SERIES_STEPS && point_time(replay, replay->next_point) < time) {
+		end_processes_before(replay, point_time(replay, replay->next_point));
+		add_point(replay);
+	}
+	end_processes_before(replay, time);
+}
+
+static struct error *visit(void *context, const struct sample *sample, bool *stop)
+{
+	struct replay *replay = context;
+	int64_t time = time_in_run(replay, sample->time);
+	*stop = time > replay->horizon;
+	if (*stop)
+		return NULL;
+	advance_to(replay, time);
+	replay_sample(replay, sample, time);
+	replay->step++;
+	double bytes = replay->pairing.live_bytes;
+	replay->most_bytes = MAX(replay->most_bytes, bytes);
+	if (bytes > replay->peak.bytes) {
+		replay->peak = (struct leak_point){ replay->run, time, bytes, bytes };
+		replay->peak_step = replay->step;
+	}
+	*stop = replay->step == replay->last_step;
+	return NULL;
+}
+
+static void read_machine(struct replay *replay)
+{
+	const struct catalog *catalog = replay->leaks->selection.catalog;
+	const char *page_size = catalog_fact(catalog, replay->run, FACT_PAGE_SIZE);
+	const char *long_size = catalog_fact(catalog, replay->run, FACT_LONG_SIZE);
+	replay->has_long_64 = long_size && text_equal(long_size, "8");
+	replay->page_size = replay->request->page_size;
+	if (!replay->page_size && page_size)
+		replay->page_size = strtoull(page_size, NULL, 10);
+	if (replay->page_size && replay->page_size <= MAX_PAGE_SIZE)
+		return;
+	replay->page_size = USUAL_PAGE_SIZE;
+	if (replay->leaks->plan.size_is_order)
+		add_warning(&replay->leaks->warnings,
+			    "the capture does not give its page size, so 4 KiB is assumed: "
+			    "--page-size sets another");
+}
+
+static void want_fields(const struct leak_source *source, bool *fields)
+{
+	for (size_t i = 0; i < MAX_KEY_FIELDS; i++)
+		fields[source->key[i]] = true;
+	for (size_t i = 0; i < MAX_SIZE_FIELDS; i++)
+		fields[source->size[i]] = true;
+	fields[source->owner] = fields[source->call_site] = fields[source->item_count] = true;
+	fields[source->likeness_id] = fields[source->likeness_address] = true;
+}
+
+static struct error *scan_run(struct replay *replay)
+{
+	const struct leak_plan *plan = &replay->leaks->plan;
+	struct selection *selection = &replay->leaks->selection;
+	SCOPED(free_at) bool *events = xcalloc(plan->sources.count, sizeof(bool));
+	SCOPED(free_at) bool *fields = xcalloc(selection->catalog->fields.count, sizeof(bool));
+	for (uint32_t event = 1; event < plan->sources.count; event++) {
+		events[event] = plan->sources.items[event].role != ROLE_NONE;
+		want_fields(&plan->sources.items[event], fields);
+		fields[replay->group_fields[event]] = true;
+	}
+	uint32_t chosen_run = selection->filter.run;
+	selection->filter.run = replay->run;
+	struct error *error = scan_samples(
+		selection, &(struct sample_scan){ events, fields, .in_time_order = true,
+						  .with_rejected = true, visit, replay });
+	selection->filter.run = chosen_run;
+	return error;
+}
+
+struct error *replay_run(struct replay *replay)
+{
+	replay->pairing.rules = replay->leaks->plan.rules;
+	replay->pairing.rules.exited_is_outstanding = replay->request->exited_is_outstanding;
+	vec_extend_to(&replay->groups, 1);
+	read_machine(replay);
+	list_process_ends(replay);
+	TRY(scan_run(replay));
+	advance_to(replay, replay->horizon);
+	/* An exit comes after the last sample of its process, which may be the last of all. */
+	if (replay->request->moment == AT_END)
+		end_processes_before(replay, INT64_MAX);
+	while (replay->next_point <= SERIES_STEPS)
+		add_point(replay);
+	note_run_doubts(replay);
+	collect_rows(replay);
+	return NULL;
+}
+
+void replay_free(struct replay *replay)
+{
+	pairing_free(&replay->pairing);
+	vec_free(&replay->groups);
+	idmap_free(&replay->group_index);
+	vec_free(&replay->call_stacks);
+	idmap_free(&replay->call_stack_index);
+	vec_free(&replay->ends);
+}

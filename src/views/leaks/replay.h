@@ -1,0 +1,99 @@
+/*
+ * The state of going through one run, shared by the files that make up leaks_find():
+ * replay.c keeps the clock, events.c turns samples into allocations and frees,
+ * rows.c sums and judges them, and doubts.c says what may be missing.
+ */
+#pragma once
+
+#include "query/sample_scan.h"
+#include "views/leaks/leaks.h"
+#include "views/leaks/stacks.h"
+
+#define MAX_NESTED_CALLS 4
+/* A row's live bytes are looked at so many times in a run. */
+#define CHECKPOINTS 8
+
+/* What decides an allocation's row. */
+struct leak_origin {
+	uint32_t node, call_site;
+	uint32_t call_site_text, value; /* ids in the result's texts, or 0 */
+	bool is_kept;
+};
+
+/* A call to the allocator that has not returned yet. */
+struct pending_call {
+	const struct preset_event *function;
+	struct allocation allocation;
+	struct leak_origin origin;
+	uint64_t resized; /* the block that it is to replace, or 0 */
+	uint64_t inner;   /* what the last call inside it returned */
+	bool has_freed;   /* a call inside it has freed `resized` */
+	bool has_size, has_inner_failure;
+};
+
+struct call_stack {
+	struct pending_call calls[MAX_NESTED_CALLS];
+	size_t depth;
+};
+
+/* A row in the making. Its index is its account in the pairing. */
+struct leak_group {
+	struct leak_row row;
+	double checked_bytes;
+	unsigned rises; /* checkpoints at which it held more than at the one before */
+};
+
+struct process_end {
+	int64_t time;
+	int32_t pid;
+};
+
+struct replay {
+	struct leaks *leaks;
+	const struct leak_request *request;
+	struct leak_stacks *stacks;
+	const uint32_t *group_fields; /* by event: the field to group by, or 0 */
+	uint32_t run;
+	int64_t horizon;                 /* the moment to report on */
+	int64_t first_birth, last_birth; /* --time and --min-age leave out all others */
+	uint64_t page_size;
+	bool has_long_64;
+
+	struct pairing pairing;
+	VEC(struct leak_group) groups;
+	struct idmap group_index;
+	VEC(struct call_stack) call_stacks;
+	struct idmap call_stack_index;
+
+	VEC(struct process_end) ends;
+	size_t next_end, next_point;
+	double most_bytes;
+	uint64_t step, last_step; /* samples replayed; and where to stop, unless that is 0 */
+	struct leak_point peak;
+	uint64_t peak_step;
+
+	uint64_t rejected;   /* allocations, by the filters */
+	uint64_t unreadable; /* events whose key or size is missing or absurd */
+	uint64_t unjoined;   /* returns without their call, and the reverse */
+	bool lacks_pids;     /* where keys are per process */
+	bool frees_may_be_missing;
+};
+
+/* Adds the run to the result. The members down to `last_birth`, and `last_step`, must be set. */
+struct error *replay_run(struct replay *replay);
+void replay_free(struct replay *replay);
+
+void replay_sample(struct replay *replay, const struct sample *sample, int64_t time);
+
+/* Sets the allocation's account and node. */
+void assign_row(struct replay *replay, struct allocation *allocation,
+		const struct leak_origin *origin);
+void checkpoint_rows(struct replay *replay);
+/* Moves the run's rows and outstanding objects to the result. */
+void collect_rows(struct replay *replay);
+/* Once every run is in. */
+void rank_rows(struct leaks *leaks);
+
+/* Also sets `frees_may_be_missing`. */
+void note_run_doubts(struct replay *replay);
+void note_plan_doubts(struct leaks *leaks, const struct leak_request *request);

@@ -1,0 +1,221 @@
+#include "views/leaks/replay.h"
+#include "views/leaks/trend.h"
+
+#define TELLING_DEPTH 64
+
+static uint64_t group_key(const struct replay *replay, const struct allocation *allocation,
+			  const struct leak_origin *origin, const struct leak_site *site)
+{
+	const struct selection *selection = &replay->leaks->selection;
+	switch (replay->leaks->grouping) {
+	case LEAKS_BY_STACK:
+		return pack_ids(site->identity, origin->call_site_text);
+	case LEAKS_BY_FUNCTION:
+		return site->caller ? node_function_key(&selection->view, site->caller) : 0;
+	case LEAKS_BY_PROCESS:
+		/* The field that names an owner does so even where the text has no pids. */
+		return replay->leaks->plan.sources.items[allocation->event].owner
+			       ? pack_ids(1, (uint32_t)allocation->owner)
+			       : selection->catalog->threads.items[allocation->thread].process;
+	default:
+		return origin->value;
+	}
+}
+
+static const char *text_or_null(const struct leaks *leaks, uint32_t id)
+{
+	return id ? strpool_text(&leaks->texts, id) : NULL;
+}
+
+void assign_row(struct replay *replay, struct allocation *allocation,
+		const struct leak_origin *origin)
+{
+	const struct leaks *leaks = replay->leaks;
+	struct leak_site site = leak_site_of(replay->stacks, origin->node, origin->call_site);
+	allocation->node = site.node;
+	allocation->caller = site.caller;
+	replay->rejected += !origin->is_kept || !site.is_kept;
+	if (!origin->is_kept || !site.is_kept || allocation->time > replay->last_birth)
+		return;
+	bool is_imported = leaks->plan.sources.items[allocation->event].role == ROLE_IMPORT;
+	uint32_t *account = idmap_at(&replay->group_index,
+				     group_key(replay, allocation, origin, &site), is_imported);
+	if (!*account) {
+		struct leak_row row = { replay->run, is_imported,
+					.value = text_or_null(leaks, origin->value) };
+		if (leaks->grouping == LEAKS_BY_STACK || leaks->grouping == LEAKS_BY_FUNCTION) {
+			row.node = site.node;
+			row.caller = site.caller;
+		}
+		if (leaks->grouping == LEAKS_BY_STACK)
+			row.call_site = text_or_null(leaks, origin->call_site_text);
+		vec_push(&replay->groups, (struct leak_group){ row });
+		*account = last_id(&replay->groups);
+	}
+	allocation->account = *account;
+}
+
+void checkpoint_rows(struct replay *replay)
+{
+	for (size_t id = 1; id < replay->pairing.accounts.count; id++) {
+		struct leak_group *group = &replay->groups.items[id];
+		double bytes = replay->pairing.accounts.items[id].classes.outstanding.bytes;
+		group->rises += bytes > group->checked_bytes;
+		group->checked_bytes = bytes;
+	}
+}
+
+static int compare_births(const void *a, const void *b)
+{
+	const struct leak_object *one = a, *other = b;
+	return COMPARE(other->age, one->age);
+}
+
+static void find_owner(struct leak_row *row, const struct catalog *catalog,
+		       const struct leak_object *objects, size_t count)
+{
+	const struct thread *thread = &catalog->threads.items[objects->is->thread];
+	const struct process *process = &catalog->processes.items[thread->process];
+	row->pid = objects->is->owner;
+	/* Without pids, only the main thread has its process's name. */
+	if (process->pid == row->pid || (process->pid == NO_ID && thread->tid == row->pid))
+		row->process = process->name ? process->name : thread->name;
+	for (size_t i = 1; i < count; i++)
+		row->has_many_processes |=
+			objects[i].is->owner != row->pid ||
+			(row->pid == NO_ID &&
+			 catalog_process_of(catalog, objects[i].is->thread) != process);
+}
+
+/* `objects` are all that is outstanding of one row, oldest first. */
+static void add_row(struct replay *replay, const struct leak_object *objects, size_t count)
+{
+	const struct catalog *catalog = replay->leaks->selection.catalog;
+	const struct leak_account *account = &replay->pairing.accounts.items[objects->is->account];
+	const struct leak_group *group = &replay->groups.items[objects->is->account];
+	struct leak_row row = group->row;
+	row.classes = account->classes;
+	row.oldest_age = objects->age;
+	find_owner(&row, catalog, objects, count);
+	SCOPED(free_at) int64_t *births = xcalloc(count, sizeof(*births));
+	for (size_t i = 0; i < count; i++)
+		births[i] = objects[i].is->time;
+	if (catalog->runs.items[replay->run].start_time != NO_TIME) {
+		struct trend trend = judge_trend(&(struct trend_evidence){
+			births, count, row.classes.outstanding.bytes, replay->first_birth,
+			replay->last_birth, replay->horizon, row.classes.freed.count,
+			row.classes.superseded.count, &account->lives,
+			group->rises >= CHECKPOINTS - 1 });
+		row.trend = trend.kind;
+		row.bytes_per_second = trend.bytes_per_second;
+		row.count_per_second = trend.count_per_second;
+		row.is_sure = trend.is_clear && !replay->frees_may_be_missing &&
+			      row.classes.superseded.count == 0;
+	}
+	if (row.is_imported)
+		amount_add(&replay->leaks->imported, row.classes.outstanding);
+	vec_push(&replay->leaks->rows, row);
+}
+
+static void add_classes(struct leak_classes *sum, const struct leak_classes *more)
+{
+	amount_add(&sum->allocated, more->allocated);
+	amount_add(&sum->freed, more->freed);
+	amount_add(&sum->outstanding, more->outstanding);
+	amount_add(&sum->superseded, more->superseded);
+	amount_add(&sum->owner_exited, more->owner_exited);
+}
+
+void collect_rows(struct replay *replay)
+{
+	struct leaks *leaks = replay->leaks;
+	for (size_t id = 1; id < replay->pairing.accounts.count; id++)
+		add_classes(&leaks->classes, &replay->pairing.accounts.items[id].classes);
+	amount_add(&leaks->unmatched_frees, replay->pairing.unmatched_frees);
+
+	/* There may be millions, so they go straight to their account's place, unsorted. */
+	const struct pairing *pairing = &replay->pairing;
+	SCOPED(free_at) size_t *places = xcalloc(pairing->accounts.count + 1, sizeof(*places));
+	const struct allocation *live;
+	size_t first = places[0] = leaks->objects.count;
+	for (size_t position = 0; (live = pairing_next_outstanding(pairing, &position));)
+		places[live->account + 1]++;
+	for (size_t id = 0; id < pairing->accounts.count; id++)
+		places[id + 1] += places[id];
+	vec_reserve(&leaks->objects, places[pairing->accounts.count]);
+	leaks->objects.count = places[pairing->accounts.count];
+	struct leak_object *objects = leaks->objects.items;
+	for (size_t position = 0; (live = pairing_next_outstanding(pairing, &position));)
+		objects[places[live->account]++] =
+			(struct leak_object){ live, replay->run, replay->horizon - live->time };
+	for (size_t id = 0; id < pairing->accounts.count; first = places[id++]) {
+		if (first == places[id])
+			continue;
+		sort_items(objects + first, places[id] - first, sizeof(*objects), compare_births);
+		add_row(replay, objects + first, places[id] - first);
+	}
+	vec_push(&leaks->pairings, replay->pairing);
+	replay->pairing = (struct pairing){ 0 };
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+	const struct leak_row *one = a, *other = b;
+	struct amount mine = one->classes.outstanding, theirs = other->classes.outstanding;
+	if (mine.bytes != theirs.bytes)
+		return COMPARE(theirs.bytes, mine.bytes);
+	if (mine.count != theirs.count)
+		return COMPARE(theirs.count, mine.count);
+	if (one->oldest_age != other->oldest_age)
+		return COMPARE(other->oldest_age, one->oldest_age);
+	return COMPARE(pack_ids(one->run, one->node), pack_ids(other->run, other->node));
+}
+
+static int compare_objects(const void *a, const void *b)
+{
+	const struct leak_object *one = a, *other = b;
+	if (one->is->size != other->is->size)
+		return COMPARE(other->is->size, one->is->size);
+	if (one->age != other->age)
+		return COMPARE(other->age, one->age);
+	return COMPARE(one->is->key.fields[0], other->is->key.fields[0]);
+}
+
+/* Counts the rows along each path outwards from the callers. A frame tells rows apart where
+ * fewer of them go on through it than came to it. */
+static void find_telling_frames(struct leaks *leaks)
+{
+	const struct stack_view *view = &leaks->selection.view;
+	SCOPED(idmap_free) struct idmap paths = { 0 };
+	SCOPED(vec_free) VEC(uint32_t) counts = { 0 };
+	vec_extend_to(&counts, 1);
+	for (int pass = 0; pass < 2; pass++) {
+		vec_each(row, &leaks->rows) {
+			uint32_t path = 0, node = row->caller;
+			for (int depth = 0; node && depth < TELLING_DEPTH; depth++) {
+				uint32_t *next = idmap_at(&paths, frame_identity(view, node), path);
+				if (!*next) {
+					*next = (uint32_t)counts.count;
+					vec_push(&counts, 0);
+				}
+				counts.items[*next] += !pass;
+				if (pass && counts.items[*next] < counts.items[path])
+					row->telling_frames |= UINT64_C(1) << depth;
+				path = *next;
+				node = view->nodes.items[node].parent;
+			}
+		}
+	}
+}
+
+void rank_rows(struct leaks *leaks)
+{
+	vec_sort(&leaks->rows, compare_rows);
+	if (leaks->grouping == LEAKS_BY_STACK)
+		find_telling_frames(leaks);
+}
+
+void leaks_rank_objects(struct leaks *leaks)
+{
+	vec_sort(&leaks->objects, compare_objects);
+}

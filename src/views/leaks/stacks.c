@@ -1,0 +1,287 @@
+#include "views/leaks/stacks.h"
+
+#include <fnmatch.h>
+
+#include "base/text.h"
+
+#define TRACING_FUNCTIONS "trace_event_* perf_trace_* __traceiter_* trace_*alloc* *trace_buffer_*"
+#define SYSTEM_CALL_FUNCTIONS "ioctl __ioctl __GI_*ioctl syscall"
+#define C_LIBRARIES "libc.so* libc-*.so ld-musl-* libpthread* libuClibc*"
+/* A library that makes a driver's system call within so many frames only wraps it. */
+#define MAX_WRAPPER_FRAMES 3
+
+enum answer { NOT_ASKED, NO, YES };
+
+static uint32_t parent_of(const struct stack_view *view, uint32_t node)
+{
+	return view->nodes.items[node].parent;
+}
+
+static bool is_in_kernel(const struct stack_view *view, uint32_t node)
+{
+	return dso_kind_is_kernel(node_dso(view, node)->kind);
+}
+
+/* What a sample has in place of its address, on machines that record none. */
+static bool is_blank(const struct stack_view *view, uint32_t node)
+{
+	return !node_function(view, node)->name && !node_location(view, node)->offset;
+}
+
+/* The outermost of the frames that share a node's address. */
+static uint32_t holder_of(const struct stack_view *view, uint32_t node)
+{
+	while (node && node_frame(view, node)->inlined)
+		node = parent_of(view, node);
+	return node;
+}
+
+static bool matches_any(const char *patterns, const char *name)
+{
+	SCOPED(free_at) char *copy = xstrdup(patterns ? patterns : "");
+	for (char *rest = copy, *pattern; (pattern = strsep(&rest, " "));) {
+		if (*pattern && fnmatch(pattern, name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool is_allocator(struct leak_stacks *stacks, uint32_t node)
+{
+	const struct leak_preset *preset = stacks->preset;
+	uint8_t *answer =
+		&stacks->allocator_answers.items[node_frame(stacks->view, node)->function];
+	if (*answer)
+		return *answer == YES;
+	const char *name = function_name(node_function(stacks->view, node));
+	const char *dso = node_dso(stacks->view, node)->name;
+	bool is_own = matches_any(preset->allocators, name) ||
+		      matches_any(preset->libraries, dso) ||
+		      (is_in_kernel(stacks->view, node) && matches_any(TRACING_FUNCTIONS, name)) ||
+		      (preset->is_driver &&
+		       (matches_any(SYSTEM_CALL_FUNCTIONS, name) || matches_any(C_LIBRARIES, dso)));
+	*answer = is_own ? YES : NO;
+	return is_own;
+}
+
+/* Stays at `node` rather than leave nothing of the stack, or nothing of its kernel part. */
+static uint32_t skip_allocator(struct leak_stacks *stacks, uint32_t node)
+{
+	const struct stack_view *view = stacks->view;
+	uint32_t at = node;
+	while (at && (is_allocator(stacks, at) || is_allocator(stacks, holder_of(view, at))))
+		at = parent_of(view, at);
+	if (!at || is_in_kernel(view, at) != is_in_kernel(view, node))
+		return node;
+	return text_equal(function_name(node_function(view, at)), TRUNCATED_NAME) ? node : at;
+}
+
+static uint32_t skip_wrapper(struct leak_stacks *stacks, uint32_t node)
+{
+	const struct stack_view *view = stacks->view;
+	const char *library = node_dso(view, node)->name;
+	uint32_t at = node;
+	for (int frames = 0; frames < MAX_WRAPPER_FRAMES && strstr(library, ".so"); frames++) {
+		at = parent_of(view, holder_of(view, at));
+		if (!at || !*node_dso(view, at)->path || is_allocator(stacks, at))
+			break;
+		if (node_dso(view, at)->name != library)
+			return at;
+	}
+	return node;
+}
+
+static uint32_t find_driver_caller(struct leak_stacks *stacks, uint32_t node)
+{
+	const struct stack_view *view = stacks->view;
+	uint32_t user = node;
+	while (user && is_in_kernel(view, user))
+		user = parent_of(view, user);
+	if (!user)
+		return skip_allocator(stacks, node);
+	uint32_t caller = skip_allocator(stacks, user);
+	for (; user != caller; user = parent_of(view, user)) {
+		if (matches_any(stacks->preset->libraries, node_dso(view, user)->name))
+			return caller;
+	}
+	return skip_wrapper(stacks, caller);
+}
+
+static uint32_t find_caller(struct leak_stacks *stacks, uint32_t node, uint32_t call_site)
+{
+	const struct stack_view *view = stacks->view;
+	if (stacks->preset->is_driver)
+		return find_driver_caller(stacks, node);
+	/* A probed function may have any of several names. */
+	if (stacks->preset->is_heap && parent_of(view, holder_of(view, node)))
+		return skip_allocator(stacks, parent_of(view, holder_of(view, node)));
+	const struct catalog *catalog = view->catalog;
+	const char *name =
+		call_site ? catalog->functions.items[catalog_holder(catalog, call_site)].name
+			  : NULL;
+	for (uint32_t at = node; call_site && at; at = parent_of(view, at)) {
+		if (view->nodes.items[at].location == call_site ||
+		    (name && node_function(view, holder_of(view, at))->name == name))
+			return skip_allocator(stacks, at);
+	}
+	return skip_allocator(stacks, node);
+}
+
+uint32_t program_frame(const struct stack_view *view, uint32_t node)
+{
+	while (node && (is_in_kernel(view, node) || !node_function(view, node)->name ||
+			!*node_dso(view, node)->path ||
+			matches_any(C_LIBRARIES, node_dso(view, node)->name)))
+		node = parent_of(view, node);
+	return node;
+}
+
+static uint32_t descend(struct leak_stacks *stacks, uint32_t parent, uint32_t location)
+{
+	uint32_t *node = idmap_at(&stacks->splices, parent, location);
+	if (!*node)
+		*node = stack_view_descend(stacks->view, parent, location, stacks->inlines);
+	return *node;
+}
+
+static uint32_t with_call_site(struct leak_stacks *stacks, uint32_t node, uint32_t call_site)
+{
+	const struct stack_view *view = stacks->view;
+	if (node && is_blank(view, node))
+		node = parent_of(view, node);
+	if (!call_site)
+		return node;
+	if (!node || !is_in_kernel(view, node))
+		return descend(stacks, node, call_site);
+	uint32_t leaf = view->nodes.items[node].location;
+	uint32_t rest = parent_of(view, holder_of(view, node));
+	if ((rest && is_in_kernel(view, rest)) || leaf == call_site)
+		return node;
+	return descend(stacks, descend(stacks, rest, call_site), leaf);
+}
+
+uint32_t stack_of_call(struct leak_stacks *stacks, uint32_t entry, uint32_t return_node)
+{
+	const struct stack_view *view = stacks->view;
+	if (!entry || !return_node || is_blank(view, entry) || is_blank(view, return_node))
+		return entry;
+	uint32_t probed = holder_of(view, entry), caller = holder_of(view, parent_of(view, probed));
+	uint32_t returned_to = node_function_key(view, holder_of(view, return_node));
+	/* ftrace's stack at a return begins in the function itself. */
+	if (returned_to == node_function_key(view, probed) ||
+	    (caller && returned_to == node_function_key(view, caller)))
+		return entry;
+	return descend(stacks, return_node, view->nodes.items[entry].location);
+}
+
+uint64_t frame_offset(const struct stack_view *view, uint32_t node)
+{
+	const struct location *location = node_location(view, node);
+	uint64_t start = node_function(view, node)->address;
+	return location->has_offset && start && location->address > start
+		       ? location->address - start
+		       : 0;
+}
+
+uint64_t frame_identity(const struct stack_view *view, uint32_t node)
+{
+	uint32_t line = node_frame(view, node)->line;
+	uint64_t place = node_function(view, node)->name ? frame_offset(view, node)
+							 : node_location(view, node)->address;
+	return pack_ids(node_function_key(view, node), line ? ~line : (uint32_t)place);
+}
+
+static uint32_t identity_of(struct leak_stacks *stacks, uint32_t node)
+{
+	vec_extend_to(&stacks->identities, stacks->view->nodes.count);
+	uint32_t *identities = stacks->identities.items;
+	SCOPED(vec_free) VEC(uint32_t) path = { 0 };
+	for (uint32_t at = node; at && !identities[at]; at = parent_of(stacks->view, at))
+		vec_push(&path, at);
+	while (path.count) {
+		uint32_t at = path.items[--path.count];
+		uint32_t *first =
+			idmap_at(&stacks->identity_index, frame_identity(stacks->view, at),
+				 identities[parent_of(stacks->view, at)]);
+		if (!*first)
+			*first = at;
+		identities[at] = *first;
+	}
+	return identities[node];
+}
+
+static bool stack_matches(const bool *functions, const struct stack_view *view, uint32_t node)
+{
+	for (; node; node = parent_of(view, node)) {
+		const struct location *location = node_location(view, node);
+		const struct frame *frames = &view->catalog->frames.items[location->first_frame];
+		for (uint32_t i = 0; i < location->frame_count; i++) {
+			if (functions[frames[i].function])
+				return true;
+		}
+	}
+	return false;
+}
+
+struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_t call_site)
+{
+	uint32_t *id = idmap_at(&stacks->site_index, node, call_site);
+	if (*id)
+		return stacks->sites.items[*id - 1];
+	struct leak_site site = { with_call_site(stacks, node, call_site) };
+	site.caller = site.node ? find_caller(stacks, site.node, call_site) : 0;
+	site.identity = identity_of(stacks, site.node);
+	site.is_kept =
+		(!stacks->in_chosen_dso ||
+		 stack_matches(stacks->in_chosen_dso, stacks->view, site.node)) &&
+		(!stacks->focused || stack_matches(stacks->focused, stacks->view, site.node)) &&
+		(!stacks->ignored || !stack_matches(stacks->ignored, stacks->view, site.node));
+	vec_push(&stacks->sites, site);
+	*id = (uint32_t)stacks->sites.count;
+	return site;
+}
+
+static struct error *mark_matches(const struct catalog *catalog, const char *pattern, bool **out)
+{
+	if (!pattern)
+		return NULL;
+	*out = xcalloc(catalog->functions.count, sizeof(**out));
+	return match_functions(catalog, pattern, *out, &(bool){ false });
+}
+
+static struct error *mark_chosen_dsos(const struct catalog *catalog, const struct filter *filter,
+				      bool **out)
+{
+	if (!filter_goes_by_dso(filter))
+		return NULL;
+	SCOPED(free_at) bool *dsos = xcalloc(catalog->dsos.count, sizeof(*dsos));
+	TRY(filter_choose_dsos(filter, catalog, dsos));
+	*out = xcalloc(catalog->functions.count, sizeof(**out));
+	for (size_t id = 1; id < catalog->functions.count; id++)
+		(*out)[id] = dsos[catalog->functions.items[id].dso];
+	return NULL;
+}
+
+struct error *leak_stacks_init(struct leak_stacks *stacks, struct stack_view *view,
+			       const struct leak_preset *preset, const struct filter *filter)
+{
+	size_t functions = view->catalog->functions.count;
+	*stacks = (struct leak_stacks){ view, preset, filter->view.inlines };
+	vec_extend_to(&stacks->allocator_answers, functions);
+	TRY(mark_matches(view->catalog, filter->focus, &stacks->focused));
+	TRY(mark_matches(view->catalog, filter->ignore, &stacks->ignored));
+	return mark_chosen_dsos(view->catalog, filter, &stacks->in_chosen_dso);
+}
+
+void leak_stacks_free(struct leak_stacks *stacks)
+{
+	free(stacks->focused);
+	free(stacks->ignored);
+	free(stacks->in_chosen_dso);
+	vec_free(&stacks->allocator_answers);
+	vec_free(&stacks->sites);
+	vec_free(&stacks->identities);
+	idmap_free(&stacks->site_index);
+	idmap_free(&stacks->splices);
+	idmap_free(&stacks->identity_index);
+}

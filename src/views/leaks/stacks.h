@@ -1,0 +1,46 @@
+/* The stacks of allocations: completes them, and finds who called the allocator. */
+#pragma once
+
+#include "query/selection.h"
+#include "views/leaks/presets.h"
+
+/* One allocating stack. The numbers are nodes of the view, and 0 if there is no stack. */
+struct leak_site {
+	uint32_t node;
+	uint32_t caller;   /* the first frame that is not the allocator's own */
+	uint32_t identity; /* the same for stacks that read the same */
+	bool is_kept;      /* by the filters on frames */
+};
+
+/* Call leak_stacks_free() even if leak_stacks_init() fails. */
+struct leak_stacks {
+	struct stack_view *view;
+	const struct leak_preset *preset;
+	bool inlines;
+	bool *focused, *ignored, *in_chosen_dso; /* by function; NULL without that filter */
+	VEC(uint8_t) allocator_answers;          /* by function */
+	VEC(struct leak_site) sites;
+	struct idmap site_index, splices, identity_index;
+	VEC(uint32_t) identities; /* by node */
+};
+
+/* It adds nodes to the view. It applies the filters on frames itself, so that they see those.
+ * Every leaf is the allocator's, so --dso, --kernel and --user go by any frame. */
+struct error *leak_stacks_init(struct leak_stacks *stacks, struct stack_view *view,
+			       const struct leak_preset *preset, const struct filter *filter);
+void leak_stacks_free(struct leak_stacks *stacks);
+
+/* `call_site` is a location, or 0. It becomes a frame if the stack has no kernel chain. */
+struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_t call_site);
+
+/* At a function's entry frame pointers skip its caller, which is where its return is taken.
+ * Gives the stack that has both. */
+uint32_t stack_of_call(struct leak_stacks *stacks, uint32_t entry, uint32_t return_node);
+
+/* The first named frame outside the kernel and the C library; 0 if there is none. */
+uint32_t program_frame(const struct stack_view *view, uint32_t node);
+
+/* The same for frames that read the same: function and line, or else the place in the function. */
+uint64_t frame_identity(const struct stack_view *view, uint32_t node);
+/* How far a frame is into its function; 0 if that is unknown. */
+uint64_t frame_offset(const struct stack_view *view, uint32_t node);

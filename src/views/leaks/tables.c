@@ -1,0 +1,331 @@
+/* The table of leaking stacks, and that of single allocations. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "output/table_row.h"
+#include "query/top.h"
+#include "views/leaks/render.h"
+#include "views/leaks/stacks.h"
+#include "views/trace/sample_values.h"
+
+/* People see so many frames from the caller out, and so many more that tell rows apart. */
+#define NEAR_FRAMES 3
+#define TELLING_FRAMES 3
+#define NO_STACK "[no stack]"
+
+static const struct value none = { 0 };
+
+struct number_text format_growth(const struct leaks *leaks, const struct leak_row *row)
+{
+	double seconds = (double)leaks->duration / 1e9;
+	double scale = seconds < 120 ? 1 : seconds < 3600 ? 60 : 3600;
+	struct number_text out, amount = format_number(row->bytes_per_second * scale, STYLE_BYTES);
+	if (!leaks->plan.size)
+		amount = format_number(row->count_per_second * scale, STYLE_COUNT);
+	snprintf(out.text, sizeof(out.text), "+%.40s/%s", amount.text,
+		 scale == 1    ? "s"
+		 : scale == 60 ? "min"
+			       : "h");
+	return out;
+}
+
+/* A function without a name goes by its binary's. */
+static char *caller_name(const struct stack_view *view, uint32_t node)
+{
+	if (!node)
+		return xstrdup(NO_STACK);
+	const struct function *function = node_function(view, node);
+	const struct dso *dso = node_dso(view, node);
+	return function->name || !*dso->path ? xstrdup(function_name(function))
+					     : xasprintf(UNKNOWN_NAME " in %s", dso->name);
+}
+
+char *leak_row_name(const struct leaks *leaks, const struct leak_row *row)
+{
+	if (leaks->grouping == LEAKS_BY_PROCESS)
+		return task_label(row->process, row->pid);
+	if (leaks->grouping == LEAKS_BY_FIELD)
+		return xasprintf("%s=%s", leaks->field, row->value ? row->value : "[none]");
+	return caller_name(&leaks->selection.view, row->caller);
+}
+
+/* With its line if that is known, and else in the form that faddr2line and gdb take. */
+static void describe_frame(struct buffer *out, const struct stack_view *view, uint32_t node,
+			   const char *call_site)
+{
+	const struct frame *frame = node_frame(view, node);
+	const struct dso *dso = node_dso(view, node);
+	const char *name = node_function(view, node)->name;
+	uint64_t address = node_location(view, node)->address;
+	if (!name && address)
+		buffer_printf(out, "0x%" PRIx64, address);
+	else if (name && call_site && text_starts_with(call_site, name) &&
+		 call_site[strlen(name)] == '+')
+		buffer_puts(out, call_site);
+	else
+		buffer_puts(out, name ? name : UNKNOWN_NAME);
+	if (frame->file && frame->line) {
+		buffer_printf(out, "  %s:%u", path_base_name(frame->file), frame->line);
+		return;
+	}
+	if (name && frame_offset(view, node))
+		buffer_printf(out, "+0x%" PRIx64, frame_offset(view, node));
+	if (*dso->path && dso->kind != DSO_KERNEL)
+		buffer_printf(out, "  %s", dso->name);
+}
+
+static struct value frames_for_people(struct table_row *line, const struct leak_report *report,
+				      const struct leak_row *row)
+{
+	const struct stack_view *view = &report->leaks->selection.view;
+	SCOPED(vec_free) VEC(struct value) lines = { 0 };
+	SCOPED(vec_free) struct buffer text = { 0 };
+	uint32_t node = report->whole_stacks ? row->node : row->caller;
+	uint64_t telling = row->telling_frames;
+	uint32_t program = program_frame(view, node);
+	bool has_gap = false;
+	for (size_t depth = 0; node;
+	     node = view->nodes.items[node].parent, depth++, telling >>= 1) {
+		if (!report->whole_stacks && depth >= NEAR_FRAMES && node != program &&
+		    (!(telling & 1) || lines.count >= NEAR_FRAMES + TELLING_FRAMES)) {
+			has_gap = true;
+			continue;
+		}
+		text.count = 0;
+		buffer_puts(&text, has_gap ? "… " : "");
+		describe_frame(&text, view, node, row->call_site);
+		vec_push(&lines, row_text(line, buffer_text(&text)));
+		has_gap = false;
+	}
+	if (!lines.count)
+		vec_push(&lines, text_value(NO_STACK));
+	return list_value(arena_copy(&line->arena, lines.items, lines.count * sizeof(*lines.items)),
+			  lines.count);
+}
+
+static struct value verdict_of(const struct leak_row *row)
+{
+	switch (row->trend) {
+	case TREND_GROWING:
+		return row->is_sure ? coloured(RED, text_value("steady growth"))
+				    : coloured(YELLOW, text_value("may be growing"));
+	case TREND_LEVELLED_OFF:
+		return text_value("levelled off");
+	case TREND_ONE_OFF:
+		return text_value("one-off");
+	case TREND_FREES_MISSED:
+		return coloured(YELLOW, text_value("frees missed"));
+	case TREND_IN_FLIGHT:
+		return coloured(DIM, text_value("in flight"));
+	default:
+		return text_value("no times");
+	}
+}
+
+/* Never rounded to all or nothing. */
+static struct value freed_share(struct table_row *line, const struct leak_classes *classes)
+{
+	char text[sizeof("100%")];
+	double percent = round(100 * classes->freed.count / MAX(classes->allocated.count, 1));
+	snprintf(text, sizeof(text), "%.0f%%",
+		 classes->freed.count > 0 ? MIN(MAX(percent, 1), 99) : 0);
+	return row_text(line, text);
+}
+
+static void add_run(struct table_row *line, const struct leaks *leaks, uint32_t run)
+{
+	bool has_many = leaks->selection.catalog->runs.count > 2 && !leaks->selection.filter.run;
+	add_cell(line, (struct column){ "run", has_many ? "Run" : NULL, STYLE_PLAIN },
+		 unsigned_value(run));
+}
+
+static void add_amounts(struct table_row *line, const struct leaks *leaks,
+			const struct leak_row *row)
+{
+	const struct leak_classes *classes = &row->classes;
+	struct value verdict = verdict_of(row);
+	bool is_growing = row->trend == TREND_GROWING, has_times = row->trend != TREND_UNKNOWN;
+	add_cell(line, (struct column){ "bytes", leaks->plan.size ? "Bytes" : NULL, STYLE_BYTES },
+		 coloured(BOLD, number_value(classes->outstanding.bytes)));
+	add_cell(line, (struct column){ "count", "Count", STYLE_COUNT },
+		 number_value(classes->outstanding.count));
+	add_cell(line, (struct column){ NULL, "Freed", STYLE_PLAIN }, freed_share(line, classes));
+	add_cell(line, (struct column){ "allocated" }, number_value(classes->allocated.count));
+	add_cell(line, (struct column){ "freed" }, number_value(classes->freed.count));
+	add_cell(line, (struct column){ "superseded" }, number_value(classes->superseded.count));
+	add_cell(line, (struct column){ "imported" }, bool_value(row->is_imported));
+	if (!leaks->has_times)
+		return;
+	add_cell(line, (struct column){ NULL, "Oldest", STYLE_NANOSECONDS },
+		 has_times ? signed_value(row->oldest_age) : none);
+	add_cell(line, (struct column){ "oldest_seconds" },
+		 has_times ? number_value((double)row->oldest_age / 1e9) : none);
+	add_cell(line, (struct column){ NULL, "Growth", STYLE_PLAIN },
+		 is_growing
+			 ? coloured(verdict.colour, row_text(line, format_growth(leaks, row).text))
+			 : none);
+	add_cell(line, (struct column){ "bytes_per_second" }, number_value(row->bytes_per_second));
+	SCOPED(free_at) char *remarked =
+		xasprintf("%s%s", verdict.text, row->is_imported ? ", imported" : "");
+	add_cell(line, (struct column){ NULL, "Verdict" },
+		 coloured(verdict.colour, row_text(line, remarked)));
+	add_cell(line, (struct column){ "trend" }, text_value(leak_trend_names[row->trend]));
+	add_cell(line, (struct column){ "sure" }, bool_value(row->is_sure));
+}
+
+static void add_owner(struct table_row *line, const struct leaks *leaks, const struct leak_row *row)
+{
+	bool is_subject = leaks->grouping == LEAKS_BY_PROCESS;
+	SCOPED(free_at) char *label = task_label(row->process, row->pid);
+	struct value name = row_text(line, label);
+	add_cell(line, (struct column){ "pid", is_subject ? "PID" : NULL, STYLE_PLAIN },
+		 row->has_many_processes ? none : id_value(row->pid));
+	add_cell(line, (struct column){ "process" }, row->has_many_processes ? none : name);
+	if (is_subject)
+		add_cell(line, (struct column){ NULL, "Process" }, name);
+	if (leaks->grouping != LEAKS_BY_STACK)
+		return;
+	SCOPED(free_at) char *with_pid = xasprintf("%s[%d]", label, row->pid);
+	if (row->process && row->pid != NO_ID)
+		name = row_text(line, with_pid);
+	add_cell(line, (struct column){ NULL, "Process" },
+		 row->has_many_processes ? coloured(DIM, text_value("several")) : name);
+}
+
+static void add_caller(struct table_row *line, const struct leak_report *report,
+		       const struct leak_row *row)
+{
+	const struct stack_view *view = &report->leaks->selection.view;
+	struct value function = text_value(function_name(node_function(view, row->caller)));
+	const struct frame *frame = node_frame(view, row->caller);
+	add_cell(line, (struct column){ "function" }, function);
+	add_cell(line, (struct column){ "dso" },
+		 text_value(row->caller ? node_dso(view, row->caller)->name : UNKNOWN_NAME));
+	if (report->leaks->grouping == LEAKS_BY_FUNCTION) {
+		SCOPED(free_at) char *name = caller_name(view, row->caller);
+		add_cell(line, (struct column){ NULL, "Function", STYLE_NAME },
+			 row_text(line, name));
+		add_cell(line, (struct column){ "stack" },
+			 list_value(arena_copy(&line->arena, &function, sizeof(function)), 1));
+		return;
+	}
+	add_cell(line, (struct column){ "file" }, text_value(frame->file));
+	add_cell(line, (struct column){ "line" }, frame->line ? unsigned_value(frame->line) : none);
+	add_cell(line, (struct column){ "stack" },
+		 stack_value_of(&line->arena, view, row->node, false));
+	add_cell(line, (struct column){ NULL, "Stack", STYLE_DETAIL },
+		 frames_for_people(line, report, row));
+}
+
+static void build_row(struct table_row *line, const struct leak_report *report, const void *item)
+{
+	const struct leaks *leaks = report->leaks;
+	const struct leak_row *row = item;
+	add_run(line, leaks, row->run);
+	add_amounts(line, leaks, row);
+	add_owner(line, leaks, row);
+	if (leaks->grouping == LEAKS_BY_FIELD) {
+		add_cell(line, (struct column){ "value" }, text_value(row->value));
+		add_cell(line, (struct column){ NULL, leaks->field },
+			 text_value(row->value ? row->value : "[none]"));
+	} else if (leaks->grouping != LEAKS_BY_PROCESS) {
+		add_caller(line, report, row);
+	}
+}
+
+static struct value key_of(struct table_row *line, const struct leaks *leaks,
+			   const struct allocation *allocation)
+{
+	const struct catalog *catalog = leaks->selection.catalog;
+	const uint32_t *fields = leaks->plan.sources.items[allocation->event].key;
+	struct value *items = arena_alloc(&line->arena, MAX_KEY_FIELDS * sizeof(*items));
+	if (leaks->plan.preset->is_heap) {
+		*items = keyed("ptr", address_value(allocation->key.fields[0]));
+		return object_value(items, 1);
+	}
+	size_t count = 0;
+	for (; count < MAX_KEY_FIELDS && fields[count]; count++) {
+		uint64_t part = allocation->key.fields[count];
+		struct field_reading number = { READING_NUMBER, (int64_t)part };
+		items[count] =
+			keyed(catalog->fields.items[fields[count]].name,
+			      allocation->key.space & KEY_IS_TEXT(count)
+				      ? text_value(strpool_text(&leaks->texts, (uint32_t)part))
+				      : field_value_of(&line->arena, catalog, fields[count],
+						       &number, false));
+	}
+	return object_value(items, count);
+}
+
+static void build_object(struct table_row *line, const struct leak_report *report, const void *item)
+{
+	const struct leaks *leaks = report->leaks;
+	const struct catalog *catalog = leaks->selection.catalog;
+	const struct leak_object *object = item;
+	const struct allocation *is = object->is;
+	const struct thread *thread = &catalog->threads.items[is->thread];
+	SCOPED(free_at) char *comm = task_label(thread->name, thread->tid);
+	add_run(line, leaks, object->run);
+	add_cell(line, (struct column){ "bytes", leaks->plan.size ? "Bytes" : NULL, STYLE_BYTES },
+		 coloured(BOLD, unsigned_value(is->size)));
+	if (leaks->has_times) {
+		add_cell(line, (struct column){ "time", "Time", STYLE_SECONDS },
+			 number_value((double)is->time / 1e9));
+		add_cell(line, (struct column){ NULL, "Age", STYLE_NANOSECONDS },
+			 signed_value(object->age));
+		add_cell(line, (struct column){ "age_seconds" },
+			 number_value((double)object->age / 1e9));
+	}
+	add_cell(line, (struct column){ "pid", "PID", STYLE_PLAIN }, id_value(is->owner));
+	add_cell(line, (struct column){ "tid" }, id_value(thread->tid));
+	add_cell(line, (struct column){ "comm", "Thread" }, row_text(line, comm));
+	add_cell(line, (struct column){ "event" },
+		 text_value(catalog->events.items[is->event].name));
+	add_cell(line, (struct column){ "key", "Key" }, key_of(line, leaks, is));
+	add_cell(line, (struct column){ "stack" },
+		 stack_value_of(&line->arena, &leaks->selection.view, is->node, false));
+	add_cell(line, (struct column){ NULL, "Stack", STYLE_DETAIL },
+		 frames_for_people(line, report,
+				   &(struct leak_row){ .node = is->node, .caller = is->caller }));
+}
+
+/* The items of a table, and a blank one from which to learn its columns. */
+struct listing {
+	void (*build)(struct table_row *line, const struct leak_report *report, const void *item);
+	const void *blank, *items;
+	size_t count, item_size;
+};
+
+static void put_listing(const struct leak_report *report, struct table table,
+			struct listing listing)
+{
+	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
+	listing.build(&header, report, listing.blank);
+	table.columns = header.columns;
+	table.column_count = header.count;
+	table.is_hidden |= !listing.count;
+	output_begin_table(report->output, &table);
+	for (size_t i = 0; i < listing.count; i++) {
+		table_row_reset(&line);
+		listing.build(&line, report, (const char *)listing.items + i * listing.item_size);
+		output_row(report->output, line.values);
+	}
+	output_end_table(report->output);
+}
+
+void put_leak_rows(const struct leak_report *report, size_t count, bool is_main)
+{
+	put_listing(report, (struct table){ "rows", .is_main = is_main, .is_hidden = !is_main },
+		    (struct listing){ build_row, &(struct leak_row){ 0 }, report->leaks->rows.items,
+				      count, sizeof(struct leak_row) });
+}
+
+void put_leak_objects(const struct leak_report *report, size_t count)
+{
+	put_listing(report, (struct table){ "objects", .is_main = true },
+		    (struct listing){ build_object,
+				      &(struct leak_object){ &(struct allocation){ .size = 0 } },
+				      report->leaks->objects.items, count,
+				      sizeof(struct leak_object) });
+}

@@ -1,0 +1,110 @@
+#include "views/report/code.h"
+
+struct ranked_function {
+	uint32_t function;
+	struct cost self;
+};
+
+/* The function that holds a cell's leaf. */
+static uint32_t holder_of(const struct report *report, const struct report_cell *cell)
+{
+	const struct report_node *node = &report->nodes.items[cell->node];
+	while (node->inlined)
+		node = &report->nodes.items[node->parent];
+	return node->function;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct ranked_function *a = left, *b = right;
+	int order = COMPARE(b->self.weight, a->self.weight);
+	order = order ? order : COMPARE(b->self.samples, a->self.samples);
+	return order ? order : COMPARE(a->function, b->function);
+}
+
+/* `places` has each function's index among the listings, plus 1. */
+static void choose_hottest(const struct report *report, const struct report_event *event,
+			   size_t limit, uint32_t *places, struct report_listings *listings)
+{
+	size_t count = report->functions.count;
+	SCOPED(free_at) struct ranked_function *ranks = xcalloc(count, sizeof(*ranks));
+	vec_each(cell, &event->cells) {
+		uint32_t function = holder_of(report, cell);
+		ranks[function].function = function;
+		cost_add(&ranks[function].self, &(struct cost){ cell->samples, cell->weight });
+	}
+	qsort(ranks, count, sizeof(*ranks), compare_ranks);
+	for (size_t i = 0; i < MIN(count, limit); i++) {
+		if (!ranks[i].function || places[ranks[i].function])
+			continue;
+		vec_push(listings, (struct report_listing){ ranks[i].function });
+		places[ranks[i].function] = (uint32_t)listings->count;
+	}
+}
+
+/* As if the view had no inlined frames, which is how annotate() wants it. */
+static struct profile_entry entry_of(const struct report *report, const struct report_cell *cell)
+{
+	const struct profile *profile = report->profile;
+	uint32_t leaf = cell->leaf;
+	for (uint32_t node = cell->node; report->nodes.items[node].inlined;
+	     node = report->nodes.items[node].parent)
+		leaf = profile->view->nodes.items[leaf].parent;
+	const struct thread *thread = report->threads.items[cell->thread].thread;
+	return (struct profile_entry){ row_id(&profile->catalog->threads, thread),
+				       leaf,
+				       NO_ID,
+				       { cell->samples, cell->weight } };
+}
+
+struct cell_list {
+	struct report_cell **items;
+	size_t count, capacity;
+};
+
+static struct error *annotate_cells(const struct report *report, const struct cell_list *cells,
+				    const struct annotate_options *options,
+				    struct report_listing *listing)
+{
+	struct profile own = *report->profile;
+	memset(&own.entries, 0, sizeof(own.entries));
+	vec_each(cell, cells)
+		vec_push(&own.entries, entry_of(report, *cell));
+	struct error *error = annotate(&own, report->functions.items[listing->function].key,
+				       options, &listing->annotation);
+	vec_free(&own.entries);
+	vec_each(cell, cells)
+		(*cell)->row = idmap_get(&listing->annotation.location_rows,
+					 own.view->nodes.items[(*cell)->leaf].location, 0);
+	return error;
+}
+
+struct error *report_annotate(struct report *report, size_t limit,
+			      const struct annotate_options *options, struct report_listings *out)
+{
+	SCOPED(free_at) uint32_t *places = xcalloc(report->functions.count, sizeof(*places));
+	vec_each(event, &report->events)
+		choose_hottest(report, event, limit, places, out);
+	SCOPED(free_at) struct cell_list *lists = xcalloc(out->count, sizeof(*lists));
+	vec_each(event, &report->events) {
+		vec_each(cell, &event->cells) {
+			uint32_t place = places[holder_of(report, cell)];
+			if (place)
+				vec_push(&lists[place - 1], cell);
+		}
+	}
+	struct error *error = NULL;
+	for (size_t i = 0; i < out->count; i++) {
+		if (!error)
+			error = annotate_cells(report, &lists[i], options, &out->items[i]);
+		vec_free(&lists[i]);
+	}
+	return error;
+}
+
+void report_listings_free(struct report_listings *listings)
+{
+	vec_each(listing, listings)
+		annotation_free(&listing->annotation);
+	vec_free(listings);
+}

@@ -1,0 +1,51 @@
+/* page/diff.js describes what is written here. */
+#include "views/diff/table.h"
+#include "views/diff/text.h"
+#include "views/report/pack.h"
+#include "views/report/page.h"
+
+struct measure_values {
+	struct number_text change, interval;
+	struct value members[5];
+};
+
+/* The value points into *out. */
+static struct value measure_value(const struct diff *diff, const struct diff_row *row, bool total,
+				  struct measure_values *out)
+{
+	const struct diff_measure *measure = diff_row_measure(row, total);
+	const double *sides = diff->options.normalize ? measure->shares : measure->costs;
+	*out = (struct measure_values){
+		format_change(measure->change.size, row->is_on[BEFORE] && row->is_on[AFTER]),
+		format_interval(measure->change.interval),
+		{ keyed("before", number_value(sides[BEFORE])),
+		  keyed("after", number_value(sides[AFTER])),
+		  keyed("change", text_value(out->change.text)),
+		  keyed("interval", text_value(out->interval.text)),
+		  keyed("verdict", text_value(verdict_names[measure->change.verdict])) },
+	};
+	return object_value(out->members, COUNT_OF(out->members));
+}
+
+void pack_diff(struct buffer *parts, const struct diff *diff)
+{
+	struct json_part part;
+	struct output *output = json_part_begin(&part);
+	SCOPED(free_at) char *before = describe_diff_side(diff, BEFORE);
+	SCOPED(free_at) char *after = describe_diff_side(diff, AFTER);
+	SCOPED(free_at) char *overall = describe_measure(diff, &diff->overall, false);
+	put_diff_heading(output, diff, NULL, false);
+	output_value(output, "before_text", text_value(before));
+	output_value(output, "after_text", text_value(after));
+	output_value(output, "overall_text", text_value(overall));
+	BEGIN_JSON_TABLE(output, "rows", { "name" }, { "dso" }, { "self" }, { "total" });
+	vec_each(row, &diff->rows) {
+		struct measure_values self, total;
+		output_row(output,
+			   (struct value[]){ text_value(row->function), text_value(row->dso),
+					     measure_value(diff, row, false, &self),
+					     measure_value(diff, row, true, &total) });
+	}
+	output_end_table(output);
+	json_part_end(&part, parts, "diff-data");
+}

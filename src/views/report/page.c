@@ -1,0 +1,115 @@
+#include "views/report/page.h"
+
+#include "base/text.h"
+#include "views/report/pack.h"
+
+static const unsigned char body[] = {
+#include "views/report/page/body.html.inc"
+};
+
+static const unsigned char *const styles[] = {
+	(const unsigned char[]){
+#include "views/report/page/theme.css.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/page.css.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/views.css.inc"
+	},
+};
+
+/* Each comes after those that it imports. */
+static const unsigned char *const modules[] = {
+	(const unsigned char[]){
+#include "views/report/page/dom.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/format.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/unpack.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/profile.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/sums.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/store.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/table.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/functions.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/flame_layout.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/flame.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/timeline.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/toolbar.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/recording.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/code.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/leak_chart.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/leaks.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/diff.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/main.js.inc"
+	},
+};
+
+/* A page that is one file can import nothing, so the modules become one. */
+static void append_module(struct buffer *script, const char *text)
+{
+	for (const char *end; *text; text = end) {
+		bool is_import = text_starts_with(text, "import ");
+		end = text + strcspn(text, is_import ? ";" : "\n");
+		end += *end != '\0';
+		if (!is_import)
+			buffer_append(script, text, (size_t)(end - text));
+	}
+}
+
+void write_report(FILE *stream, const struct buffer *parts)
+{
+	SCOPED(vec_free) struct buffer style = { 0 };
+	SCOPED(vec_free) struct buffer script = { 0 };
+	SCOPED(vec_free) struct buffer policy = { 0 };
+	for (size_t i = 0; i < COUNT_OF(styles); i++)
+		buffer_puts(&style, (const char *)styles[i]);
+	for (size_t i = 0; i < COUNT_OF(modules); i++)
+		append_module(&script, (const char *)modules[i]);
+	buffer_puts(&policy, "default-src 'none'; base-uri 'none'; form-action 'none'; "
+			     "require-trusted-types-for 'script'; style-src ");
+	append_policy_hash(&policy, &style);
+	buffer_puts(&policy, "; script-src ");
+	append_policy_hash(&policy, &script);
+
+	fprintf(stream,
+		"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+		"<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n"
+		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		"<title>pdb report</title>\n<style>%s</style>\n%s",
+		buffer_text(&policy), buffer_text(&style), (const char *)body);
+	fwrite(parts->items, 1, parts->count, stream);
+	fprintf(stream, "<script type=\"module\">%s</script>\n</html>\n", buffer_text(&script));
+}

@@ -1,0 +1,28 @@
+/* The one-file HTML report. Its parts are packed one by one, and then put into the page. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "views/diff/diff.h"
+#include "views/info/overview.h"
+#include "views/leaks/leaks.h"
+#include "views/report/code.h"
+
+struct report_heading {
+	const char *title;
+	const char *database; /* as advice should name it */
+	const char *filters;  /* as they were typed, or NULL */
+	bool counts_inlines_apart;
+	const struct overview *overview; /* its warnings head the page */
+};
+
+/* The report's cells must have been merged. */
+void pack_profile(struct buffer *parts, const struct report *report,
+		  const struct report_heading *heading);
+void pack_listing(struct buffer *parts, const struct report_listing *listing);
+/* Once for each kind of memory, under a number of its own. The rows must be by stack. */
+void pack_leaks(struct buffer *parts, const struct leaks *leaks, size_t number);
+void pack_diff(struct buffer *parts, const struct diff *diff);
+
+void write_report(FILE *stream, const struct buffer *parts);

@@ -1,0 +1,160 @@
+// Filters cells and adds them up. These sums equal those of src/query/costs.c.
+
+/** @import { Cells, Profile, Tree } from "./profile.js" */
+/** @import { Unit } from "./format.js" */
+
+/**
+ * @typedef {object} Scope the samples that the reader has selected
+ * @property {number} event
+ * @property {boolean} bySamples rather than by weight
+ * @property {number[]} threads none means all
+ * @property {[number, number] | null} range of buckets, without the second
+ *
+ * @typedef {{ samples: number, weight: number }} Cost
+ *
+ * @typedef {object} Sums
+ * @property {Cells} cells with the weights that the scope chose
+ * @property {Unit} unit
+ * @property {Uint8Array} kept by cell
+ * @property {Costs} self by node
+ * @property {Costs} total
+ * @property {Cost} whole
+ */
+
+export class Costs {
+	/** @param {number} count */
+	constructor(count) {
+		this.samples = new Float64Array(count);
+		this.weight = new Float64Array(count);
+	}
+
+	/**
+	 * @param {number} to
+	 * @param {{ samples: Float64Array, weight: Float64Array }} source
+	 * @param {number} from
+	 */
+	add(to, source, from) {
+		this.samples[to] += source.samples[from];
+		this.weight[to] += source.weight[from];
+	}
+
+	/**
+	 * @param {number} index
+	 * @returns {Cost}
+	 */
+	at(index) {
+		return { samples: this.samples[index], weight: this.weight[index] };
+	}
+
+	/** @param {number} index */
+	has(index) {
+		return this.samples[index] !== 0 || this.weight[index] !== 0;
+	}
+
+	/** The first index of the greatest weight. */
+	heaviest() {
+		return this.weight.reduce((best, own, index, all) => (own > all[best] ? index : best), 0);
+	}
+
+	/** The indexes, from 1, that have a cost. */
+	present() {
+		return [...this.samples.keys()].filter((index) => index && this.has(index));
+	}
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Scope} scope
+ * @returns {Sums}
+ */
+export function sumScope(profile, { event, bySamples, threads, range }) {
+	const { parent } = profile.tree;
+	const recorded = profile.cellsOf(event);
+	const cells = bySamples ? { ...recorded, weight: recorded.samples } : recorded;
+	const [from, to] = range ?? [0, profile.clock.count + 1];
+	const keptThreads = new Uint8Array(profile.threads.length).fill(threads.length ? 0 : 1);
+	for (const thread of threads) keptThreads[thread] = 1;
+
+	const kept = new Uint8Array(cells.node.length);
+	const self = new Costs(parent.length);
+	for (let i = 0; i < kept.length; i++) {
+		if (!keptThreads[cells.thread[i]] || cells.bucket[i] < from || cells.bucket[i] >= to)
+			continue;
+		kept[i] = 1;
+		self.add(cells.node[i], cells, i);
+	}
+	const total = new Costs(parent.length);
+	total.samples.set(self.samples);
+	total.weight.set(self.weight);
+	for (let node = parent.length - 1; node; node--) total.add(parent[node], total, node);
+	const unit = bySamples ? "count" : profile.events[event].unit;
+	return { cells, unit, kept, self, total, whole: total.at(0) };
+}
+
+/**
+ * The cost of the stacks that have each key anywhere. Recursion counts once.
+ * @param {Tree} tree
+ * @param {Sums} sums
+ * @param {ArrayLike<number>} keys by node
+ * @param {number} keyCount
+ */
+export function totalsByKey({ end }, sums, keys, keyCount) {
+	const totals = new Costs(keyCount);
+	const countedUntil = new Uint32Array(keyCount);
+	for (let node = 1; node < end.length; node = sums.total.has(node) ? node + 1 : end[node]) {
+		if (node < countedUntil[keys[node]]) continue;
+		countedUntil[keys[node]] = end[node];
+		totals.add(keys[node], sums.total, node);
+	}
+	return totals;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Sums} sums
+ * @param {Uint32Array} routines by node
+ */
+export function sumRoutines({ tree, functions }, sums, routines) {
+	const self = new Costs(functions.length);
+	for (let node = 1; node < routines.length; node++)
+		if (sums.self.has(node)) self.add(routines[node], sums.self, node);
+	return { self, total: totalsByKey(tree, sums, routines, functions.length) };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Sums} sums
+ * @param {number} routine
+ * @param {boolean} inline whether inlined functions count apart
+ */
+export function sumCalls({ tree, functions }, sums, routine, inline) {
+	const routines = inline ? tree.routine : tree.holder;
+	const callers = new Uint32Array(routines.length);
+	const callees = new Uint32Array(routines.length);
+	for (let node = 1; node < routines.length; node++) {
+		if (tree.inlined[node] && !inline) continue;
+		const caller = routines[tree.parent[node]];
+		if (routines[node] === routine) callers[node] = caller;
+		if (caller === routine) callees[node] = routines[node];
+	}
+	return {
+		callers: totalsByKey(tree, sums, callers, functions.length),
+		callees: totalsByKey(tree, sums, callees, functions.length),
+	};
+}
+
+/**
+ * Marks the nodes whose stacks pass through a routine.
+ * @param {Tree} tree
+ * @param {Uint32Array} routines by node
+ * @param {number} routine
+ */
+export function nodesUnder({ end }, routines, routine) {
+	const marks = new Uint8Array(end.length);
+	for (let node = 1; routine && node < end.length; node++) {
+		if (routines[node] !== routine) continue;
+		marks.fill(1, node, end[node]);
+		node = end[node] - 1;
+	}
+	return marks;
+}
