@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "cli/quantity.h"
 #include "query/events.h"
-#include "views/info/overview.h"
 
 #define NOTABLE_UNNAMED_PERCENT 20
 

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "query/top.h"
-#include "views/info/overview.h"
 
 const char *const call_root_names[] = { "none", "comm", "thread", "process", NULL };
 

@@ -125,3 +125,9 @@ void catalog_set_frames(struct catalog *catalog, uint32_t location, const struct
 	memcpy(&catalog->frames.items[place->first_frame], frames, count * sizeof(*frames));
 	place->frame_count = (uint32_t)count;
 }
+
+bool function_is_named(const struct function *function)
+{
+	const char *name = function->name;
+	return name && (name[0] != '[' || !text_equal(name, UNKNOWN_NAME));
+}

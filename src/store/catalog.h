@@ -192,6 +192,9 @@ uint32_t catalog_function(struct catalog *catalog, struct function function);
 void catalog_set_frames(struct catalog *catalog, uint32_t location, const struct frame *frames,
 			size_t count);
 
+/* Whether the function has a real name, and not a placeholder that text input gave it. */
+bool function_is_named(const struct function *function);
+
 /* Never NULL, unlike the row's own name. */
 static inline const char *function_name(const struct function *function)
 {

@@ -9,21 +9,46 @@ load common
 	contains "$output" "libelf is missing: install the package libelf-dev"
 }
 
+# Prints "FILE HEADER" for each include of one of the project's headers, without src/.
+includes() {
+	(cd "$ROOT" && grep -rPo --include='*.[ch]' '^#include "\K[^"]*\.h' formats src) |
+		sed 's,^src/,,; s/:/ /'
+}
+
 @test "includes point one way" {
 	local -A allowed=(
-		[formats]='' [src/base]='' [src/isa]='' [src/symbols]='' [src/db]=''
-		[src/unwind]='isa symbols'
-		[src/import]='formats isa symbols unwind db'
-		[src/analysis]='db isa'
-		[src/render]='analysis db'
-		[src/manual]='cli'
-		[src/cli]='formats isa symbols unwind db import analysis render'
+		[base]='' [arch]='' [statistics]='' [output]=''
+		[formats]='arch' [isa]='arch' [symbols]='arch' [store]='arch'
+		[unwind]='arch isa symbols'
+		[symbolize]='arch isa symbols store'
+		[import]='arch formats isa symbols unwind store symbolize'
+		[query]='arch store'
+		[views]='arch isa store query statistics output'
+		[cli]='arch formats symbols store symbolize import query statistics output views'
+		[manual]='cli'
 	)
-	local folder used
-	for folder in "${!allowed[@]}"; do
-		while read -r used; do
-			contains " base ${folder#src/} ${allowed[$folder]} " " $used "
-		done < <(grep -rhoP '^#include "\K\w+' "$ROOT/$folder" | sort -u)
-	done
-	run -1 grep -rE '\b(sqlite3|sql)_' "$ROOT/src/render"
+	local from to
+	includes | sed 's,/[^ ]*,,g' | sort -u >edges
+	[[ -s edges ]]
+	while read -r from to; do
+		contains "$from may include: base $from ${allowed[$from]?} " " $to "
+	done <edges
+	run -1 grep -rE '\b(sqlite3|sql)_' "$ROOT/src/views" "$ROOT/src/output"
+}
+
+@test "no folders include each other in a circle" {
+	# A folder and those beneath it share their headers, so siblings are compared at each depth.
+	includes | awk '{
+		depth = split($1, from, "/"); to_depth = split($2, to, "/"); path = ""
+		for (i = 1; i < depth && i < to_depth; i++) {
+			if (from[i] != to[i]) { print path from[i], path to[i]; break }
+			path = path from[i] "/"
+		}
+	}' | tsort >order
+	grep -qx views/leaks order
+}
+
+@test "no modules include each other in a circle" {
+	includes | sed 's/\.[ch]\b//g' | tsort >order
+	grep -qx base/error order
 }

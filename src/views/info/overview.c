@@ -3,12 +3,6 @@
 #include "base/text.h"
 #include "views/info/advice.h"
 
-bool function_is_named(const struct function *function)
-{
-	const char *name = function->name;
-	return name && (name[0] != '[' || !text_equal(name, UNKNOWN_NAME));
-}
-
 static int compare_coverage(const void *left, const void *right)
 {
 	const struct binary_coverage *a = left, *b = right;

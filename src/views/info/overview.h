@@ -21,6 +21,3 @@ struct overview {
 
 void overview_build(struct overview *overview, const struct catalog *catalog);
 void overview_free(struct overview *overview);
-
-/* Whether the function has a real name, and not a placeholder that text input gave it. */
-bool function_is_named(const struct function *function);
