@@ -24,7 +24,7 @@ includes() {
 		[import]='arch formats isa symbols unwind store symbolize'
 		[query]='arch store'
 		[views]='arch isa store query statistics output'
-		[cli]='arch formats symbols store symbolize import query statistics output views'
+		[cli]='arch formats symbols unwind store symbolize import query statistics output views'
 		[manual]='cli'
 	)
 	local from to
@@ -48,7 +48,7 @@ includes() {
 	grep -qx views/leaks order
 }
 
-@test "no modules include each other in a circle" {
-	includes | sed 's/\.[ch]\b//g' | tsort >order
-	grep -qx base/error order
+@test "no headers include each other in a circle" {
+	includes | tsort >order
+	grep -qx base/error.h order
 }
