@@ -9,7 +9,7 @@ struct error *emit_fact(const struct record_sink *sink, const char *key, const c
 	return emit(sink, &(struct record){ RECORD_FACT, .fact = { key, value } });
 }
 
-struct error *emit_note(const struct record_sink *sink, enum note_kind kind, uint64_t count,
+struct error *emit_note(const struct record_sink *sink, enum note_id id, uint64_t count,
 			const char *format, ...)
 {
 	if (!count)
@@ -18,7 +18,7 @@ struct error *emit_note(const struct record_sink *sink, enum note_kind kind, uin
 	va_start(arguments, format);
 	SCOPED(free_at) char *message = xvasprintf(format, arguments);
 	va_end(arguments);
-	return emit(sink, &(struct record){ RECORD_NOTE, .note = { kind, count, message } });
+	return emit(sink, &(struct record){ RECORD_NOTE, .note = { id, count, message } });
 }
 
 static bool is_module_path(const char *path)

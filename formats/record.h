@@ -139,7 +139,7 @@ struct record {
 			const char *key, *value;
 		} fact;
 		struct {
-			enum note_kind kind;
+			enum note_id id;
 			uint64_t count;
 			const char *message;
 		} note;
@@ -174,7 +174,7 @@ struct error *emit_fact(const struct record_sink *sink, const char *key, const c
 
 /* Reports `count` things lost or skipped, in one lower-case line that stands alone and gives the
  * number: "3 lines were skipped; the first is line 12". With a count of 0 it does nothing. */
-struct error *emit_note(const struct record_sink *sink, enum note_kind kind, uint64_t count,
+struct error *emit_note(const struct record_sink *sink, enum note_id id, uint64_t count,
 			const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* What kind of code a map or frame with this path holds, going by the path alone. */

@@ -196,21 +196,21 @@ static struct error *report_damage(struct reading *reading)
 	const char *missing = "; every whole record was read, but the build ids, event names and "
 			      "tracepoint formats that end a file may be missing";
 	uint64_t unused = reading->stream.unused_bytes;
-	TRY(emit_note(sink, NOTE_DAMAGED, reading->was_killed,
+	TRY(emit_note(sink, NOTE_RECORDER_KILLED, reading->was_killed,
 		      "the recorder was killed before it finished the file%s", missing));
-	TRY(emit_note(sink, NOTE_DAMAGED, reading->was_cut_off, "the file is cut off%s", missing));
-	TRY(emit_note(sink, NOTE_DAMAGED, unused,
+	TRY(emit_note(sink, NOTE_CUT_OFF, reading->was_cut_off, "the file is cut off%s", missing));
+	TRY(emit_note(sink, NOTE_CUT_OFF, unused,
 		      "the records are cut off: the last %" PRIu64 " bytes hold no whole record",
 		      unused));
-	TRY(emit_note(sink, NOTE_REMARK, reading->was_mended,
+	TRY(emit_note(sink, NOTE_NEWLINES_REPAIRED, reading->was_mended,
 		      "every LF had been turned into CRLF, as `adb shell cat` does; that was "
 		      "repaired, but use `adb pull` to copy a capture"));
-	TRY(emit_note(sink, NOTE_REMARK, reading->stream.message_bytes,
+	TRY(emit_note(sink, NOTE_RECORDER_MESSAGES, reading->stream.message_bytes,
 		      "%" PRIu64 " bytes of the recorder's text messages were skipped",
 		      reading->stream.message_bytes));
 	if (reading->session.knows_arch || !(reading->was_killed || reading->was_cut_off))
 		return NULL;
-	return emit_note(sink, NOTE_REMARK, 1, "%s",
+	return emit_note(sink, NOTE_ARCH_NOT_RECORDED, 1, "%s",
 			 reading->session.guessed_arch
 				 ? "the architecture was inferred; --arch overrides it"
 				 : "the capture does not say its architecture; --arch gives it");
@@ -223,43 +223,44 @@ static struct error *report_tallies(struct reading *reading)
 	uint64_t lost = MAX(MAX(tallies->lost_records, tallies->lost_restated),
 			    reading->session.simpleperf.lost_records);
 	const struct {
-		enum note_kind kind;
+		enum note_id id;
 		uint64_t count;
 		const char *what, *sequel;
 	} notes[] = {
-		{ NOTE_LOST, lost, "record", "lost to a full buffer; a larger -m may help" },
-		{ NOTE_LOST, tallies->lost_samples, "sample",
+		{ NOTE_RECORDS_LOST, lost, "record",
+		  "lost to a full buffer; a larger -m may help" },
+		{ NOTE_SAMPLES_DROPPED, tallies->lost_samples, "sample",
 		  "dropped by the hardware or the kernel" },
-		{ NOTE_THROTTLED, tallies->throttles, "pause",
+		{ NOTE_SAMPLING_THROTTLED, tallies->throttles, "pause",
 		  "in sampling, when the kernel throttled it; a lower frequency may help" },
-		{ NOTE_SKIPPED, tallies->samples_without_event, "sample",
+		{ NOTE_SAMPLES_WITHOUT_EVENT, tallies->samples_without_event, "sample",
 		  "skipped for having the id of no event" },
-		{ NOTE_SKIPPED, tallies->samples_without_format, "tracepoint sample",
+		{ NOTE_SAMPLES_WITHOUT_FORMAT, tallies->samples_without_format, "tracepoint sample",
 		  "left without fields for want of a format; --formats DIR gives a copy of "
 		  "the device's /sys/kernel/tracing/events" },
-		{ NOTE_SKIPPED, tallies->short_raw_data, "tracepoint sample",
+		{ NOTE_SHORT_PAYLOADS, tallies->short_raw_data, "tracepoint sample",
 		  "too short to hold all the format's fields" },
-		{ NOTE_SKIPPED, tallies->unjoined_chains, "sample",
+		{ NOTE_CHAINS_UNJOINED, tallies->unjoined_chains, "sample",
 		  "left without user frames, as the deferred call chain never came" },
-		{ NOTE_DAMAGED, tallies->missing_files, "data.N file",
+		{ NOTE_FILES_MISSING, tallies->missing_files, "data.N file",
 		  "missing from the directory" },
-		{ NOTE_REMARK, tallies->estimated_weights, "first sample",
+		{ NOTE_WEIGHTS_ESTIMATED, tallies->estimated_weights, "first sample",
 		  "weighed by period alone, as the counters may have run before the file began" },
-		{ NOTE_REMARK, tallies->map_timeouts, "list",
+		{ NOTE_MAPS_CUT_SHORT, tallies->map_timeouts, "list",
 		  "of a process's maps cut short by the recorder; raise --proc-map-timeout" },
-		{ NOTE_REMARK, tallies->counter_readings, "counter total",
+		{ NOTE_COUNTER_TOTALS, tallies->counter_readings, "counter total",
 		  "of `perf stat record` skipped; samples come from `perf record`" },
 	};
 	for (size_t i = 0; i < COUNT_OF(notes); i++)
-		TRY(emit_note(sink, notes[i].kind, notes[i].count, "%" PRIu64 " %s%s %s",
+		TRY(emit_note(sink, notes[i].id, notes[i].count, "%" PRIu64 " %s%s %s",
 			      notes[i].count, notes[i].what, notes[i].count == 1 ? "" : "s",
 			      notes[i].sequel));
-	TRY(emit_note(sink, NOTE_SKIPPED, tallies->unknown_records,
+	TRY(emit_note(sink, NOTE_UNKNOWN_RECORDS, tallies->unknown_records,
 		      "%" PRIu64 " record%s of unknown type skipped; the first is type %" PRIu32,
 		      tallies->unknown_records, tallies->unknown_records == 1 ? "" : "s",
 		      tallies->first_unknown_type));
 	return emit_note(
-		sink, NOTE_SKIPPED,
+		sink, NOTE_HARDWARE_TRACE,
 		MAX(reading->stream.hardware_trace_bytes, tallies->hardware_traces),
 		"a hardware trace was skipped: pdb does not decode Intel PT, CoreSight or SPE");
 }

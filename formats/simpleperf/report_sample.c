@@ -341,7 +341,7 @@ static struct error *read_messages(struct reader *reader)
 	vec_each(happening, &reader->happenings)
 		TRY(error_wrap(deliver(reader, happening), "message at 0x%" PRIx64,
 			       happening->offset));
-	return emit_note(reader->sink, NOTE_LOST, reader->lost,
+	return emit_note(reader->sink, NOTE_RECORDS_LOST, reader->lost,
 			 "%" PRIu64 " sample%s lost while recording", reader->lost,
 			 reader->lost == 1 ? " was" : "s were");
 }

@@ -280,14 +280,14 @@ static struct error *read_lines(struct ftrace *ftrace)
 	}
 	while (ftrace->delivered < ftrace->added)
 		TRY(deliver_oldest(ftrace));
-	TRY(emit_note(sink, NOTE_LOST, ftrace->overwritten,
+	TRY(emit_note(sink, NOTE_ENTRIES_OVERWRITTEN, ftrace->overwritten,
 		      "%" PRIu64
 		      " older entries were overwritten or read before; raise buffer_size_kb",
 		      ftrace->overwritten));
-	TRY(emit_note(sink, NOTE_LOST, ftrace->gaps,
+	TRY(emit_note(sink, NOTE_UNCOUNTED_LOSSES, ftrace->gaps,
 		      "an unknown number of records was lost in %" PRIu64 " place%s", ftrace->gaps,
 		      plural((double)ftrace->gaps)));
-	TRY(emit_note(sink, NOTE_REMARK, ftrace->counts_ticks,
+	TRY(emit_note(sink, NOTE_CLOCK_TICKS, ftrace->counts_ticks,
 		      "the trace clock counts ticks, which are shown as if they were nanoseconds"));
 	return stream_finish(&ftrace->stream);
 }

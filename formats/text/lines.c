@@ -93,9 +93,9 @@ void lines_skip(struct lines *lines, uint64_t number)
 struct error *lines_report_skipped(const struct lines *lines, const struct record_sink *sink)
 {
 	if (lines->skipped == 1)
-		return emit_note(sink, NOTE_SKIPPED, 1, "1 line was skipped: line %" PRIu64,
+		return emit_note(sink, NOTE_LINES_SKIPPED, 1, "1 line was skipped: line %" PRIu64,
 				 lines->first_skipped);
-	return emit_note(sink, NOTE_SKIPPED, lines->skipped,
+	return emit_note(sink, NOTE_LINES_SKIPPED, lines->skipped,
 			 "%" PRIu64 " lines were skipped; the first is line %" PRIu64,
 			 lines->skipped, lines->first_skipped);
 }

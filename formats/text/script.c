@@ -217,14 +217,14 @@ static struct error *read_lines(struct script *script)
 	}
 	TRY(close_sample(script));
 	if (!(script->layout.columns & COLUMN_EVENT) && stream->declared.count > 1)
-		TRY(emit_note(stream->sink, NOTE_REMARK, 1,
+		TRY(emit_note(stream->sink, NOTE_EVENTS_UNNAMED, 1,
 			      "%zu events were recorded, but the text does not say which sample is "
 			      "whose; run perf script again with -F +event",
 			      stream->declared.count));
 	/* A few are normal. On MIPS it is every sample in user code. */
 	if (script->chains && script->empty_chains * 10 > script->chains)
 		TRY(emit_note(
-			stream->sink, NOTE_REMARK, script->empty_chains,
+			stream->sink, NOTE_EMPTY_CHAINS, script->empty_chains,
 			"perf script printed no frame for %" PRIu64
 			" of the samples; give the perf.data, or the output of `perf script -G`",
 			script->empty_chains));

@@ -114,10 +114,10 @@ struct error *stream_finish(struct text_stream *stream)
 		uint32_t unused;
 		TRY(find_event(stream, &head, &unused));
 	}
-	TRY(emit_note(stream->sink, NOTE_LOST, stream->lost,
+	TRY(emit_note(stream->sink, NOTE_RECORDS_LOST, stream->lost,
 		      "%" PRIu64 " record%s lost while recording", stream->lost,
 		      stream->lost == 1 ? " was" : "s were"));
-	TRY(emit_note(stream->sink, NOTE_SKIPPED, stream->withheld_pointers,
+	TRY(emit_note(stream->sink, NOTE_POINTERS_WITHHELD, stream->withheld_pointers,
 		      "the kernel printed (ptrval) for %" PRIu64
 		      " pointer%s, which cannot be paired; turn off the trace option hash-ptr",
 		      stream->withheld_pointers, plural((double)stream->withheld_pointers)));

@@ -15,7 +15,6 @@ const char *const unit_names[] = { "count", "ns", "bytes", NULL };
 const char *const call_graph_names[] = { "none", "chain", "dwarf", "lbr", NULL };
 const char *const field_type_names[] = { "signed", "unsigned", "pointer", "code",
 					 "text",   "bytes",    NULL };
-const char *const note_kind_names[] = { "lost", "throttled", "damaged", "skipped", "remark", NULL };
 
 enum arch arch_from_name(const char *name)
 {

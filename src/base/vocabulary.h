@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/notes.h"
+
 /* For a pid, tid or CPU that was not recorded. */
 #define NO_ID (-1)
 /* For a time that was not recorded. Times are nanoseconds on the recorder's clock. */
@@ -16,6 +18,8 @@
 #define KERNEL_NAME "[kernel.kallsyms]"
 /* The root of a stack whose outer frames could not be found. */
 #define TRUNCATED_NAME "[truncated]"
+/* The event that pdb derives from the time that threads spend waiting. */
+#define OFF_CPU_NAME "off-cpu"
 /* What the kernel adds to the path of a mapped file that is gone. */
 #define DELETED_SUFFIX " (deleted)"
 
@@ -72,15 +76,6 @@ enum field_type {
 	FIELD_BYTES,
 };
 extern const char *const field_type_names[];
-
-enum note_kind {
-	NOTE_LOST,      /* records that the kernel or the recorder dropped */
-	NOTE_THROTTLED, /* times that the kernel paused sampling */
-	NOTE_DAMAGED,   /* the file is cut off or had to be repaired */
-	NOTE_SKIPPED,   /* records or lines that pdb could not use */
-	NOTE_REMARK,
-};
-extern const char *const note_kind_names[];
 
 /* The facts about a run that pdb itself reads. Readers may add others, for display. */
 #define FACT_PATH "path"

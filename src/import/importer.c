@@ -20,7 +20,7 @@ static void report_progress(const struct importer *importer, const char *stage, 
 					 importer->writer.sample_count);
 }
 
-void import_note(struct importer *importer, enum note_kind kind, uint64_t count, const char *format,
+void import_note(struct importer *importer, enum note_id id, uint64_t count, const char *format,
 		 ...)
 {
 	if (!count)
@@ -30,8 +30,9 @@ void import_note(struct importer *importer, enum note_kind kind, uint64_t count,
 	SCOPED(free_at) char *message = xvasprintf(format, arguments);
 	va_end(arguments);
 	struct catalog *catalog = importer->catalog;
-	vec_push(&catalog->notes, (struct note){ last_id(&catalog->runs), kind, count,
-						 catalog_text(catalog, message) });
+	catalog_add_note(catalog,
+			 (struct note){ .run = last_id(&catalog->runs), .id = id, .count = count },
+			 "%s", message);
 }
 
 static void set_fact(struct importer *importer, const char *key, const char *value)
@@ -74,7 +75,7 @@ static struct error *accept_record(void *context, const struct record *record)
 		set_fact(importer, record->fact.key, record->fact.value);
 		return NULL;
 	case RECORD_NOTE:
-		import_note(importer, record->note.kind, record->note.count, "%s",
+		import_note(importer, record->note.id, record->note.count, "%s",
 			    record->note.message);
 		return NULL;
 	case RECORD_BUILD_ID:
@@ -152,7 +153,7 @@ static struct error *read_one(struct importer *importer, const char *path)
 	TRY(import_pending_sample(importer));
 	locations_end_capture(&importer->locations);
 	import_note(
-		importer, NOTE_REMARK, importer->replaced_files,
+		importer, NOTE_FILES_REPLACED, importer->replaced_files,
 		"%" PRIu64
 		" file%s replaced during the recording, such as %s; a recorded build id is only "
 		"that of the last file at its path",

@@ -9,7 +9,7 @@
 
 struct error *off_cpu_resume(struct importer *importer, struct task *task, int64_t time)
 {
-	static const struct event_record off_cpu_event = { "off-cpu", UNIT_NANOSECONDS,
+	static const struct event_record off_cpu_event = { OFF_CPU_NAME, UNIT_NANOSECONDS,
 							   .derived = true,
 							   .call_graph = CALL_GRAPH_CHAIN };
 	if (!task || !task->wait.stack || time < task->wait.since)
@@ -63,11 +63,21 @@ void off_cpu_end_run(struct importer *importer)
 {
 	const struct off_cpu *off_cpu = &importer->off_cpu;
 	uint64_t open = off_cpu->begun - off_cpu->ended, loose = off_cpu->ended_by_next_switch;
-	import_note(importer, NOTE_REMARK, open,
-		    "off-cpu leaves out %" PRIu64 " wait%s that outlasted the recording", open,
-		    plural((double)open));
-	import_note(importer, NOTE_REMARK, loose,
-		    "off-cpu may include running time: %" PRIu64 " of %" PRIu64
-		    " waits have no recorded end but the next switch; record with --switch-events",
-		    loose, off_cpu->ended);
+	uint32_t run = last_id(&importer->catalog->runs);
+	catalog_add_note(importer->catalog,
+			 (struct note){ .run = run,
+					.id = NOTE_WAITS_LEFT_OUT,
+					.count = open,
+					.subject = OFF_CPU_NAME },
+			 "off-cpu leaves out %" PRIu64 " wait%s that outlasted the recording", open,
+			 plural((double)open));
+	catalog_add_note(
+		importer->catalog,
+		(struct note){ .run = run,
+			       .id = NOTE_WAITS_WITHOUT_END,
+			       .count = loose,
+			       .subject = OFF_CPU_NAME },
+		"off-cpu may include running time: %" PRIu64 " of %" PRIu64
+		" waits have no recorded end but the next switch; record with --switch-events",
+		loose, off_cpu->ended);
 }

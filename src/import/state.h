@@ -123,5 +123,5 @@ struct error *off_cpu_resume(struct importer *importer, struct task *task, int64
 void off_cpu_end_run(struct importer *importer);
 
 /* importer.c: as emit_note(), for the current run. */
-void import_note(struct importer *importer, enum note_kind kind, uint64_t count, const char *format,
+void import_note(struct importer *importer, enum note_id id, uint64_t count, const char *format,
 		 ...) PRINTF_LIKE(4, 5);

@@ -154,7 +154,7 @@ void user_stacks_end_run(struct importer *importer)
 {
 	struct user_stacks *stacks = &importer->user_stacks;
 	if (stacks->unchecked_chains > stacks->chains / 10)
-		import_note(importer, NOTE_REMARK, stacks->unchecked_chains,
+		import_note(importer, NOTE_LEAF_CALLERS_UNCHECKED, stacks->unchecked_chains,
 			    "%" PRIu64
 			    " stacks may skip the leaf's caller: on arm64 finding it needs the "
 			    "leaf's binary, so import again with --symfs",

@@ -1,7 +1,5 @@
 #include "query/warnings.h"
 
-#include "base/text.h"
-
 void add_warning(struct warnings *warnings, const char *format, ...)
 {
 	va_list arguments;
@@ -31,8 +29,7 @@ void warn_of_losses(struct warnings *warnings, const struct catalog *catalog, ui
 		    uint32_t event)
 {
 	each_row(note, &catalog->notes) {
-		bool concerns_event =
-			event && text_starts_with(note->message, catalog->events.items[event].name);
+		bool concerns_event = event && note->subject == catalog->events.items[event].name;
 		if ((!run || note->run == run) && (note->kind != NOTE_REMARK || concerns_event))
 			warn_of_note(warnings, catalog, note);
 	}

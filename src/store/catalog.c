@@ -73,6 +73,20 @@ const char *catalog_fact(const struct catalog *catalog, uint32_t run, const char
 	return fact ? fact->value : NULL;
 }
 
+void catalog_add_note(struct catalog *catalog, struct note note, const char *format, ...)
+{
+	if (!note.count)
+		return;
+	va_list arguments;
+	va_start(arguments, format);
+	SCOPED(free_at) char *message = xvasprintf(format, arguments);
+	va_end(arguments);
+	note.kind = note_kind_of(note.id);
+	note.subject = catalog_text(catalog, note.subject);
+	note.message = catalog_text(catalog, message);
+	vec_push(&catalog->notes, note);
+}
+
 void catalog_set_fact(struct catalog *catalog, uint32_t run, const char *key, const char *value)
 {
 	struct fact fact = { run, catalog_text(catalog, key), catalog_text(catalog, value) };

@@ -26,8 +26,11 @@ struct fact {
 /* Something that was lost, skipped or worth knowing. */
 struct note {
 	uint32_t run;
+	enum note_id id;
 	enum note_kind kind;
 	uint64_t count;
+	const char *subject; /* the name of the event or the path of the dso that it is about, or
+				NULL */
 	const char *message;
 };
 
@@ -183,6 +186,10 @@ const char *catalog_text(struct catalog *catalog, const char *text);
 /* NULL if the run lacks it. */
 const char *catalog_fact(const struct catalog *catalog, uint32_t run, const char *key);
 void catalog_set_fact(struct catalog *catalog, uint32_t run, const char *key, const char *value);
+
+/* Adds a note of the kind that its id has, unless its count is 0. The strings are copied. */
+void catalog_add_note(struct catalog *catalog, struct note note, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 
 /* The id of the function with this dso, name and address, which is added if it is new. The name
  * is copied. */

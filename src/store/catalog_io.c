@@ -5,6 +5,7 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "store/format1_notes.h"
 
 #define MAX_COLUMNS 16
 
@@ -312,6 +313,7 @@ struct error *catalog_load(struct catalog *catalog, sqlite3 *sql)
 	struct error *error = load_tables(&loader, sql);
 	vec_free(&loader.files);
 	TRY(error);
+	format1_identify_notes(catalog);
 	each_row(location, &catalog->locations) {
 		if (!location->frame_count || location->frame_count > MAX_STACK_DEPTH ||
 		    location->frame_count > catalog->frames.count - location->first_frame)

@@ -2,22 +2,15 @@
 #include "base/text.h"
 #include "symbolize/state.h"
 
-#define SKIPPED ": skipped "
 #define CONSEQUENCE "so names, lines, code or callers may be missing"
-
-static void add_note(struct catalog *catalog, uint32_t run, uint64_t count, const char *message)
-{
-	vec_push(&catalog->notes,
-		 (struct note){ run, NOTE_SKIPPED, count, catalog_text(catalog, message) });
-}
 
 /* What an earlier symbolizing said of a dso gives way to what this one finds. */
 static void forget_dso(struct catalog *catalog, const struct dso *dso)
 {
-	SCOPED(free_at) char *start = xasprintf("%s" SKIPPED, dso->path);
 	size_t kept = 1;
 	each_row(note, &catalog->notes) {
-		if (note->run != dso->run || !text_starts_with(note->message, start))
+		if (note->run != dso->run || note->id != NOTE_BINARY_PARTS_SKIPPED ||
+		    note->subject != dso->path)
 			catalog->notes.items[kept++] = *note;
 	}
 	catalog->notes.count = kept;
@@ -27,12 +20,13 @@ static void note_binary(struct catalog *catalog, const struct dso *dso, const st
 {
 	SCOPED(vec_free) struct buffer list = { 0 };
 	uint64_t count = binary ? binary_list_omissions(binary, &list) : 0;
-	if (!count)
-		return;
-	SCOPED(free_at) char *message =
-		xasprintf("%s" SKIPPED "%s as damaged or past a limit, " CONSEQUENCE, dso->path,
-			  buffer_text(&list));
-	add_note(catalog, dso->run, count, message);
+	catalog_add_note(catalog,
+			 (struct note){ .run = dso->run,
+					.id = NOTE_BINARY_PARTS_SKIPPED,
+					.count = count,
+					.subject = dso->path },
+			 "%s: skipped %s as damaged or past a limit, " CONSEQUENCE, dso->path,
+			 buffer_text(&list));
 }
 
 /* NULL if none was sought or found. */
@@ -55,14 +49,13 @@ struct error *symbolizer_read_fault(const struct symbolizer *symbolizer)
 static void note_read_faults(struct symbolizer *symbolizer)
 {
 	size_t count = symbolizer->faults.paths.strings.count;
-	if (!count)
-		return;
-	SCOPED(free_at) char *message = xasprintf(
-		"%zu file%s of symbols could not be read, " CONSEQUENCE "; import again (%s)",
-		count, plural((double)count), symbolizer->faults.first);
-	each_row(run, &symbolizer->catalog->runs)
-		add_note(symbolizer->catalog, row_id(&symbolizer->catalog->runs, run), count,
-			 message);
+	for (uint32_t run = 1; run < symbolizer->catalog->runs.count; run++)
+		catalog_add_note(
+			symbolizer->catalog,
+			(struct note){ .run = run, .id = NOTE_SYMBOL_FILES_UNREAD, .count = count },
+			"%zu file%s of symbols could not be read, " CONSEQUENCE
+			"; import again (%s)",
+			count, plural((double)count), symbolizer->faults.first);
 }
 
 void symbolizer_note_omissions(struct symbolizer *symbolizer)

@@ -77,7 +77,7 @@ static struct error *write_record(void *context, const struct record *record)
 	if (record->type == RECORD_SAMPLE) {
 		write_sample(transcript, record);
 	} else if (record->type == RECORD_NOTE) {
-		buffer_printf(out, "%s: %s", note_kind_names[record->note.kind],
+		buffer_printf(out, "%s: %s", note_kind_names[note_kind_of(record->note.id)],
 			      record->note.message);
 	} else if (record->type == RECORD_EVENT) {
 		const struct event_record *event = &record->event;

@@ -13,7 +13,7 @@
 static const char *why_empty(const struct catalog *catalog)
 {
 	each_row(note, &catalog->notes) {
-		if (strstr(note->message, "hardware trace"))
+		if (note->id == NOTE_HARDWARE_TRACE)
 			return "it holds only a hardware trace, which `perf inject --itrace` turns into samples";
 		if (note->kind == NOTE_DAMAGED)
 			return "it ends before the first one";
