@@ -95,24 +95,24 @@ static const char *by_signature(struct bytes start)
 }
 
 /* "12.34%  comm  dso  [.] symbol", which is all that `perf report -q` prints. */
-static bool is_report_row(struct span line)
+static bool is_report_row(struct str line)
 {
-	struct span share = span_take_word(&line);
+	struct str share = str_take_word(&line);
 	int64_t unused;
-	return span_drop(&share, "%") && span_to_time(share, &unused) &&
-	       (span_find(line, " [.] ") || span_find(line, " [k] "));
+	return str_drop(&share, "%") && str_to_time(share, &unused) &&
+	       (str_find(line, " [.] ") || str_find(line, " [k] "));
 }
 
 static const char *by_title(struct bytes start)
 {
 	struct lines lines = lines_of(start);
-	for (struct span line; lines.number < TITLE_LINES && lines_take(&lines, &line);) {
-		line = span_trim(line);
+	for (struct str line; lines.number < TITLE_LINES && lines_take(&lines, &line);) {
+		line = str_trim(line);
 		/* The text of a folded stack can be anything. */
-		if (span_first(line, ';') && is_digit(line.end[-1]))
+		if (str_first(line, ';') && is_digit(line.end[-1]))
 			continue;
 		for (size_t i = 0; i < COUNT_OF(titles); i++) {
-			if (span_starts(line, titles[i].start) && span_find(line, titles[i].part))
+			if (str_starts(line, titles[i].start) && str_find(line, titles[i].part))
 				return titles[i].advice;
 		}
 		if (is_report_row(line))
@@ -141,8 +141,8 @@ static bool is_perfetto(struct bytes start)
 static bool is_empty(struct bytes start)
 {
 	struct lines lines = lines_of(start);
-	for (struct span line; lines_take(&lines, &line);) {
-		if (!span_empty(line))
+	for (struct str line; lines_take(&lines, &line);) {
+		if (!str_empty(line))
 			return false;
 	}
 	return !lines.skipped;
@@ -155,7 +155,7 @@ const char *mistaken_file(struct bytes start)
 	const char *advice = by_signature(start);
 	if (advice || (advice = by_title(start)))
 		return advice;
-	if (span_find(span_over(start), "TRACE:\nx\x9c"))
+	if (str_find(str_over(start), "TRACE:\nx\x9c"))
 		return "this is a compressed atrace; record it again without -z";
 	if (is_perfetto(start))
 		return "this is a Perfetto trace; give the output of `traceconv systrace`, or of `traceconv profile` for stack samples";

@@ -92,6 +92,6 @@ struct error *read_capture(struct input *input, const struct read_options *optio
 	TRY(take_off_utf16(input));
 	TRY(probe(input, &format));
 	TRY(format->read(input, options, sink));
-	return emit_note(sink, NOTE_CUT_OFF, input_is_cut_off(input),
+	return sink_note(sink, NOTE_CUT_OFF, input_is_cut_off(input),
 			 "the file is cut off; what came before the cut was read");
 }

@@ -2,14 +2,14 @@
 
 #include "base/text.h"
 
-struct error *emit_fact(const struct record_sink *sink, const char *key, const char *value)
+struct error *sink_fact(const struct record_sink *sink, const char *key, const char *value)
 {
 	if (!value || !*value)
 		return NULL;
-	return emit(sink, &(struct record){ RECORD_FACT, .fact = { key, value } });
+	return sink_emit(sink, &(struct record){ RECORD_FACT, .fact = { key, value } });
 }
 
-struct error *emit_note(const struct record_sink *sink, enum note_id id, uint64_t count,
+struct error *sink_note(const struct record_sink *sink, enum note_id id, uint64_t count,
 			const char *format, ...)
 {
 	if (!count)
@@ -18,7 +18,7 @@ struct error *emit_note(const struct record_sink *sink, enum note_id id, uint64_
 	va_start(arguments, format);
 	SCOPED(free_at) char *message = xvasprintf(format, arguments);
 	va_end(arguments);
-	return emit(sink, &(struct record){ RECORD_NOTE, .note = { id, count, message } });
+	return sink_emit(sink, &(struct record){ RECORD_NOTE, .note = { id, count, message } });
 }
 
 static bool is_module_path(const char *path)

@@ -164,17 +164,17 @@ struct record_sink {
 	void *context;
 };
 
-static inline struct error *emit(const struct record_sink *sink, const struct record *record)
+static inline struct error *sink_emit(const struct record_sink *sink, const struct record *record)
 {
 	return sink->accept(sink->context, record);
 }
 
 /* See FACT_* for the keys. A later value replaces an earlier one; an empty one is ignored. */
-struct error *emit_fact(const struct record_sink *sink, const char *key, const char *value);
+struct error *sink_fact(const struct record_sink *sink, const char *key, const char *value);
 
 /* Reports `count` things lost or skipped, in one lower-case line that stands alone and gives the
  * number: "3 lines were skipped; the first is line 12". With a count of 0 it does nothing. */
-struct error *emit_note(const struct record_sink *sink, enum note_id id, uint64_t count,
+struct error *sink_note(const struct record_sink *sink, enum note_id id, uint64_t count,
 			const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* What kind of code a map or frame with this path holds, going by the path alone. */

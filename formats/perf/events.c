@@ -58,7 +58,7 @@ struct error *perf_declare_events(struct perf_session *session)
 			.fields = session->fields.items,
 			.field_count = derived ? 0 : field_count,
 		};
-		TRY(emit(session->sink, &(struct record){ RECORD_EVENT, .event = event }));
+		TRY(sink_emit(session->sink, &(struct record){ RECORD_EVENT, .event = event }));
 	}
 	return NULL;
 }

@@ -16,7 +16,7 @@ static char *read_string(struct cursor *c)
 static struct error *read_text_fact(struct perf_session *session, struct cursor *c, const char *key)
 {
 	SCOPED(free_at) char *value = read_string(c);
-	return emit_fact(session->sink, key, value);
+	return sink_fact(session->sink, key, value);
 }
 
 static struct error *read_arch(struct perf_session *session, struct cursor *c, const char *key)
@@ -29,14 +29,14 @@ static struct error *read_version(struct perf_session *session, struct cursor *c
 {
 	SCOPED(free_at) char *version = read_string(c);
 	SCOPED(free_at) char *recorder = xasprintf("perf%s%s", *version ? " " : "", version);
-	return emit_fact(session->sink, key, recorder);
+	return sink_fact(session->sink, key, recorder);
 }
 
 static struct error *read_cpu_count(struct perf_session *session, struct cursor *c, const char *key)
 {
 	cursor_skip(c, 4); /* available; then those online */
 	SCOPED(free_at) char *count = xasprintf("%u", cursor_u32(c));
-	return emit_fact(session->sink, key, count);
+	return sink_fact(session->sink, key, count);
 }
 
 static struct error *read_command(struct perf_session *session, struct cursor *c, const char *key)
@@ -57,10 +57,10 @@ static struct error *read_command(struct perf_session *session, struct cursor *c
 			overwrites || (in_options && text_equal(word, "--tail-synthesize"));
 		/* Only a first guess: a later thread map, or simpleperf's meta info, is sure. */
 		if (in_options && !session->knows_scope && text_index(system_wide, word) >= 0)
-			TRY(emit_fact(session->sink, FACT_SCOPE, "system"));
+			TRY(sink_fact(session->sink, FACT_SCOPE, "system"));
 		buffer_join(&command, " ", word);
 	}
-	return emit_fact(session->sink, key, buffer_text(&command));
+	return sink_fact(session->sink, key, buffer_text(&command));
 }
 
 struct error *perf_read_build_id(struct perf_session *session, uint16_t misc, struct cursor body)
@@ -75,7 +75,7 @@ struct error *perf_read_build_id(struct perf_session *session, uint16_t misc, st
 	SCOPED(free_at) char *path = xstrndup((const char *)name.data, name.size);
 	size_t size = misc & MISC_BUILD_ID_SIZE ? id.data[MAX_BUILD_ID_BYTES] : MAX_BUILD_ID_BYTES;
 	struct build_id_record entry = { path, build_id_from_bytes(id.data, size) };
-	return emit(session->sink, &(struct record){ RECORD_BUILD_ID, .build_id = entry });
+	return sink_emit(session->sink, &(struct record){ RECORD_BUILD_ID, .build_id = entry });
 }
 
 static struct error *read_build_ids(struct perf_session *session, struct cursor *c, const char *key)

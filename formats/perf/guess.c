@@ -59,5 +59,5 @@ struct error *perf_guess_arch(struct perf_session *session, const char *mapped_p
 			arch = wide;
 	}
 	session->guessed_arch = arch;
-	return emit_fact(session->sink, FACT_ARCH, arch_names[arch]);
+	return sink_fact(session->sink, FACT_ARCH, arch_names[arch]);
 }

@@ -32,7 +32,7 @@ static struct error *emit_kernel_map(struct perf_session *session, struct record
 	if (session->is_simpleperf && text_equal(path, "[bpf]"))
 		map->kind = DSO_KERNEL;
 	if (map->kind != DSO_KERNEL)
-		return emit(session->sink, out);
+		return sink_emit(session->sink, out);
 
 	/* "[kernel.kallsyms]_text", or long ago "[kernel.kallsyms._text]". */
 	if (text_starts_with(path, "[kernel.kallsyms") && strlen(path) > strlen(KERNEL_NAME)) {
@@ -44,7 +44,7 @@ static struct error *emit_kernel_map(struct perf_session *session, struct record
 	/* perf could not read the kernel's addresses. */
 	if (!map->start && !map->length)
 		map->length = UINT64_MAX;
-	return emit(session->sink, out);
+	return sink_emit(session->sink, out);
 }
 
 static struct error *emit_user_map(struct perf_session *session, struct record *out, uint16_t misc,
@@ -68,7 +68,7 @@ static struct error *emit_user_map(struct perf_session *session, struct record *
 	/* Data holds no code, but it does replace what was mapped there before. */
 	if ((misc & MISC_MMAP_DATA) && map->kind != DSO_DEX && !(protection & PROT_SIMPLEPERF_JIT))
 		map->kind = DSO_UNKNOWN;
-	return emit(session->sink, out);
+	return sink_emit(session->sink, out);
 }
 
 struct error *perf_apply_map(struct perf_session *session, const struct perf_record *record,
@@ -118,6 +118,7 @@ struct error *perf_apply_ksymbol(struct perf_session *session, struct cursor bod
 	struct symbols_record symbols = { name, SYMBOLS_BY_ADDRESS, .symbols = &symbol,
 					  .count = 1 };
 	struct map_record map = { DSO_BPF, name, symbol.address, symbol.size };
-	TRY(emit(session->sink, &(struct record){ RECORD_SYMBOLS, .symbols = symbols }));
-	return emit(session->sink, &(struct record){ RECORD_MAP, time, NO_ID, NO_ID, .map = map });
+	TRY(sink_emit(session->sink, &(struct record){ RECORD_SYMBOLS, .symbols = symbols }));
+	return sink_emit(session->sink,
+			 &(struct record){ RECORD_MAP, time, NO_ID, NO_ID, .map = map });
 }

@@ -196,21 +196,21 @@ static struct error *report_damage(struct reading *reading)
 	const char *missing = "; every whole record was read, but the build ids, event names and "
 			      "tracepoint formats that end a file may be missing";
 	uint64_t unused = reading->stream.unused_bytes;
-	TRY(emit_note(sink, NOTE_RECORDER_KILLED, reading->was_killed,
+	TRY(sink_note(sink, NOTE_RECORDER_KILLED, reading->was_killed,
 		      "the recorder was killed before it finished the file%s", missing));
-	TRY(emit_note(sink, NOTE_CUT_OFF, reading->was_cut_off, "the file is cut off%s", missing));
-	TRY(emit_note(sink, NOTE_CUT_OFF, unused,
+	TRY(sink_note(sink, NOTE_CUT_OFF, reading->was_cut_off, "the file is cut off%s", missing));
+	TRY(sink_note(sink, NOTE_CUT_OFF, unused,
 		      "the records are cut off: the last %" PRIu64 " bytes hold no whole record",
 		      unused));
-	TRY(emit_note(sink, NOTE_NEWLINES_REPAIRED, reading->was_mended,
+	TRY(sink_note(sink, NOTE_NEWLINES_REPAIRED, reading->was_mended,
 		      "every LF had been turned into CRLF, as `adb shell cat` does; that was "
 		      "repaired, but use `adb pull` to copy a capture"));
-	TRY(emit_note(sink, NOTE_RECORDER_MESSAGES, reading->stream.message_bytes,
+	TRY(sink_note(sink, NOTE_RECORDER_MESSAGES, reading->stream.message_bytes,
 		      "%" PRIu64 " bytes of the recorder's text messages were skipped",
 		      reading->stream.message_bytes));
 	if (reading->session.knows_arch || !(reading->was_killed || reading->was_cut_off))
 		return NULL;
-	return emit_note(sink, NOTE_ARCH_NOT_RECORDED, 1, "%s",
+	return sink_note(sink, NOTE_ARCH_NOT_RECORDED, 1, "%s",
 			 reading->session.guessed_arch
 				 ? "the architecture was inferred; --arch overrides it"
 				 : "the capture does not say its architecture; --arch gives it");
@@ -252,14 +252,14 @@ static struct error *report_tallies(struct reading *reading)
 		  "of `perf stat record` skipped; samples come from `perf record`" },
 	};
 	for (size_t i = 0; i < COUNT_OF(notes); i++)
-		TRY(emit_note(sink, notes[i].id, notes[i].count, "%" PRIu64 " %s%s %s",
+		TRY(sink_note(sink, notes[i].id, notes[i].count, "%" PRIu64 " %s%s %s",
 			      notes[i].count, notes[i].what, notes[i].count == 1 ? "" : "s",
 			      notes[i].sequel));
-	TRY(emit_note(sink, NOTE_UNKNOWN_RECORDS, tallies->unknown_records,
+	TRY(sink_note(sink, NOTE_UNKNOWN_RECORDS, tallies->unknown_records,
 		      "%" PRIu64 " record%s of unknown type skipped; the first is type %" PRIu32,
 		      tallies->unknown_records, tallies->unknown_records == 1 ? "" : "s",
 		      tallies->first_unknown_type));
-	return emit_note(
+	return sink_note(
 		sink, NOTE_HARDWARE_TRACE,
 		MAX(reading->stream.hardware_trace_bytes, tallies->hardware_traces),
 		"a hardware trace was skipped: pdb does not decode Intel PT, CoreSight or SPE");
@@ -272,15 +272,15 @@ static struct error *report_facts(struct reading *reading)
 			     : reading->header.is_pipe ? "perf.data (pipe)"
 			     : session->is_directory   ? "perf.data (directory)"
 						       : "perf.data";
-	TRY(emit_fact(session->sink, FACT_FORMAT, format));
+	TRY(sink_fact(session->sink, FACT_FORMAT, format));
 	if (!session->tracing.page_size)
 		return NULL;
 	SCOPED(free_at) char *page_size = xasprintf("%" PRIu32, session->tracing.page_size);
 	/* The tracing data has the recorder's long, which may be narrower than the kernel's. */
 	SCOPED(free_at) char *long_size =
 		xasprintf("%d", session->has_64_bit_kernel ? 8 : session->tracing.long_size);
-	TRY(emit_fact(session->sink, FACT_PAGE_SIZE, page_size));
-	return emit_fact(session->sink, FACT_LONG_SIZE, long_size);
+	TRY(sink_fact(session->sink, FACT_PAGE_SIZE, page_size));
+	return sink_fact(session->sink, FACT_LONG_SIZE, long_size);
 }
 
 static struct error *read_everything(struct reading *reading)
@@ -295,7 +295,7 @@ static struct error *read_everything(struct reading *reading)
 						.is_pipe = reading->header.is_pipe,
 						.handle = perf_take_record,
 						.context = session };
-	TRY(emit_fact(session->sink, FACT_BYTE_ORDER, session->big_endian ? "big" : "little"));
+	TRY(sink_fact(session->sink, FACT_BYTE_ORDER, session->big_endian ? "big" : "little"));
 	if (reading->options->formats)
 		TRY(error_wrap(tracing_read_directory(&session->tracing, reading->options->formats),
 			       "--formats"));

@@ -20,7 +20,7 @@ static struct error *apply_comm(struct perf_session *session, uint16_t misc, str
 	SCOPED(free_at) char *name = xstrndup((const char *)text.data, text.size);
 	out->comm.name = name;
 	out->comm.is_exec = misc & MISC_COMM_EXEC;
-	return body->failed ? NULL : emit(session->sink, out);
+	return body->failed ? NULL : sink_emit(session->sink, out);
 }
 
 static struct error *apply_task(struct perf_session *session, const struct perf_record *record,
@@ -36,7 +36,7 @@ static struct error *apply_task(struct perf_session *session, const struct perf_
 		return NULL;
 	if (out->type == RECORD_EXIT)
 		TRY(perf_release_waiting(session, out->tid, 0, (struct cursor){ 0 }));
-	return emit(session->sink, out);
+	return sink_emit(session->sink, out);
 }
 
 static void count_lost_samples(struct perf_session *session, uint16_t misc, uint64_t count,
@@ -80,7 +80,7 @@ static struct error *apply_side_record(struct perf_session *session,
 	case PERF_SWITCH:
 	case PERF_SWITCH_CPU_WIDE:
 		out.type = RECORD_SWITCH_IN;
-		return record->misc & MISC_SWITCH_OUT ? NULL : emit(session->sink, &out);
+		return record->misc & MISC_SWITCH_OUT ? NULL : sink_emit(session->sink, &out);
 	case PERF_CALLCHAIN_DEFERRED:
 		return apply_deferred_chain(session, body, origin.tid);
 	case PERF_LOST:
@@ -147,7 +147,7 @@ static struct error *read_thread_map(struct perf_session *session, struct cursor
 		return NULL;
 	bool any_task = (int32_t)cursor_u64(body) == NO_ID;
 	session->knows_scope = true;
-	return emit_fact(session->sink, FACT_SCOPE, any_task ? "system" : "tasks");
+	return sink_fact(session->sink, FACT_SCOPE, any_task ? "system" : "tasks");
 }
 
 static struct error *read_tracing_record(struct perf_session *session, struct cursor *body)

@@ -98,7 +98,7 @@ static struct error *deliver(struct perf_session *session, const struct perf_sam
 	for (size_t i = 0; i < count; i++) {
 		out.sample.event = weights[i].event;
 		out.sample.weight = (double)weights[i].value;
-		TRY(emit(session->sink, &out));
+		TRY(sink_emit(session->sink, &out));
 		out.sample.field_count = 0;
 	}
 	return NULL;

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "formats/text/stack.h"
 
-struct error *profile_numbers(struct cursor message, struct numbers *out)
+struct error *pprof_get_numbers(struct cursor message, struct pprof_numbers *out)
 {
-	*out = (struct numbers){ 0 };
+	*out = (struct pprof_numbers){ 0 };
 	for (struct protobuf_field field; protobuf_next(&message, &field);) {
 		if (field.number < COUNT_OF(out->of))
 			out->of[field.number] = field.value;
@@ -16,7 +16,8 @@ struct error *profile_numbers(struct cursor message, struct numbers *out)
 	return message.failed ? error_new("a message is malformed") : NULL;
 }
 
-struct error *profile_string(const struct profile *profile, uint64_t index, const char **out)
+struct error *pprof_get_string(const struct pprof_profile *profile, uint64_t index,
+			       const char **out)
 {
 	*out = "";
 	if (index && index >= profile->strings.count)
@@ -26,8 +27,8 @@ struct error *profile_string(const struct profile *profile, uint64_t index, cons
 	return NULL;
 }
 
-static struct error *find(const struct profile *profile, enum profile_field table, uint64_t id,
-			  size_t *index)
+static struct error *find(const struct pprof_profile *profile, enum profile_field table,
+			  uint64_t id, size_t *index)
 {
 	static const char *const names[] = { [PROFILE_MAPPING] = "mapping",
 					     [PROFILE_LOCATION] = "location",
@@ -38,7 +39,8 @@ static struct error *find(const struct profile *profile, enum profile_field tabl
 	return NULL;
 }
 
-struct error *profile_location(const struct profile *profile, uint64_t id, struct location *out)
+struct error *pprof_get_location(const struct pprof_profile *profile, uint64_t id,
+				 struct pprof_location *out)
 {
 	size_t index;
 	TRY(find(profile, PROFILE_LOCATION, id, &index));
@@ -46,7 +48,7 @@ struct error *profile_location(const struct profile *profile, uint64_t id, struc
 	return NULL;
 }
 
-static struct error *load_string(struct profile *profile, struct cursor text)
+static struct error *load_string(struct pprof_profile *profile, struct cursor text)
 {
 	if (text.size > MAX_NAME_BYTES)
 		return error_new("it is longer than the limit of %d bytes", MAX_NAME_BYTES);
@@ -55,13 +57,13 @@ static struct error *load_string(struct profile *profile, struct cursor text)
 	return NULL;
 }
 
-static struct error *load_mapping(struct profile *profile, struct cursor message)
+static struct error *load_mapping(struct pprof_profile *profile, struct cursor message)
 {
-	struct numbers numbers;
+	struct pprof_numbers numbers;
 	const char *path, *build_id;
-	TRY(profile_numbers(message, &numbers));
-	TRY(profile_string(profile, numbers.of[MAPPING_PATH], &path));
-	TRY(profile_string(profile, numbers.of[MAPPING_BUILD_ID], &build_id));
+	TRY(pprof_get_numbers(message, &numbers));
+	TRY(pprof_get_string(profile, numbers.of[MAPPING_PATH], &path));
+	TRY(pprof_get_string(profile, numbers.of[MAPPING_BUILD_ID], &build_id));
 	TRY(name_budget_spend(&profile->names, strlen(path) + strlen(build_id)));
 	vec_push(&profile->mappings,
 		 (struct named_frame){ .path = *path && !text_equal(path, UNKNOWN_NAME) ? path
@@ -73,15 +75,15 @@ static struct error *load_mapping(struct profile *profile, struct cursor message
 	return NULL;
 }
 
-static struct error *load_function(struct profile *profile, struct cursor message)
+static struct error *load_function(struct pprof_profile *profile, struct cursor message)
 {
-	struct numbers numbers;
+	struct pprof_numbers numbers;
 	const char *name, *file;
-	TRY(profile_numbers(message, &numbers));
-	TRY(profile_string(profile, numbers.of[FUNCTION_NAME], &name));
-	TRY(profile_string(profile, numbers.of[FUNCTION_FILE], &file));
+	TRY(pprof_get_numbers(message, &numbers));
+	TRY(pprof_get_string(profile, numbers.of[FUNCTION_NAME], &name));
+	TRY(pprof_get_string(profile, numbers.of[FUNCTION_FILE], &file));
 	if (!*name)
-		TRY(profile_string(profile, numbers.of[FUNCTION_SYSTEM_NAME], &name));
+		TRY(pprof_get_string(profile, numbers.of[FUNCTION_SYSTEM_NAME], &name));
 	vec_push(&profile->functions,
 		 (struct named_frame){ .function = *name && !text_equal(name, UNKNOWN_NAME) ? name
 											    : NULL,
@@ -91,11 +93,11 @@ static struct error *load_function(struct profile *profile, struct cursor messag
 	return NULL;
 }
 
-static struct error *load_line(struct profile *profile, struct cursor message,
+static struct error *load_line(struct pprof_profile *profile, struct cursor message,
 			       struct named_frame frame)
 {
-	struct numbers numbers;
-	TRY(profile_numbers(message, &numbers));
+	struct pprof_numbers numbers;
+	TRY(pprof_get_numbers(message, &numbers));
 	if (numbers.of[LINE_FUNCTION]) {
 		size_t index;
 		TRY(find(profile, PROFILE_FUNCTION, numbers.of[LINE_FUNCTION], &index));
@@ -108,10 +110,10 @@ static struct error *load_line(struct profile *profile, struct cursor message,
 	return NULL;
 }
 
-static struct error *load_location(struct profile *profile, struct cursor message)
+static struct error *load_location(struct pprof_profile *profile, struct cursor message)
 {
-	struct numbers numbers;
-	TRY(profile_numbers(message, &numbers));
+	struct pprof_numbers numbers;
+	TRY(pprof_get_numbers(message, &numbers));
 	/* pprof itself takes a mapping that is not there for none. */
 	uint32_t mapping = idmap_get(&profile->ids, numbers.of[LOCATION_MAPPING], PROFILE_MAPPING);
 	struct named_frame frame =
@@ -128,7 +130,7 @@ static struct error *load_location(struct profile *profile, struct cursor messag
 	if (profile->frames.count == first)
 		vec_push(&profile->frames, frame);
 	vec_last(&profile->frames)->inlined = false;
-	struct location location = { first, profile->frames.count - first };
+	struct pprof_location location = { first, profile->frames.count - first };
 	for (size_t i = first; i < profile->frames.count; i++) {
 		size_t size = frame_name_bytes(&profile->frames.items[i]);
 		TRY(name_budget_spend(&profile->names, size));
@@ -140,13 +142,13 @@ static struct error *load_location(struct profile *profile, struct cursor messag
 	return NULL;
 }
 
-struct error *profile_load(struct profile *profile, struct cursor message)
+struct error *pprof_load(struct pprof_profile *profile, struct cursor message)
 {
 	/* Writers put these in any order. Each refers only to those above it here. */
 	static const struct {
 		enum profile_field number;
 		const char *name;
-		struct error *(*load)(struct profile *profile, struct cursor message);
+		struct error *(*load)(struct pprof_profile *profile, struct cursor message);
 	} tables[] = {
 		{ PROFILE_STRING, "string", load_string },
 		{ PROFILE_MAPPING, "mapping", load_mapping },
@@ -169,7 +171,7 @@ struct error *profile_load(struct profile *profile, struct cursor message)
 	return NULL;
 }
 
-void profile_free(struct profile *profile)
+void pprof_free(struct pprof_profile *profile)
 {
 	arena_free(&profile->arena);
 	vec_free(&profile->strings);

@@ -23,7 +23,7 @@ typedef VEC(uint64_t) number_list;
 
 struct reader {
 	const struct record_sink *sink;
-	struct profile profile;
+	struct pprof_profile profile;
 	VEC(struct sample_type) types;
 	VEC(struct column_pair) events;
 	number_list location_ids, values;
@@ -94,14 +94,14 @@ static struct error *read_events(struct reader *reader, struct cursor message)
 	const char *default_type = "";
 	for (struct protobuf_field field; protobuf_next(&message, &field);) {
 		if (field.number == PROFILE_DEFAULT_TYPE)
-			TRY(profile_string(&reader->profile, field.value, &default_type));
+			TRY(pprof_get_string(&reader->profile, field.value, &default_type));
 		if (field.number != PROFILE_SAMPLE_TYPE)
 			continue;
-		struct numbers numbers;
+		struct pprof_numbers numbers;
 		struct sample_type type;
-		TRY(profile_numbers(field.bytes, &numbers));
-		TRY(profile_string(&reader->profile, numbers.of[VALUE_TYPE], &type.name));
-		TRY(profile_string(&reader->profile, numbers.of[VALUE_UNIT], &type.unit));
+		TRY(pprof_get_numbers(field.bytes, &numbers));
+		TRY(pprof_get_string(&reader->profile, numbers.of[VALUE_TYPE], &type.name));
+		TRY(pprof_get_string(&reader->profile, numbers.of[VALUE_UNIT], &type.unit));
 		if (reader->types.count == MAX_EVENTS)
 			return error_new("more than the limit of %d", MAX_EVENTS);
 		TRY(name_budget_spend(&reader->profile.names, strlen(type.name)));
@@ -113,7 +113,7 @@ static struct error *read_events(struct reader *reader, struct cursor message)
 					      .unit = column->unit,
 					      .counts_unknown = column->counts_unknown,
 					      .call_graph = CALL_GRAPH_CHAIN };
-		TRY(emit(reader->sink, &(struct record){ RECORD_EVENT, .event = event }));
+		TRY(sink_emit(reader->sink, &(struct record){ RECORD_EVENT, .event = event }));
 	}
 	return NULL;
 }
@@ -144,11 +144,11 @@ static struct error *read_label(struct reader *reader, struct cursor message, st
 	static const char *const thread_keys[] = { "thread", "thread_name", "thread name",
 						   "thread_comm", NULL };
 	static const char *const process_keys[] = { "process", "comm", NULL };
-	struct numbers numbers;
+	struct pprof_numbers numbers;
 	const char *key, *text;
-	TRY(profile_numbers(message, &numbers));
-	TRY(profile_string(&reader->profile, numbers.of[LABEL_KEY], &key));
-	TRY(profile_string(&reader->profile, numbers.of[LABEL_TEXT], &text));
+	TRY(pprof_get_numbers(message, &numbers));
+	TRY(pprof_get_string(&reader->profile, numbers.of[LABEL_KEY], &key));
+	TRY(pprof_get_string(&reader->profile, numbers.of[LABEL_TEXT], &text));
 	if (text_equal(key, "pid"))
 		record->pid = task_id(text, numbers.of[LABEL_NUMBER]);
 	else if (text_equal(key, "tid"))
@@ -167,8 +167,8 @@ static struct error *build_stack(struct reader *reader)
 	size_t name_bytes = 0;
 	reader->frames.count = 0;
 	vec_each(id, &reader->location_ids) {
-		struct location location;
-		TRY(profile_location(&reader->profile, *id, &location));
+		struct pprof_location location;
+		TRY(pprof_get_location(&reader->profile, *id, &location));
 		if (reader->frames.count + location.count > MAX_STACK_DEPTH)
 			return error_new("the stack is deeper than the limit of %d frames",
 					 MAX_STACK_DEPTH);
@@ -211,14 +211,14 @@ static struct error *read_sample(struct reader *reader, struct cursor message)
 		record.sample.count = (double)count;
 		record.sample.weight = (double)weight * event->scale;
 		if (count || weight)
-			TRY(emit(reader->sink, &record));
+			TRY(sink_emit(reader->sink, &record));
 	}
 	return NULL;
 }
 
 static struct error *read_profile(struct reader *reader, struct cursor message)
 {
-	TRY(profile_load(&reader->profile, message));
+	TRY(pprof_load(&reader->profile, message));
 	TRY(error_wrap(read_events(reader, message), "sample types"));
 	size_t offset = 0;
 	for (struct protobuf_field field; protobuf_next(&message, &field);
@@ -266,11 +266,11 @@ struct error *pprof_read(struct input *input, const struct read_options *options
 	(void)options;
 	SCOPED(vec_free) struct buffer whole = { 0 };
 	TRY(input_read_all(input, MAX_SECTION_BYTES, &whole));
-	TRY(emit_fact(sink, FACT_FORMAT, "pprof"));
+	TRY(sink_fact(sink, FACT_FORMAT, "pprof"));
 	struct reader reader = { .sink = sink };
 	struct bytes bytes = { (const uint8_t *)whole.items, whole.count };
 	struct error *error = read_profile(&reader, cursor_over(bytes, false));
-	profile_free(&reader.profile);
+	pprof_free(&reader.profile);
 	vec_free(&reader.types);
 	vec_free(&reader.events);
 	vec_free(&reader.location_ids);

@@ -139,7 +139,7 @@ static struct error *read_meta(struct reader *reader, struct cursor *message)
 		if (field.number == META_EVENT)
 			vec_push(&reader->events, keep_text(reader, &field));
 		else if (field.number == META_PACKAGE)
-			TRY(emit_fact(reader->sink, "app_package_name", keep_text(reader, &field)));
+			TRY(sink_fact(reader->sink, "app_package_name", keep_text(reader, &field)));
 		if (reader->events.count > MAX_EVENTS)
 			return error_new("more events than the limit of %d", MAX_EVENTS);
 	}
@@ -285,8 +285,8 @@ static struct error *deliver_sample(struct reader *reader, struct cursor message
 					.process_name = leader.name,
 					.depth = reader->frames.count,
 					.frames = reader->frames.items };
-	return emit(reader->sink,
-		    &(struct record){ RECORD_SAMPLE, time, thread.pid, tid, .sample = sample });
+	return sink_emit(reader->sink, &(struct record){ RECORD_SAMPLE, time, thread.pid, tid,
+							 .sample = sample });
 }
 
 static struct error *deliver_switch(struct reader *reader, struct cursor message, int64_t time)
@@ -300,7 +300,7 @@ static struct error *deliver_switch(struct reader *reader, struct cursor message
 			record.tid = task_id(field.value);
 	}
 	record.pid = thread_of(reader, record.tid).pid;
-	return is_on ? emit(reader->sink, &record) : NULL;
+	return is_on ? sink_emit(reader->sink, &record) : NULL;
 }
 
 static struct error *deliver(struct reader *reader, const struct happening *happening)
@@ -332,16 +332,16 @@ static struct error *read_messages(struct reader *reader)
 		struct event_record event = {
 			.name = *name,
 			.unit = unit_of_event(*name),
-			.is_tracepoint = event_is_tracepoint(span_of(*name)),
+			.is_tracepoint = event_is_tracepoint(str_of(*name)),
 			.call_graph = reader->has_chains ? CALL_GRAPH_CHAIN : CALL_GRAPH_NONE,
 		};
-		TRY(emit(reader->sink, &(struct record){ RECORD_EVENT, .event = event }));
+		TRY(sink_emit(reader->sink, &(struct record){ RECORD_EVENT, .event = event }));
 	}
 	vec_sort(&reader->happenings, compare_happenings);
 	vec_each(happening, &reader->happenings)
 		TRY(error_wrap(deliver(reader, happening), "message at 0x%" PRIx64,
 			       happening->offset));
-	return emit_note(reader->sink, NOTE_RECORDS_LOST, reader->lost,
+	return sink_note(reader->sink, NOTE_RECORDS_LOST, reader->lost,
 			 "%" PRIu64 " sample%s lost while recording", reader->lost,
 			 reader->lost == 1 ? " was" : "s were");
 }
@@ -367,8 +367,8 @@ struct error *report_sample_read(struct input *input, const struct read_options 
 			"this is version %d of simpleperf's report-sample format; pdb reads version %d",
 			version, VERSION);
 	input_consume(input, HEADER_BYTES);
-	TRY(emit_fact(sink, FACT_FORMAT, "simpleperf report-sample"));
-	TRY(emit_fact(sink, FACT_RECORDER, "simpleperf"));
+	TRY(sink_fact(sink, FACT_FORMAT, "simpleperf report-sample"));
+	TRY(sink_fact(sink, FACT_RECORDER, "simpleperf"));
 
 	struct reader reader = { .input = input, .sink = sink, .names = { input_size(input) } };
 	struct error *error = read_messages(&reader);

@@ -21,57 +21,57 @@ static struct error *close_block(struct reader *reader)
 	struct text_stream *stream = &reader->stream;
 	const struct sample_head *head = &reader->head;
 	if (reader->block == BLOCK_SAMPLE && head->has_period && stream->stack.frames.count)
-		return stream_deliver(stream, head, span_of(""));
+		return text_stream_deliver(stream, head, str_of(""));
 	if (reader->block == BLOCK_SAMPLE)
 		lines_skip(&stream->lines, reader->block_line);
-	stream_discard(stream);
+	text_stream_discard(stream);
 	if (reader->block != BLOCK_SWITCH || !reader->switches_on || head->tid == NO_ID)
 		return NULL;
-	return stream_deliver_task(
+	return text_stream_deliver_task(
 		stream, (struct record){ RECORD_SWITCH_IN, head->time, NO_ID, head->tid });
 }
 
-static enum block block_of(struct span line)
+static enum block block_of(struct str line)
 {
-	if (span_is(line, "sample:"))
+	if (str_is(line, "sample:"))
 		return BLOCK_SAMPLE;
-	if (span_is(line, "context_switch:"))
+	if (str_is(line, "context_switch:"))
 		return BLOCK_SWITCH;
-	return span_is(line, "meta_info:") ? BLOCK_META : BLOCK_NONE;
+	return str_is(line, "meta_info:") ? BLOCK_META : BLOCK_NONE;
 }
 
-static struct span keep(struct reader *reader, struct span text)
+static struct str keep(struct reader *reader, struct str text)
 {
-	return span_of(span_copy(&reader->stream.arena, span_trim(text)));
+	return str_of(str_copy(&reader->stream.arena, str_trim(text)));
 }
 
 /* False if the value is not of the key's kind. Unknown keys are newer than this reader. */
-static bool read_value(struct reader *reader, struct span line)
+static bool read_value(struct reader *reader, struct str line)
 {
 	struct sample_head *head = &reader->head;
 	uint64_t time;
-	if (span_take(&line, "event_count: "))
-		return (head->has_period = span_to_decimal(line, &head->period));
-	if (span_take(&line, "thread_id: "))
-		return span_to_id(line, &head->tid);
-	if (span_take(&line, "vaddr_in_file: "))
-		return span_to_hex(line, &reader->frame.address);
-	if (span_take(&line, "time: ")) {
-		if (!span_to_decimal(line, &time) || time > INT64_MAX)
+	if (str_take(&line, "event_count: "))
+		return (head->has_period = str_to_decimal(line, &head->period));
+	if (str_take(&line, "thread_id: "))
+		return str_to_id(line, &head->tid);
+	if (str_take(&line, "vaddr_in_file: "))
+		return str_to_hex(line, &reader->frame.address);
+	if (str_take(&line, "time: ")) {
+		if (!str_to_decimal(line, &time) || time > INT64_MAX)
 			return false;
 		head->time = (int64_t)time;
-	} else if (span_take(&line, "event_type: ")) {
+	} else if (str_take(&line, "event_type: ")) {
 		head->event = keep(reader, line);
-	} else if (span_take(&line, "thread_name: ")) {
+	} else if (str_take(&line, "thread_name: ")) {
 		head->comm = keep(reader, line);
-	} else if (span_take(&line, "file: ")) {
+	} else if (str_take(&line, "file: ")) {
 		reader->frame.dso = keep(reader, line);
 	}
-	reader->switches_on |= span_is(line, "switch_on: true");
+	reader->switches_on |= str_is(line, "switch_on: true");
 	return true;
 }
 
-static struct error *read_line(struct reader *reader, struct span line)
+static struct error *read_line(struct reader *reader, struct str line)
 {
 	struct lines *lines = &reader->stream.lines;
 	enum block block = block_of(line);
@@ -79,7 +79,7 @@ static struct error *read_line(struct reader *reader, struct span line)
 		TRY(close_block(reader));
 		reader->block = block;
 		reader->block_line = lines->number;
-		reader->head = (struct sample_head){ .event = span_of(UNNAMED_EVENT),
+		reader->head = (struct sample_head){ .event = str_of(UNNAMED_EVENT),
 						     .pid = NO_ID,
 						     .tid = NO_ID,
 						     .cpu = NO_ID,
@@ -88,15 +88,15 @@ static struct error *read_line(struct reader *reader, struct span line)
 		reader->switches_on = false;
 		return NULL;
 	}
-	bool in_block = reader->block != BLOCK_NONE && span_starts(line, "  ");
-	line = span_trim(line);
-	if (in_block && reader->block == BLOCK_SAMPLE && span_take(&line, "symbol: ")) {
+	bool in_block = reader->block != BLOCK_NONE && str_starts(line, "  ");
+	line = str_trim(line);
+	if (in_block && reader->block == BLOCK_SAMPLE && str_take(&line, "symbol: ")) {
 		struct frame_text frame = reader->frame;
 		frame.symbol = line;
 		reader->frame = (struct frame_text){ 0 };
-		return stack_add(&reader->stream.stack, &frame);
+		return text_stack_add(&reader->stream.stack, &frame);
 	}
-	if (!span_empty(line) && !(in_block && span_first(line, ':') && read_value(reader, line)))
+	if (!str_empty(line) && !(in_block && str_first(line, ':') && read_value(reader, line)))
 		lines_skip(lines, lines->number);
 	return NULL;
 }
@@ -104,23 +104,23 @@ static struct error *read_line(struct reader *reader, struct span line)
 static struct error *read_lines(struct reader *reader)
 {
 	struct lines *lines = &reader->stream.lines;
-	for (struct span line;;) {
+	for (struct str line;;) {
 		TRY(lines_next(lines, &line));
 		if (!line.at)
 			break;
 		TRY(error_wrap(read_line(reader, line), "line %" PRIu64, lines->number));
 	}
 	TRY(close_block(reader));
-	return stream_finish(&reader->stream);
+	return text_stream_finish(&reader->stream);
 }
 
 bool report_sample_text_recognise(struct bytes start)
 {
 	struct lines lines = lines_of(start);
 	bool in_block = false;
-	for (struct span line; lines_take(&lines, &line);) {
+	for (struct str line; lines_take(&lines, &line);) {
 		if (in_block &&
-		    (span_starts(line, "  event_count: ") || span_starts(line, "  event_type: ")))
+		    (str_starts(line, "  event_count: ") || str_starts(line, "  event_type: ")))
 			return true;
 		in_block |= block_of(line) != BLOCK_NONE;
 	}
@@ -131,10 +131,10 @@ struct error *report_sample_text_read(struct input *input, const struct read_opt
 				      const struct record_sink *sink)
 {
 	(void)options;
-	TRY(emit_fact(sink, FACT_FORMAT, "simpleperf report-sample text"));
-	TRY(emit_fact(sink, FACT_RECORDER, "simpleperf"));
+	TRY(sink_fact(sink, FACT_FORMAT, "simpleperf report-sample text"));
+	TRY(sink_fact(sink, FACT_RECORDER, "simpleperf"));
 	struct reader reader = { .stream = { .lines.input = input, .sink = sink } };
 	struct error *error = read_lines(&reader);
-	stream_free(&reader.stream);
+	text_stream_free(&reader.stream);
 	return error;
 }

@@ -3,7 +3,7 @@
 
 #include "base/vec.h"
 #include "formats/record.h"
-#include "formats/text/span.h"
+#include "formats/text/str.h"
 
 /* All zeroes is an empty list. Release it with vec_free(). */
 struct field_list {
@@ -16,12 +16,12 @@ struct field_list {
  * `text`. A value depends on nothing but its name and spelling, so a key that two events print
  * alike pairs. Returns how many pointers the kernel withheld, which are left out.
  */
-size_t fields_parse(struct field_list *fields, struct arena *arena, struct span event,
-		    struct span text);
+size_t fields_parse(struct field_list *fields, struct arena *arena, struct str event,
+		    struct str text);
 
 /* Adds a value from report_sample.py, which prints every number in decimal. */
-void fields_add_raw(struct field_list *fields, struct arena *arena, struct span name,
-		    struct span value);
+void fields_add_raw(struct field_list *fields, struct arena *arena, struct str name,
+		    struct str value);
 
 /* An event's name without its "system:". */
-struct span event_base_name(struct span event);
+struct str event_base_name(struct str event);

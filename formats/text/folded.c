@@ -16,10 +16,10 @@ struct folded {
 };
 
 /* "12", "0.5" or, as awk prints large sums, "1.2e+07". */
-static bool parse_count(struct span word, double *count)
+static bool parse_count(struct str word, double *count)
 {
 	char text[64], *end;
-	size_t size = span_size(word);
+	size_t size = str_size(word);
 	if (!size || size >= sizeof(text) || !(is_digit(*word.at) || *word.at == '.'))
 		return false;
 	memcpy(text, word.at, size);
@@ -28,21 +28,21 @@ static bool parse_count(struct span word, double *count)
 	return !*end && !strpbrk(text, "xX") && *count <= MAX_COUNT;
 }
 
-static bool split_line(struct span line, struct span *stack, double *count)
+static bool split_line(struct str line, struct str *stack, double *count)
 {
-	if (!parse_count(span_drop_word(&line), count))
+	if (!parse_count(str_drop_word(&line), count))
 		return false;
-	*stack = span_trim(line);
+	*stack = str_trim(line);
 	/* "$ perf record -g sleep 10" ends in a number too. */
-	return !span_empty(*stack) && (span_first(*stack, ';') || !line_is_chatter(*stack));
+	return !str_empty(*stack) && (str_first(*stack, ';') || !line_is_chatter(*stack));
 }
 
 /* A thread's name, and so a stack, may start with '#'. */
-static bool is_comment(struct span line)
+static bool is_comment(struct str line)
 {
-	line = span_trim(line);
-	return span_empty(line) ||
-	       (*line.at == '#' && (span_starts(line, "# ") || !span_first(line, ';')));
+	line = str_trim(line);
+	return str_empty(line) ||
+	       (*line.at == '#' && (str_starts(line, "# ") || !str_first(line, ';')));
 }
 
 struct census {
@@ -53,20 +53,19 @@ static struct census take_census(struct bytes start)
 {
 	struct census census = { 0 };
 	struct lines lines = lines_of(start);
-	for (struct span line, stack; lines_take(&lines, &line);) {
+	for (struct str line, stack; lines_take(&lines, &line);) {
 		double count;
 		if (is_comment(line))
 			continue;
-		if (span_empty(lines.window) && start.size >= FORMAT_PROBE_BYTES &&
-		    lines.number > 1)
+		if (str_empty(lines.window) && start.size >= FORMAT_PROBE_BYTES && lines.number > 1)
 			break; /* the probe may end within this line */
 		if (!split_line(line, &stack, &count)) {
 			census.others += !line_is_chatter(line);
 			continue;
 		}
 		census.stacks++;
-		census.nested += span_first(stack, ';') != NULL;
-		census.one_word += !span_first(stack, ' ');
+		census.nested += str_first(stack, ';') != NULL;
+		census.one_word += !str_first(stack, ' ');
 		census.two_counts += split_line(stack, &stack, &count);
 	}
 	census.others += lines.skipped;
@@ -97,28 +96,28 @@ bool folded_is_differential(struct bytes start)
 static struct named_frame frame_of(char *name, size_t size)
 {
 	struct named_frame frame = { .function = name, .verbatim = true };
-	struct span text = { name, name + size };
+	struct str text = { name, name + size };
 	if (size > strlen("_[k]")) {
-		if (span_drop(&text, "_[k]")) {
+		if (str_drop(&text, "_[k]")) {
 			frame.kind = DSO_KERNEL;
 			frame.path = KERNEL_NAME;
-		} else if (span_drop(&text, "_[j]")) {
+		} else if (str_drop(&text, "_[j]")) {
 			frame.kind = DSO_JIT;
 		} else {
-			frame.inlined = span_drop(&text, "_[i]");
+			frame.inlined = str_drop(&text, "_[i]");
 		}
 	}
-	name[span_size(text)] = '\0';
+	name[str_size(text)] = '\0';
 	return frame;
 }
 
-static struct error *emit_stack(struct folded *folded, struct span stack, double count)
+static struct error *emit_stack(struct folded *folded, struct str stack, double count)
 {
 	folded->names.count = folded->frames.count = 0;
-	buffer_append(&folded->names, stack.at, span_size(stack));
+	buffer_append(&folded->names, stack.at, str_size(stack));
 	buffer_append(&folded->names, "", 1);
 	char *names = folded->names.items;
-	for (size_t end = span_size(stack);;) {
+	for (size_t end = str_size(stack);;) {
 		char *separator = memrchr(names, ';', end);
 		size_t start = separator ? (size_t)(separator - names) + 1 : 0;
 		if (folded->frames.count == MAX_STACK_DEPTH)
@@ -137,8 +136,8 @@ static struct error *emit_stack(struct folded *folded, struct span stack, double
 					.weight = count,
 					.depth = folded->frames.count,
 					.frames = folded->frames.items };
-	return emit(folded->sink,
-		    &(struct record){ RECORD_SAMPLE, NO_TIME, NO_ID, NO_ID, .sample = sample });
+	return sink_emit(folded->sink, &(struct record){ RECORD_SAMPLE, NO_TIME, NO_ID, NO_ID,
+							 .sample = sample });
 }
 
 static struct error *read_lines(struct folded *folded)
@@ -146,9 +145,9 @@ static struct error *read_lines(struct folded *folded)
 	struct event_record event = { .name = UNNAMED_EVENT,
 				      .counts_unknown = true,
 				      .call_graph = CALL_GRAPH_CHAIN };
-	TRY(emit(folded->sink, &(struct record){ RECORD_EVENT, .event = event }));
+	TRY(sink_emit(folded->sink, &(struct record){ RECORD_EVENT, .event = event }));
 	for (;;) {
-		struct span line, stack;
+		struct str line, stack;
 		double count;
 		TRY(lines_next(&folded->lines, &line));
 		if (!line.at)
@@ -168,7 +167,7 @@ struct error *folded_read(struct input *input, const struct read_options *option
 {
 	(void)options;
 	struct folded folded = { .lines.input = input, .sink = sink };
-	TRY(emit_fact(sink, FACT_FORMAT, "folded"));
+	TRY(sink_fact(sink, FACT_FORMAT, "folded"));
 	struct error *error = read_lines(&folded);
 	vec_free(&folded.names);
 	vec_free(&folded.frames);

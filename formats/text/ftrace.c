@@ -57,68 +57,68 @@ static uint64_t *last_on_cpu(struct ftrace *ftrace, int32_t cpu)
 /* What an entry says after its time. */
 struct entry_text {
 	const char *prefix; /* of the event's name */
-	struct span event, fields;
-	struct span function, caller;
+	struct str event, fields;
+	struct str function, caller;
 };
 
-static bool parse_entry_text(struct span text, struct entry_text *out)
+static bool parse_entry_text(struct str text, struct entry_text *out)
 {
-	struct span rest = text, word = span_take_word(&rest);
-	const char *bracket = span_first(word, '('), *arrow = span_find(text, " <-");
+	struct str rest = text, word = str_take_word(&rest);
+	const char *bracket = str_first(word, '('), *arrow = str_find(text, " <-");
 	*out = (struct entry_text){ "", word, rest };
-	if (span_take(&text, "sys_") && bracket && span_drop(&text, ")")) {
+	if (str_take(&text, "sys_") && bracket && str_drop(&text, ")")) {
 		*out = (struct entry_text){ "sys_enter_",
 					    { text.at, bracket },
 					    { bracket + 1, text.end } };
 		return true;
 	}
-	if (span_starts(word, "sys_") && span_take(&rest, " -> ")) {
+	if (str_starts(word, "sys_") && str_take(&rest, " -> ")) {
 		*out = (struct entry_text){ "sys_exit_",
 					    { word.at + strlen("sys_"), word.end },
 					    rest };
 		return true;
 	}
-	if (span_drop(&out->event, ":"))
-		return !span_empty(out->event);
+	if (str_drop(&out->event, ":"))
+		return !str_empty(out->event);
 	if (!arrow)
 		return false;
 	*out = (struct entry_text){ "",
-				    span_of("function"),
+				    str_of("function"),
 				    { rest.end, rest.end },
 				    { word.at, arrow },
 				    { arrow + strlen(" <-"), rest.end } };
 	return true;
 }
 
-static struct error *add_frame(struct ftrace *ftrace, struct span text, enum stack_side side)
+static struct error *add_frame(struct ftrace *ftrace, struct str text, enum stack_side side)
 {
 	struct frame_text frame = frame_parse_ftrace(text, side == KERNEL_STACK);
-	return stack_add(&ftrace->stream.stack, &frame);
+	return text_stack_add(&ftrace->stream.stack, &frame);
 }
 
 static struct error *deliver(struct ftrace *ftrace, struct entry *entry)
 {
 	const char *copy = buffer_text(&entry->text);
 	struct entry_text text;
-	parse_entry_text((struct span){ copy + entry->comm_size, copy + entry->text.count }, &text);
+	parse_entry_text((struct str){ copy + entry->comm_size, copy + entry->text.count }, &text);
 	if (text.function.at && !entry->has_stack[KERNEL_STACK]) {
 		TRY(add_frame(ftrace, text.function, KERNEL_STACK));
 		TRY(add_frame(ftrace, text.caller, KERNEL_STACK));
 	}
 	for (enum stack_side side = 0; side < STACK_SIDES; side++) {
-		struct span frames = span_of(buffer_text(&entry->stacks[side]));
-		for (const char *end; (end = span_first(frames, '\n')); frames.at = end + 1)
-			TRY(add_frame(ftrace, (struct span){ frames.at, end }, side));
+		struct str frames = str_of(buffer_text(&entry->stacks[side]));
+		for (const char *end; (end = str_first(frames, '\n')); frames.at = end + 1)
+			TRY(add_frame(ftrace, (struct str){ frames.at, end }, side));
 	}
 	SCOPED(vec_free) struct buffer name = { 0 };
 	if (*text.prefix) {
-		buffer_printf(&name, "%s%.*s", text.prefix, (int)span_size(text.event),
+		buffer_printf(&name, "%s%.*s", text.prefix, (int)str_size(text.event),
 			      text.event.at);
-		text.event = span_of(buffer_text(&name));
+		text.event = str_of(buffer_text(&name));
 	}
-	entry->head.comm = (struct span){ copy, copy + entry->comm_size };
+	entry->head.comm = (struct str){ copy, copy + entry->comm_size };
 	entry->head.event = text.event;
-	return stream_deliver(&ftrace->stream, &entry->head, text.fields);
+	return text_stream_deliver(&ftrace->stream, &entry->head, text.fields);
 }
 
 static void entry_free(struct entry *entry)
@@ -146,11 +146,11 @@ static struct error *add_entry(struct ftrace *ftrace, const struct ftrace_line *
 	uint64_t *last = last_on_cpu(ftrace, line->head.cpu);
 	struct entry *entry = entry_at(ftrace, ++ftrace->added);
 	*entry = (struct entry){ line->head, ftrace->stream.lines.number, *last,
-				 .comm_size = span_size(line->head.comm) };
+				 .comm_size = str_size(line->head.comm) };
 	entry->head.unended_line = lines_unended(&ftrace->stream.lines);
 	*last = ftrace->added;
 	buffer_append(&entry->text, line->head.comm.at, entry->comm_size);
-	buffer_append(&entry->text, line->text.at, span_size(line->text));
+	buffer_append(&entry->text, line->text.at, str_size(line->text));
 	ftrace->held_bytes += entry->text.count;
 	ftrace->counts_ticks |= line->counts_ticks;
 	return NULL;
@@ -172,25 +172,25 @@ static struct buffer *find_stack(struct ftrace *ftrace, const struct sample_head
 }
 
 /* STACK_SIDES if the entry is no stack. */
-static enum stack_side stack_side_of(struct span text)
+static enum stack_side stack_side_of(struct str text)
 {
-	if (span_starts(text, "<stack trace") || span_starts(text, "kernel_stack:"))
+	if (str_starts(text, "<stack trace") || str_starts(text, "kernel_stack:"))
 		return KERNEL_STACK;
-	if (span_starts(text, "<user stack trace") || span_starts(text, "user_stack:"))
+	if (str_starts(text, "<user stack trace") || str_starts(text, "user_stack:"))
 		return USER_STACK;
 	return STACK_SIDES;
 }
 
 /* "CPU:1 [LOST 12 EVENTS]", or trace-cmd's "CPU:1 [12 EVENTS DROPPED]". The number is optional. */
-static bool read_gap(struct ftrace *ftrace, struct span line)
+static bool read_gap(struct ftrace *ftrace, struct str line)
 {
 	int32_t cpu;
 	uint64_t count;
-	if (!span_take(&line, "CPU:") || !span_take_id(&line, &cpu) || !span_take(&line, " [") ||
-	    !span_find(line, "EVENTS"))
+	if (!str_take(&line, "CPU:") || !str_take_id(&line, &cpu) || !str_take(&line, " [") ||
+	    !str_find(line, "EVENTS"))
 		return false;
-	span_take(&line, "LOST ");
-	if (span_take_decimal(&line, &count))
+	str_take(&line, "LOST ");
+	if (str_take_decimal(&line, &count))
 		ftrace->stream.lost += count;
 	else
 		ftrace->gaps++;
@@ -198,26 +198,26 @@ static bool read_gap(struct ftrace *ftrace, struct span line)
 	return true;
 }
 
-static void read_comment(struct ftrace *ftrace, struct span line)
+static void read_comment(struct ftrace *ftrace, struct str line)
 {
 	uint64_t kept, written;
-	if (span_take(&line, "# entries-in-buffer/entries-written: ") &&
-	    span_take_decimal(&line, &kept) && span_take(&line, "/") &&
-	    span_take_decimal(&line, &written) && written > kept)
+	if (str_take(&line, "# entries-in-buffer/entries-written: ") &&
+	    str_take_decimal(&line, &kept) && str_take(&line, "/") &&
+	    str_take_decimal(&line, &written) && written > kept)
 		ftrace->overwritten += written - kept;
 }
 
 /* What atrace and trace-cmd print above the entries. */
-static bool is_preamble(struct span line)
+static bool is_preamble(struct str line)
 {
 	static const char *const starts[] = { "TRACE:", "capturing trace...",
 					      "version = ", "cpus=", NULL };
-	return span_empty(line) || *line.at == '#' || span_starts_any(line, starts) ||
-	       (span_starts(line, "CPU ") && span_ends(line, " is empty"));
+	return str_empty(line) || *line.at == '#' || str_starts_any(line, starts) ||
+	       (str_starts(line, "CPU ") && str_ends(line, " is empty"));
 }
 
 /* `frame` follows the "=>". */
-static struct error *read_frame(struct ftrace *ftrace, struct span frame)
+static struct error *read_frame(struct ftrace *ftrace, struct str frame)
 {
 	struct lines *lines = &ftrace->stream.lines;
 	if (!ftrace->open_stack) {
@@ -227,17 +227,17 @@ static struct error *read_frame(struct ftrace *ftrace, struct span frame)
 	if (ftrace->open_stack->count > MAX_LINE_BYTES)
 		return error_new("line %" PRIu64 ": the stack is longer than the limit of %d bytes",
 				 lines->number, MAX_LINE_BYTES);
-	buffer_append(ftrace->open_stack, frame.at, span_size(frame));
+	buffer_append(ftrace->open_stack, frame.at, str_size(frame));
 	buffer_append(ftrace->open_stack, "\n", 1);
-	ftrace->held_bytes += span_size(frame) + 1;
+	ftrace->held_bytes += str_size(frame) + 1;
 	return NULL;
 }
 
-static struct error *read_line(struct ftrace *ftrace, struct span line)
+static struct error *read_line(struct ftrace *ftrace, struct str line)
 {
 	struct lines *lines = &ftrace->stream.lines;
-	struct span frame = span_trim(line);
-	if (span_take(&frame, "=>"))
+	struct str frame = str_trim(line);
+	if (str_take(&frame, "=>"))
 		return read_frame(ftrace, frame);
 	struct ftrace_line entry;
 	struct entry_text text;
@@ -261,18 +261,18 @@ static struct error *read_line(struct ftrace *ftrace, struct span line)
 		*last_on_cpu(ftrace, entry.head.cpu) = 0;
 	}
 	/* Without its plugins, trace-cmd puts the first frame on the entry's own line. */
-	const char *arrow = span_find(entry.text, "=>");
+	const char *arrow = str_find(entry.text, "=>");
 	if (!ftrace->open_stack)
 		lines_skip(lines, lines->number);
 	else if (arrow)
-		return read_frame(ftrace, (struct span){ arrow + strlen("=>"), entry.text.end });
+		return read_frame(ftrace, (struct str){ arrow + strlen("=>"), entry.text.end });
 	return NULL;
 }
 
 static struct error *read_lines(struct ftrace *ftrace)
 {
 	const struct record_sink *sink = ftrace->stream.sink;
-	for (struct span line;;) {
+	for (struct str line;;) {
 		TRY(lines_next(&ftrace->stream.lines, &line));
 		if (!line.at)
 			break;
@@ -280,16 +280,16 @@ static struct error *read_lines(struct ftrace *ftrace)
 	}
 	while (ftrace->delivered < ftrace->added)
 		TRY(deliver_oldest(ftrace));
-	TRY(emit_note(sink, NOTE_ENTRIES_OVERWRITTEN, ftrace->overwritten,
+	TRY(sink_note(sink, NOTE_ENTRIES_OVERWRITTEN, ftrace->overwritten,
 		      "%" PRIu64
 		      " older entries were overwritten or read before; raise buffer_size_kb",
 		      ftrace->overwritten));
-	TRY(emit_note(sink, NOTE_UNCOUNTED_LOSSES, ftrace->gaps,
+	TRY(sink_note(sink, NOTE_UNCOUNTED_LOSSES, ftrace->gaps,
 		      "an unknown number of records was lost in %" PRIu64 " place%s", ftrace->gaps,
 		      plural((double)ftrace->gaps)));
-	TRY(emit_note(sink, NOTE_CLOCK_TICKS, ftrace->counts_ticks,
+	TRY(sink_note(sink, NOTE_CLOCK_TICKS, ftrace->counts_ticks,
 		      "the trace clock counts ticks, which are shown as if they were nanoseconds"));
-	return stream_finish(&ftrace->stream);
+	return text_stream_finish(&ftrace->stream);
 }
 
 bool ftrace_recognise(struct bytes start)
@@ -297,13 +297,13 @@ bool ftrace_recognise(struct bytes start)
 	struct lines lines = lines_of(start);
 	size_t entries = 0, others = 0;
 	bool has_title = false;
-	for (struct span line; lines_take(&lines, &line);) {
+	for (struct str line; lines_take(&lines, &line);) {
 		struct ftrace_line entry;
-		has_title |= span_starts(line, "# tracer: ");
+		has_title |= str_starts(line, "# tracer: ");
 		/* In perf script's text, a task called "gc-1" can look like an entry. */
 		if (ftrace_parse_line(line, &entry))
 			entries++;
-		else if (!is_preamble(line) && span_find(line, "] ") && span_find(line, ": "))
+		else if (!is_preamble(line) && str_find(line, "] ") && str_find(line, ": "))
 			others++;
 	}
 	return has_title || entries > others;
@@ -313,7 +313,7 @@ struct error *ftrace_read(struct input *input, const struct read_options *option
 			  const struct record_sink *sink)
 {
 	(void)options;
-	TRY(emit_fact(sink, FACT_FORMAT, "ftrace"));
+	TRY(sink_fact(sink, FACT_FORMAT, "ftrace"));
 	struct ftrace ftrace = {
 		.stream = { .lines.input = input, .sink = sink, .only_tracepoints = true },
 		.ring = xcalloc(RING_ENTRIES, sizeof(struct entry)),
@@ -324,6 +324,6 @@ struct error *ftrace_read(struct input *input, const struct read_options *option
 	free(ftrace.ring);
 	idmap_free(&ftrace.last_on_cpu);
 	vec_free(&ftrace.last);
-	stream_free(&ftrace.stream);
+	text_stream_free(&ftrace.stream);
 	return error;
 }

@@ -10,8 +10,8 @@
 
 struct ftrace_line {
 	struct sample_head head; /* without its event */
-	struct span text;
+	struct str text;
 	bool counts_ticks; /* the trace clock does not count seconds */
 };
 
-bool ftrace_parse_line(struct span line, struct ftrace_line *out);
+bool ftrace_parse_line(struct str line, struct ftrace_line *out);

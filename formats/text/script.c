@@ -60,43 +60,43 @@ static struct error *close_sample(struct script *script)
 	script->chains += script->has_chain;
 	script->empty_chains +=
 		!stream->stack.frames.count && !event_is_tracepoint(head->sample.event);
-	if (span_empty(head->sample.event))
-		head->sample.event = span_of(
+	if (str_empty(head->sample.event))
+		head->sample.event = str_of(
 			stream->declared.count == 1 ? stream->declared.items->name : UNNAMED_EVENT);
-	return stream_deliver(stream, &head->sample, head->rest);
+	return text_stream_deliver(stream, &head->sample, head->rest);
 }
 
 static struct error *add_frame(struct script *script, const struct frame_text *frame)
 {
 	settle_doubtful_frame(script);
-	TRY(stack_add(&script->stream.stack, frame));
+	TRY(text_stack_add(&script->stream.stack, frame));
 	if (script->layout.has_dso && !frame->dso.at)
 		script->doubtful_line = script->stream.lines.number;
 	script->place = AFTER_FRAME;
 	return NULL;
 }
 
-static struct span moved(struct span part, struct span line, const char *copy)
+static struct str moved(struct str part, struct str line, const char *copy)
 {
-	if (span_empty(part))
-		return (struct span){ copy, copy };
-	return (struct span){ copy + (part.at - line.at), copy + (part.end - line.at) };
+	if (str_empty(part))
+		return (struct str){ copy, copy };
+	return (struct str){ copy + (part.at - line.at), copy + (part.end - line.at) };
 }
 
 /* Older perf names a tracepoint without its system, so its text has to tell. */
 static bool has_trace_text(const struct script_head *head)
 {
-	struct span rest = head->rest, word = span_take_word(&rest);
+	struct str rest = head->rest, word = str_take_word(&rest);
 	uint64_t unused;
 	return event_is_tracepoint(head->sample.event) ||
-	       (!span_to_hex(word, &unused) && span_first(head->rest, '='));
+	       (!str_to_hex(word, &unused) && str_first(head->rest, '='));
 }
 
-static struct error *open_sample(struct script *script, struct span line, struct script_head head)
+static struct error *open_sample(struct script *script, struct str line, struct script_head head)
 {
 	TRY(close_sample(script));
 	script->head_text.count = 0;
-	buffer_append(&script->head_text, line.at, span_size(line));
+	buffer_append(&script->head_text, line.at, str_size(line));
 	const char *copy = buffer_text(&script->head_text);
 	head.sample.comm = moved(head.sample.comm, line, copy);
 	head.sample.event = moved(head.sample.event, line, copy);
@@ -115,26 +115,26 @@ static struct error *open_sample(struct script *script, struct span line, struct
 	return has_frame && !script->head_frames_are_data ? add_frame(script, &frame) : NULL;
 }
 
-static struct error *read_chain_line(struct script *script, struct span line,
+static struct error *read_chain_line(struct script *script, struct str line,
 				     const struct frame_text *frame)
 {
 	if (script->place == BETWEEN_SAMPLES) {
 		struct script_head nothing;
-		struct span empty = { line.at, line.at };
+		struct str empty = { line.at, line.at };
 		script_parse_head(empty, 0, &nothing);
 		TRY(open_sample(script, empty, nothing));
 	}
 	if (!script->has_chain) {
 		script->head_frames_are_data |= script->stream.stack.frames.count > 0;
 		script->doubtful_line = 0;
-		stack_clear(&script->stream.stack);
+		text_stack_clear(&script->stream.stack);
 		script->has_chain = true;
 		script->chain_is_indented = *line.at == '\t';
 	}
 	return add_frame(script, frame);
 }
 
-static bool continues_chain(const struct script *script, struct span line, struct frame_text *frame)
+static bool continues_chain(const struct script *script, struct str line, struct frame_text *frame)
 {
 	if (script->place == IN_TRACING_DATA ||
 	    (script->place == BETWEEN_SAMPLES && script->layout.columns) ||
@@ -145,40 +145,40 @@ static bool continues_chain(const struct script *script, struct span line, struc
 	/* A message may start with a word such as "add". */
 	if (script->place != BETWEEN_SAMPLES && script->has_chain && script->chain_is_indented)
 		return false;
-	return frame->dso.at || frame->inlined || span_starts(line, "    ");
+	return frame->dso.at || frame->inlined || str_starts(line, "    ");
 }
 
 /* Two spaces, then "file:line", or "binary[address]" or "symbol+offset" if that is not known. */
-static bool read_source_line(struct script *script, struct span line)
+static bool read_source_line(struct script *script, struct str line)
 {
-	if (script->place != AFTER_FRAME || !span_take(&line, "  ") || is_blank(*line.at))
+	if (script->place != AFTER_FRAME || !str_take(&line, "  ") || is_blank(*line.at))
 		return false;
-	stack_set_source(&script->stream.stack, line);
+	text_stack_set_source(&script->stream.stack, line);
 	script->place = IN_CHAIN;
 	return true;
 }
 
 /* report_sample.py follows the frames with "tracing data:" and lines of "name : value". */
-static bool read_tracing_data(struct script *script, struct span line)
+static bool read_tracing_data(struct script *script, struct str line)
 {
 	if (script->place == BETWEEN_SAMPLES || !is_blank(*line.at))
 		return false;
-	line = span_trim(line);
-	if (span_is(line, "tracing data:")) {
+	line = str_trim(line);
+	if (str_is(line, "tracing data:")) {
 		script->place = IN_TRACING_DATA;
 		return true;
 	}
-	struct span name = span_take_word(&line);
-	if (script->place != IN_TRACING_DATA || !span_take(&line, " :"))
+	struct str name = str_take_word(&line);
+	if (script->place != IN_TRACING_DATA || !str_take(&line, " :"))
 		return false;
-	fields_add_raw(&script->stream.fields, &script->stream.arena, name, span_trim(line));
+	fields_add_raw(&script->stream.fields, &script->stream.arena, name, str_trim(line));
 	return true;
 }
 
-static struct error *read_line(struct script *script, struct span line)
+static struct error *read_line(struct script *script, struct str line)
 {
 	struct frame_text frame;
-	if (span_empty(line))
+	if (str_empty(line))
 		return close_sample(script);
 	if (*line.at == '\t' && continues_chain(script, line, &frame))
 		return read_chain_line(script, line, &frame);
@@ -209,7 +209,7 @@ static struct error *read_line(struct script *script, struct span line)
 static struct error *read_lines(struct script *script)
 {
 	struct text_stream *stream = &script->stream;
-	for (struct span line;;) {
+	for (struct str line;;) {
 		TRY(lines_next(&stream->lines, &line));
 		if (!line.at)
 			break;
@@ -217,18 +217,18 @@ static struct error *read_lines(struct script *script)
 	}
 	TRY(close_sample(script));
 	if (!(script->layout.columns & COLUMN_EVENT) && stream->declared.count > 1)
-		TRY(emit_note(stream->sink, NOTE_EVENTS_UNNAMED, 1,
+		TRY(sink_note(stream->sink, NOTE_EVENTS_UNNAMED, 1,
 			      "%zu events were recorded, but the text does not say which sample is "
 			      "whose; run perf script again with -F +event",
 			      stream->declared.count));
 	/* A few are normal. On MIPS it is every sample in user code. */
 	if (script->chains && script->empty_chains * 10 > script->chains)
-		TRY(emit_note(
+		TRY(sink_note(
 			stream->sink, NOTE_EMPTY_CHAINS, script->empty_chains,
 			"perf script printed no frame for %" PRIu64
 			" of the samples; give the perf.data, or the output of `perf script -G`",
 			script->empty_chains));
-	return stream_finish(stream);
+	return text_stream_finish(stream);
 }
 
 /* A capture with no samples leaves nothing but this. */
@@ -236,10 +236,10 @@ static bool is_bare_header(struct bytes start)
 {
 	struct lines lines = lines_of(start);
 	bool has_command = false;
-	for (struct span line; lines_take(&lines, &line);) {
-		if (!span_empty(line) && *line.at != '#')
+	for (struct str line; lines_take(&lines, &line);) {
+		if (!str_empty(line) && *line.at != '#')
 			return false;
-		has_command |= span_starts(line, "# cmdline : ");
+		has_command |= str_starts(line, "# cmdline : ");
 	}
 	return has_command && start.size < FORMAT_PROBE_BYTES;
 }
@@ -269,9 +269,9 @@ struct error *script_read(struct input *input, const struct read_options *option
 	(void)options;
 	struct script script = { .stream = { .lines.input = input, .sink = sink } };
 	TRY(find_layout(input, &script.layout));
-	TRY(emit_fact(sink, FACT_FORMAT, "perf script"));
+	TRY(sink_fact(sink, FACT_FORMAT, "perf script"));
 	struct error *error = read_lines(&script);
-	stream_free(&script.stream);
+	text_stream_free(&script.stream);
 	vec_free(&script.head_text);
 	return error;
 }

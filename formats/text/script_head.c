@@ -1,123 +1,123 @@
 #include "formats/text/script_head.h"
 
-static bool is_decimal(struct span word)
+static bool is_decimal(struct str word)
 {
 	uint64_t unused;
-	return span_to_decimal(word, &unused);
+	return str_to_decimal(word, &unused);
 }
 
-static bool parse_time(struct span word, int64_t *time)
+static bool parse_time(struct str word, int64_t *time)
 {
-	return span_drop(&word, ":") && span_to_time(word, time);
+	return str_drop(&word, ":") && str_to_time(word, time);
 }
 
-static bool is_event(struct span word)
+static bool is_event(struct str word)
 {
-	if (!span_drop(&word, ":") || span_ends(word, ":"))
+	if (!str_drop(&word, ":") || str_ends(word, ":"))
 		return false;
 	while (word.at < word.end && !is_letter(*word.at))
 		word.at++;
-	return !span_empty(word);
+	return !str_empty(word);
 }
 
-static bool parse_cpu(struct span word, int32_t *cpu)
+static bool parse_cpu(struct str word, int32_t *cpu)
 {
 	/* "[-01]" is a CPU that was not recorded. */
-	return span_take(&word, "[") && span_drop(&word, "]") && span_to_id(word, cpu);
+	return str_take(&word, "[") && str_drop(&word, "]") && str_to_id(word, cpu);
 }
 
 /* A lone number is the tid, which is what perf prints unless it is asked for the pid. */
-static bool parse_task(struct span word, int32_t *pid, int32_t *tid)
+static bool parse_task(struct str word, int32_t *pid, int32_t *tid)
 {
 	int32_t first = NO_ID, second;
-	if (!span_take_id(&word, &second))
+	if (!str_take_id(&word, &second))
 		return false;
-	if (span_take(&word, "/")) {
+	if (str_take(&word, "/")) {
 		first = second;
-		if (!span_take_id(&word, &second))
+		if (!str_take_id(&word, &second))
 			return false;
 	}
-	if (!span_empty(word))
+	if (!str_empty(word))
 		return false;
 	*pid = first;
 	*tid = second;
 	return true;
 }
 
-static bool is_cpu_or_task(struct span word)
+static bool is_cpu_or_task(struct str word)
 {
 	int32_t unused;
 	return parse_cpu(word, &unused) || parse_task(word, &unused, &unused);
 }
 
-static bool consists_of(struct span word, const char *characters)
+static bool consists_of(struct str word, const char *characters)
 {
 	const char *p = word.at;
 	while (p < word.end && strchr(characters, *p))
 		p++;
-	return p == word.end && !span_empty(word);
+	return p == word.end && !str_empty(word);
 }
 
 /* `before` is where the previous word ended. */
-static bool is_address(const char *before, struct span word)
+static bool is_address(const char *before, struct str word)
 {
 	uint64_t unused;
-	return word.end - before >= ADDRESS_WIDTH && span_to_hex(word, &unused);
+	return word.end - before >= ADDRESS_WIDTH && str_to_hex(word, &unused);
 }
 
 /* The time of day and the letters of -F misc. */
-static void drop_unused_columns(struct span *text)
+static void drop_unused_columns(struct str *text)
 {
-	struct span rest = *text, word = span_drop_word(&rest);
-	if (span_size(word) > 8 && word.at[2] == ':' && consists_of(word, "0123456789:.") &&
-	    consists_of(span_drop_word(&rest), "0123456789-")) {
+	struct str rest = *text, word = str_drop_word(&rest);
+	if (str_size(word) > 8 && word.at[2] == ':' && consists_of(word, "0123456789:.") &&
+	    consists_of(str_drop_word(&rest), "0123456789-")) {
 		*text = rest;
-		word = span_drop_word(&rest);
+		word = str_drop_word(&rest);
 	}
-	struct span before = rest;
-	if (consists_of(word, "KUHGgMESp") && is_cpu_or_task(span_drop_word(&before)))
+	struct str before = rest;
+	if (consists_of(word, "KUHGgMESp") && is_cpu_or_task(str_drop_word(&before)))
 		*text = rest;
 }
 
 /* With no time between them, only its width or a tid before it tells a period from a tid. */
-static void drop_period(struct span *text, struct sample_head *head)
+static void drop_period(struct str *text, struct sample_head *head)
 {
-	struct span rest = *text, word = span_drop_word(&rest);
-	struct span before = rest, previous = span_drop_word(&before);
-	bool is_wide = word.end - previous.end >= PERIOD_WIDTH - span_empty(previous);
+	struct str rest = *text, word = str_drop_word(&rest);
+	struct str before = rest, previous = str_drop_word(&before);
+	bool is_wide = word.end - previous.end >= PERIOD_WIDTH - str_empty(previous);
 	if ((is_wide || (is_cpu_or_task(previous) && !is_decimal(previous))) &&
-	    span_to_decimal(word, &head->period)) {
+	    str_to_decimal(word, &head->period)) {
 		head->has_period = true;
 		*text = rest;
 	}
 }
 
-static void parse_task_columns(struct span text, bool may_have_tid, struct script_head *out)
+static void parse_task_columns(struct str text, bool may_have_tid, struct script_head *out)
 {
 	drop_unused_columns(&text);
-	struct span rest = text;
-	if (parse_cpu(span_drop_word(&rest), &out->sample.cpu))
+	struct str rest = text;
+	if (parse_cpu(str_drop_word(&rest), &out->sample.cpu))
 		text = rest;
 	rest = text;
-	struct span task = span_drop_word(&rest);
+	struct str task = str_drop_word(&rest);
 	if (may_have_tid && parse_task(task, &out->sample.pid, &out->sample.tid)) {
-		out->tid_is_padded = task.end - span_trim(rest).end >= TID_WIDTH;
+		out->tid_is_padded = task.end - str_trim(rest).end >= TID_WIDTH;
 		out->columns |= COLUMN_TID;
 		text = rest;
 	}
-	out->sample.comm = span_trim(text);
-	if (!span_empty(out->sample.comm))
+	out->sample.comm = str_trim(text);
+	if (!str_empty(out->sample.comm))
 		out->columns |= COLUMN_COMM;
 }
 
 static void take_event(struct script_head *out)
 {
-	struct span rest = out->rest, word = span_take_word(&rest);
+	struct str rest = out->rest, word = str_take_word(&rest);
 	/* Before 3.5, a raw event was "raw 0x1a8:". */
-	if (span_is(word, "raw") && span_starts(rest, " 0x"))
-		word.end = span_take_word(&rest).end;
+	if (str_is(word, "raw") && str_starts(rest, " 0x"))
+		word.end = str_take_word(&rest).end;
 	if (is_event(word) && !script_is_side_band(word)) {
-		out->sample.event = (struct span){ word.at, word.end - 1 };
+		out->sample.event = (struct str){ word.at, word.end - 1 };
 		out->columns |= COLUMN_EVENT;
 		out->rest = rest;
 	}
@@ -125,22 +125,21 @@ static void take_event(struct script_head *out)
 
 static void take_period(struct script_head *out)
 {
-	struct span rest = out->rest, word = span_take_word(&rest), after = rest;
+	struct str rest = out->rest, word = str_take_word(&rest), after = rest;
 	ptrdiff_t width = word.end - out->rest.at;
-	if ((is_event(span_take_word(&after)) ||
-	     (width >= PERIOD_WIDTH && width < ADDRESS_WIDTH)) &&
-	    span_to_decimal(word, &out->sample.period)) {
+	if ((is_event(str_take_word(&after)) || (width >= PERIOD_WIDTH && width < ADDRESS_WIDTH)) &&
+	    str_to_decimal(word, &out->sample.period)) {
 		out->sample.has_period = true;
 		out->rest = rest;
 	}
 }
 
 /* Where the columns about the task end: before the time, else the event, else the address. */
-static const char *find_anchor(struct span line, unsigned columns, struct script_head *out)
+static const char *find_anchor(struct str line, unsigned columns, struct script_head *out)
 {
 	const char *event = NULL;
-	struct span previous = { line.at, line.at };
-	for (struct span word; word = span_take_word(&line), !span_empty(word); previous = word) {
+	struct str previous = { line.at, line.at };
+	for (struct str word; word = str_take_word(&line), !str_empty(word); previous = word) {
 		if (parse_time(word, &out->sample.time)) {
 			out->columns |= COLUMN_TIME;
 			out->rest = line;
@@ -162,16 +161,16 @@ static const char *find_anchor(struct span line, unsigned columns, struct script
 	return event ? event : line.end;
 }
 
-void script_parse_head(struct span line, unsigned columns, struct script_head *out)
+void script_parse_head(struct str line, unsigned columns, struct script_head *out)
 {
 	*out = (struct script_head){
 		.sample = { .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID, .time = NO_TIME }
 	};
-	struct span task = { line.at, find_anchor(line, columns, out) };
+	struct str task = { line.at, find_anchor(line, columns, out) };
 	if (out->columns & COLUMN_TIME) {
 		take_period(out);
 	} else {
-		out->rest = (struct span){ task.end, line.end };
+		out->rest = (struct str){ task.end, line.end };
 		drop_period(&task, &out->sample);
 	}
 	take_event(out);
@@ -180,16 +179,16 @@ void script_parse_head(struct span line, unsigned columns, struct script_head *o
 
 bool script_drop_frame(struct script_head *head, bool is_tracepoint, struct frame_text *out)
 {
-	struct span *rest = &head->rest;
+	struct str *rest = &head->rest;
 	/* A data address, with its own symbol, and weights can come before the frame. */
 	const char *start = NULL, *before = rest->at;
-	struct span text = *rest;
+	struct str text = *rest;
 	bool start_is_named = false, after_address = false;
 	const char *candidate = NULL;
-	for (struct span word; word = span_take_word(&text), !span_empty(word); before = word.end) {
+	for (struct str word; word = str_take_word(&text), !str_empty(word); before = word.end) {
 		uint64_t unused;
 		bool address = is_address(before, word) ||
-			       (!is_tracepoint && before == rest->at && span_to_hex(word, &unused));
+			       (!is_tracepoint && before == rest->at && str_to_hex(word, &unused));
 		if (address)
 			candidate = before;
 		if (address ? !start_is_named : after_address) {
@@ -198,16 +197,16 @@ bool script_drop_frame(struct script_head *head, bool is_tracepoint, struct fram
 		}
 		after_address = address;
 	}
-	text = (struct span){ start, rest->end };
+	text = (struct str){ start, rest->end };
 	if (!start || !frame_parse_perf(text, true, out))
 		return false;
 	/* -F addr, which is one space nearer to the column before it than the frame would be. */
-	if (span_size(text) == ADDRESS_WIDTH && start == rest->at &&
+	if (str_size(text) == ADDRESS_WIDTH && start == rest->at &&
 	    head->columns & (COLUMN_TIME | COLUMN_EVENT))
 		return false;
 	/* The tracepoint's own text may end in a pointer. */
-	if (is_tracepoint && !span_starts(out->dso, "/") && !span_starts(out->dso, "[") &&
-	    (!span_starts(text, "  ") || span_first(out->symbol, '=')))
+	if (is_tracepoint && !str_starts(out->dso, "/") && !str_starts(out->dso, "[") &&
+	    (!str_starts(text, "  ") || str_first(out->symbol, '=')))
 		return false;
 	rest->end = start;
 	return true;

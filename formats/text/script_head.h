@@ -29,22 +29,22 @@ struct script_head {
 	struct sample_head sample;
 	unsigned columns;
 	bool tid_is_padded;
-	struct span rest;
+	struct str rest;
 };
 
 /* Any line gives some result. `columns` are those to expect: without COLUMN_TID a number belongs
  * to comm, and with COLUMN_TIME nothing before the time is taken for an event. */
-void script_parse_head(struct span line, unsigned columns, struct script_head *out);
+void script_parse_head(struct str line, unsigned columns, struct script_head *out);
 
 /* Without call chains, a sample's only frame ends its line. This takes it off head->rest. */
 bool script_drop_frame(struct script_head *head, bool is_tracepoint, struct frame_text *out);
 
-static inline bool script_is_comment(struct span line)
+static inline bool script_is_comment(struct str line)
 {
-	return span_starts(line, "# ") || span_is(line, "#");
+	return str_starts(line, "# ") || str_is(line, "#");
 }
 
-static inline bool script_is_side_band(struct span text)
+static inline bool script_is_side_band(struct str text)
 {
-	return span_starts(span_trim(text), "PERF_RECORD_");
+	return str_starts(str_trim(text), "PERF_RECORD_");
 }

@@ -13,12 +13,12 @@ struct ballot {
 static void count_frame(struct ballot *ballot, const struct frame_text *frame)
 {
 	ballot->frames++;
-	ballot->with_dso += frame->inlined || span_starts(frame->dso, "/") ||
-			    span_starts(frame->dso, "[") || span_is(frame->dso, "unknown");
+	ballot->with_dso += frame->inlined || str_starts(frame->dso, "/") ||
+			    str_starts(frame->dso, "[") || str_is(frame->dso, "unknown");
 }
 
 /* A line of a call chain, whose tab may be gone, and not a whole sample of a task called "dd". */
-static bool is_chain_line(struct span line, struct frame_text *frame)
+static bool is_chain_line(struct str line, struct frame_text *frame)
 {
 	if (!frame_parse_perf(line, true, frame))
 		return false;
@@ -26,14 +26,14 @@ static bool is_chain_line(struct span line, struct frame_text *frame)
 		return true;
 	struct script_head head;
 	script_parse_head(line, COLUMN_TID, &head);
-	ptrdiff_t width = span_take_word(&(struct span){ line.at, line.end }).end - line.at;
+	ptrdiff_t width = str_take_word(&(struct str){ line.at, line.end }).end - line.at;
 	if (width > ADDRESS_WIDTH)
 		return true;
 	return width < ADDRESS_WIDTH && frame->dso.at &&
 	       !(head.columns & (COLUMN_TIME | COLUMN_TID | COLUMN_FRAME));
 }
 
-static void count_head(struct ballot *ballot, struct span line, bool has_chain)
+static void count_head(struct ballot *ballot, struct str line, bool has_chain)
 {
 	struct script_head head;
 	struct frame_text frame;
@@ -48,7 +48,7 @@ static void count_head(struct ballot *ballot, struct span line, bool has_chain)
 		return;
 	bool has_frame = !has_chain &&
 			 script_drop_frame(&head, event_is_tracepoint(head.sample.event), &frame);
-	bool could_be_folded = span_first(line, ';') && is_digit(line.end[-1]);
+	bool could_be_folded = str_first(line, ';') && is_digit(line.end[-1]);
 	if (!is_certain && !has_chain &&
 	    (could_be_folded ||
 	     !(has_frame || anchors & COLUMN_TIME || anchors == (COLUMN_TID | COLUMN_EVENT) ||
@@ -70,25 +70,25 @@ static struct ballot hold_ballot(struct bytes start)
 {
 	struct ballot ballot = { 0 };
 	struct lines lines = lines_of(start);
-	struct span pending = { 0 };
+	struct str pending = { 0 };
 	bool in_chain = false;
-	for (struct span line; lines_take(&lines, &line);) {
+	for (struct str line; lines_take(&lines, &line);) {
 		struct frame_text frame;
-		bool is_frame = !span_empty(line) && is_chain_line(line, &frame);
+		bool is_frame = !str_empty(line) && is_chain_line(line, &frame);
 		if (is_frame)
 			count_frame(&ballot, &frame);
-		else if (in_chain && !span_empty(line) && is_blank(*line.at) &&
-			 !span_starts(line, "   "))
+		else if (in_chain && !str_empty(line) && is_blank(*line.at) &&
+			 !str_starts(line, "   "))
 			continue; /* a source line, or tracing data */
-		if (!span_empty(pending))
+		if (!str_empty(pending))
 			count_head(&ballot, pending, is_frame);
 		else if (is_frame && !in_chain && !ballot.certain)
 			ballot.heads++; /* -F ip,sym prints nothing above a chain */
 		in_chain = is_frame;
-		pending = is_frame || script_is_comment(line) ? (struct span){ 0 } : line;
+		pending = is_frame || script_is_comment(line) ? (struct str){ 0 } : line;
 	}
 	/* The probe may end within its last line. */
-	if (!span_empty(pending) && (!ballot.heads || start.size < FORMAT_PROBE_BYTES))
+	if (!str_empty(pending) && (!ballot.heads || start.size < FORMAT_PROBE_BYTES))
 		count_head(&ballot, pending, false);
 	ballot.others += lines.skipped;
 	return ballot;
@@ -111,7 +111,7 @@ bool script_find_layout(struct bytes start, struct script_layout *out)
 	return ballot.certain || (ballot.heads && ballot.heads + ballot.frames > ballot.others);
 }
 
-bool script_layout_fits(const struct script_layout *layout, struct span line,
+bool script_layout_fits(const struct script_layout *layout, struct str line,
 			const struct script_head *head)
 {
 	unsigned needed = layout->columns & ~(unsigned)COLUMN_COMM;

@@ -12,5 +12,5 @@ struct script_layout {
 bool script_find_layout(struct bytes start, struct script_layout *out);
 
 /* Whether `line`, which gave `head`, starts a sample. */
-bool script_layout_fits(const struct script_layout *layout, struct span line,
+bool script_layout_fits(const struct script_layout *layout, struct str line,
 			const struct script_head *head);

@@ -3,17 +3,17 @@
 
 #include "base/strpool.h"
 #include "formats/record.h"
-#include "formats/text/span.h"
+#include "formats/text/str.h"
 
-/* A frame as it was printed. Any span may be empty. */
+/* A frame as it was printed. Any part may be empty. */
 struct frame_text {
 	uint64_t address;
-	struct span symbol, dso;
+	struct str symbol, dso;
 	bool inlined, in_kernel;
 };
 
 struct known_dso {
-	struct span printed;
+	struct str printed;
 	const char *path;
 	enum dso_kind kind;
 };
@@ -29,17 +29,17 @@ struct text_stack {
 
 /* "address symbol+0x10 (dso)", where all but the address is optional. Unless `has_dso`, brackets
  * at the end may belong to the symbol. */
-bool frame_parse_perf(struct span text, bool has_dso, struct frame_text *out);
+bool frame_parse_perf(struct str text, bool has_dso, struct frame_text *out);
 /* What follows the "=>" of an ftrace stack entry. */
-struct frame_text frame_parse_ftrace(struct span text, bool in_kernel);
+struct frame_text frame_parse_ftrace(struct str text, bool in_kernel);
 
 /* perf writes a kernel module as "[name]", like the maps that the kernel gives a process. */
 bool path_names_module(const char *path);
 
-struct error *stack_add(struct text_stack *stack, const struct frame_text *text);
+struct error *text_stack_add(struct text_stack *stack, const struct frame_text *text);
 /* Gives the last frame the "file:line" that perf printed under it. */
-void stack_set_source(struct text_stack *stack, struct span text);
+void text_stack_set_source(struct text_stack *stack, struct str text);
 /* Call it after the last frame. */
-void stack_finish(struct text_stack *stack);
-void stack_clear(struct text_stack *stack);
-void stack_free(struct text_stack *stack);
+void text_stack_finish(struct text_stack *stack);
+void text_stack_clear(struct text_stack *stack);
+void text_stack_free(struct text_stack *stack);

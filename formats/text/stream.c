@@ -5,23 +5,23 @@
 #include "base/bounds.h"
 #include "base/text.h"
 
-bool event_is_tracepoint(struct span name)
+bool event_is_tracepoint(struct str name)
 {
-	if (!span_first(name, ':') || span_starts(name, "mem:"))
+	if (!str_first(name, ':') || str_starts(name, "mem:"))
 		return false;
-	struct span base = event_base_name(name);
+	struct str base = event_base_name(name);
 	while (base.at < base.end && strchr("ukhIGHpPSDWeb:", *base.at))
 		base.at++;
 	/* Terms follow a slash, and may hold a colon. */
-	const char *slash = span_first(name, '/');
-	return !span_empty(base) && (!slash || slash > base.at);
+	const char *slash = str_first(name, '/');
+	return !str_empty(base) && (!slash || slash > base.at);
 }
 
 static struct error *find_event(struct text_stream *stream, const struct sample_head *head,
 				uint32_t *index)
 {
 	size_t known = stream->events.strings.count;
-	*index = strpool_id(&stream->events, head->event.at, span_size(head->event)) - 1;
+	*index = strpool_id(&stream->events, head->event.at, str_size(head->event)) - 1;
 	if (*index < known)
 		return NULL;
 	if (known == MAX_EVENTS)
@@ -41,7 +41,7 @@ static struct error *find_event(struct text_stream *stream, const struct sample_
 			event.frequency = declared->frequency;
 		}
 	}
-	return emit(stream->sink, &(struct record){ RECORD_EVENT, .event = event });
+	return sink_emit(stream->sink, &(struct record){ RECORD_EVENT, .event = event });
 }
 
 static int32_t pid_of(const struct text_stream *stream, int32_t pid, int32_t tid)
@@ -49,37 +49,37 @@ static int32_t pid_of(const struct text_stream *stream, int32_t pid, int32_t tid
 	return pid != NO_ID ? pid : (int32_t)(idmap_get(&stream->pids, (uint32_t)tid, 0) - 1);
 }
 
-struct error *stream_deliver_task(struct text_stream *stream, struct record record)
+struct error *text_stream_deliver_task(struct text_stream *stream, struct record record)
 {
 	if (record.pid != NO_ID && record.tid != NO_ID)
 		*idmap_at(&stream->pids, (uint32_t)record.tid, 0) = (uint32_t)record.pid + 1;
 	record.pid = pid_of(stream, record.pid, record.tid);
-	return emit(stream->sink, &record);
+	return sink_emit(stream->sink, &record);
 }
 
 static struct error *deliver_exit(struct text_stream *stream, const struct sample_head *head)
 {
-	if (head->tid == NO_ID || !span_is(event_base_name(head->event), "sched_process_exit"))
+	if (head->tid == NO_ID || !str_is(event_base_name(head->event), "sched_process_exit"))
 		return NULL;
-	return stream_deliver_task(
+	return text_stream_deliver_task(
 		stream, (struct record){ RECORD_EXIT, head->time, head->pid, head->tid });
 }
 
-struct error *stream_deliver(struct text_stream *stream, const struct sample_head *head,
-			     struct span text)
+struct error *text_stream_deliver(struct text_stream *stream, const struct sample_head *head,
+				  struct str text)
 {
 	stream->withheld_pointers +=
 		fields_parse(&stream->fields, &stream->arena, head->event, text);
 	if (stream->fields.count > MAX_FIELDS)
 		return error_new("a sample has more than the limit of %d fields", MAX_FIELDS);
-	stack_finish(&stream->stack);
+	text_stack_finish(&stream->stack);
 	struct record record = { RECORD_SAMPLE, head->time, pid_of(stream, head->pid, head->tid),
 				 head->tid };
 	record.sample = (struct sample_record){
 		.cpu = head->cpu,
 		.count = 1,
 		.weight = head->has_period ? (double)head->period : 1,
-		.comm = span_empty(head->comm) ? NULL : span_copy(&stream->arena, head->comm),
+		.comm = str_empty(head->comm) ? NULL : str_copy(&stream->arena, head->comm),
 		.depth = stream->stack.frames.count,
 		.frames = stream->stack.frames.items,
 		.fields = stream->fields.items,
@@ -92,39 +92,39 @@ struct error *stream_deliver(struct text_stream *stream, const struct sample_hea
 		lines_skip(&stream->lines, head->unended_line);
 	} else {
 		*fewest = MIN(*fewest, stream->fields.count);
-		TRY(emit(stream->sink, &record));
+		TRY(sink_emit(stream->sink, &record));
 		TRY(deliver_exit(stream, head));
 	}
-	stream_discard(stream);
+	text_stream_discard(stream);
 	return NULL;
 }
 
-void stream_discard(struct text_stream *stream)
+void text_stream_discard(struct text_stream *stream)
 {
-	stack_clear(&stream->stack);
+	text_stack_clear(&stream->stack);
 	stream->fields.count = 0;
 	arena_reset(&stream->arena);
 }
 
-struct error *stream_finish(struct text_stream *stream)
+struct error *text_stream_finish(struct text_stream *stream)
 {
 	/* An event that never fired is still worth knowing: nothing may have been freed. */
 	vec_each(declared, &stream->declared) {
-		struct sample_head head = { .event = span_of(declared->name), .has_period = true };
+		struct sample_head head = { .event = str_of(declared->name), .has_period = true };
 		uint32_t unused;
 		TRY(find_event(stream, &head, &unused));
 	}
-	TRY(emit_note(stream->sink, NOTE_RECORDS_LOST, stream->lost,
+	TRY(sink_note(stream->sink, NOTE_RECORDS_LOST, stream->lost,
 		      "%" PRIu64 " record%s lost while recording", stream->lost,
 		      stream->lost == 1 ? " was" : "s were"));
-	TRY(emit_note(stream->sink, NOTE_POINTERS_WITHHELD, stream->withheld_pointers,
+	TRY(sink_note(stream->sink, NOTE_POINTERS_WITHHELD, stream->withheld_pointers,
 		      "the kernel printed (ptrval) for %" PRIu64
 		      " pointer%s, which cannot be paired; turn off the trace option hash-ptr",
 		      stream->withheld_pointers, plural((double)stream->withheld_pointers)));
 	return lines_report_skipped(&stream->lines, stream->sink);
 }
 
-void stream_free(struct text_stream *stream)
+void text_stream_free(struct text_stream *stream)
 {
 	vec_each(declared, &stream->declared)
 		free(declared->name);
@@ -132,7 +132,7 @@ void stream_free(struct text_stream *stream)
 	strpool_free(&stream->events);
 	vec_free(&stream->fewest_fields);
 	idmap_free(&stream->pids);
-	stack_free(&stream->stack);
+	text_stack_free(&stream->stack);
 	vec_free(&stream->fields);
 	arena_free(&stream->arena);
 }

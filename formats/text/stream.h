@@ -7,7 +7,7 @@
 
 /* The columns before an event's own text. */
 struct sample_head {
-	struct span comm, event;
+	struct str comm, event;
 	int32_t pid, tid, cpu;
 	int64_t time;
 	bool has_period;
@@ -32,22 +32,22 @@ struct text_stream {
 	struct idmap pids;         /* tid to pid plus one, where the text has said */
 	uint64_t lost, withheld_pointers;
 
-	/* Of the next sample. stream_deliver() empties them. */
+	/* Of the next sample. text_stream_deliver() empties them. */
 	struct text_stack stack;
 	struct field_list fields;
 	struct arena arena;
 };
 
 /* Whether the name is "system:event", and not "event:modifiers". */
-bool event_is_tracepoint(struct span name);
+bool event_is_tracepoint(struct str name);
 
 /* Delivers the sample, whose event printed `text`, and the exit of a task if it shows one. */
-struct error *stream_deliver(struct text_stream *stream, const struct sample_head *head,
-			     struct span text);
+struct error *text_stream_deliver(struct text_stream *stream, const struct sample_head *head,
+				  struct str text);
 /* Forgets the stack and fields without delivering them. */
-void stream_discard(struct text_stream *stream);
+void text_stream_discard(struct text_stream *stream);
 /* Delivers a record about a task, filling in its pid if an earlier one gave it. */
-struct error *stream_deliver_task(struct text_stream *stream, struct record record);
+struct error *text_stream_deliver_task(struct text_stream *stream, struct record record);
 /* Reports what was lost and skipped. */
-struct error *stream_finish(struct text_stream *stream);
-void stream_free(struct text_stream *stream);
+struct error *text_stream_finish(struct text_stream *stream);
+void text_stream_free(struct text_stream *stream);

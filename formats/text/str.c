@@ -1,8 +1,8 @@
-#include "formats/text/span.h"
+#include "formats/text/str.h"
 
 #define NANOSECOND_DIGITS 9
 
-bool span_take_decimal(struct span *s, uint64_t *value)
+bool str_take_decimal(struct str *s, uint64_t *value)
 {
 	uint64_t number = 0;
 	const char *p = s->at;
@@ -18,7 +18,7 @@ bool span_take_decimal(struct span *s, uint64_t *value)
 	return true;
 }
 
-bool span_take_hex(struct span *s, uint64_t *value)
+bool str_take_hex(struct str *s, uint64_t *value)
 {
 	/* One more than the digit's value. Addresses mix digits and letters at random, so
 	 * branching on which it is costs more than everything else in a frame. */
@@ -39,12 +39,12 @@ bool span_take_hex(struct span *s, uint64_t *value)
 	return true;
 }
 
-bool span_take_id(struct span *s, int32_t *id)
+bool str_take_id(struct str *s, int32_t *id)
 {
-	struct span rest = *s;
-	bool negative = span_take(&rest, "-");
+	struct str rest = *s;
+	bool negative = str_take(&rest, "-");
 	uint64_t number;
-	if (!span_take_decimal(&rest, &number))
+	if (!str_take_decimal(&rest, &number))
 		return false;
 	/* Some tools print -1 unsigned. */
 	bool none = number == (negative ? 1 : UINT32_MAX);
@@ -55,29 +55,28 @@ bool span_take_id(struct span *s, int32_t *id)
 	return true;
 }
 
-bool span_to_time(struct span s, int64_t *nanoseconds)
+bool str_to_time(struct str s, int64_t *nanoseconds)
 {
 	uint64_t seconds, fraction;
-	if (!span_take_decimal(&s, &seconds) || seconds >= INT64_MAX / 1000000000 ||
-	    !span_take(&s, ".") || span_size(s) > NANOSECOND_DIGITS ||
-	    !span_to_decimal(s, &fraction))
+	if (!str_take_decimal(&s, &seconds) || seconds >= INT64_MAX / 1000000000 ||
+	    !str_take(&s, ".") || str_size(s) > NANOSECOND_DIGITS || !str_to_decimal(s, &fraction))
 		return false;
-	for (size_t digits = span_size(s); digits < NANOSECOND_DIGITS; digits++)
+	for (size_t digits = str_size(s); digits < NANOSECOND_DIGITS; digits++)
 		fraction *= 10;
 	*nanoseconds = (int64_t)(seconds * 1000000000 + fraction);
 	return true;
 }
 
-bool span_is_any(struct span s, const char *const *texts)
+bool str_is_any(struct str s, const char *const *texts)
 {
-	while (*texts && !span_is(s, *texts))
+	while (*texts && !str_is(s, *texts))
 		texts++;
 	return *texts;
 }
 
-bool span_starts_any(struct span s, const char *const *prefixes)
+bool str_starts_any(struct str s, const char *const *prefixes)
 {
-	while (*prefixes && !span_starts(s, *prefixes))
+	while (*prefixes && !str_starts(s, *prefixes))
 		prefixes++;
 	return *prefixes;
 }

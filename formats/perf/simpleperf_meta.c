@@ -1,4 +1,4 @@
-#include "formats/simpleperf/meta_info.h"
+#include "formats/perf/simpleperf_meta.h"
 
 #include "base/bounds.h"
 #include "base/text.h"
@@ -46,13 +46,13 @@ static struct error *read_pair(struct simpleperf *simpleperf, const char *key, c
 	if (text_equal(key, "record_stat"))
 		read_losses(simpleperf, value);
 	if (text_equal(key, "system_wide_collection"))
-		return emit_fact(simpleperf->sink, FACT_SCOPE,
+		return sink_fact(simpleperf->sink, FACT_SCOPE,
 				 text_equal(value, "true") ? "system" : "tasks");
 	if (text_equal(key, "simpleperf_version")) {
 		SCOPED(free_at) char *recorder = xasprintf("simpleperf %s", value);
-		return emit_fact(simpleperf->sink, FACT_RECORDER, recorder);
+		return sink_fact(simpleperf->sink, FACT_RECORDER, recorder);
 	}
-	return text_index(shown, key) >= 0 ? emit_fact(simpleperf->sink, key, value) : NULL;
+	return text_index(shown, key) >= 0 ? sink_fact(simpleperf->sink, key, value) : NULL;
 }
 
 struct error *simpleperf_read_meta_info(struct simpleperf *simpleperf, struct cursor *c)

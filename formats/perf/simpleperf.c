@@ -1,11 +1,11 @@
-#include "formats/simpleperf/additions.h"
+#include "formats/perf/simpleperf.h"
 
 #include <limits.h>
 
 #include "base/text.h"
 #include "formats/perf/layout.h"
+#include "formats/perf/simpleperf_meta.h"
 #include "formats/protobuf.h"
-#include "formats/simpleperf/meta_info.h"
 
 #define NO_FILE_OFFSET UINT64_MAX
 #define PAGE_MASK UINT64_C(0xfff)
@@ -57,8 +57,8 @@ static struct error *map_symbol_pages(struct simpleperf *simpleperf, const struc
 		uint64_t start = symbol->address & ~PAGE_MASK;
 		uint64_t end = (symbol->address + symbol->size + PAGE_MASK) & ~PAGE_MASK;
 		struct map_record map = { DSO_JIT, entry->path, start, end - start };
-		TRY(emit(simpleperf->sink,
-			 &(struct record){ RECORD_MAP, NO_TIME, pid, pid, .map = map }));
+		TRY(sink_emit(simpleperf->sink,
+			      &(struct record){ RECORD_MAP, NO_TIME, pid, pid, .map = map }));
 	}
 	return NULL;
 }
@@ -87,7 +87,7 @@ static struct error *emit_entry(struct simpleperf *simpleperf, struct file_entry
 	struct symbols_record table = addressing_of(entry);
 	table.symbols = entry->symbols.items;
 	table.count = entry->symbols.count;
-	TRY(emit(simpleperf->sink, &(struct record){ RECORD_SYMBOLS, .symbols = table }));
+	TRY(sink_emit(simpleperf->sink, &(struct record){ RECORD_SYMBOLS, .symbols = table }));
 	return entry->type == FILE_SYMBOL_MAP ? map_symbol_pages(simpleperf, entry) : NULL;
 }
 
@@ -205,7 +205,7 @@ static struct error *read_old_symbol(struct simpleperf *simpleperf, struct curso
 	struct symbols_record table = simpleperf->old_dsos.items[dso - 1];
 	table.symbols = &symbol;
 	table.count = 1;
-	return emit(simpleperf->sink, &(struct record){ RECORD_SYMBOLS, .symbols = table });
+	return sink_emit(simpleperf->sink, &(struct record){ RECORD_SYMBOLS, .symbols = table });
 }
 
 struct error *simpleperf_read_record(struct simpleperf *simpleperf, uint32_t type,
@@ -219,7 +219,7 @@ struct error *simpleperf_read_record(struct simpleperf *simpleperf, uint32_t typ
 		return NULL;
 	struct symbols_record table = { KERNEL_NAME, SYMBOLS_BY_ADDRESS,
 					.kallsyms = cursor_bytes(body, cursor_u32(body)) };
-	return emit(simpleperf->sink, &(struct record){ RECORD_SYMBOLS, .symbols = table });
+	return sink_emit(simpleperf->sink, &(struct record){ RECORD_SYMBOLS, .symbols = table });
 }
 
 enum dso_kind simpleperf_map_kind(struct simpleperf *simpleperf, const char *path,
