@@ -8,21 +8,36 @@ enum syntax { SYNTAX_ATT, SYNTAX_INTEL };
 
 static const char *const syntax_names[] = { "att", "intel", NULL };
 
-const struct option code_options[] = {
-	{ "syntax", OPTION_CHOICE, NULL, "for x86 (default: att)", syntax_names },
-	{ "source-dir", OPTION_LIST, "DIR",
-	  "look for source files here, by the end of their path" },
-	{ "source-map", OPTION_LIST, "FROM=TO", "look for the source files of FROM in TO" },
-	{ 0 },
+static const struct option syntax_option = {
+	.name = "syntax",
+	.type = OPTION_CHOICE,
+	.help = "for x86 (default: att)",
+	.choices = syntax_names,
 };
+static const struct option source_dir_option = {
+	.name = "source-dir",
+	.type = OPTION_LIST,
+	.placeholder = "DIR",
+	.help = "look for source files here, by the end of their path",
+};
+static const struct option source_map_option = {
+	.name = "source-map",
+	.type = OPTION_LIST,
+	.placeholder = "FROM=TO",
+	.help = "look for the source files of FROM in TO",
+};
+
+const struct option *const code_options[] = { &syntax_option, &source_dir_option,
+					      &source_map_option, NULL };
 
 struct error *annotate_options_from(const struct arguments *arguments, struct annotate_options *out)
 {
 	*out = (struct annotate_options){
 		.demangle = demangle,
-		.intel_syntax = option_choice(arguments, "syntax", SYNTAX_ATT) == SYNTAX_INTEL,
-		.source_dirs = option_list(arguments, "source-dir"),
-		.source_maps = option_list(arguments, "source-map"),
+		.intel_syntax =
+			option_choice(arguments, &syntax_option, SYNTAX_ATT) == SYNTAX_INTEL,
+		.source_dirs = option_list(arguments, &source_dir_option),
+		.source_maps = option_list(arguments, &source_map_option),
 	};
 	for (size_t i = 0; i < out->source_maps.count; i++) {
 		const char *map = out->source_maps.items[i];

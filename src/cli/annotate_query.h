@@ -5,7 +5,7 @@
 #include "views/annotate/annotate.h"
 
 /* --syntax, --source-dir and --source-map. */
-extern const struct option code_options[];
+extern const struct option *const code_options[];
 
 /* *out points into `arguments`. */
 struct error *annotate_options_from(const struct arguments *arguments,

@@ -87,10 +87,11 @@ static struct error *check_value(const struct option *option, const char *value)
 	}
 }
 
-static struct given_option *find_given(const struct arguments *arguments, const char *name)
+static struct given_option *find_given(const struct arguments *arguments,
+				       const struct option *option)
 {
 	vec_each(given, &arguments->options) {
-		if (text_equal(given->option->name, name))
+		if (text_equal(given->option->name, option->name))
 			return given;
 	}
 	return NULL;
@@ -125,10 +126,16 @@ static struct error *parse_option(struct arguments *arguments, char ***words)
 	if (value)
 		TRY(check_value(option, value));
 
-	struct given_option *given = find_given(arguments, option->name);
+	struct given_option *given = find_given(arguments, option);
 	if (!given) {
 		vec_push(&arguments->options, (struct given_option){ option });
 		given = vec_last(&arguments->options);
+	} else if (option->type != OPTION_LIST) {
+		const char *first = given->values.items[0];
+		return !value || text_equal(first, value)
+			       ? NULL
+			       : error_usage("--%s takes one value, but was given '%s' and '%s'",
+					     option->name, first, value);
 	}
 	vec_push(&given->values, value);
 	return NULL;
@@ -169,47 +176,49 @@ void arguments_free(struct arguments *arguments)
 	vec_free(&arguments->operands);
 }
 
-bool option_given(const struct arguments *arguments, const char *name)
+bool option_given(const struct arguments *arguments, const struct option *option)
 {
-	return find_given(arguments, name);
+	return find_given(arguments, option);
 }
 
-struct error *options_exclude(const struct arguments *arguments, const char *one, const char *other)
+struct error *options_exclude(const struct arguments *arguments, const struct option *one,
+			      const struct option *other)
 {
 	if (option_given(arguments, one) && option_given(arguments, other))
-		return error_usage("--%s and --%s exclude each other", one, other);
+		return error_usage("--%s and --%s exclude each other", one->name, other->name);
 	return NULL;
 }
 
-const char *option_text(const struct arguments *arguments, const char *name)
+const char *option_text(const struct arguments *arguments, const struct option *option)
 {
-	const struct given_option *given = find_given(arguments, name);
-	return given ? *vec_last(&given->values) : NULL;
+	const struct given_option *given = find_given(arguments, option);
+	return given ? given->values.items[0] : NULL;
 }
 
-struct name_list option_list(const struct arguments *arguments, const char *name)
+struct name_list option_list(const struct arguments *arguments, const struct option *option)
 {
-	const struct given_option *given = find_given(arguments, name);
+	const struct given_option *given = find_given(arguments, option);
 	return given ? (struct name_list){ given->values.items, given->values.count }
 		     : (struct name_list){ 0 };
 }
 
-size_t option_count(const struct arguments *arguments, const char *name, size_t fallback)
+size_t option_count(const struct arguments *arguments, const struct option *option, size_t fallback)
 {
-	const char *text = option_text(arguments, name);
+	const char *text = option_text(arguments, option);
 	return text ? strtoul(text, NULL, 10) : fallback;
 }
 
-double option_number(const struct arguments *arguments, const char *name, double fallback)
+double option_number(const struct arguments *arguments, const struct option *option,
+		     double fallback)
 {
-	const char *text = option_text(arguments, name);
+	const char *text = option_text(arguments, option);
 	return text ? strtod(text, NULL) : fallback;
 }
 
-int option_choice(const struct arguments *arguments, const char *name, int fallback)
+int option_choice(const struct arguments *arguments, const struct option *option, int fallback)
 {
-	const struct given_option *given = find_given(arguments, name);
-	return given ? text_index(given->option->choices, *vec_last(&given->values)) : fallback;
+	const struct given_option *given = find_given(arguments, option);
+	return given ? text_index(given->option->choices, given->values.items[0]) : fallback;
 }
 
 const char *operand(const struct arguments *arguments, size_t index)

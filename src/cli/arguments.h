@@ -3,34 +3,20 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/option.h"
 #include "base/vec.h"
-#include "query/selection.h"
-
-enum option_type {
-	OPTION_FLAG,
-	OPTION_TEXT,   /* the last one given counts */
-	OPTION_LIST,   /* may be repeated */
-	OPTION_COUNT,  /* a whole number from 0 up */
-	OPTION_NUMBER, /* a number from 0 up; a "%" after it is allowed */
-	OPTION_CHOICE,
-};
-
-/* A list of these ends with one that has no name. */
-struct option {
-	const char *name;
-	enum option_type type;
-	const char *placeholder; /* for the value, in help; a choice shows its choices */
-	const char *help;        /* NULL for a shared option that this command refuses */
-	const char *const *choices;
-	char letter;
-	/* Some of the values that a text may have, for completion. NULL past the last. */
-	const char *(*suggest)(size_t index);
-};
 
 struct option_group {
 	const char *title;
-	const struct option *options;
+	const struct option *const *options; /* ends with NULL */
+	/* In place of that, for options that come from another table. NULL past the last. */
+	const struct option *(*generate)(size_t index);
 };
+
+static inline const struct option *group_option(const struct option_group *group, size_t index)
+{
+	return group->generate ? group->generate(index) : group->options[index];
+}
 
 #define MAX_OPTION_GROUPS 6
 
@@ -50,9 +36,11 @@ struct command {
 
 #define each_group(group, command)                                                                 \
 	for (const struct option_group *(group) = (command)->groups;                               \
-	     (group) < (command)->groups + MAX_OPTION_GROUPS && (group)->options; (group)++)
+	     (group) < (command)->groups + MAX_OPTION_GROUPS && (group)->title; (group)++)
 #define each_option_in(option, group)                                                              \
-	for (const struct option *(option) = (group)->options; (option)->name; (option)++)
+	for (size_t index_ = 0; group_option(group, index_); index_++)                             \
+		for (const struct option *(option) = group_option(group, index_); option;          \
+		     (option) = NULL)
 #define each_option(option, command)                                                               \
 	each_group(group_, command)                                                                \
 		each_option_in(option, group_)
@@ -78,18 +66,20 @@ bool option_is_offered(const struct command *command, const struct option *optio
 /* "FILE", "self|total", or "" for a flag. The caller owns it. */
 char *option_value_label(const struct option *option);
 /* An error if both were given. */
-struct error *options_exclude(const struct arguments *arguments, const char *one,
-			      const char *other);
+struct error *options_exclude(const struct arguments *arguments, const struct option *one,
+			      const struct option *other);
 
-/* Values were checked in parsing. Each takes an option's long name, and gives `fallback` (or
- * false, NULL or nothing) if it was not given. */
-bool option_given(const struct arguments *arguments, const char *name);
-const char *option_text(const struct arguments *arguments, const char *name);
-struct name_list option_list(const struct arguments *arguments, const char *name);
-size_t option_count(const struct arguments *arguments, const char *name, size_t fallback);
-double option_number(const struct arguments *arguments, const char *name, double fallback);
+/* Values were checked in parsing. Each gives `fallback` (or false, NULL or nothing) if the option
+ * was not given. A shared option stands also for a command's own of the same name. */
+bool option_given(const struct arguments *arguments, const struct option *option);
+const char *option_text(const struct arguments *arguments, const struct option *option);
+struct name_list option_list(const struct arguments *arguments, const struct option *option);
+size_t option_count(const struct arguments *arguments, const struct option *option,
+		    size_t fallback);
+double option_number(const struct arguments *arguments, const struct option *option,
+		     double fallback);
 /* The index among the choices. */
-int option_choice(const struct arguments *arguments, const char *name, int fallback);
+int option_choice(const struct arguments *arguments, const struct option *option, int fallback);
 
 /* NULL past the last. */
 const char *operand(const struct arguments *arguments, size_t index);

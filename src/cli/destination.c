@@ -12,22 +12,30 @@
 #define DEFAULT_TERMINAL_WIDTH 80
 #define NARROWEST_TERMINAL 20
 
-#define OUTPUT_OPTION                                                                              \
-	{                                                                                          \
-		"output", OPTION_TEXT, "FILE", "write to FILE, not to standard output",            \
-			.letter = 'o'                                                              \
-	}
-
-const struct option file_options[] = { OUTPUT_OPTION, { 0 } };
-
-const struct option table_options[] = {
-	{ "limit", OPTION_COUNT, "N",
-	  "show at most N rows; 0 shows all, as JSON and CSV do by default", .letter = 'n' },
-	{ "format", OPTION_CHOICE, NULL, "how to write the result (default: table)",
-	  output_format_names },
-	OUTPUT_OPTION,
-	{ 0 },
+const struct option limit_option = {
+	.name = "limit",
+	.type = OPTION_COUNT,
+	.placeholder = "N",
+	.help = "show at most N rows; 0 shows all, as JSON and CSV do by default",
+	.letter = 'n',
 };
+const struct option format_option = {
+	.name = "format",
+	.type = OPTION_CHOICE,
+	.help = "how to write the result (default: table)",
+	.choices = output_format_names,
+};
+const struct option output_option = {
+	.name = "output",
+	.type = OPTION_TEXT,
+	.placeholder = "FILE",
+	.help = "write to FILE, not to standard output",
+	.letter = 'o',
+};
+
+const struct option *const table_options[] = { &limit_option, &format_option, &output_option,
+					       NULL };
+const struct option *const file_options[] = { &output_option, NULL };
 
 /* A file that cannot be read may well be a capture: root's, for one. */
 static struct error *check_replaceable(const char *path)
@@ -84,13 +92,13 @@ static size_t terminal_width(int fd)
 
 static enum output_format chosen_format(const struct arguments *arguments)
 {
-	return (enum output_format)option_choice(arguments, "format", FORMAT_TABLE);
+	return (enum output_format)option_choice(arguments, &format_option, FORMAT_TABLE);
 }
 
 struct error *destination_open_tables(struct destination *destination,
 				      const struct arguments *arguments)
 {
-	TRY(destination_open(destination, option_text(arguments, "output")));
+	TRY(destination_open(destination, option_text(arguments, &output_option)));
 	struct output_settings settings = { destination->stream, chosen_format(arguments) };
 	if (isatty(fileno(settings.stream))) {
 		const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -129,7 +137,7 @@ void destination_close(struct destination *destination)
 size_t rows_to_show(const struct arguments *arguments, size_t count, size_t default_limit)
 {
 	size_t usual = is_for_programs(chosen_format(arguments)) ? 0 : default_limit;
-	size_t limit = option_count(arguments, "limit", usual);
+	size_t limit = option_count(arguments, &limit_option, usual);
 	return limit ? MIN(limit, count) : count;
 }
 

@@ -5,8 +5,9 @@
 #include "cli/arguments.h"
 #include "output/output.h"
 
+extern const struct option output_option, format_option, limit_option;
 /* -o; and -o with --format and --limit. */
-extern const struct option file_options[], table_options[];
+extern const struct option *const file_options[], *const table_options[];
 
 /* All zeroes is closed. Only one can be open at a time. */
 struct destination {

@@ -4,26 +4,42 @@
 
 #include "base/text.h"
 
-const struct option comparison_options[] = {
-	{ "normalize", OPTION_FLAG, NULL, "compare shares, for recordings of unequal length" },
-	{ "min-change", OPTION_NUMBER, "PERCENT",
-	  "the smallest change that is slower or faster (default: 5)" },
-	{ "noise", OPTION_NUMBER, "PERCENT",
-	  "the noise between runs to assume until repeated runs show it (default: 5)" },
-	{ "period", OPTION_NUMBER, "N", "in folded input, one sample counts as N" },
-	{ 0 },
+static const struct option normalize_option = {
+	.name = "normalize",
+	.type = OPTION_FLAG,
+	.help = "compare shares, for recordings of unequal length",
+};
+static const struct option min_change_option = {
+	.name = "min-change",
+	.type = OPTION_NUMBER,
+	.placeholder = "PERCENT",
+	.help = "the smallest change that is slower or faster (default: 5)",
+};
+static const struct option noise_option = {
+	.name = "noise",
+	.type = OPTION_NUMBER,
+	.placeholder = "PERCENT",
+	.help = "the noise between runs to assume until repeated runs show it (default: 5)",
+};
+static const struct option period_option = {
+	.name = "period",
+	.type = OPTION_NUMBER,
+	.placeholder = "N",
+	.help = "in folded input, one sample counts as N",
 };
 
-struct diff_options diff_options_from(const struct arguments *arguments)
+const struct option *const comparison_options[] = { &normalize_option, &min_change_option,
+						    &noise_option, &period_option, NULL };
+
+struct diff_options diff_options_from(const struct arguments *arguments, double gate)
 {
 	/* A gate lower than the default could otherwise never close. */
-	double min_change = fmin(100 * DIFF_DEFAULT_MIN_CHANGE,
-				 option_number(arguments, "fail-above", INFINITY));
+	double min_change = fmin(100 * DIFF_DEFAULT_MIN_CHANGE, gate);
 	return (struct diff_options){
-		.normalize = option_given(arguments, "normalize"),
-		.min_change = option_number(arguments, "min-change", min_change) / 100,
-		.noise = option_number(arguments, "noise", 100 * DIFF_DEFAULT_NOISE) / 100,
-		.period = option_number(arguments, "period", 0),
+		.normalize = option_given(arguments, &normalize_option),
+		.min_change = option_number(arguments, &min_change_option, min_change) / 100,
+		.noise = option_number(arguments, &noise_option, 100 * DIFF_DEFAULT_NOISE) / 100,
+		.period = option_number(arguments, &period_option, 0),
 	};
 }
 

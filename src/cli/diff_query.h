@@ -5,10 +5,10 @@
 #include "views/diff/diff.h"
 
 /* --normalize, --min-change, --noise and --period. */
-extern const struct option comparison_options[];
+extern const struct option *const comparison_options[];
 
-/* By function. */
-struct diff_options diff_options_from(const struct arguments *arguments);
+/* By function. `gate` is the percentage of --fail-above, or INFINITY. */
+struct diff_options diff_options_from(const struct arguments *arguments, double gate);
 
 /*
  * Opens the same event on both sides where both have it. The filters may leave one side empty, but

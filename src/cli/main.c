@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "output/output.h"
+#include "store/database.h"
 
 static struct error *run_command(const char *name, char **words)
 {

@@ -35,13 +35,13 @@ bool parse_quantity(const char *text, enum quantity quantity, double *out)
 	return unit != text && factor > 0 && number >= 0 && isfinite(*out);
 }
 
-struct error *option_quantity(const struct arguments *arguments, const char *name,
+struct error *option_quantity(const struct arguments *arguments, const struct option *option,
 			      enum quantity quantity, double *out)
 {
-	const char *text = option_text(arguments, name);
+	const char *text = option_text(arguments, option);
 	if (!text || parse_quantity(text, quantity, out))
 		return NULL;
-	return error_usage("--%s takes %s, not '%s'", name,
+	return error_usage("--%s takes %s, not '%s'", option->name,
 			   quantity == QUANTITY_SIZE ? "a size such as 4096, 64K or 10M"
 						     : "a time such as 1.5, 500ms or 2h",
 			   text);

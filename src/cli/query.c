@@ -16,29 +16,117 @@ static const char *suggest_weight(size_t index)
 	return (const char *[]){ "period", "samples", NULL }[index];
 }
 
-const struct option filter_options[] = {
-	{ "event", OPTION_TEXT, "NAME", "this event (default: the first with samples)",
-	  .letter = 'e' },
-	{ "weight", OPTION_TEXT, "WHAT",
-	  "sum period (the default), samples, or a tracepoint's FIELD", .suggest = suggest_weight },
-	{ "run", OPTION_COUNT, "N", "only the Nth capture of the database" },
-	{ "pid", OPTION_LIST, "PID,...", "only these processes" },
-	{ "tid", OPTION_LIST, "TID,...", "only these threads" },
-	{ "comm", OPTION_LIST, "NAME,...", "only threads with these names" },
-	{ "cpu", OPTION_LIST, "LIST", "only these CPUs, such as 0,2-3" },
-	{ "dso", OPTION_LIST, "NAME,...", "only samples taken in these binaries" },
-	{ "kernel", OPTION_FLAG, NULL, "only samples taken in the kernel" },
-	{ "user", OPTION_FLAG, NULL, "only samples taken outside the kernel" },
-	{ "time", OPTION_TEXT, "FROM,TO",
-	  "only this time, from the run's first sample; such as 1.5,3 or 10m, or ,500ms" },
-	{ "focus", OPTION_TEXT, "REGEX", "only stacks with a function that matches" },
-	{ "ignore", OPTION_TEXT, "REGEX", "only stacks with no function that matches" },
-	{ "inline", OPTION_FLAG, NULL, "count inlined functions apart (the default in stacks)" },
-	{ "no-inline", OPTION_FLAG, NULL,
-	  "count inlined functions in the one that holds them (the default in tables)" },
-	{ "show-art-frames", OPTION_FLAG, NULL, "keep the frames of Android's Java interpreter" },
-	{ 0 },
+const struct option event_option = {
+	.name = "event",
+	.type = OPTION_TEXT,
+	.placeholder = "NAME",
+	.help = "this event (default: the first with samples)",
+	.letter = 'e',
 };
+const struct option weight_option = {
+	.name = "weight",
+	.type = OPTION_TEXT,
+	.placeholder = "WHAT",
+	.help = "sum period (the default), samples, or a tracepoint's FIELD",
+	.suggest = suggest_weight,
+};
+static const struct option run_option = {
+	.name = "run",
+	.type = OPTION_COUNT,
+	.placeholder = "N",
+	.help = "only the Nth capture of the database",
+};
+static const struct option pid_option = {
+	.name = "pid",
+	.type = OPTION_LIST,
+	.placeholder = "PID,...",
+	.help = "only these processes",
+};
+static const struct option tid_option = {
+	.name = "tid",
+	.type = OPTION_LIST,
+	.placeholder = "TID,...",
+	.help = "only these threads",
+};
+static const struct option comm_option = {
+	.name = "comm",
+	.type = OPTION_LIST,
+	.placeholder = "NAME,...",
+	.help = "only threads with these names",
+};
+static const struct option cpu_option = {
+	.name = "cpu",
+	.type = OPTION_LIST,
+	.placeholder = "LIST",
+	.help = "only these CPUs, such as 0,2-3",
+};
+static const struct option dso_option = {
+	.name = "dso",
+	.type = OPTION_LIST,
+	.placeholder = "NAME,...",
+	.help = "only samples taken in these binaries",
+};
+static const struct option kernel_option = {
+	.name = "kernel",
+	.type = OPTION_FLAG,
+	.help = "only samples taken in the kernel",
+};
+static const struct option user_option = {
+	.name = "user",
+	.type = OPTION_FLAG,
+	.help = "only samples taken outside the kernel",
+};
+static const struct option time_option = {
+	.name = "time",
+	.type = OPTION_TEXT,
+	.placeholder = "FROM,TO",
+	.help = "only this time, from the run's first sample; such as 1.5,3 or 10m, or ,500ms",
+};
+static const struct option focus_option = {
+	.name = "focus",
+	.type = OPTION_TEXT,
+	.placeholder = "REGEX",
+	.help = "only stacks with a function that matches",
+};
+static const struct option ignore_option = {
+	.name = "ignore",
+	.type = OPTION_TEXT,
+	.placeholder = "REGEX",
+	.help = "only stacks with no function that matches",
+};
+const struct option inline_option = {
+	.name = "inline",
+	.type = OPTION_FLAG,
+	.help = "count inlined functions apart (the default in stacks)",
+};
+static const struct option no_inline_option = {
+	.name = "no-inline",
+	.type = OPTION_FLAG,
+	.help = "count inlined functions in the one that holds them (the default in tables)",
+};
+static const struct option show_art_frames_option = {
+	.name = "show-art-frames",
+	.type = OPTION_FLAG,
+	.help = "keep the frames of Android's Java interpreter",
+};
+
+const struct option *const filter_options[] = { &event_option,
+						&weight_option,
+						&run_option,
+						&pid_option,
+						&tid_option,
+						&comm_option,
+						&cpu_option,
+						&dso_option,
+						&kernel_option,
+						&user_option,
+						&time_option,
+						&focus_option,
+						&ignore_option,
+						&inline_option,
+						&no_inline_option,
+						&show_art_frames_option,
+						NULL };
 
 /* An empty text leaves *seconds as it was. */
 static bool parse_seconds(const char *text, const char *end, double *seconds)
@@ -64,29 +152,29 @@ static struct error *parse_time(const char *text, struct filter *filter)
 struct error *request_from(const struct arguments *arguments, enum inlines inlines,
 			   struct profile_request *out)
 {
-	TRY(options_exclude(arguments, "kernel", "user"));
-	TRY(options_exclude(arguments, "inline", "no-inline"));
-	if (!option_count(arguments, "run", 1))
+	TRY(options_exclude(arguments, &kernel_option, &user_option));
+	TRY(options_exclude(arguments, &inline_option, &no_inline_option));
+	if (!option_count(arguments, &run_option, 1))
 		return error_usage("runs are numbered from 1");
-	*out = (struct profile_request){ .event = option_text(arguments, "event"),
-					 .weight = option_text(arguments, "weight") };
+	*out = (struct profile_request){ .event = option_text(arguments, &event_option),
+					 .weight = option_text(arguments, &weight_option) };
 	out->filter = (struct filter){
-		.run = (uint32_t)option_count(arguments, "run", 0),
-		.pids = option_list(arguments, "pid"),
-		.tids = option_list(arguments, "tid"),
-		.comms = option_list(arguments, "comm"),
-		.cpus = option_list(arguments, "cpu"),
-		.dsos = option_list(arguments, "dso"),
-		.kernel_only = option_given(arguments, "kernel"),
-		.user_only = option_given(arguments, "user"),
-		.focus = option_text(arguments, "focus"),
-		.ignore = option_text(arguments, "ignore"),
+		.run = (uint32_t)option_count(arguments, &run_option, 0),
+		.pids = option_list(arguments, &pid_option),
+		.tids = option_list(arguments, &tid_option),
+		.comms = option_list(arguments, &comm_option),
+		.cpus = option_list(arguments, &cpu_option),
+		.dsos = option_list(arguments, &dso_option),
+		.kernel_only = option_given(arguments, &kernel_option),
+		.user_only = option_given(arguments, &user_option),
+		.focus = option_text(arguments, &focus_option),
+		.ignore = option_text(arguments, &ignore_option),
 		.view.inlines = inlines == STACKS_SHOW_INLINES
-					? !option_given(arguments, "no-inline")
-					: option_given(arguments, "inline"),
-		.view.art_frames = option_given(arguments, "show-art-frames"),
+					? !option_given(arguments, &no_inline_option)
+					: option_given(arguments, &inline_option),
+		.view.art_frames = option_given(arguments, &show_art_frames_option),
 	};
-	const char *time = option_text(arguments, "time");
+	const char *time = option_text(arguments, &time_option);
 	return time ? parse_time(time, &out->filter) : NULL;
 }
 
@@ -104,19 +192,20 @@ void query_close(struct query *query)
 	database_close(query->database);
 }
 
-struct error *check_flame_option(const struct arguments *arguments)
+struct error *check_flame_option(const struct arguments *arguments,
+				 const struct option *flame_option)
 {
-	const char *flame = option_text(arguments, "flame"),
-		   *output = option_text(arguments, "output");
+	const char *flame = option_text(arguments, flame_option),
+		   *output = option_text(arguments, &output_option);
 	if (flame && output && text_equal(flame, output))
 		return error_usage("--flame and -o name the same file");
 	return NULL;
 }
 
-bool flame_displaces_tables(const struct arguments *arguments)
+bool flame_displaces_tables(const struct arguments *arguments, const struct option *flame_option)
 {
-	const char *flame = option_text(arguments, "flame");
-	return flame && text_equal(flame, "-") && !option_given(arguments, "output");
+	const char *flame = option_text(arguments, flame_option);
+	return flame && text_equal(flame, "-") && !option_given(arguments, &output_option);
 }
 
 char *describe_filters(const struct arguments *arguments)

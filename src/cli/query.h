@@ -9,7 +9,8 @@
 /* For --sort. */
 extern const char *const sort_names[];
 
-extern const struct option filter_options[];
+extern const struct option event_option, weight_option, inline_option;
+extern const struct option *const filter_options[];
 #define FILTER_OPTIONS                                                                             \
 	{                                                                                          \
 		"Filters", filter_options                                                          \
@@ -44,8 +45,9 @@ void query_close(struct query *query);
 
 /* For a command with --flame FILE beside its tables. With "-" the picture has standard output to
  * itself. */
-struct error *check_flame_option(const struct arguments *arguments);
-bool flame_displaces_tables(const struct arguments *arguments);
+struct error *check_flame_option(const struct arguments *arguments,
+				 const struct option *flame_option);
+bool flame_displaces_tables(const struct arguments *arguments, const struct option *flame_option);
 
 /* The filters as they were typed, or NULL if there are none. The caller owns it. */
 char *describe_filters(const struct arguments *arguments);

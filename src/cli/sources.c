@@ -8,20 +8,45 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "cli/destination.h"
 #include "cli/progress.h"
 #include "output/output.h"
 
 #define ADDRESS_SPACE_PER_JOB (512 << 20)
 
-const struct option symbol_options[] = {
-	{ "symfs", OPTION_LIST, "DIR",
-	  "look for binaries in DIR: a sysroot, a build-id tree or a build tree; may be repeated" },
-	{ "kallsyms", OPTION_TEXT, "FILE", "the device's /proc/kallsyms, plain or compressed" },
-	{ "vmlinux", OPTION_TEXT, "FILE", "the device's kernel image" },
-	{ "no-lines", OPTION_FLAG, NULL, "skip source lines and inline frames, for speed" },
-	{ "jobs", OPTION_COUNT, "N", "use N threads (default: one for each CPU)", .letter = 'j' },
-	{ 0 },
+static const struct option symfs_option = {
+	.name = "symfs",
+	.type = OPTION_LIST,
+	.placeholder = "DIR",
+	.help = "look for binaries in DIR: a sysroot, a build-id tree or a build tree; may be repeated",
 };
+static const struct option kallsyms_option = {
+	.name = "kallsyms",
+	.type = OPTION_TEXT,
+	.placeholder = "FILE",
+	.help = "the device's /proc/kallsyms, plain or compressed",
+};
+static const struct option vmlinux_option = {
+	.name = "vmlinux",
+	.type = OPTION_TEXT,
+	.placeholder = "FILE",
+	.help = "the device's kernel image",
+};
+static const struct option no_lines_option = {
+	.name = "no-lines",
+	.type = OPTION_FLAG,
+	.help = "skip source lines and inline frames, for speed",
+};
+static const struct option jobs_option = {
+	.name = "jobs",
+	.type = OPTION_COUNT,
+	.placeholder = "N",
+	.help = "use N threads (default: one for each CPU)",
+	.letter = 'j',
+};
+
+const struct option *const symbol_options[] = { &symfs_option,    &kallsyms_option, &vmlinux_option,
+						&no_lines_option, &jobs_option,     NULL };
 
 /* A job may start as many again, and each thread reserves a stack and 64 MiB of heap. Under
  * `ulimit -v` those would leave no room for data. */
@@ -45,15 +70,15 @@ static void report_refusal(const char *why)
 
 struct symbol_sources symbol_sources_from(const struct arguments *arguments)
 {
-	struct name_list symfs = option_list(arguments, "symfs");
-	size_t jobs = option_count(arguments, "jobs", 0);
+	struct name_list symfs = option_list(arguments, &symfs_option);
+	size_t jobs = option_count(arguments, &jobs_option, 0);
 	jobs = fit_to_address_space(jobs ? jobs : usable_cores());
 	return (struct symbol_sources){
 		.symfs = symfs.items,
 		.symfs_count = symfs.count,
-		.kallsyms = option_text(arguments, "kallsyms"),
-		.vmlinux = option_text(arguments, "vmlinux"),
-		.no_lines = option_given(arguments, "no-lines"),
+		.kallsyms = option_text(arguments, &kallsyms_option),
+		.vmlinux = option_text(arguments, &vmlinux_option),
+		.no_lines = option_given(arguments, &no_lines_option),
 		.jobs = (unsigned)MIN(jobs, MAX_JOBS),
 		.report_refusal = report_refusal,
 	};
@@ -62,7 +87,7 @@ struct symbol_sources symbol_sources_from(const struct arguments *arguments)
 struct error *output_database_from(const struct arguments *arguments, const char *usual,
 				   const char **out)
 {
-	const char *path = option_text(arguments, "output");
+	const char *path = option_text(arguments, &output_option);
 	*out = path ? path : usual;
 	if (path && (!*path || text_equal(path, "-")))
 		return error_usage(

@@ -7,7 +7,7 @@
 #define DEFAULT_CAPTURE "perf.data"
 #define DEFAULT_DATABASE "perf.db"
 
-extern const struct option symbol_options[];
+extern const struct option *const symbol_options[];
 #define CAPTURE_SYMBOL_OPTIONS                                                                     \
 	{                                                                                          \
 		"Symbols, when DB is a capture", symbol_options                                    \

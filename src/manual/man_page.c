@@ -85,17 +85,17 @@ static void put_option(struct buffer *out, const struct option *option)
 	put_lines(out, option->help, strlen(option->help));
 }
 
-static bool has_options(const struct command *command, const struct option *options)
+static bool has_options(const struct command *command, const struct option_group *options)
 {
 	each_group(group, command) {
-		if (group->options == options)
+		if (group->options == options->options && group->generate == options->generate)
 			return true;
 	}
 	return false;
 }
 
 /* A table of options is described once, by itself, if most commands have it. */
-static bool is_shared(const struct option *options)
+static bool is_shared(const struct option_group *options)
 {
 	size_t count = 0, users = 0;
 	for (; commands[count]; count++)
@@ -107,7 +107,7 @@ static void put_shared_titles(struct buffer *out, const struct command *command)
 {
 	SCOPED(vec_free) struct buffer titles = { 0 }, refused = { 0 };
 	each_group(group, command) {
-		if (is_shared(group->options))
+		if (is_shared(group))
 			buffer_join(&titles, "; ", group->title);
 	}
 	each_option(option, command) {
@@ -127,7 +127,7 @@ static void put_command(struct buffer *out, const struct command *command)
 	put_description(out, command->description);
 	each_group(group, command) {
 		each_option_in(option, group) {
-			if (!is_shared(group->options) && option_is_offered(command, option))
+			if (!is_shared(group) && option_is_offered(command, option))
 				put_option(out, option);
 		}
 	}
@@ -143,7 +143,7 @@ void put_man_commands(struct buffer *out)
 		put_command(out, commands[i]);
 }
 
-static bool is_first_user(size_t index, const struct option *options)
+static bool is_first_user(size_t index, const struct option_group *options)
 {
 	for (size_t i = 0; i < index; i++) {
 		if (has_options(commands[i], options))
@@ -156,7 +156,7 @@ void put_man_shared_options(struct buffer *out)
 {
 	for (size_t i = 0; commands[i]; i++) {
 		each_group(group, commands[i]) {
-			if (!is_shared(group->options) || !is_first_user(i, group->options))
+			if (!is_shared(group) || !is_first_user(i, group))
 				continue;
 			buffer_printf(out, ".SS %s\n", group->title);
 			each_option_in(option, group)

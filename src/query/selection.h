@@ -1,13 +1,8 @@
 /* The shared filters, applied to one database. */
 #pragma once
 
+#include "base/option.h"
 #include "query/stack_view.h"
-
-/* Each item may be several, with commas between. An empty list allows everything. */
-struct name_list {
-	const char *const *items;
-	size_t count;
-};
 
 /* All zeroes keeps every sample. */
 struct filter {

@@ -10,14 +10,27 @@ enum view { BY_INSTRUCTION, BY_SOURCE_LINE };
 
 static const char *const view_names[] = { "instruction", "line", NULL };
 
-static const struct option listing_options[] = {
-	{ "by", OPTION_CHOICE, NULL, "instructions (the default), or source lines alone",
-	  view_names },
-	{ "full", OPTION_FLAG, NULL, "all of a long function, not only its hot regions" },
-	{ "limit", OPTION_COUNT, "N", "only the regions around the N hottest rows (0: all)",
-	  .letter = 'n' },
-	{ 0 },
+static const struct option by_option = {
+	.name = "by",
+	.type = OPTION_CHOICE,
+	.help = "instructions (the default), or source lines alone",
+	.choices = view_names,
 };
+static const struct option full_option = {
+	.name = "full",
+	.type = OPTION_FLAG,
+	.help = "all of a long function, not only its hot regions",
+};
+static const struct option annotate_limit_option = {
+	.name = "limit",
+	.type = OPTION_COUNT,
+	.placeholder = "N",
+	.help = "only the regions around the N hottest rows (0: all)",
+	.letter = 'n',
+};
+
+static const struct option *const listing_options[] = { &by_option, &full_option,
+							&annotate_limit_option, NULL };
 
 /* A lone operand is a function, unless it is a database or a file that is named like a capture. A
  * program often lies in the current directory under the name of one of its functions. */
@@ -53,9 +66,9 @@ static void put_function(struct output *output, const struct profile *profile,
 static void put_listing(struct output *output, const struct arguments *arguments,
 			const struct annotation *annotation, enum view view)
 {
-	size_t limit = option_given(arguments, "full")
+	size_t limit = option_given(arguments, &full_option)
 			       ? 0
-			       : option_count(arguments, "limit", AUTOMATIC_LIMIT);
+			       : option_count(arguments, &limit_option, AUTOMATIC_LIMIT);
 	bool is_partial = view == BY_SOURCE_LINE ? render_source_lines(output, annotation, limit)
 						 : render_instructions(output, annotation, limit);
 	if (is_partial || annotation->missing_source)
@@ -75,7 +88,7 @@ static struct error *run(const struct arguments *arguments)
 		path = typed;
 		typed = NULL;
 	}
-	enum view view = option_choice(arguments, "by", BY_INSTRUCTION);
+	enum view view = option_choice(arguments, &by_option, BY_INSTRUCTION);
 	struct annotate_options options;
 	struct profile_request request;
 	uint32_t function;

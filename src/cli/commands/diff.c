@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/diff_query.h"
@@ -9,15 +11,33 @@
 #define MOST_DEFAULT_ROWS 50
 #define CALLER_ROWS 10
 
-static const struct option options[] = {
-	{ "by", OPTION_CHOICE, NULL, "what a row is (default: function)", grouping_names },
-	{ "sort", OPTION_CHOICE, NULL, "show own cost (the default), or with callees'",
-	  sort_names },
-	{ "fail-above", OPTION_NUMBER, "PERCENT",
-	  "exit with status 3 if the whole, or a row, is slower by this much" },
-	{ "flame", OPTION_TEXT, "FILE", "also draw a differential flame graph, as SVG" },
-	{ 0 },
+static const struct option by_option = {
+	.name = "by",
+	.type = OPTION_CHOICE,
+	.help = "what a row is (default: function)",
+	.choices = grouping_names,
 };
+static const struct option sort_option = {
+	.name = "sort",
+	.type = OPTION_CHOICE,
+	.help = "show own cost (the default), or with callees'",
+	.choices = sort_names,
+};
+static const struct option fail_above_option = {
+	.name = "fail-above",
+	.type = OPTION_NUMBER,
+	.placeholder = "PERCENT",
+	.help = "exit with status 3 if the whole, or a row, is slower by this much",
+};
+static const struct option flame_option = {
+	.name = "flame",
+	.type = OPTION_TEXT,
+	.placeholder = "FILE",
+	.help = "also draw a differential flame graph, as SVG",
+};
+
+static const struct option *const options[] = { &by_option, &sort_option, &fail_above_option,
+						&flame_option, NULL };
 
 struct comparison {
 	struct database *databases[SIDE_COUNT];
@@ -37,8 +57,9 @@ static void comparison_close(struct comparison *comparison)
 
 static struct error *compare(struct comparison *comparison, const struct arguments *arguments)
 {
-	struct diff_options settings = diff_options_from(arguments);
-	settings.grouping = (enum grouping)option_choice(arguments, "by", BY_FUNCTION);
+	struct diff_options settings = diff_options_from(
+		arguments, option_number(arguments, &fail_above_option, INFINITY));
+	settings.grouping = (enum grouping)option_choice(arguments, &by_option, BY_FUNCTION);
 	struct profile_request request;
 	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
 	top_prepare_request(&request, settings.grouping);
@@ -72,7 +93,7 @@ static struct error *draw_flame(struct comparison *comparison, const struct argu
 	diff_tree_build(&tree, &comparison->diff, comparison->stacks[BEFORE],
 			comparison->stacks[AFTER]);
 	SCOPED(destination_close) struct destination destination = { 0 };
-	TRY(destination_open(&destination, option_text(arguments, "flame")));
+	TRY(destination_open(&destination, option_text(arguments, &flame_option)));
 	write_diff_flame(destination.stream, &comparison->diff, &tree);
 	return destination_finish(&destination);
 }
@@ -96,7 +117,7 @@ static void put_rows(struct output *output, const struct diff *diff,
 
 static struct error *put_tables(struct diff *diff, const struct arguments *arguments)
 {
-	bool by_total = option_choice(arguments, "sort", 0);
+	bool by_total = option_choice(arguments, &sort_option, 0);
 	SCOPED(destination_close) struct destination destination = { 0 };
 	TRY(destination_open_tables(&destination, arguments));
 	struct output *output = destination.output;
@@ -144,16 +165,16 @@ static struct error *run(const struct arguments *arguments)
 	if (text_equal(operand(arguments, BEFORE), "-") &&
 	    text_equal(operand(arguments, AFTER), "-"))
 		return error_usage("only one side can come from standard input");
-	TRY(check_flame_option(arguments));
+	TRY(check_flame_option(arguments, &flame_option));
 	SCOPED(comparison_close) struct comparison comparison = { 0 };
 	TRY(compare(&comparison, arguments));
-	if (option_given(arguments, "flame"))
+	if (option_given(arguments, &flame_option))
 		TRY(draw_flame(&comparison, arguments));
-	if (!flame_displaces_tables(arguments))
+	if (!flame_displaces_tables(arguments, &flame_option))
 		TRY(put_tables(&comparison.diff, arguments));
-	if (!option_given(arguments, "fail-above"))
+	if (!option_given(arguments, &fail_above_option))
 		return NULL;
-	return check_gate(&comparison.diff, option_number(arguments, "fail-above", 0));
+	return check_gate(&comparison.diff, option_number(arguments, &fail_above_option, 0));
 }
 
 const struct command diff_command = {

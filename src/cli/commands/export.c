@@ -11,12 +11,19 @@
 enum export_format { EXPORT_FOLDED, EXPORT_PPROF, EXPORT_SPEEDSCOPE, EXPORT_CSV };
 static const char *const format_names[] = { "folded", "pprof", "speedscope", "csv", NULL };
 
-static const struct option options[] = {
-	{ "format", OPTION_CHOICE, NULL,
-	  "what to write (default: by the ending of -o FILE, else folded)", format_names },
-	{ "no-stacks", OPTION_FLAG, NULL, "leave the stack column out of CSV" },
-	{ 0 },
+static const struct option export_format_option = {
+	.name = "format",
+	.type = OPTION_CHOICE,
+	.help = "what to write (default: by the ending of -o FILE, else folded)",
+	.choices = format_names,
 };
+static const struct option no_stacks_option = {
+	.name = "no-stacks",
+	.type = OPTION_FLAG,
+	.help = "leave the stack column out of CSV",
+};
+
+static const struct option *const options[] = { &export_format_option, &no_stacks_option, NULL };
 
 static enum export_format format_of_path(const char *path)
 {
@@ -35,7 +42,7 @@ static struct error *write_export(const struct arguments *arguments, const struc
 		return write_pprof(stream, query->profile, warnings);
 	if (format == EXPORT_CSV)
 		return write_sample_csv(stream, query->profile,
-					!option_given(arguments, "no-stacks"));
+					!option_given(arguments, &no_stacks_option));
 	if (format == EXPORT_SPEEDSCOPE) {
 		SCOPED(free_at) char *name = describe_profile(query->profile);
 		return write_speedscope(stream, query->profile, name);
@@ -49,10 +56,10 @@ static struct error *run(const struct arguments *arguments)
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	SCOPED(warnings_free) struct warnings warnings = { 0 };
-	const char *path = option_text(arguments, "output");
+	const char *path = option_text(arguments, &output_option);
 	enum export_format format = (enum export_format)option_choice(
-		arguments, "format", (int)format_of_path(path ? path : ""));
-	if (option_given(arguments, "no-stacks") && format != EXPORT_CSV)
+		arguments, &format_option, (int)format_of_path(path ? path : ""));
+	if (option_given(arguments, &no_stacks_option) && format != EXPORT_CSV)
 		return error_usage("--no-stacks is only for --format csv");
 	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
 	TRY(query_load(&query, arguments, operand(arguments, 0), &request));

@@ -8,47 +8,77 @@
 #define NARROWEST_PAGE 200
 #define WIDEST_PAGE 100000
 
-static const struct option options[] = {
-	{ "reverse", OPTION_FLAG, NULL,
-	  "start from the functions that were running, with their callers on top" },
-	{ "chart", OPTION_FLAG, NULL, "keep each thread's samples in time order" },
-	{ "root", OPTION_CHOICE, NULL,
-	  "what stacks grow from (default: comm, a thread's name; with --chart thread, with --reverse none)",
-	  call_root_names },
-	{ "icicle", OPTION_FLAG, NULL, "draw it from the top down" },
-	{ "title", OPTION_TEXT, "TEXT", "the heading" },
-	{ "width", OPTION_COUNT, "PIXELS", "a fixed width (default: 1200, or the browser's)" },
-	{ "min-width", OPTION_NUMBER, "PIXELS",
-	  "show narrower frames only on zooming in (default: 0.25, or more in a crowded graph)" },
-	{ 0 },
+static const struct option reverse_option = {
+	.name = "reverse",
+	.type = OPTION_FLAG,
+	.help = "start from the functions that were running, with their callers on top",
 };
+static const struct option chart_option = {
+	.name = "chart",
+	.type = OPTION_FLAG,
+	.help = "keep each thread's samples in time order",
+};
+static const struct option root_option = {
+	.name = "root",
+	.type = OPTION_CHOICE,
+	.help = "what stacks grow from (default: comm, a thread's name; with --chart thread, with --reverse none)",
+	.choices = call_root_names,
+};
+static const struct option icicle_option = {
+	.name = "icicle",
+	.type = OPTION_FLAG,
+	.help = "draw it from the top down",
+};
+static const struct option title_option = {
+	.name = "title",
+	.type = OPTION_TEXT,
+	.placeholder = "TEXT",
+	.help = "the heading",
+};
+static const struct option width_option = {
+	.name = "width",
+	.type = OPTION_COUNT,
+	.placeholder = "PIXELS",
+	.help = "a fixed width (default: 1200, or the browser's)",
+};
+static const struct option min_width_option = {
+	.name = "min-width",
+	.type = OPTION_NUMBER,
+	.placeholder = "PIXELS",
+	.help = "show narrower frames only on zooming in (default: 0.25, or more in a crowded graph)",
+};
+
+static const struct option *const options[] = { &reverse_option,   &chart_option, &root_option,
+						&icicle_option,    &title_option, &width_option,
+						&min_width_option, NULL };
 
 static struct error *flame_from(const struct arguments *arguments, struct flame *out)
 {
-	size_t width = option_count(arguments, "width", 0);
-	if (option_given(arguments, "width") && (width < NARROWEST_PAGE || width > WIDEST_PAGE))
+	size_t width = option_count(arguments, &width_option, 0);
+	if (option_given(arguments, &width_option) &&
+	    (width < NARROWEST_PAGE || width > WIDEST_PAGE))
 		return error_usage("--width takes from %d to %d pixels", NARROWEST_PAGE,
 				   WIDEST_PAGE);
-	TRY(options_exclude(arguments, "reverse", "chart"));
-	const char *title = option_text(arguments, "title");
-	if (!title && option_given(arguments, "chart"))
+	TRY(options_exclude(arguments, &reverse_option, &chart_option));
+	const char *title = option_text(arguments, &title_option);
+	if (!title && option_given(arguments, &chart_option))
 		title = "Flame chart";
-	if (!title && option_given(arguments, "reverse"))
+	if (!title && option_given(arguments, &reverse_option))
 		title = "Reversed flame graph";
 	*out = (struct flame){ .title = title,
-			       .is_icicle = option_given(arguments, "icicle"),
+			       .is_icicle = option_given(arguments, &icicle_option),
 			       .width = (unsigned)width,
-			       .has_min_width = option_given(arguments, "min-width"),
-			       .min_width = option_number(arguments, "min-width", 0) };
+			       .has_min_width = option_given(arguments, &min_width_option),
+			       .min_width = option_number(arguments, &min_width_option, 0) };
 	return NULL;
 }
 
 static enum call_root root_from(const struct arguments *arguments)
 {
-	enum call_root usual = option_given(arguments, "chart")     ? ROOT_THREAD
-			       : option_given(arguments, "reverse") ? ROOT_NONE
-								    : ROOT_COMM;
-	return (enum call_root)option_choice(arguments, "root", (int)usual);
+	enum call_root usual = option_given(arguments, &chart_option)     ? ROOT_THREAD
+			       : option_given(arguments, &reverse_option) ? ROOT_NONE
+									  : ROOT_COMM;
+	return (enum call_root)option_choice(arguments, &root_option, (int)usual);
 }
 
 /* The caller owns it. */
@@ -61,11 +91,11 @@ static char *subtitle_of(const struct arguments *arguments, const struct profile
 	buffer_puts(&text, summary);
 	if (shares)
 		buffer_printf(&text, "\n%s", shares);
-	if (option_given(arguments, "reverse"))
+	if (option_given(arguments, &reverse_option))
 		buffer_puts(
 			&text,
 			"\nStacks start from the function that was running and go on to its callers");
-	if (option_given(arguments, "chart"))
+	if (option_given(arguments, &chart_option))
 		buffer_puts(
 			&text,
 			"\nEach root's samples run from left to right in time order, with no gaps between them");
@@ -79,7 +109,7 @@ static char *subtitle_of(const struct arguments *arguments, const struct profile
 static struct error *check_drawable(const struct arguments *arguments,
 				    const struct profile *profile)
 {
-	if (option_given(arguments, "chart") && profile->catalog->runs.count > 2 &&
+	if (option_given(arguments, &chart_option) && profile->catalog->runs.count > 2 &&
 	    !profile->selection.filter.run)
 		return error_usage("--chart follows one run; choose it with --run, from 1 to %zu",
 				   profile->catalog->runs.count - 1);
@@ -120,9 +150,9 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(flame_excerpt_free) struct flame_excerpt excerpt = { 0 };
 	call_tree_build(&tree, query.profile, (struct call_tree_options){ root_from(arguments) });
 	flame.tree = &tree;
-	if (option_given(arguments, "reverse"))
+	if (option_given(arguments, &reverse_option))
 		flame_reverse(&excerpt, &tree, flame_excerpt_least(&flame));
-	if (option_given(arguments, "chart"))
+	if (option_given(arguments, &chart_option))
 		TRY(flame_chart(&excerpt, &tree, query.profile, root_from(arguments),
 				flame_excerpt_least(&flame)));
 	SCOPED(free_at) char *subtitle = subtitle_of(arguments, query.profile, &excerpt);
@@ -130,7 +160,7 @@ static struct error *run(const struct arguments *arguments)
 	flame.unit = query.profile->unit;
 	flame.subtitle = subtitle;
 	flame.warnings = &warnings;
-	return write_to_destination(&query, option_text(arguments, "output"), &flame);
+	return write_to_destination(&query, option_text(arguments, &output_option), &flame);
 }
 
 const struct command flame_command = {

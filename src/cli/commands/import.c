@@ -13,20 +13,41 @@ static const char *suggest_arch(size_t index)
 	return arch_names[ARCH_UNKNOWN + 1 + index];
 }
 
-static const struct option options[] = {
-	{ "output", OPTION_TEXT, "DB", "the database to write (default: " DEFAULT_DATABASE ")",
-	  .letter = 'o' },
-	{ "force", OPTION_FLAG, NULL, "replace DB even if it is not a pdb database",
-	  .letter = 'f' },
-	{ "concat", OPTION_FLAG, NULL,
-	  "make the captures one run, as the rotated files of one recording" },
-	{ "arch", OPTION_TEXT, "NAME",
-	  "the machine of a capture that does not say: x86_64, i386, arm64, arm, mips or mips64",
-	  .suggest = suggest_arch },
-	{ "formats", OPTION_TEXT, "DIR",
-	  "a copy of the device's tracefs events/, for a capture that has lost its tracepoint formats" },
-	{ 0 },
+static const struct option import_output_option = {
+	.name = "output",
+	.type = OPTION_TEXT,
+	.placeholder = "DB",
+	.help = "the database to write (default: " DEFAULT_DATABASE ")",
+	.letter = 'o',
 };
+static const struct option force_option = {
+	.name = "force",
+	.type = OPTION_FLAG,
+	.help = "replace DB even if it is not a pdb database",
+	.letter = 'f',
+};
+static const struct option concat_option = {
+	.name = "concat",
+	.type = OPTION_FLAG,
+	.help = "make the captures one run, as the rotated files of one recording",
+};
+static const struct option arch_option = {
+	.name = "arch",
+	.type = OPTION_TEXT,
+	.placeholder = "NAME",
+	.help = "the machine of a capture that does not say: x86_64, i386, arm64, arm, mips or mips64",
+	.suggest = suggest_arch,
+};
+static const struct option formats_option = {
+	.name = "formats",
+	.type = OPTION_TEXT,
+	.placeholder = "DIR",
+	.help = "a copy of the device's tracefs events/, for a capture that has lost its tracepoint formats",
+};
+
+static const struct option *const options[] = { &import_output_option, &force_option,
+						&concat_option,        &arch_option,
+						&formats_option,       NULL };
 
 static struct error *check_captures(struct name_list captures, const char *path)
 {
@@ -57,16 +78,16 @@ static struct error *run(const struct arguments *arguments)
 	TRY(output_database_from(arguments, DEFAULT_DATABASE, &path));
 	struct import_options settings = {
 		.symbols = symbol_sources_from(arguments),
-		.arch = option_text(arguments, "arch"),
-		.formats = option_text(arguments, "formats"),
-		.concatenate = option_given(arguments, "concat"),
+		.arch = option_text(arguments, &arch_option),
+		.formats = option_text(arguments, &formats_option),
+		.concatenate = option_given(arguments, &concat_option),
 	};
 	if (settings.arch && !arch_from_name(settings.arch))
 		return error_usage(
 			"--arch takes x86_64, i386, arm64, arm, mips or mips64, not '%s'",
 			settings.arch);
 	TRY(check_captures(captures, path));
-	TRY(db_check_replaceable(path, option_given(arguments, "force")));
+	TRY(db_check_replaceable(path, option_given(arguments, &force_option)));
 
 	SCOPED(catalog_free_at) struct catalog *catalog = NULL;
 	SCOPED(progress_clear) struct progress progress;

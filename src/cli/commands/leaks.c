@@ -26,75 +26,179 @@ static const char *suggest_moment(size_t index)
 	return index ? NULL : "peak";
 }
 
-static const struct option pairing_options[] = {
-	{ "preset", OPTION_TEXT, "NAME", "a known family (default: the one that DB holds)",
-	  .suggest = suggest_preset },
-	{ "list-presets", OPTION_FLAG, NULL,
-	  "list the families, with the commands that record them" },
-	{ "alloc", OPTION_LIST, "EVENT,...", "the events that allocate" },
-	{ "free", OPTION_LIST, "EVENT,...", "the events that free" },
-	{ "exact", OPTION_FLAG, NULL, "do not add the other events of their family" },
-	{ "key", OPTION_TEXT, "FIELD,...", "the fields that pair a free with its allocation" },
-	{ "free-key", OPTION_TEXT, "FIELD,...", "what the free calls them, if that differs" },
-	{ "size", OPTION_TEXT, "FIELD", "the field with the bytes, or several as A+B" },
-	{ "scope", OPTION_CHOICE, NULL,
-	  "where keys are unique; with process, memory also dies with it (default: global)",
-	  leak_scope_names },
-	{ "page-size", OPTION_TEXT, "SIZE", "for pages in text, which does not give it" },
-	{ 0 },
+static const struct option preset_option = {
+	.name = "preset",
+	.type = OPTION_TEXT,
+	.placeholder = "NAME",
+	.help = "a known family (default: the one that DB holds)",
+	.suggest = suggest_preset,
+};
+static const struct option list_presets_option = {
+	.name = "list-presets",
+	.type = OPTION_FLAG,
+	.help = "list the families, with the commands that record them",
+};
+static const struct option alloc_option = {
+	.name = "alloc",
+	.type = OPTION_LIST,
+	.placeholder = "EVENT,...",
+	.help = "the events that allocate",
+};
+static const struct option free_option = {
+	.name = "free",
+	.type = OPTION_LIST,
+	.placeholder = "EVENT,...",
+	.help = "the events that free",
+};
+static const struct option exact_option = {
+	.name = "exact",
+	.type = OPTION_FLAG,
+	.help = "do not add the other events of their family",
+};
+static const struct option key_option = {
+	.name = "key",
+	.type = OPTION_TEXT,
+	.placeholder = "FIELD,...",
+	.help = "the fields that pair a free with its allocation",
+};
+static const struct option free_key_option = {
+	.name = "free-key",
+	.type = OPTION_TEXT,
+	.placeholder = "FIELD,...",
+	.help = "what the free calls them, if that differs",
+};
+static const struct option size_option = {
+	.name = "size",
+	.type = OPTION_TEXT,
+	.placeholder = "FIELD",
+	.help = "the field with the bytes, or several as A+B",
+};
+static const struct option scope_option = {
+	.name = "scope",
+	.type = OPTION_CHOICE,
+	.help = "where keys are unique; with process, memory also dies with it (default: global)",
+	.choices = leak_scope_names,
+};
+static const struct option page_size_option = {
+	.name = "page-size",
+	.type = OPTION_TEXT,
+	.placeholder = "SIZE",
+	.help = "for pages in text, which does not give it",
 };
 
-static const struct option report_options[] = {
-	{ "by", OPTION_TEXT, "WHAT", "a row is a stack (the default), function, process or FIELD",
-	  .suggest = suggest_grouping },
-	{ "at", OPTION_TEXT, "TIME|peak", "what was live then, not at the end",
-	  .suggest = suggest_moment },
-	{ "min-age", OPTION_TEXT, "TIME",
-	  "leave out younger allocations; such as 500ms, 10 or 2h" },
-	{ "include-exited", OPTION_FLAG, NULL,
-	  "count what a process still held at its exit as outstanding" },
-	{ "list", OPTION_FLAG, NULL, "list the single allocations" },
-	{ "full-stacks", OPTION_FLAG, NULL, "show every frame, the allocator's too" },
-	{ "flame", OPTION_TEXT, "FILE", "also draw a flame graph of the outstanding bytes" },
-	{ "fail-above", OPTION_TEXT, "SIZE",
-	  "exit with status 3 if more is outstanding; such as 10M" },
-	{ "event", OPTION_TEXT, "NAME", "only the allocations of this event", .letter = 'e' },
-	{ "weight" },
-	{ 0 },
+static const struct option *const pairing_options[] = { &preset_option,
+							&list_presets_option,
+							&alloc_option,
+							&free_option,
+							&exact_option,
+							&key_option,
+							&free_key_option,
+							&size_option,
+							&scope_option,
+							&page_size_option,
+							NULL };
+
+static const struct option by_option = {
+	.name = "by",
+	.type = OPTION_TEXT,
+	.placeholder = "WHAT",
+	.help = "a row is a stack (the default), function, process or FIELD",
+	.suggest = suggest_grouping,
 };
+static const struct option at_option = {
+	.name = "at",
+	.type = OPTION_TEXT,
+	.placeholder = "TIME|peak",
+	.help = "what was live then, not at the end",
+	.suggest = suggest_moment,
+};
+static const struct option min_age_option = {
+	.name = "min-age",
+	.type = OPTION_TEXT,
+	.placeholder = "TIME",
+	.help = "leave out younger allocations; such as 500ms, 10 or 2h",
+};
+static const struct option include_exited_option = {
+	.name = "include-exited",
+	.type = OPTION_FLAG,
+	.help = "count what a process still held at its exit as outstanding",
+};
+static const struct option list_option = {
+	.name = "list",
+	.type = OPTION_FLAG,
+	.help = "list the single allocations",
+};
+static const struct option full_stacks_option = {
+	.name = "full-stacks",
+	.type = OPTION_FLAG,
+	.help = "show every frame, the allocator's too",
+};
+static const struct option flame_option = {
+	.name = "flame",
+	.type = OPTION_TEXT,
+	.placeholder = "FILE",
+	.help = "also draw a flame graph of the outstanding bytes",
+};
+static const struct option fail_above_option = {
+	.name = "fail-above",
+	.type = OPTION_TEXT,
+	.placeholder = "SIZE",
+	.help = "exit with status 3 if more is outstanding; such as 10M",
+};
+static const struct option leaks_event_option = {
+	.name = "event",
+	.type = OPTION_TEXT,
+	.placeholder = "NAME",
+	.help = "only the allocations of this event",
+	.letter = 'e',
+};
+static const struct option refused_weight_option = { .name = "weight" };
+
+static const struct option *const report_options[] = { &by_option,
+						       &at_option,
+						       &min_age_option,
+						       &include_exited_option,
+						       &list_option,
+						       &full_stacks_option,
+						       &flame_option,
+						       &fail_above_option,
+						       &leaks_event_option,
+						       &refused_weight_option,
+						       NULL };
 
 static struct error *leak_request_from(const struct arguments *arguments, struct leak_request *out)
 {
 	struct profile_request shared;
 	TRY(request_from(arguments, STACKS_SHOW_INLINES, &shared));
-	const char *by = option_text(arguments, "by"), *at = option_text(arguments, "at");
+	const char *by = option_text(arguments, &by_option),
+		   *at = option_text(arguments, &at_option);
 	int grouping = by ? text_index(leak_grouping_names, by) : LEAKS_BY_STACK;
 	*out = (struct leak_request){
-		.choice = { .preset = option_text(arguments, "preset"),
-			    .allocs = option_list(arguments, "alloc"),
-			    .frees = option_list(arguments, "free"),
-			    .key = option_text(arguments, "key"),
-			    .free_key = option_text(arguments, "free-key"),
-			    .size = option_text(arguments, "size"),
-			    .has_scope = option_given(arguments, "scope"),
-			    .scope = (enum leak_scope)option_choice(arguments, "scope", 0),
-			    .is_exact = option_given(arguments, "exact") },
+		.choice = { .preset = option_text(arguments, &preset_option),
+			    .allocs = option_list(arguments, &alloc_option),
+			    .frees = option_list(arguments, &free_option),
+			    .key = option_text(arguments, &key_option),
+			    .free_key = option_text(arguments, &free_key_option),
+			    .size = option_text(arguments, &size_option),
+			    .has_scope = option_given(arguments, &scope_option),
+			    .scope = (enum leak_scope)option_choice(arguments, &scope_option, 0),
+			    .is_exact = option_given(arguments, &exact_option) },
 		.filter = shared.filter,
 		.event = shared.event,
 		.grouping = grouping < 0 ? LEAKS_BY_FIELD : (enum leak_grouping)grouping,
 		.field = by,
-		.exited_is_outstanding = option_given(arguments, "include-exited"),
+		.exited_is_outstanding = option_given(arguments, &include_exited_option),
 	};
 	if (at)
 		out->moment = text_equal(at, "peak") ? AT_PEAK : AT_TIME;
 	if (out->moment == AT_TIME)
-		TRY(option_quantity(arguments, "at", QUANTITY_TIME, &out->seconds));
+		TRY(option_quantity(arguments, &at_option, QUANTITY_TIME, &out->seconds));
 	double page_size = 0;
-	TRY(option_quantity(arguments, "page-size", QUANTITY_SIZE, &page_size));
+	TRY(option_quantity(arguments, &page_size_option, QUANTITY_SIZE, &page_size));
 	out->page_size = (uint64_t)MIN(page_size, MAX_PAGE_SIZE + 1);
-	if (option_given(arguments, "page-size") && __builtin_popcountll(out->page_size) != 1)
+	if (option_given(arguments, &page_size_option) && __builtin_popcountll(out->page_size) != 1)
 		return error_usage("--page-size takes a power of two, such as 4K or 16K");
-	return option_quantity(arguments, "min-age", QUANTITY_TIME, &out->min_age);
+	return option_quantity(arguments, &min_age_option, QUANTITY_TIME, &out->min_age);
 }
 
 /* Commands are there to be copied, so they are never wrapped or shortened. */
@@ -133,13 +237,13 @@ static struct error *list_presets(const struct arguments *arguments)
 /* The shared filters, and the two of this command's own. The caller owns it. */
 static char *describe_leak_filters(const struct arguments *arguments)
 {
-	static const char *const own[] = { "event", "min-age" };
+	static const struct option *const own[] = { &event_option, &min_age_option };
 	SCOPED(free_at) char *shared = describe_filters(arguments);
 	struct buffer text = { 0 };
 	buffer_puts(&text, shared ? shared : "");
 	for (size_t i = 0; i < COUNT_OF(own); i++) {
 		if (option_given(arguments, own[i]))
-			buffer_printf(&text, "%s--%s %s", text.count ? " " : "", own[i],
+			buffer_printf(&text, "%s--%s %s", text.count ? " " : "", own[i]->name,
 				      option_text(arguments, own[i]));
 	}
 	if (text.count)
@@ -163,7 +267,7 @@ static struct error *write_tables(struct leak_report report, const struct argume
 	TRY(destination_open_tables(&destination, arguments));
 	report.output = destination.output;
 	put_leak_summary(&report);
-	bool lists = option_given(arguments, "list");
+	bool lists = option_given(arguments, &list_option);
 	bool has_stacks = leaks->grouping == LEAKS_BY_STACK;
 	size_t count = lists ? leaks->objects.count : leaks->rows.count;
 	size_t shown = rows_to_show(arguments, count,
@@ -178,19 +282,19 @@ static struct error *write_tables(struct leak_report report, const struct argume
 
 static struct error *run(const struct arguments *arguments)
 {
-	if (option_given(arguments, "list-presets"))
+	if (option_given(arguments, &list_presets_option))
 		return list_presets(arguments);
 	struct leak_request request = { .moment = AT_END };
 	double allowed = INFINITY;
-	const char *flame = option_text(arguments, "flame");
-	TRY(check_flame_option(arguments));
+	const char *flame = option_text(arguments, &flame_option);
+	TRY(check_flame_option(arguments, &flame_option));
 	TRY(leak_request_from(arguments, &request));
-	TRY(option_quantity(arguments, "fail-above", QUANTITY_SIZE, &allowed));
+	TRY(option_quantity(arguments, &fail_above_option, QUANTITY_SIZE, &allowed));
 	SCOPED(database_close_at) struct database *database = NULL;
 	SCOPED(leaks_free_at) struct leaks *leaks = NULL;
 	TRY(open_database(arguments, operand(arguments, 0), &database));
 	TRY(leaks_find(database, &request, &leaks));
-	if (option_given(arguments, "list"))
+	if (option_given(arguments, &list_option))
 		leaks_rank_objects(leaks);
 	if (!leaks->plan.size && isfinite(allowed))
 		return error_usage("--fail-above counts bytes, so it needs --size");
@@ -199,10 +303,11 @@ static struct error *run(const struct arguments *arguments)
 	struct leak_report report = { .leaks = leaks,
 				      .moment = request.moment == AT_PEAK ? "at the peak" : NULL,
 				      .filters = filters,
-				      .whole_stacks = option_given(arguments, "full-stacks") };
+				      .whole_stacks =
+					      option_given(arguments, &full_stacks_option) };
 	if (flame)
 		TRY(write_flame_file(&report, flame));
-	if (!flame_displaces_tables(arguments))
+	if (!flame_displaces_tables(arguments, &flame_option))
 		TRY(write_tables(report, arguments));
 	double bytes = leaks->classes.outstanding.bytes;
 	if (bytes <= allowed)

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -9,13 +10,27 @@
 #define TERMINAL_OUTPUT "report.html"
 #define DEFAULT_LISTINGS 100
 
-static const struct option options[] = {
-	{ "title", OPTION_TEXT, "TEXT", "the page's heading (default: DB's name)" },
-	{ "base", OPTION_TEXT, "BEFORE", "add what changed since this database or capture" },
-	{ "annotate", OPTION_COUNT, "N",
-	  "hold the code of each event's N hottest functions (default: 100; 0: of none)" },
-	{ 0 },
+static const struct option title_option = {
+	.name = "title",
+	.type = OPTION_TEXT,
+	.placeholder = "TEXT",
+	.help = "the page's heading (default: DB's name)",
 };
+static const struct option base_option = {
+	.name = "base",
+	.type = OPTION_TEXT,
+	.placeholder = "BEFORE",
+	.help = "add what changed since this database or capture",
+};
+static const struct option annotate_option = {
+	.name = "annotate",
+	.type = OPTION_COUNT,
+	.placeholder = "N",
+	.help = "hold the code of each event's N hottest functions (default: 100; 0: of none)",
+};
+
+static const struct option *const options[] = { &title_option, &base_option, &annotate_option,
+						NULL };
 
 /* Those of `pdb info`, then those that only `pdb top` has. */
 static void add_profile_warnings(struct overview *overview, const struct profile *profile)
@@ -38,7 +53,7 @@ static struct error *add_listings(struct buffer *parts, const struct arguments *
 	SCOPED(report_listings_free) struct report_listings listings = { 0 };
 	struct annotate_options settings;
 	TRY(annotate_options_from(arguments, &settings));
-	TRY(report_annotate(report, option_count(arguments, "annotate", DEFAULT_LISTINGS),
+	TRY(report_annotate(report, option_count(arguments, &annotate_option, DEFAULT_LISTINGS),
 			    &settings, &listings));
 	vec_each(listing, &listings)
 		pack_listing(parts, listing);
@@ -70,14 +85,14 @@ static struct error *add_diff(struct buffer *parts, const struct arguments *argu
 	struct profile_request request;
 	SCOPED(database_close_at) struct database *before = NULL;
 	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
-	TRY(open_database(arguments, option_text(arguments, "base"), &before));
+	TRY(open_database(arguments, option_text(arguments, &base_option), &before));
 	struct profile *profiles[SIDE_COUNT] = { 0 };
 	struct diff diff = { 0 };
 	struct error *error =
 		open_both_profiles((struct database *[]){ before, after }, request, profiles);
 	if (!error)
 		error = diff_build(&diff, profiles[BEFORE], profiles[AFTER],
-				   diff_options_from(arguments));
+				   diff_options_from(arguments, INFINITY));
 	if (!error)
 		pack_diff(parts, &diff);
 	diff_free(&diff);
@@ -91,14 +106,14 @@ static struct error *add_profile(struct buffer *parts, const struct arguments *a
 {
 	SCOPED(report_free) struct report report = { 0 };
 	SCOPED(free_at) char *filters = describe_filters(arguments);
-	const char *title = option_text(arguments, "title");
+	const char *title = option_text(arguments, &title_option);
 	const char *name = path_base_name(profile->selection.database->name);
-	TRY(report_build(&report, profile, !option_given(arguments, "event")));
+	TRY(report_build(&report, profile, !option_given(arguments, &event_option)));
 	TRY(add_listings(parts, arguments, &report));
 	report_merge_cells(&report);
 	pack_profile(parts, &report,
 		     &(struct report_heading){ title ? title : name, name, filters,
-					       option_given(arguments, "inline"), overview });
+					       option_given(arguments, &inline_option), overview });
 	return NULL;
 }
 
@@ -116,9 +131,9 @@ static struct error *write_page(struct destination *destination, const char *pat
 
 static struct error *check_comparison_options(const struct arguments *arguments)
 {
-	for (const struct option *option = comparison_options; option->name; option++) {
-		if (option_given(arguments, option->name) && !option_given(arguments, "base"))
-			return error_usage("--%s is only for --base", option->name);
+	for (const struct option *const *option = comparison_options; *option; option++) {
+		if (option_given(arguments, *option) && !option_given(arguments, &base_option))
+			return error_usage("--%s is only for --base", (*option)->name);
 	}
 	return NULL;
 }
@@ -131,7 +146,7 @@ static struct error *run(const struct arguments *arguments)
 	TRY(check_comparison_options(arguments));
 	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
 	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
-	if (option_given(arguments, "base"))
+	if (option_given(arguments, &base_option))
 		TRY(add_diff(&parts, arguments, query.database));
 	SCOPED(overview_free) struct overview overview;
 	overview_build(&overview, query.database->catalog);
@@ -139,7 +154,7 @@ static struct error *run(const struct arguments *arguments)
 	add_leaks(&parts, query.database, &request.filter, &overview.warnings);
 	print_warnings(&overview.warnings);
 	TRY(add_profile(&parts, arguments, query.profile, &overview));
-	return write_page(&query.destination, option_text(arguments, "output"), &parts);
+	return write_page(&query.destination, option_text(arguments, &output_option), &parts);
 }
 
 const struct command report_command = {

@@ -6,11 +6,15 @@
 #include "store/writer.h"
 #include "unwind/unwind.h"
 
-static const struct option options[] = {
-	{ "output", OPTION_TEXT, "DB", "write this database, and leave the first as it is",
-	  .letter = 'o' },
-	{ 0 },
+static const struct option symbolize_output_option = {
+	.name = "output",
+	.type = OPTION_TEXT,
+	.placeholder = "DB",
+	.help = "write this database, and leave the first as it is",
+	.letter = 'o',
 };
+
+static const struct option *const options[] = { &symbolize_output_option, NULL };
 
 static void warn_of_unwinding(const struct catalog *catalog)
 {

@@ -7,12 +7,20 @@
 #define HOT_PERCENT 5
 #define WARM_PERCENT 0.5
 
-static const struct option options[] = {
-	{ "by", OPTION_CHOICE, NULL, "what a row is (default: function)", grouping_names },
-	{ "sort", OPTION_CHOICE, NULL, "order by own cost (the default), or with callees'",
-	  sort_names },
-	{ 0 },
+static const struct option by_option = {
+	.name = "by",
+	.type = OPTION_CHOICE,
+	.help = "what a row is (default: function)",
+	.choices = grouping_names,
 };
+static const struct option sort_option = {
+	.name = "sort",
+	.type = OPTION_CHOICE,
+	.help = "order by own cost (the default), or with callees'",
+	.choices = sort_names,
+};
+
+static const struct option *const options[] = { &by_option, &sort_option, NULL };
 
 static void add_shares(struct table_row *line, const struct profile *profile,
 		       const struct top_row *row, bool has_callees)
@@ -104,14 +112,14 @@ static void warn_if_unrecorded(struct output *output, const struct top_rows *row
 
 static struct error *run(const struct arguments *arguments)
 {
-	enum grouping grouping = (enum grouping)option_choice(arguments, "by", BY_FUNCTION);
+	enum grouping grouping = (enum grouping)option_choice(arguments, &by_option, BY_FUNCTION);
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
 	top_prepare_request(&request, grouping);
 	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
 	SCOPED(vec_free) struct top_rows rows = top_rows(query.profile, grouping, 0);
-	top_sort(&rows, option_choice(arguments, "sort", 0));
+	top_sort(&rows, option_choice(arguments, &sort_option, 0));
 
 	TRY(destination_open_tables(&query.destination, arguments));
 	struct output *output = query.destination.output;

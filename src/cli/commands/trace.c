@@ -4,13 +4,22 @@
 #include "query/top.h"
 #include "views/trace/sample_values.h"
 
-static const struct option options[] = {
-	{ "event", OPTION_LIST, "NAME,...", "only these events (default: all that were recorded)",
-	  .letter = 'e' },
-	{ "no-stacks", OPTION_FLAG, NULL, "leave the stacks out" },
-	{ "weight" },
-	{ 0 },
+static const struct option trace_event_option = {
+	.name = "event",
+	.type = OPTION_LIST,
+	.placeholder = "NAME,...",
+	.help = "only these events (default: all that were recorded)",
+	.letter = 'e',
 };
+static const struct option no_stacks_option = {
+	.name = "no-stacks",
+	.type = OPTION_FLAG,
+	.help = "leave the stacks out",
+};
+static const struct option refused_weight_option = { .name = "weight" };
+
+static const struct option *const options[] = { &trace_event_option, &no_stacks_option,
+						&refused_weight_option, NULL };
 
 struct tracer {
 	const struct selection *selection;
@@ -168,7 +177,7 @@ static struct error *run(const struct arguments *arguments)
 	TRY(open_database(arguments, operand(arguments, 0), &query.database));
 	SCOPED(free_at) bool *events =
 		xcalloc(query.database->catalog->events.count, sizeof(*events));
-	TRY(choose_events(query.database->catalog, option_list(arguments, "event"), events));
+	TRY(choose_events(query.database->catalog, option_list(arguments, &event_option), events));
 	TRY(selection_init(&selection, query.database, &request.filter));
 	TRY(check_not_empty(&selection, events));
 
@@ -177,7 +186,7 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(tracer_free) struct tracer tracer = {
 		.selection = &selection,
 		.output = query.destination.output,
-		.with_stacks = !option_given(arguments, "no-stacks"),
+		.with_stacks = !option_given(arguments, &no_stacks_option),
 		.is_for_people = !is_for_programs(format),
 		.limit = rows_to_show(arguments, SIZE_MAX, 0),
 	};
