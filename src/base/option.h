@@ -2,7 +2,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+
+#include "base/buffer.h"
 
 enum option_type {
 	OPTION_FLAG,
@@ -20,6 +21,7 @@ struct option {
 	const char *help;        /* NULL for a shared option that this command refuses */
 	const char *const *choices;
 	char letter;
+	const char *excludes; /* the name of an option that cannot be given with this one */
 	/* Some of the values that a text may have, for completion. NULL past the last. */
 	const char *(*suggest)(size_t index);
 };
@@ -29,3 +31,9 @@ struct name_list {
 	const char *const *items;
 	size_t count;
 };
+
+/* Appends one word of a command, quoted where a shell needs that, after a space if any came before.
+ */
+void command_append_word(struct buffer *command, const char *word);
+/* Likewise "--name VALUE". A flag's value is NULL. */
+void option_append(struct buffer *command, const struct option *option, const char *value);

@@ -141,6 +141,19 @@ static struct error *parse_option(struct arguments *arguments, char ***words)
 	return NULL;
 }
 
+static struct error *check_exclusions(const struct arguments *arguments)
+{
+	vec_each(one, &arguments->options) {
+		vec_each(other, &arguments->options) {
+			if (one->option->excludes &&
+			    text_equal(one->option->excludes, other->option->name))
+				return error_usage("--%s and --%s exclude each other",
+						   one->option->name, other->option->name);
+		}
+	}
+	return NULL;
+}
+
 struct error *arguments_parse(const struct command *command, char **words, struct arguments *out)
 {
 	*out = (struct arguments){ command };
@@ -165,7 +178,7 @@ struct error *arguments_parse(const struct command *command, char **words, struc
 		return error_usage("too %s arguments; usage: pdb %s %s",
 				   out->operands.count < command->min_operands ? "few" : "many",
 				   command->name, command->operands);
-	return NULL;
+	return check_exclusions(out);
 }
 
 void arguments_free(struct arguments *arguments)
@@ -179,14 +192,6 @@ void arguments_free(struct arguments *arguments)
 bool option_given(const struct arguments *arguments, const struct option *option)
 {
 	return find_given(arguments, option);
-}
-
-struct error *options_exclude(const struct arguments *arguments, const struct option *one,
-			      const struct option *other)
-{
-	if (option_given(arguments, one) && option_given(arguments, other))
-		return error_usage("--%s and --%s exclude each other", one->name, other->name);
-	return NULL;
 }
 
 const char *option_text(const struct arguments *arguments, const struct option *option)
@@ -224,4 +229,16 @@ int option_choice(const struct arguments *arguments, const struct option *option
 const char *operand(const struct arguments *arguments, size_t index)
 {
 	return index < arguments->operands.count ? arguments->operands.items[index] : NULL;
+}
+
+struct error *option_quantity(const struct arguments *arguments, const struct option *option,
+			      enum quantity quantity, double *out)
+{
+	const char *text = option_text(arguments, option);
+	if (!text || quantity_parse(text, quantity, out))
+		return NULL;
+	return error_usage("--%s takes %s, not '%s'", option->name,
+			   quantity == QUANTITY_SIZE ? "a size such as 4096, 64K or 10M"
+						     : "a time such as 1.5, 500ms or 2h",
+			   text);
 }

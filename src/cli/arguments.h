@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/option.h"
+#include "base/quantity.h"
 #include "base/vec.h"
 
 struct option_group {
@@ -65,9 +66,6 @@ void arguments_free(struct arguments *arguments);
 bool option_is_offered(const struct command *command, const struct option *option);
 /* "FILE", "self|total", or "" for a flag. The caller owns it. */
 char *option_value_label(const struct option *option);
-/* An error if both were given. */
-struct error *options_exclude(const struct arguments *arguments, const struct option *one,
-			      const struct option *other);
 
 /* Values were checked in parsing. Each gives `fallback` (or false, NULL or nothing) if the option
  * was not given. A shared option stands also for a command's own of the same name. */
@@ -80,6 +78,9 @@ double option_number(const struct arguments *arguments, const struct option *opt
 		     double fallback);
 /* The index among the choices. */
 int option_choice(const struct arguments *arguments, const struct option *option, int fallback);
+/* Leaves *out as it was if the option was not given. */
+struct error *option_quantity(const struct arguments *arguments, const struct option *option,
+			      enum quantity quantity, double *out);
 
 /* NULL past the last. */
 const char *operand(const struct arguments *arguments, size_t index);

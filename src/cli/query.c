@@ -1,11 +1,9 @@
 #include "cli/query.h"
 
-#include <math.h>
-
 #include "base/choices.h"
 #include "base/text.h"
-#include "cli/quantity.h"
 #include "query/events.h"
+#include "query/filter_table.h"
 
 #define NOTABLE_UNNAMED_PERCENT 20
 
@@ -30,72 +28,9 @@ const struct option weight_option = {
 	.help = "sum period (the default), samples, or a tracepoint's FIELD",
 	.suggest = suggest_weight,
 };
-static const struct option run_option = {
-	.name = "run",
-	.type = OPTION_COUNT,
-	.placeholder = "N",
-	.help = "only the Nth capture of the database",
-};
-static const struct option pid_option = {
-	.name = "pid",
-	.type = OPTION_LIST,
-	.placeholder = "PID,...",
-	.help = "only these processes",
-};
-static const struct option tid_option = {
-	.name = "tid",
-	.type = OPTION_LIST,
-	.placeholder = "TID,...",
-	.help = "only these threads",
-};
-static const struct option comm_option = {
-	.name = "comm",
-	.type = OPTION_LIST,
-	.placeholder = "NAME,...",
-	.help = "only threads with these names",
-};
-static const struct option cpu_option = {
-	.name = "cpu",
-	.type = OPTION_LIST,
-	.placeholder = "LIST",
-	.help = "only these CPUs, such as 0,2-3",
-};
-static const struct option dso_option = {
-	.name = "dso",
-	.type = OPTION_LIST,
-	.placeholder = "NAME,...",
-	.help = "only samples taken in these binaries",
-};
-static const struct option kernel_option = {
-	.name = "kernel",
-	.type = OPTION_FLAG,
-	.help = "only samples taken in the kernel",
-};
-static const struct option user_option = {
-	.name = "user",
-	.type = OPTION_FLAG,
-	.help = "only samples taken outside the kernel",
-};
-static const struct option time_option = {
-	.name = "time",
-	.type = OPTION_TEXT,
-	.placeholder = "FROM,TO",
-	.help = "only this time, from the run's first sample; such as 1.5,3 or 10m, or ,500ms",
-};
-static const struct option focus_option = {
-	.name = "focus",
-	.type = OPTION_TEXT,
-	.placeholder = "REGEX",
-	.help = "only stacks with a function that matches",
-};
-static const struct option ignore_option = {
-	.name = "ignore",
-	.type = OPTION_TEXT,
-	.placeholder = "REGEX",
-	.help = "only stacks with no function that matches",
-};
 const struct option inline_option = {
 	.name = "inline",
+	.excludes = "no-inline",
 	.type = OPTION_FLAG,
 	.help = "count inlined functions apart (the default in stacks)",
 };
@@ -110,72 +45,34 @@ static const struct option show_art_frames_option = {
 	.help = "keep the frames of Android's Java interpreter",
 };
 
-const struct option *const filter_options[] = { &event_option,
-						&weight_option,
-						&run_option,
-						&pid_option,
-						&tid_option,
-						&comm_option,
-						&cpu_option,
-						&dso_option,
-						&kernel_option,
-						&user_option,
-						&time_option,
-						&focus_option,
-						&ignore_option,
-						&inline_option,
-						&no_inline_option,
-						&show_art_frames_option,
-						NULL };
-
-/* An empty text leaves *seconds as it was. */
-static bool parse_seconds(const char *text, const char *end, double *seconds)
+const struct option *query_option(size_t index)
 {
-	SCOPED(free_at) char *copy = xstrndup(text, (size_t)(end - text));
-	return !*copy || parse_quantity(copy, QUANTITY_TIME, seconds);
-}
-
-static struct error *parse_time(const char *text, struct filter *filter)
-{
-	const char *comma = strchr(text, ',');
-	filter->has_time = true;
-	filter->to = INFINITY;
-	if (!comma || !parse_seconds(text, comma, &filter->from) ||
-	    !parse_seconds(comma + 1, text + strlen(text), &filter->to))
-		return error_usage(
-			"--time takes FROM,TO, such as '1.5,3' or '10m,' or ',500ms', not '%s'",
-			text);
-	return filter->from < filter->to ? NULL
-					 : error_usage("--time %s ends before it begins", text);
+	static const struct option *const before[] = { &event_option, &weight_option };
+	static const struct option *const after[] = { &inline_option, &no_inline_option,
+						      &show_art_frames_option, NULL };
+	if (index < COUNT_OF(before))
+		return before[index];
+	size_t filters = 0;
+	while (filter_option(filters))
+		filters++;
+	index -= COUNT_OF(before);
+	return index < filters ? filter_option(index) : after[index - filters];
 }
 
 struct error *request_from(const struct arguments *arguments, enum inlines inlines,
 			   struct profile_request *out)
 {
-	TRY(options_exclude(arguments, &kernel_option, &user_option));
-	TRY(options_exclude(arguments, &inline_option, &no_inline_option));
-	if (!option_count(arguments, &run_option, 1))
-		return error_usage("runs are numbered from 1");
-	*out = (struct profile_request){ .event = option_text(arguments, &event_option),
-					 .weight = option_text(arguments, &weight_option) };
-	out->filter = (struct filter){
-		.run = (uint32_t)option_count(arguments, &run_option, 0),
-		.pids = option_list(arguments, &pid_option),
-		.tids = option_list(arguments, &tid_option),
-		.comms = option_list(arguments, &comm_option),
-		.cpus = option_list(arguments, &cpu_option),
-		.dsos = option_list(arguments, &dso_option),
-		.kernel_only = option_given(arguments, &kernel_option),
-		.user_only = option_given(arguments, &user_option),
-		.focus = option_text(arguments, &focus_option),
-		.ignore = option_text(arguments, &ignore_option),
-		.view.inlines = inlines == STACKS_SHOW_INLINES
-					? !option_given(arguments, &no_inline_option)
-					: option_given(arguments, &inline_option),
-		.view.art_frames = option_given(arguments, &show_art_frames_option),
+	*out = (struct profile_request){
+		.event = option_text(arguments, &event_option),
+		.weight = option_text(arguments, &weight_option),
+		.filter.view.inlines = inlines == STACKS_SHOW_INLINES
+					       ? !option_given(arguments, &no_inline_option)
+					       : option_given(arguments, &inline_option),
+		.filter.view.art_frames = option_given(arguments, &show_art_frames_option),
 	};
-	const char *time = option_text(arguments, &time_option);
-	return time ? parse_time(time, &out->filter) : NULL;
+	for (size_t i = 0; filter_option(i); i++)
+		TRY(filter_set(&out->filter, i, option_list(arguments, filter_option(i))));
+	return NULL;
 }
 
 struct error *query_load(struct query *query, const struct arguments *arguments, const char *path,
@@ -208,24 +105,6 @@ bool flame_displaces_tables(const struct arguments *arguments, const struct opti
 	return flame && text_equal(flame, "-") && !option_given(arguments, &output_option);
 }
 
-char *describe_filters(const struct arguments *arguments)
-{
-	static const char *const filters[] = { "run",    "pid",  "tid",  "comm",  "cpu",    "dso",
-					       "kernel", "user", "time", "focus", "ignore", NULL };
-	struct buffer text = { 0 };
-	vec_each(given, &arguments->options) {
-		if (text_index(filters, given->option->name) < 0)
-			continue;
-		size_t first = given->option->type == OPTION_LIST ? 0 : given->values.count - 1;
-		for (size_t i = first; i < given->values.count; i++) {
-			buffer_printf(&text, "%s--%s", text.count ? " " : "", given->option->name);
-			if (given->values.items[i])
-				buffer_join(&text, " ", given->values.items[i]);
-		}
-	}
-	return text.count ? buffer_take(&text) : NULL;
-}
-
 char *describe_profile(const struct profile *profile)
 {
 	const struct catalog *catalog = profile->catalog;
@@ -246,9 +125,9 @@ char *describe_profile(const struct profile *profile)
 	return buffer_take(&text);
 }
 
-char *describe_shares(const struct arguments *arguments, const struct profile *profile)
+char *describe_shares(const struct profile *profile)
 {
-	SCOPED(free_at) char *filters = describe_filters(arguments);
+	SCOPED(free_at) char *filters = filter_describe(&profile->selection.filter);
 	if (!filters)
 		return NULL;
 	double samples = event_totals(profile->catalog, profile->event, 0).samples;
@@ -311,11 +190,10 @@ static void put_other_events(struct output *output, const struct profile *profil
 		output_line(output, DIM, "Other events, for --event: %s", list);
 }
 
-void put_profile_heading(struct output *output, const struct arguments *arguments,
-			 const struct profile *profile)
+void put_profile_heading(struct output *output, const struct profile *profile)
 {
 	SCOPED(free_at) char *summary = describe_profile(profile);
-	SCOPED(free_at) char *shares = describe_shares(arguments, profile);
+	SCOPED(free_at) char *shares = describe_shares(profile);
 	SCOPED(warnings_free) struct warnings warnings = { 0 };
 	output_line(output, BOLD, "%s", summary);
 	if (shares)

@@ -3,6 +3,7 @@
 
 #include "cli/destination.h"
 #include "cli/sources.h"
+#include "query/filter_table.h"
 #include "query/profile.h"
 #include "query/warnings.h"
 
@@ -10,10 +11,11 @@
 extern const char *const sort_names[];
 
 extern const struct option event_option, weight_option, inline_option;
-extern const struct option *const filter_options[];
+/* The filters, with the options that choose an event and the frames to show. */
+const struct option *query_option(size_t index);
 #define FILTER_OPTIONS                                                                             \
 	{                                                                                          \
-		"Filters", filter_options                                                          \
+		.title = "Filters", .generate = query_option                                       \
 	}
 #define TABLE_OPTIONS                                                                              \
 	{                                                                                          \
@@ -49,18 +51,15 @@ struct error *check_flame_option(const struct arguments *arguments,
 				 const struct option *flame_option);
 bool flame_displaces_tables(const struct arguments *arguments, const struct option *flame_option);
 
-/* The filters as they were typed, or NULL if there are none. The caller owns it. */
-char *describe_filters(const struct arguments *arguments);
 /* "cpu-clock: 1,262 samples, 2.53 s". The caller owns it. */
 char *describe_profile(const struct profile *profile);
 /* What the filters keep, or NULL if there are none. The caller owns it. */
-char *describe_shares(const struct arguments *arguments, const struct profile *profile);
+char *describe_shares(const struct profile *profile);
 /* Losses, and a large share of unnamed samples. */
 void find_profile_warnings(const struct profile *profile, struct warnings *warnings);
 
 /* The lines above a table, and the JSON keys event, unit, samples and weight. */
-void put_profile_heading(struct output *output, const struct arguments *arguments,
-			 const struct profile *profile);
+void put_profile_heading(struct output *output, const struct profile *profile);
 void put_warnings(struct output *output, const struct warnings *warnings);
 /* On stderr, for a result that has no heading. */
 void print_warnings(const struct warnings *warnings);

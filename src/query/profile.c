@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "query/events.h"
+#include "query/filter_table.h"
 #include "store/total_block.h"
 
 /* Sums of the same weights in another order differ by far less. */
@@ -154,9 +155,9 @@ static struct error *add_sample(void *context, const struct sample *sample)
 static struct error *load_entries(struct profile *profile, const struct database *database,
 				  const struct profile_request *request)
 {
-	TRY(selection_init(&profile->selection, database, &request->filter));
+	TRY(filter_select(&request->filter, database, &profile->selection));
 	if (!request->by_cpu && profile->weighting != WEIGHT_FIELD &&
-	    !filter_needs_samples(&request->filter))
+	    !selection_needs_samples(&profile->selection))
 		return error_wrap(load_totals(profile, database->sql), "%s", database->name);
 	struct summing summing = { profile, request->by_cpu };
 	struct error *error =

@@ -17,8 +17,8 @@ static struct error *visit_sample(void *context, const struct stored_sample *sto
 	if (!scanner->scan->events[row->event])
 		return NULL;
 	bool is_kept = selection_keeps_stack(selection, row->thread, row->stack) &&
-		       (!filter_needs_samples(&selection->filter) ||
-			selection_keeps_moment(selection, scanner->run, row->time, row->cpu));
+		       (!selection_needs_samples(selection) ||
+			selection_keeps_moment(selection, row->thread, row->time, row->cpu));
 	if (!is_kept && !scanner->scan->with_rejected)
 		return NULL;
 	struct sample sample = {

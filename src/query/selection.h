@@ -1,37 +1,25 @@
-/* The shared filters, applied to one database. */
+/* What the filters keep of one database. The rows of the filter table narrow it, and scans ask it.
+ */
 #pragma once
 
-#include "base/option.h"
-#include "query/stack_view.h"
+#include "query/filter.h"
 
-/* All zeroes keeps every sample. */
-struct filter {
-	uint32_t run;
-	struct name_list pids, tids, comms, cpus;
-	/* These three go by the leaf frame. */
-	struct name_list dsos;
-	bool kernel_only, user_only;
-	/* Seconds from the run's first sample: from <= time < to. */
-	bool has_time;
-	double from, to;
-	/* Extended regular expressions. A stack needs a function that matches the first, and none
-	 * that matches the second. */
-	const char *focus, *ignore;
-
-	struct view_options view;
-	bool may_match_nothing; /* rather than fail and say what there is */
+/* Timestamps in nanoseconds: from <= time < to. */
+struct time_window {
+	int64_t from, to;
 };
 
-static inline bool filter_goes_by_dso(const struct filter *filter)
-{
-	return filter->dsos.count || filter->user_only || filter->kernel_only;
-}
+/* Some of a selection's windows, in time order and apart from each other. */
+struct window_list {
+	size_t first, count;
+};
 
-/* Each fills an array that is indexed by the catalog's ids. */
-struct error *filter_choose_dsos(const struct filter *filter, const struct catalog *catalog,
-				 bool *kept);
-struct error *match_functions(const struct catalog *catalog, const char *pattern, bool *matches,
-			      bool *any);
+enum frame_test { LEAF_MATCHES, SOME_FRAME_MATCHES, NO_FRAME_MATCHES };
+
+struct frame_rule {
+	enum frame_test test;
+	bool *functions; /* which match, by the catalog's ids */
+};
 
 struct selection {
 	const struct database *database;
@@ -39,13 +27,25 @@ struct selection {
 	struct filter filter;
 	struct stack_view view;
 	VEC(bool) kept_threads, kept_stacks;
-	VEC(int32_t) cpus;
+	VEC(struct frame_rule) frame_rules;
+	/* Each of these is empty while it keeps everything. */
+	VEC(bool) kept_cpus;
+	VEC(struct window_list) thread_windows;
+	VEC(struct time_window) windows;
 };
 
-/* What `filter` points to must outlive it. Call selection_free() even if this fails. */
+/* Starts with everything kept. Call selection_free() even if this fails. */
 struct error *selection_init(struct selection *selection, const struct database *database,
 			     const struct filter *filter);
 void selection_free(struct selection *selection);
+
+/* Takes `functions`. The rules on the leaf become one, which must hold of a single frame. */
+void selection_add_frame_rule(struct selection *selection, enum frame_test test, bool *functions);
+/* Drops the stacks that break a frame rule. */
+void selection_apply_frame_rules(struct selection *selection);
+/* Keeps of a thread's time only what lies in `windows`, which are in order and apart. */
+void selection_narrow_time(struct selection *selection, uint32_t thread,
+			   const struct time_window *windows, size_t count);
 
 static inline bool selection_keeps_stack(const struct selection *selection, uint32_t thread,
 					 uint32_t stack)
@@ -53,14 +53,21 @@ static inline bool selection_keeps_stack(const struct selection *selection, uint
 	return selection->kept_threads.items[thread] && selection->kept_stacks.items[stack];
 }
 
-/* Whether the filter also goes by time or CPU, which only single samples have. */
-static inline bool filter_needs_samples(const struct filter *filter)
+/* The frame rules, for a stack that the caller has put together. The leaf of such a stack is an
+ * allocator, so any of its frames may satisfy the rule on the leaf. */
+bool selection_keeps_path(const struct selection *selection, uint32_t node);
+
+/* Whether it also goes by time or CPU, which only single samples have. */
+static inline bool selection_needs_samples(const struct selection *selection)
 {
-	return filter->has_time || filter->cpus.count;
+	return selection->thread_windows.count || selection->kept_cpus.count;
 }
 
-bool selection_keeps_moment(const struct selection *selection, uint32_t run, int64_t time,
+bool selection_keeps_moment(const struct selection *selection, uint32_t thread, int64_t time,
 			    int32_t cpu);
+
+/* The part of a run that --time keeps. No thread has a window outside it. */
+struct time_window selection_run_window(const struct selection *selection, uint32_t run);
 
 /* The error for a filter that has left no samples of `what`, with what there is instead. */
 NEVER_NULL struct error *selection_empty_error(const struct selection *selection, const char *what);

@@ -105,7 +105,7 @@ static struct error *run(const struct arguments *arguments)
 				 annotation.function, annotation.dso);
 
 	TRY(destination_open_tables(&query.destination, arguments));
-	put_profile_heading(query.destination.output, arguments, query.profile);
+	put_profile_heading(query.destination.output, query.profile);
 	put_function(query.destination.output, query.profile, &annotation);
 	put_listing(query.destination.output, arguments, &annotation, view);
 	return destination_finish(&query.destination);

@@ -109,7 +109,7 @@ static struct error *run(const struct arguments *arguments)
 	TRY(destination_open_tables(&query.destination, arguments));
 	struct listing listing = { arguments, query.profile, query.destination.output,
 				   callers.function.total };
-	put_profile_heading(listing.output, arguments, query.profile);
+	put_profile_heading(listing.output, query.profile);
 	put_function(&listing, &callers.function);
 	put_tables(&listing, &callers);
 	return destination_finish(&query.destination);

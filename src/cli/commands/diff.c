@@ -121,7 +121,8 @@ static struct error *put_tables(struct diff *diff, const struct arguments *argum
 	SCOPED(destination_close) struct destination destination = { 0 };
 	TRY(destination_open_tables(&destination, arguments));
 	struct output *output = destination.output;
-	SCOPED(free_at) char *filters = describe_filters(arguments);
+	SCOPED(free_at) char *filters =
+		filter_describe(&diff->sides[AFTER].profile->selection.filter);
 	put_diff_heading(output, diff, filters, by_total);
 
 	diff_sort(diff, by_total);

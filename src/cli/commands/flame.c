@@ -10,6 +10,7 @@
 
 static const struct option reverse_option = {
 	.name = "reverse",
+	.excludes = "chart",
 	.type = OPTION_FLAG,
 	.help = "start from the functions that were running, with their callers on top",
 };
@@ -59,7 +60,6 @@ static struct error *flame_from(const struct arguments *arguments, struct flame 
 	    (width < NARROWEST_PAGE || width > WIDEST_PAGE))
 		return error_usage("--width takes from %d to %d pixels", NARROWEST_PAGE,
 				   WIDEST_PAGE);
-	TRY(options_exclude(arguments, &reverse_option, &chart_option));
 	const char *title = option_text(arguments, &title_option);
 	if (!title && option_given(arguments, &chart_option))
 		title = "Flame chart";
@@ -87,7 +87,7 @@ static char *subtitle_of(const struct arguments *arguments, const struct profile
 {
 	struct buffer text = { 0 };
 	SCOPED(free_at) char *summary = describe_profile(profile);
-	SCOPED(free_at) char *shares = describe_shares(arguments, profile);
+	SCOPED(free_at) char *shares = describe_shares(profile);
 	buffer_puts(&text, summary);
 	if (shares)
 		buffer_printf(&text, "\n%s", shares);

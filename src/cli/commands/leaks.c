@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/quantity.h"
 #include "cli/query.h"
 #include "views/leaks/render.h"
 
@@ -235,16 +234,15 @@ static struct error *list_presets(const struct arguments *arguments)
 }
 
 /* The shared filters, and the two of this command's own. The caller owns it. */
-static char *describe_leak_filters(const struct arguments *arguments)
+static char *describe_leak_filters(const struct arguments *arguments, const struct filter *filter)
 {
 	static const struct option *const own[] = { &event_option, &min_age_option };
-	SCOPED(free_at) char *shared = describe_filters(arguments);
+	SCOPED(free_at) char *shared = filter_describe(filter);
 	struct buffer text = { 0 };
 	buffer_puts(&text, shared ? shared : "");
 	for (size_t i = 0; i < COUNT_OF(own); i++) {
 		if (option_given(arguments, own[i]))
-			buffer_printf(&text, "%s--%s %s", text.count ? " " : "", own[i]->name,
-				      option_text(arguments, own[i]));
+			option_append(&text, own[i], option_text(arguments, own[i]));
 	}
 	if (text.count)
 		return buffer_take(&text);
@@ -299,7 +297,7 @@ static struct error *run(const struct arguments *arguments)
 	if (!leaks->plan.size && isfinite(allowed))
 		return error_usage("--fail-above counts bytes, so it needs --size");
 
-	SCOPED(free_at) char *filters = describe_leak_filters(arguments);
+	SCOPED(free_at) char *filters = describe_leak_filters(arguments, &request.filter);
 	struct leak_report report = { .leaks = leaks,
 				      .moment = request.moment == AT_PEAK ? "at the peak" : NULL,
 				      .filters = filters,

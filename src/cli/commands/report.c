@@ -105,7 +105,7 @@ static struct error *add_profile(struct buffer *parts, const struct arguments *a
 				 const struct profile *profile, const struct overview *overview)
 {
 	SCOPED(report_free) struct report report = { 0 };
-	SCOPED(free_at) char *filters = describe_filters(arguments);
+	SCOPED(free_at) char *filters = filter_describe(&profile->selection.filter);
 	const char *title = option_text(arguments, &title_option);
 	const char *name = path_base_name(profile->selection.database->name);
 	TRY(report_build(&report, profile, !option_given(arguments, &event_option)));

@@ -123,7 +123,7 @@ static struct error *run(const struct arguments *arguments)
 
 	TRY(destination_open_tables(&query.destination, arguments));
 	struct output *output = query.destination.output;
-	put_profile_heading(output, arguments, query.profile);
+	put_profile_heading(output, query.profile);
 	warn_if_unrecorded(output, &rows, grouping);
 	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
 	build_line(&header, query.profile, &(struct top_row){ 0 }, grouping);

@@ -178,7 +178,7 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(free_at) bool *events =
 		xcalloc(query.database->catalog->events.count, sizeof(*events));
 	TRY(choose_events(query.database->catalog, option_list(arguments, &event_option), events));
-	TRY(selection_init(&selection, query.database, &request.filter));
+	TRY(filter_select(&request.filter, query.database, &selection));
 	TRY(check_not_empty(&selection, events));
 
 	TRY(destination_open_tables(&query.destination, arguments));

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "query/events.h"
+#include "query/filter_table.h"
 #include "views/diff/names.h"
 
 #define NOTABLE_UNNAMED_SHARE 0.2
@@ -149,9 +150,7 @@ static void check_emptiness(struct diff *diff, enum side side)
 	if (profile->entries.count)
 		return;
 	bool is_blank = event_totals(profile->catalog, profile->event, filter->run).samples == 0;
-	bool is_doubtful = is_blank || diff->options.normalize || filter->pids.count ||
-			   filter->tids.count || filter->comms.count || filter->cpus.count ||
-			   filter->dsos.count || filter->has_time;
+	bool is_doubtful = is_blank || diff->options.normalize || filter_is_particular(filter);
 	if (is_doubtful)
 		diff->basis = BASIS_NONE;
 	add_warning(&diff->warnings, "%s: %s%s", side_names[side],

@@ -1,4 +1,5 @@
 #include "query/events.h"
+#include "query/filter_table.h"
 #include "views/leaks/replay.h"
 
 #define MAX_SECONDS 9e9
@@ -95,14 +96,11 @@ static struct error *find(struct leaks *leaks, const struct database *database,
 			  struct peak_place *peak)
 {
 	const struct catalog *catalog = database->catalog;
-	/* The stacks apply these, once they have their call sites. */
-	struct filter without_frames = request->filter;
-	without_frames.focus = without_frames.ignore = NULL;
-	without_frames.dsos.count = 0;
-	without_frames.kernel_only = without_frames.user_only = false;
+	struct filter filter = request->filter;
+	filter.defers_frames = true; /* until the stacks have their call sites */
 	leaks->grouping = request->grouping;
 	leaks->field = request->grouping == LEAKS_BY_FIELD ? request->field : NULL;
-	TRY(selection_init(&leaks->selection, database, &without_frames));
+	TRY(filter_select(&filter, database, &leaks->selection));
 	TRY(leak_plan_make(&leaks->plan, catalog, request->filter.run, &request->choice));
 	each_row(run, &catalog->runs)
 		leaks->has_times |=
@@ -112,8 +110,7 @@ static struct error *find(struct leaks *leaks, const struct database *database,
 	SCOPED(free_at) uint32_t *group_fields = xcalloc(catalog->events.count, sizeof(uint32_t));
 	SCOPED(leak_stacks_free) struct leak_stacks stacks = { 0 };
 	TRY(find_group_fields(leaks, group_fields));
-	TRY(leak_stacks_init(&stacks, &leaks->selection.view, leaks->plan.preset,
-			     &request->filter));
+	leak_stacks_init(&stacks, &leaks->selection, leaks->plan.preset);
 	TRY(replay_runs((struct replay){ leaks, request, &stacks, group_fields }, stop, peak));
 	rank_rows(leaks);
 	note_plan_doubts(leaks, request);

@@ -140,7 +140,8 @@ static uint32_t descend(struct leak_stacks *stacks, uint32_t parent, uint32_t lo
 {
 	uint32_t *node = idmap_at(&stacks->splices, parent, location);
 	if (!*node)
-		*node = stack_view_descend(stacks->view, parent, location, stacks->inlines);
+		*node = stack_view_descend(stacks->view, parent, location,
+					   stacks->selection->filter.view.inlines);
 	return *node;
 }
 
@@ -210,19 +211,6 @@ static uint32_t identity_of(struct leak_stacks *stacks, uint32_t node)
 	return identities[node];
 }
 
-static bool stack_matches(const bool *functions, const struct stack_view *view, uint32_t node)
-{
-	for (; node; node = parent_of(view, node)) {
-		const struct location *location = node_location(view, node);
-		const struct frame *frames = &view->catalog->frames.items[location->first_frame];
-		for (uint32_t i = 0; i < location->frame_count; i++) {
-			if (functions[frames[i].function])
-				return true;
-		}
-	}
-	return false;
-}
-
 struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_t call_site)
 {
 	uint32_t *id = idmap_at(&stacks->site_index, node, call_site);
@@ -231,53 +219,23 @@ struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_
 	struct leak_site site = { with_call_site(stacks, node, call_site) };
 	site.caller = site.node ? find_caller(stacks, site.node, call_site) : 0;
 	site.identity = identity_of(stacks, site.node);
-	site.is_kept =
-		(!stacks->in_chosen_dso ||
-		 stack_matches(stacks->in_chosen_dso, stacks->view, site.node)) &&
-		(!stacks->focused || stack_matches(stacks->focused, stacks->view, site.node)) &&
-		(!stacks->ignored || !stack_matches(stacks->ignored, stacks->view, site.node));
+	site.is_kept = selection_keeps_path(stacks->selection, site.node);
 	vec_push(&stacks->sites, site);
 	*id = (uint32_t)stacks->sites.count;
 	return site;
 }
 
-static struct error *mark_matches(const struct catalog *catalog, const char *pattern, bool **out)
+void leak_stacks_init(struct leak_stacks *stacks, struct selection *selection,
+		      const struct leak_preset *preset)
 {
-	if (!pattern)
-		return NULL;
-	*out = xcalloc(catalog->functions.count, sizeof(**out));
-	return match_functions(catalog, pattern, *out, &(bool){ false });
-}
-
-static struct error *mark_chosen_dsos(const struct catalog *catalog, const struct filter *filter,
-				      bool **out)
-{
-	if (!filter_goes_by_dso(filter))
-		return NULL;
-	SCOPED(free_at) bool *dsos = xcalloc(catalog->dsos.count, sizeof(*dsos));
-	TRY(filter_choose_dsos(filter, catalog, dsos));
-	*out = xcalloc(catalog->functions.count, sizeof(**out));
-	for (size_t id = 1; id < catalog->functions.count; id++)
-		(*out)[id] = dsos[catalog->functions.items[id].dso];
-	return NULL;
-}
-
-struct error *leak_stacks_init(struct leak_stacks *stacks, struct stack_view *view,
-			       const struct leak_preset *preset, const struct filter *filter)
-{
-	size_t functions = view->catalog->functions.count;
-	*stacks = (struct leak_stacks){ view, preset, filter->view.inlines };
-	vec_extend_to(&stacks->allocator_answers, functions);
-	TRY(mark_matches(view->catalog, filter->focus, &stacks->focused));
-	TRY(mark_matches(view->catalog, filter->ignore, &stacks->ignored));
-	return mark_chosen_dsos(view->catalog, filter, &stacks->in_chosen_dso);
+	*stacks = (struct leak_stacks){ .selection = selection,
+					.view = &selection->view,
+					.preset = preset };
+	vec_extend_to(&stacks->allocator_answers, selection->catalog->functions.count);
 }
 
 void leak_stacks_free(struct leak_stacks *stacks)
 {
-	free(stacks->focused);
-	free(stacks->ignored);
-	free(stacks->in_chosen_dso);
 	vec_free(&stacks->allocator_answers);
 	vec_free(&stacks->sites);
 	vec_free(&stacks->identities);

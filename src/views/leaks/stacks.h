@@ -12,22 +12,19 @@ struct leak_site {
 	bool is_kept;      /* by the filters on frames */
 };
 
-/* Call leak_stacks_free() even if leak_stacks_init() fails. */
 struct leak_stacks {
+	const struct selection *selection;
 	struct stack_view *view;
 	const struct leak_preset *preset;
-	bool inlines;
-	bool *focused, *ignored, *in_chosen_dso; /* by function; NULL without that filter */
-	VEC(uint8_t) allocator_answers;          /* by function */
+	VEC(uint8_t) allocator_answers; /* by function */
 	VEC(struct leak_site) sites;
 	struct idmap site_index, splices, identity_index;
 	VEC(uint32_t) identities; /* by node */
 };
 
-/* It adds nodes to the view. It applies the filters on frames itself, so that they see those.
- * Every leaf is the allocator's, so --dso, --kernel and --user go by any frame. */
-struct error *leak_stacks_init(struct leak_stacks *stacks, struct stack_view *view,
-			       const struct leak_preset *preset, const struct filter *filter);
+/* It adds nodes to the view, and applies the filters on frames once they are there. */
+void leak_stacks_init(struct leak_stacks *stacks, struct selection *selection,
+		      const struct leak_preset *preset);
 void leak_stacks_free(struct leak_stacks *stacks);
 
 /* `call_site` is a location, or 0. It becomes a frame if the stack has no kernel chain. */

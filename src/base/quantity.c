@@ -1,6 +1,9 @@
-#include "cli/quantity.h"
+#include "base/quantity.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
 
 struct suffix {
 	const char *names; /* each with a space on either side */
@@ -21,7 +24,7 @@ static const struct suffix time_suffixes[] = {
 	{ " m min ", 60 }, { " h ", 3600 },  { " d ", 86400 }, { 0 },
 };
 
-bool parse_quantity(const char *text, enum quantity quantity, double *out)
+bool quantity_parse(const char *text, enum quantity quantity, double *out)
 {
 	const struct suffix *suffix = quantity == QUANTITY_SIZE ? size_suffixes : time_suffixes;
 	char *unit;
@@ -33,16 +36,4 @@ bool parse_quantity(const char *text, enum quantity quantity, double *out)
 	}
 	*out = number * factor;
 	return unit != text && factor > 0 && number >= 0 && isfinite(*out);
-}
-
-struct error *option_quantity(const struct arguments *arguments, const struct option *option,
-			      enum quantity quantity, double *out)
-{
-	const char *text = option_text(arguments, option);
-	if (!text || parse_quantity(text, quantity, out))
-		return NULL;
-	return error_usage("--%s takes %s, not '%s'", option->name,
-			   quantity == QUANTITY_SIZE ? "a size such as 4096, 64K or 10M"
-						     : "a time such as 1.5, 500ms or 2h",
-			   text);
 }

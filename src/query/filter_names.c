@@ -1,0 +1,79 @@
+#include "query/filter_names.h"
+
+#include <regex.h>
+
+#include "base/choices.h"
+#include "base/text.h"
+
+static bool mark_named(const struct catalog *catalog, const struct chooser *chooser,
+		       const char *wanted, bool *marks)
+{
+	bool found = false;
+	for (uint32_t row = 1; row < chooser->count; row++) {
+		char space[NAME_SPACE];
+		const char *name = chooser->name_of(catalog, row, space);
+		if (name && text_equal(name, wanted))
+			found = marks[row] = true;
+	}
+	return found;
+}
+
+static struct error *no_such_name(const struct catalog *catalog, const struct chooser *chooser,
+				  const char *wanted)
+{
+	SCOPED(choices_free) struct choices choices = { 0 };
+	for (uint32_t row = 1; row < chooser->count; row++)
+		choices_add(&choices, chooser->name_of(catalog, row, (char[NAME_SPACE]){ 0 }));
+	return choices_error(&choices, chooser->what, wanted);
+}
+
+struct error *filter_keep_named(const struct catalog *catalog, const struct chooser *chooser,
+				struct name_list list, bool *kept)
+{
+	SCOPED(free_at) bool *marks = xcalloc(chooser->count, sizeof(*marks));
+	for (size_t i = 0; i < list.count; i++) {
+		if (mark_named(catalog, chooser, list.items[i], marks))
+			continue; /* the comma, if any, was part of the name */
+		SCOPED(free_at) char *copy = xstrdup(list.items[i]);
+		for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+			if (!mark_named(catalog, chooser, name, marks) &&
+			    !chooser->may_match_nothing)
+				return no_such_name(catalog, chooser, name);
+		}
+	}
+	for (size_t row = 0; row < chooser->count; row++)
+		kept[row] &= marks[row];
+	return NULL;
+}
+
+static struct error *no_such_function(const struct catalog *catalog, const char *pattern)
+{
+	SCOPED(choices_free) struct choices names = { 0 };
+	each_row(function, &catalog->functions)
+		choices_add(&names, function->name);
+	return choices_error(&names, "function matches", pattern);
+}
+
+struct error *filter_match_functions(const struct catalog *catalog, const char *pattern,
+				     bool may_match_nothing, bool *matches)
+{
+	regex_t regex;
+	int status = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
+	if (status == REG_ESPACE)
+		out_of_memory();
+	if (status) {
+		char problem[128];
+		regerror(status, &regex, problem, sizeof(problem));
+		return error_usage("'%s' is not a regular expression: %s", pattern, problem);
+	}
+	bool any = false;
+	/* A name pasted from a table has brackets that were not meant as a pattern's. */
+	each_row(function, &catalog->functions) {
+		const char *name = function_name(function);
+		bool matched = text_equal(name, pattern) || regexec(&regex, name, 0, NULL, 0) == 0;
+		matches[row_id(&catalog->functions, function)] = matched;
+		any |= matched;
+	}
+	regfree(&regex);
+	return any || may_match_nothing ? NULL : no_such_function(catalog, pattern);
+}

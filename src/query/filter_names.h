@@ -1,0 +1,26 @@
+/* Finds the rows of a catalog that the values of a filter name. */
+#pragma once
+
+#include "base/option.h"
+#include "store/catalog.h"
+
+#define NAME_SPACE 16
+
+/* Rows of the catalog that a list of names chooses among. */
+struct chooser {
+	const char *what;
+	size_t count;
+	/* NULL if the row has none. `space` is for a name that must be made up. */
+	const char *(*name_of)(const struct catalog *catalog, uint32_t row,
+			       char space[static NAME_SPACE]);
+	bool may_match_nothing; /* rather than fail and say what there is */
+};
+
+/* Clears kept[row] for every row that the list does not name. */
+struct error *filter_keep_named(const struct catalog *catalog, const struct chooser *chooser,
+				struct name_list list, bool *kept);
+
+/* Sets matches[id] for each function whose name is `pattern`, or matches it as an extended regular
+ * expression. */
+struct error *filter_match_functions(const struct catalog *catalog, const char *pattern,
+				     bool may_match_nothing, bool *matches);

@@ -1,0 +1,334 @@
+#include "query/filter_table.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "query/filter_names.h"
+
+#define MAX_CPU 65535
+
+struct filter_kind {
+	struct option option;
+	/* Checks one value before any database is opened. May be NULL. */
+	struct error *(*parse)(struct filter *filter, const char *value);
+	struct error *(*narrow)(struct selection *selection, struct name_list values);
+	bool is_particular; /* see filter_is_particular() */
+};
+
+static struct error *parse_run(struct filter *filter, const char *value)
+{
+	filter->run = (uint32_t)strtoul(value, NULL, 10);
+	return filter->run ? NULL : error_usage("runs are numbered from 1");
+}
+
+static struct error *narrow_run(struct selection *selection, struct name_list values)
+{
+	const struct catalog *catalog = selection->catalog;
+	if (selection->filter.run >= catalog->runs.count)
+		return error_new("no run %s; the last is run %zu", values.items[0],
+				 catalog->runs.count - 1);
+	for (uint32_t thread = 1; thread < catalog->threads.count; thread++)
+		selection->kept_threads.items[thread] &=
+			catalog_process_of(catalog, thread)->run == selection->filter.run;
+	return NULL;
+}
+
+static struct error *narrow_threads(struct selection *selection, struct name_list values,
+				    struct chooser chooser)
+{
+	chooser.count = selection->catalog->threads.count;
+	chooser.may_match_nothing = selection->filter.may_match_nothing;
+	return filter_keep_named(selection->catalog, &chooser, values,
+				 selection->kept_threads.items);
+}
+
+static const char *number_name(int32_t number, char space[static NAME_SPACE])
+{
+	snprintf(space, NAME_SPACE, "%d", number);
+	return number == NO_ID ? NULL : space;
+}
+
+static const char *pid_of(const struct catalog *catalog, uint32_t thread,
+			  char space[static NAME_SPACE])
+{
+	return number_name(catalog_process_of(catalog, thread)->pid, space);
+}
+
+static const char *tid_of(const struct catalog *catalog, uint32_t thread,
+			  char space[static NAME_SPACE])
+{
+	return number_name(catalog->threads.items[thread].tid, space);
+}
+
+static const char *comm_of(const struct catalog *catalog, uint32_t thread,
+			   char space[static NAME_SPACE])
+{
+	*space = '\0';
+	return catalog->threads.items[thread].name;
+}
+
+static const char *dso_name_of(const struct catalog *catalog, uint32_t dso,
+			       char space[static NAME_SPACE])
+{
+	*space = '\0';
+	return catalog->dsos.items[dso].name;
+}
+
+static struct error *narrow_pid(struct selection *selection, struct name_list values)
+{
+	return narrow_threads(selection, values,
+			      (struct chooser){ .what = "pid", .name_of = pid_of });
+}
+
+static struct error *narrow_tid(struct selection *selection, struct name_list values)
+{
+	return narrow_threads(selection, values,
+			      (struct chooser){ .what = "tid", .name_of = tid_of });
+}
+
+static struct error *narrow_comm(struct selection *selection, struct name_list values)
+{
+	return narrow_threads(selection, values,
+			      (struct chooser){ .what = "thread name", .name_of = comm_of });
+}
+
+/* "0,2-3", as perf takes them. */
+static struct error *mark_cpus(const char *list, bool *kept)
+{
+	for (const char *next = list;; next++) {
+		char *end;
+		long first = strtol(next, &end, 10), last = first;
+		if (end != next && *end == '-')
+			last = strtol(next = end + 1, &end, 10);
+		if (end == next || (*end && *end != ',') || first < 0 || last < first ||
+		    last > MAX_CPU)
+			return error_usage(
+				"--cpu takes numbers and ranges, such as 0,2-3, not '%s'", list);
+		for (long cpu = first; cpu <= last; cpu++)
+			kept[cpu] = true;
+		if (!*(next = end))
+			return NULL;
+	}
+}
+
+static struct error *narrow_cpu(struct selection *selection, struct name_list values)
+{
+	vec_extend_to(&selection->kept_cpus, MAX_CPU + 1);
+	for (size_t i = 0; i < values.count; i++)
+		TRY(mark_cpus(values.items[i], selection->kept_cpus.items));
+	return NULL;
+}
+
+static void keep_leaves_in(struct selection *selection, const bool *dsos)
+{
+	const struct catalog *catalog = selection->catalog;
+	bool *functions = xcalloc(catalog->functions.count, sizeof(bool));
+	for (size_t id = 1; id < catalog->functions.count; id++)
+		functions[id] = dsos[catalog->functions.items[id].dso];
+	selection_add_frame_rule(selection, LEAF_MATCHES, functions);
+}
+
+static struct error *narrow_dso(struct selection *selection, struct name_list values)
+{
+	struct chooser chooser = { .what = "binary",
+				   .count = selection->catalog->dsos.count,
+				   .name_of = dso_name_of,
+				   .may_match_nothing = selection->filter.may_match_nothing };
+	SCOPED(free_at) bool *dsos = xcalloc(chooser.count, sizeof(bool));
+	memset(dsos, true, chooser.count);
+	TRY(filter_keep_named(selection->catalog, &chooser, values, dsos));
+	keep_leaves_in(selection, dsos);
+	return NULL;
+}
+
+static struct error *narrow_mode(struct selection *selection, bool is_kernel)
+{
+	const struct catalog *catalog = selection->catalog;
+	SCOPED(free_at) bool *dsos = xcalloc(catalog->dsos.count, sizeof(bool));
+	each_row(dso, &catalog->dsos)
+		dsos[row_id(&catalog->dsos, dso)] = dso_kind_is_kernel(dso->kind) == is_kernel;
+	keep_leaves_in(selection, dsos);
+	return NULL;
+}
+
+static struct error *narrow_kernel(struct selection *selection, struct name_list values)
+{
+	(void)values;
+	return narrow_mode(selection, true);
+}
+
+static struct error *narrow_user(struct selection *selection, struct name_list values)
+{
+	(void)values;
+	return narrow_mode(selection, false);
+}
+
+/* An empty text leaves *seconds as it was. */
+static bool parse_seconds(const char *text, const char *end, double *seconds)
+{
+	SCOPED(free_at) char *copy = xstrndup(text, (size_t)(end - text));
+	return !*copy || quantity_parse(copy, QUANTITY_TIME, seconds);
+}
+
+static struct error *parse_time(struct filter *filter, const char *value)
+{
+	const char *comma = strchr(value, ',');
+	filter->has_time = true;
+	filter->to = INFINITY;
+	if (!comma || !parse_seconds(value, comma, &filter->from) ||
+	    !parse_seconds(comma + 1, value + strlen(value), &filter->to))
+		return error_usage(
+			"--time takes FROM,TO, such as '1.5,3' or '10m,' or ',500ms', not '%s'",
+			value);
+	return filter->from < filter->to ? NULL
+					 : error_usage("--time %s ends before it begins", value);
+}
+
+static struct error *narrow_time(struct selection *selection, struct name_list values)
+{
+	(void)values;
+	const struct catalog *catalog = selection->catalog;
+	for (uint32_t thread = 1; thread < catalog->threads.count; thread++) {
+		struct time_window window =
+			selection_run_window(selection, catalog_process_of(catalog, thread)->run);
+		selection_narrow_time(selection, thread, &window, 1);
+	}
+	return NULL;
+}
+
+/* Each pattern is a rule of its own, so a stack must pass them all. */
+static struct error *narrow_by_patterns(struct selection *selection, struct name_list patterns,
+					enum frame_test test)
+{
+	bool may_match_nothing = selection->filter.may_match_nothing || test == NO_FRAME_MATCHES;
+	for (size_t i = 0; i < patterns.count; i++) {
+		bool *functions = xcalloc(selection->catalog->functions.count, sizeof(bool));
+		selection_add_frame_rule(selection, test, functions);
+		TRY(filter_match_functions(selection->catalog, patterns.items[i], may_match_nothing,
+					   functions));
+	}
+	return NULL;
+}
+
+static struct error *narrow_focus(struct selection *selection, struct name_list values)
+{
+	return narrow_by_patterns(selection, values, SOME_FRAME_MATCHES);
+}
+
+static struct error *narrow_ignore(struct selection *selection, struct name_list values)
+{
+	return narrow_by_patterns(selection, values, NO_FRAME_MATCHES);
+}
+
+static const struct filter_kind kinds[] = {
+	{ .option = { .name = "run",
+		      .type = OPTION_COUNT,
+		      .placeholder = "N",
+		      .help = "only the Nth capture of the database" },
+	  .parse = parse_run,
+	  .narrow = narrow_run },
+	{ .option = { .name = "pid",
+		      .type = OPTION_LIST,
+		      .placeholder = "PID,...",
+		      .help = "only these processes" },
+	  .narrow = narrow_pid,
+	  .is_particular = true },
+	{ .option = { .name = "tid",
+		      .type = OPTION_LIST,
+		      .placeholder = "TID,...",
+		      .help = "only these threads" },
+	  .narrow = narrow_tid,
+	  .is_particular = true },
+	{ .option = { .name = "comm",
+		      .type = OPTION_LIST,
+		      .placeholder = "NAME,...",
+		      .help = "only threads with these names" },
+	  .narrow = narrow_comm,
+	  .is_particular = true },
+	{ .option = { .name = "cpu",
+		      .type = OPTION_LIST,
+		      .placeholder = "LIST",
+		      .help = "only these CPUs, such as 0,2-3" },
+	  .narrow = narrow_cpu,
+	  .is_particular = true },
+	{ .option = { .name = "dso",
+		      .type = OPTION_LIST,
+		      .placeholder = "NAME,...",
+		      .help = "only samples taken in these binaries" },
+	  .narrow = narrow_dso,
+	  .is_particular = true },
+	{ .option = { .name = "kernel",
+		      .type = OPTION_FLAG,
+		      .help = "only samples taken in the kernel",
+		      .excludes = "user" },
+	  .narrow = narrow_kernel },
+	{ .option = { .name = "user",
+		      .type = OPTION_FLAG,
+		      .help = "only samples taken outside the kernel" },
+	  .narrow = narrow_user },
+	{ .option = { .name = "time",
+		      .type = OPTION_TEXT,
+		      .placeholder = "FROM,TO",
+		      .help = "only this time, from the run's first sample; such as 1.5,3 or 10m, or ,500ms" },
+	  .parse = parse_time,
+	  .narrow = narrow_time,
+	  .is_particular = true },
+	{ .option = { .name = "focus",
+		      .type = OPTION_LIST,
+		      .placeholder = "REGEX",
+		      .help = "only stacks with a function that matches; if repeated, with one for each" },
+	  .narrow = narrow_focus },
+	{ .option = { .name = "ignore",
+		      .type = OPTION_LIST,
+		      .placeholder = "REGEX",
+		      .help = "only stacks with no function that matches; may be repeated" },
+	  .narrow = narrow_ignore },
+};
+_Static_assert(COUNT_OF(kinds) <= MAX_FILTER_KINDS, "a filter has room for every kind");
+
+const struct option *filter_option(size_t index)
+{
+	return index < COUNT_OF(kinds) ? &kinds[index].option : NULL;
+}
+
+struct error *filter_set(struct filter *filter, size_t index, struct name_list values)
+{
+	filter->values[index] = values;
+	for (size_t i = 0; kinds[index].parse && i < values.count; i++)
+		TRY(kinds[index].parse(filter, values.items[i]));
+	return NULL;
+}
+
+char *filter_describe(const struct filter *filter)
+{
+	struct buffer text = { 0 };
+	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+		for (size_t i = 0; i < filter->values[kind].count; i++)
+			option_append(&text, &kinds[kind].option, filter->values[kind].items[i]);
+	}
+	return text.count ? buffer_take(&text) : NULL;
+}
+
+bool filter_is_particular(const struct filter *filter)
+{
+	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+		if (filter->values[kind].count && kinds[kind].is_particular)
+			return true;
+	}
+	return false;
+}
+
+struct error *filter_select(const struct filter *filter, const struct database *database,
+			    struct selection *out)
+{
+	TRY(selection_init(out, database, filter));
+	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+		if (filter->values[kind].count)
+			TRY(kinds[kind].narrow(out, filter->values[kind]));
+	}
+	if (!filter->defers_frames)
+		selection_apply_frame_rules(out);
+	return NULL;
+}

@@ -1,0 +1,20 @@
+/* The table of filters that every query shares: a row for each, in filter_table.c. */
+#pragma once
+
+#include "query/selection.h"
+
+/* The option of each row, and NULL past the last. */
+const struct option *filter_option(size_t index);
+/* Checks the values of that row's option, and adds them. A flag has one value, NULL. */
+struct error *filter_set(struct filter *filter, size_t index, struct name_list values);
+
+/* The options that make this filter, as a shell would take them; NULL if it keeps everything.
+ * The caller owns it. */
+char *filter_describe(const struct filter *filter);
+/* Whether it goes by ids, names or times, which may fit one recording and not another. */
+bool filter_is_particular(const struct filter *filter);
+
+/* Applies a filter to a database. What `filter` points to must outlive the selection. Call
+ * selection_free() even if this fails. */
+struct error *filter_select(const struct filter *filter, const struct database *database,
+			    struct selection *out);
