@@ -21,6 +21,7 @@ extern const char *const note_kind_names[];
 	X(NOTE_CUT_OFF, NOTE_DAMAGED, "cut_off")                                                   \
 	X(NOTE_RECORDER_KILLED, NOTE_DAMAGED, "recorder_killed")                                   \
 	X(NOTE_FILES_MISSING, NOTE_DAMAGED, "files_missing")                                       \
+	X(NOTE_ROTATED_FILE_MISSING, NOTE_DAMAGED, "rotated_file_missing")                         \
 	X(NOTE_BINARY_PARTS_SKIPPED, NOTE_SKIPPED, "binary_parts_skipped")                         \
 	X(NOTE_SYMBOL_FILES_UNREAD, NOTE_SKIPPED, "symbol_files_unread")                           \
 	X(NOTE_LINES_SKIPPED, NOTE_SKIPPED, "lines_skipped")                                       \
@@ -32,6 +33,7 @@ extern const char *const note_kind_names[];
 	X(NOTE_UNKNOWN_RECORDS, NOTE_SKIPPED, "unknown_records")                                   \
 	X(NOTE_HARDWARE_TRACE, NOTE_SKIPPED, "hardware_trace")                                     \
 	X(NOTE_FILES_REPLACED, NOTE_REMARK, "files_replaced")                                      \
+	X(NOTE_PAUSE_BETWEEN_FILES, NOTE_REMARK, "pause_between_files")                            \
 	X(NOTE_NEWLINES_REPAIRED, NOTE_REMARK, "newlines_repaired")                                \
 	X(NOTE_RECORDER_MESSAGES, NOTE_REMARK, "recorder_messages")                                \
 	X(NOTE_ARCH_NOT_RECORDED, NOTE_REMARK, "arch_not_recorded")                                \
