@@ -7,7 +7,6 @@
 
 struct summing {
 	const struct profile *profile;
-	uint32_t run;
 	const uint32_t *node_keys;
 	size_t key_count;
 	struct key_cost *costs;
@@ -23,9 +22,6 @@ static void sum_subtrees(const struct summing *summing)
 	const struct profile *profile = summing->profile;
 	struct cost *subtrees = summing->subtree_costs;
 	vec_each(entry, &profile->entries) {
-		if (summing->run &&
-		    catalog_process_of(profile->catalog, entry->thread)->run != summing->run)
-			continue;
 		cost_add(&summing->costs[summing->node_keys[entry->node]].self, &entry->cost);
 		cost_add(&subtrees[entry->node], &entry->cost);
 		summing->is_present[entry->node] = true;
@@ -64,38 +60,45 @@ static struct visit *depth_first_order(const struct stack_view *view, const uint
 	return order;
 }
 
-static void find_outermost(const struct summing *summing)
+static void find_outermost(const struct stack_view *view, const uint32_t *node_keys,
+			   size_t key_count, bool *is_outermost)
 {
-	const struct stack_view *view = summing->profile->view;
-	SCOPED(free_at) struct visit *order = depth_first_order(view, summing->node_keys);
-	SCOPED(free_at) uint32_t *ends = xcalloc(summing->key_count, sizeof(*ends));
+	SCOPED(free_at) struct visit *order = depth_first_order(view, node_keys);
+	SCOPED(free_at) uint32_t *ends = xcalloc(key_count, sizeof(*ends));
 	for (uint32_t position = 1; position < view->nodes.count; position++) {
 		struct visit visit = order[position];
-		summing->is_outermost[visit.node] = position >= ends[visit.key];
+		is_outermost[visit.node] = position >= ends[visit.key];
 		ends[visit.key] = MAX(ends[visit.key], visit.end);
 	}
 }
 
-static void take_pass(void *summing, unsigned worker, size_t pass)
+static void take_pass(void *context, unsigned worker, size_t pass)
 {
+	const struct summing *summing = context;
 	(void)worker;
 	if (pass)
-		find_outermost(summing);
+		find_outermost(summing->profile->view, summing->node_keys, summing->key_count,
+			       summing->is_outermost);
 	else
 		sum_subtrees(summing);
 }
 
 /* A key's outermost nodes account for their whole subtrees, so recursion counts once. */
-struct key_cost *costs_by_key(const struct profile *profile, uint32_t run,
-			      const uint32_t *node_keys, size_t key_count)
+struct key_cost *costs_by_key(const struct profile *profile, const uint32_t *node_keys,
+			      size_t key_count)
 {
 	size_t count = profile->view->nodes.count;
 	struct key_cost *costs = xcalloc(key_count, sizeof(*costs));
 	SCOPED(free_at) struct cost *subtree_costs = xcalloc(count, sizeof(*subtree_costs));
 	SCOPED(free_at) bool *is_present = xcalloc(count, sizeof(bool));
 	SCOPED(free_at) bool *is_outermost = xcalloc(count, sizeof(bool));
-	struct summing summing = { profile, run,           node_keys,  key_count,
-				   costs,   subtree_costs, is_present, is_outermost };
+	struct summing summing = { .profile = profile,
+				   .node_keys = node_keys,
+				   .key_count = key_count,
+				   .costs = costs,
+				   .subtree_costs = subtree_costs,
+				   .is_present = is_present,
+				   .is_outermost = is_outermost };
 	run_in_parallel(count < NODES_FOR_TWO_THREADS ? 1 : usable_cores(), 2, take_pass, &summing);
 	for (size_t node = 1; node < count; node++) {
 		if (!is_present[node] || !is_outermost[node])
@@ -104,4 +107,99 @@ struct key_cost *costs_by_key(const struct profile *profile, uint32_t run,
 		costs[node_keys[node]].is_present = true;
 	}
 	return costs;
+}
+
+/* The sums of one run. Its lists say what to clear for the next. */
+struct run_summing {
+	struct summing sums;
+	VEC(uint32_t) keys, path;
+	VEC(uint32_t) nodes; /* each after its parent */
+};
+
+static struct key_cost *cost_in_run(struct run_summing *run, uint32_t key)
+{
+	struct key_cost *cost = &run->sums.costs[key];
+	if (!cost->is_present)
+		vec_push(&run->keys, key);
+	cost->is_present = true;
+	return cost;
+}
+
+static void add_stack(struct run_summing *run, const struct profile_entry *entry)
+{
+	const struct summing *sums = &run->sums;
+	const struct stack_node *nodes = sums->profile->view->nodes.items;
+	cost_add(&cost_in_run(run, sums->node_keys[entry->node])->self, &entry->cost);
+	cost_add(&sums->subtree_costs[entry->node], &entry->cost);
+	for (uint32_t node = entry->node; node && !sums->is_present[node];
+	     node = nodes[node].parent) {
+		sums->is_present[node] = true;
+		vec_push(&run->path, node);
+	}
+	while (run->path.count)
+		vec_push(&run->nodes, run->path.items[--run->path.count]);
+}
+
+static void finish_run(struct run_summing *run, uint32_t id, const struct run_cost_request *request)
+{
+	const struct summing *sums = &run->sums;
+	while (run->nodes.count) {
+		uint32_t node = run->nodes.items[--run->nodes.count];
+		struct cost *subtree = &sums->subtree_costs[node];
+		cost_add(&sums->subtree_costs[sums->profile->view->nodes.items[node].parent],
+			 subtree);
+		if (sums->is_outermost[node])
+			cost_add(&cost_in_run(run, sums->node_keys[node])->total, subtree);
+		*subtree = (struct cost){ 0 };
+		sums->is_present[node] = false;
+	}
+	vec_each(key, &run->keys) {
+		request->visit(request->context, id, *key, &sums->costs[*key]);
+		sums->costs[*key] = (struct key_cost){ 0 };
+	}
+	run->keys.count = 0;
+}
+
+void costs_by_run(const struct profile *profile, const struct run_cost_request *request)
+{
+	const struct catalog *catalog = profile->catalog;
+	size_t count = request->node_keys ? profile->view->nodes.count : 0;
+	SCOPED(free_at) struct key_cost *costs = xcalloc(request->key_count, sizeof(*costs));
+	SCOPED(free_at) struct cost *subtree_costs = xcalloc(count, sizeof(*subtree_costs));
+	SCOPED(free_at) bool *is_present = xcalloc(count, sizeof(bool));
+	SCOPED(free_at) bool *is_outermost = xcalloc(count, sizeof(bool));
+	if (request->node_keys)
+		find_outermost(profile->view, request->node_keys, request->key_count, is_outermost);
+	struct run_summing run = { .sums = { .profile = profile,
+					     .node_keys = request->node_keys,
+					     .costs = costs,
+					     .subtree_costs = subtree_costs,
+					     .is_present = is_present,
+					     .is_outermost = is_outermost } };
+
+	/* A list of entries for each run, counted from 1. */
+	SCOPED(free_at) uint32_t *first = xcalloc(catalog->runs.count, sizeof(*first));
+	SCOPED(free_at) uint32_t *next = xcalloc(profile->entries.count + 1, sizeof(*next));
+	for (uint32_t i = (uint32_t)profile->entries.count; i; i--) {
+		uint32_t id =
+			catalog_process_of(catalog, profile->entries.items[i - 1].thread)->run;
+		next[i] = first[id];
+		first[id] = i;
+	}
+	for (uint32_t id = 1; id < catalog->runs.count; id++) {
+		for (uint32_t i = first[id]; i; i = next[i]) {
+			const struct profile_entry *entry = &profile->entries.items[i - 1];
+			if (request->node_keys) {
+				add_stack(&run, entry);
+				continue;
+			}
+			struct key_cost *cost = cost_in_run(&run, request->entry_keys[i - 1]);
+			cost_add(&cost->self, &entry->cost);
+			cost->total = cost->self;
+		}
+		finish_run(&run, id, request);
+	}
+	vec_free(&run.keys);
+	vec_free(&run.path);
+	vec_free(&run.nodes);
 }

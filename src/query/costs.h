@@ -9,7 +9,18 @@ struct key_cost {
 	bool is_present;   /* in any stack of the profile, even one that weighs nothing */
 };
 
-/* `node_keys` gives each node of the profile's view a key below `key_count`. A run of 0 means
- * all. The caller owns the result, which is indexed by key. */
-struct key_cost *costs_by_key(const struct profile *profile, uint32_t run,
-			      const uint32_t *node_keys, size_t key_count);
+/* `node_keys` gives each node of the profile's view a key below `key_count`. The caller owns the
+ * result, which is indexed by key. */
+struct key_cost *costs_by_key(const struct profile *profile, const uint32_t *node_keys,
+			      size_t key_count);
+
+struct run_cost_request {
+	/* One of these: a key for each node of the view, or for each entry of the profile. */
+	const uint32_t *node_keys, *entry_keys;
+	size_t key_count;
+	void (*visit)(void *context, uint32_t run, uint32_t key, const struct key_cost *cost);
+	void *context;
+};
+
+/* Visits the keys that are present in each run, run by run. A run costs what its own stacks do. */
+void costs_by_run(const struct profile *profile, const struct run_cost_request *request);

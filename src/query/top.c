@@ -29,15 +29,12 @@ static struct top_row row_of_task(const struct catalog *catalog, const struct pr
 	return (struct top_row){ .comm = thread->name, .pid = process->pid, .tid = thread->tid };
 }
 
-static struct top_rows rows_by_task(const struct profile *profile, enum grouping grouping,
-				    uint32_t run)
+static struct top_rows rows_by_task(const struct profile *profile, enum grouping grouping)
 {
 	struct top_rows rows = { 0 };
 	SCOPED(idmap_free) struct idmap index = { 0 };
 	vec_reserve(&rows, profile->catalog->threads.count);
 	vec_each(entry, &profile->entries) {
-		if (run && catalog_process_of(profile->catalog, entry->thread)->run != run)
-			continue;
 		struct top_row row = row_of_task(profile->catalog, entry, grouping);
 		int32_t number = grouping == BY_CPU       ? row.cpu
 				 : grouping == BY_PROCESS ? row.pid
@@ -53,25 +50,32 @@ static struct top_rows rows_by_task(const struct profile *profile, enum grouping
 	return rows;
 }
 
+/* A small number for one of the catalog's strings. */
+static uint32_t number_of(struct idmap *names, const char *name)
+{
+	uint32_t *number = idmap_at(names, (uintptr_t)name, 0);
+	if (!*number)
+		*number = (uint32_t)names->count;
+	return *number;
+}
+
 /* For each frame, the first that belongs in the same row. The caller owns the result. */
 static uint32_t *find_frame_keys(const struct stack_view *view, enum grouping grouping)
 {
 	const struct catalog *catalog = view->catalog;
 	uint32_t *keys = xcalloc(catalog->frames.count, sizeof(*keys));
-	SCOPED(idmap_free) struct idmap index = { 0 };
+	SCOPED(idmap_free) struct idmap index = { 0 }, names = { 0 };
 	for (uint32_t id = 1; id < catalog->frames.count; id++) {
 		const struct frame *frame = &catalog->frames.items[id];
-		uint32_t *key;
-		/* Code without line information stays apart, by binary or by function. */
-		if (grouping == BY_DSO || (grouping == BY_FILE && !frame->file))
-			key = idmap_at(&index,
-				       (uintptr_t)catalog_dso_of(catalog, frame->function)->name,
-				       1);
-		else if (grouping == BY_FUNCTION || !frame->file)
-			key = idmap_at(&index, 0, view->function_keys.items[frame->function]);
-		else
-			key = idmap_at(&index, (uintptr_t)frame->file,
-				       grouping == BY_LINE ? frame->line : 0);
+		/* A row names a function or a binary, so a line or file that several share, as the
+		 * instances of a template do, has a row for each. */
+		uint32_t owner = view->function_keys.items[frame->function], place = 0;
+		if (grouping == BY_DSO || grouping == BY_FILE)
+			owner = number_of(&names, catalog_dso_of(catalog, frame->function)->name);
+		if (grouping == BY_FILE || grouping == BY_LINE)
+			place = number_of(&names, frame->file);
+		uint32_t line = grouping == BY_LINE && frame->file ? frame->line : 0;
+		uint32_t *key = idmap_at(&index, pack_ids(place, line), owner);
 		if (!*key)
 			*key = id;
 		keys[id] = *key;
@@ -79,8 +83,7 @@ static uint32_t *find_frame_keys(const struct stack_view *view, enum grouping gr
 	return keys;
 }
 
-static struct top_rows rows_by_frame(const struct profile *profile, enum grouping grouping,
-				     uint32_t run)
+static struct top_rows rows_by_frame(const struct profile *profile, enum grouping grouping)
 {
 	const struct catalog *catalog = profile->catalog;
 	const struct stack_view *view = profile->view;
@@ -89,7 +92,7 @@ static struct top_rows rows_by_frame(const struct profile *profile, enum groupin
 	for (size_t node = 1; node < view->nodes.count; node++)
 		node_keys[node] = frame_keys[view->nodes.items[node].frame];
 	SCOPED(free_at) struct key_cost *costs =
-		costs_by_key(profile, run, node_keys, catalog->frames.count);
+		costs_by_key(profile, node_keys, catalog->frames.count);
 
 	struct top_rows rows = { 0 };
 	for (uint32_t key = 1; key < catalog->frames.count; key++) {
@@ -109,11 +112,10 @@ static struct top_rows rows_by_frame(const struct profile *profile, enum groupin
 	return rows;
 }
 
-struct top_rows top_rows(const struct profile *profile, enum grouping grouping, uint32_t run)
+struct top_rows top_rows(const struct profile *profile, enum grouping grouping)
 {
 	bool by_task = grouping == BY_THREAD || grouping == BY_PROCESS || grouping == BY_CPU;
-	return by_task ? rows_by_task(profile, grouping, run)
-		       : rows_by_frame(profile, grouping, run);
+	return by_task ? rows_by_task(profile, grouping) : rows_by_frame(profile, grouping);
 }
 
 static int compare_names(const struct top_row *a, const struct top_row *b)

@@ -8,7 +8,7 @@ extern const char *const grouping_names[];
 
 /* Only the members that the grouping tells apart mean anything. Strings are the catalog's. */
 struct top_row {
-	const char *function, *dso; /* by line: those of one of the line's frames */
+	const char *function, *dso;
 	const char *file;
 	uint32_t line;
 	const char *comm; /* of the thread or the process */
@@ -24,8 +24,8 @@ struct top_rows {
 /* Sets what a profile must be loaded with for this grouping. */
 void top_prepare_request(struct profile_request *request, enum grouping grouping);
 
-/* Unsorted. A run of 0 means all. The caller releases the result with vec_free(). */
-struct top_rows top_rows(const struct profile *profile, enum grouping grouping, uint32_t run);
+/* Unsorted. The caller releases the result with vec_free(). */
+struct top_rows top_rows(const struct profile *profile, enum grouping grouping);
 /* Heaviest first, and by name among equals. */
 void top_sort(struct top_rows *rows, bool by_total);
 

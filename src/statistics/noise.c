@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/vec.h"
 #include "statistics/distributions.h"
 
 #define ASSUMED_FREEDOM 2
@@ -19,54 +18,24 @@
 #define FACTOR_ROUNDS 3
 #define FIT_ROUNDS 3
 
-struct series series_new(size_t row_count, const size_t run_counts[SIDE_COUNT])
+static struct observation sum_runs(const struct cost_matrix *matrix, size_t row, enum side side)
 {
-	struct series series = { row_count, { run_counts[BEFORE], run_counts[AFTER] } };
-	series.items = xcalloc(row_count, series_width(&series) * sizeof(*series.items));
-	return series;
-}
-
-struct series series_sum(const struct series *series)
-{
-	struct series sum = series_new(1, series->run_counts);
-	size_t width = series_width(series);
-	for (size_t row = 0; row < series->row_count; row++) {
-		for (size_t run = 0; run < width; run++) {
-			sum.items[run].weight += series->items[row * width + run].weight;
-			sum.items[run].squares += series->items[row * width + run].squares;
-		}
-	}
-	return sum;
-}
-
-void series_free(struct series *series)
-{
-	free(series->items);
-}
-
-static struct observation sum_runs(const struct series *series, size_t row, enum side side)
-{
-	const struct observation *runs = series_runs(series, row, side);
+	struct observations runs = cost_matrix_row(matrix, row, side);
 	struct observation sum = { 0 };
-	for (size_t run = 0; run < series->run_counts[side]; run++) {
-		sum.weight += runs[run].weight;
-		sum.squares += runs[run].squares;
+	vec_each(cell, &runs) {
+		sum.weight += cell->weight;
+		sum.squares += cell->squares;
 	}
 	return sum;
 }
 
-double series_mean(const struct series *series, size_t row, enum side side)
-{
-	return sum_runs(series, row, side).weight / (double)series->run_counts[side];
-}
-
-static void find_sample_weights(struct noise *noise, const struct series *series)
+static void find_sample_weights(struct noise *noise, const struct cost_matrix *matrix)
 {
 	double *weights = noise->sample_weights;
 	each_side(side) {
 		struct observation all = { 0 };
-		for (size_t row = 0; row < series->row_count; row++) {
-			struct observation sum = sum_runs(series, row, side);
+		for (size_t row = 0; row < matrix->row_count; row++) {
+			struct observation sum = sum_runs(matrix, row, side);
 			all.weight += fabs(sum.weight);
 			all.squares += sum.squares;
 		}
@@ -90,35 +59,43 @@ struct row_scatter {
 	struct scatter sides[SIDE_COUNT];
 };
 
-static struct scatter scatter_of_side(const struct noise *noise, const struct series *series,
+static struct scatter scatter_of_side(const struct noise *noise, const struct cost_matrix *matrix,
 				      size_t row, enum side side)
 {
-	const struct observation *runs = series_runs(series, row, side);
-	const double *factors = noise->run_factors + series_first_run(series, side);
-	size_t count = series->run_counts[side], appearances = 0;
-	struct observation sum = sum_runs(series, row, side);
+	struct observations runs = cost_matrix_row(matrix, row, side);
+	size_t count = matrix->run_counts[side], appearances = 0;
+	struct observation sum = sum_runs(matrix, row, side);
 	struct scatter scatter = { sum.weight / (double)count };
 	if (!(scatter.mean > 0))
 		return scatter;
 	scatter.sample_weight = sum.squares / sum.weight;
 	scatter.freedom = (double)count - 1;
-	for (size_t run = 0; count > 1 && run < count; run++) {
-		double residual = runs[run].weight / scatter.mean - factors[run];
-		scatter.variance += residual * residual / scatter.freedom;
-		appearances += runs[run].weight > 0;
+	if (count == 1)
+		return scatter;
+	/* In a run that lacks the row, the residual is the run's factor. */
+	double squares = 0, absent_squares = noise->factor_squares[side];
+	vec_each(cell, &runs) {
+		double factor = noise->run_factors[side][cell->run];
+		double residual = cell->weight / scatter.mean - factor;
+		squares += residual * residual;
+		absent_squares -= factor * factor;
+		appearances += cell->weight > 0;
 	}
+	if (runs.count < count)
+		squares += fmax(absent_squares, 0);
+	scatter.variance = squares / scatter.freedom;
 	scatter.is_regular = 2 * appearances > count;
 	return scatter;
 }
 
 /* A side that happened to draw only light samples, or none, could have drawn the other's. */
-static struct row_scatter scatter_of(const struct noise *noise, const struct series *series,
+static struct row_scatter scatter_of(const struct noise *noise, const struct cost_matrix *matrix,
 				     size_t row)
 {
 	struct row_scatter scatter;
 	double heaviness = 0;
 	each_side(side) {
-		scatter.sides[side] = scatter_of_side(noise, series, row, side);
+		scatter.sides[side] = scatter_of_side(noise, matrix, row, side);
 		heaviness = fmax(heaviness,
 				 scatter.sides[side].sample_weight / noise->sample_weights[side]);
 	}
@@ -163,9 +140,10 @@ static struct variance temper(struct variance measured, double assumed)
 	return pool(measured, (struct variance){ assumed, ASSUMED_FREEDOM });
 }
 
-struct estimate noise_estimate(const struct noise *noise, const struct series *series, size_t row)
+struct estimate noise_estimate(const struct noise *noise, const struct cost_matrix *matrix,
+			       size_t row)
 {
-	struct row_scatter scatter = scatter_of(noise, series, row);
+	struct row_scatter scatter = scatter_of(noise, matrix, row);
 	struct variance excess = excess_of(noise, &scatter);
 	bool is_outlier = excess.freedom > 0 &&
 			  excess.value > variance_limit(OUTLIER_DEVIATIONS, excess.freedom);
@@ -177,37 +155,47 @@ struct estimate noise_estimate(const struct noise *noise, const struct series *s
 		double fitted = noise->dispersion * part->sample_weight + noise->own * part->mean;
 		estimate.means[side] = part->mean;
 		estimate.scales[side] = fmax(excess.value * fitted, part->sample_weight) /
-					(double)series->run_counts[side];
+					(double)matrix->run_counts[side];
 	}
 	return estimate;
 }
 
-/* Each factor is the mean of the rows' relative costs, weighted by their precision. */
-static void fit_run_factors(struct noise *noise, const struct series *series)
+/* Takes over `sums`, and divides them by `precision`. Without any, all factors are 1. */
+static void set_run_factors(struct noise *noise, const struct cost_matrix *matrix, enum side side,
+			    double *sums, double precision)
 {
-	size_t width = series_width(series);
-	double *factors = xcalloc(width, sizeof(*factors)), precisions[SIDE_COUNT] = { 0 };
-	for (size_t row = 0; row < series->row_count; row++) {
-		struct estimate estimate = noise_estimate(noise, series, row);
-		const struct observation *runs = series_runs(series, row, BEFORE);
-		for (size_t run = 0; run < width; run++) {
-			enum side side = run < series->run_counts[BEFORE] ? BEFORE : AFTER;
+	free(noise->run_factors[side]);
+	noise->run_factors[side] = sums;
+	noise->factor_squares[side] = 0;
+	for (size_t run = 0; run < matrix->run_counts[side]; run++) {
+		sums[run] = precision > 0 ? sums[run] / precision : 1;
+		noise->factor_squares[side] += sums[run] * sums[run];
+	}
+}
+
+/* Each factor is the mean of the rows' relative costs, weighted by their precision. */
+static void fit_run_factors(struct noise *noise, const struct cost_matrix *matrix)
+{
+	double *sums[SIDE_COUNT], precisions[SIDE_COUNT] = { 0 };
+	each_side(side)
+		sums[side] = xcalloc(matrix->run_counts[side], sizeof(double));
+	for (size_t row = 0; row < matrix->row_count; row++) {
+		struct estimate estimate = noise_estimate(noise, matrix, row);
+		each_side(side) {
+			struct observations runs = cost_matrix_row(matrix, row, side);
 			double mean = estimate.means[side],
-			       count = (double)series->run_counts[side];
+			       count = (double)matrix->run_counts[side];
 			if (!(mean > 0))
 				continue;
 			double precision =
 				1 / (count * estimate.scales[side] / mean + LEAST_FACTOR_VARIANCE);
-			factors[run] += precision * runs[run].weight / mean;
-			precisions[side] += precision / count;
+			vec_each(cell, &runs)
+				sums[side][cell->run] += precision * cell->weight / mean;
+			precisions[side] += precision;
 		}
 	}
-	for (size_t run = 0; run < width; run++) {
-		double precision = precisions[run < series->run_counts[BEFORE] ? BEFORE : AFTER];
-		factors[run] = precision > 0 ? factors[run] / precision : 1;
-	}
-	free(noise->run_factors);
-	noise->run_factors = factors;
+	each_side(side)
+		set_run_factors(noise, matrix, side, sums[side], precisions[side]);
 }
 
 struct scatters {
@@ -275,12 +263,13 @@ static void choose_trend(struct noise *noise, const struct scatters *rows)
 	}
 }
 
-static void fit_trend(struct noise *noise, const struct series *series, double assumed_variance)
+static void fit_trend(struct noise *noise, const struct cost_matrix *matrix,
+		      double assumed_variance)
 {
 	SCOPED(vec_free) struct scatters rows = { 0 };
 	double freedom = 0;
-	for (size_t row = 0; row < series->row_count; row++) {
-		struct row_scatter scatter = scatter_of(noise, series, row);
+	for (size_t row = 0; row < matrix->row_count; row++) {
+		struct row_scatter scatter = scatter_of(noise, matrix, row);
 		if (!scatter.sides[BEFORE].is_regular && !scatter.sides[AFTER].is_regular)
 			continue;
 		/* The run factors use up one row's worth. */
@@ -292,33 +281,36 @@ static void fit_trend(struct noise *noise, const struct series *series, double a
 		choose_trend(noise, &rows);
 	struct variance own = temper((struct variance){ noise->own, freedom }, assumed_variance);
 	/* All that a lone row does is in the run factors. */
-	noise->own = series->row_count > 1 ? own.value : 0;
+	noise->own = matrix->row_count > 1 ? own.value : 0;
 	noise->prior_freedom = fmin(noise->prior_freedom, own.freedom);
 }
 
-struct noise noise_fit(const struct series *series, double assumed)
+struct noise noise_fit(const struct cost_matrix *matrix, double assumed)
 {
-	size_t width = series_width(series);
+	size_t run_count = matrix->run_counts[BEFORE] + matrix->run_counts[AFTER];
 	double half = assumed * assumed / 2;
 	struct noise noise = { 1, half, FULL_FREEDOM, { half, FULL_FREEDOM } };
-	noise.run_factors = xcalloc(width, sizeof(*noise.run_factors));
-	for (size_t run = 0; run < width; run++)
-		noise.run_factors[run] = 1;
-	find_sample_weights(&noise, series);
-	if (width == SIDE_COUNT)
+	each_side(side)
+		set_run_factors(&noise, matrix, side,
+				xcalloc(matrix->run_counts[side], sizeof(double)), 0);
+	find_sample_weights(&noise, matrix);
+	if (run_count == SIDE_COUNT)
 		return noise;
 	for (int round = 0; round < FACTOR_ROUNDS; round++) {
-		fit_run_factors(&noise, series);
-		fit_trend(&noise, series, half);
+		fit_run_factors(&noise, matrix);
+		fit_trend(&noise, matrix, half);
 	}
-	struct variance common = { 0, (double)width - SIDE_COUNT };
-	for (size_t run = 0; run < width; run++)
-		common.value += pow(noise.run_factors[run] - 1, 2) / common.freedom;
+	struct variance common = { 0, (double)run_count - SIDE_COUNT };
+	each_side(side) {
+		for (size_t run = 0; run < matrix->run_counts[side]; run++)
+			common.value += pow(noise.run_factors[side][run] - 1, 2) / common.freedom;
+	}
 	noise.common = temper(common, half);
 	return noise;
 }
 
 void noise_free(struct noise *noise)
 {
-	free(noise->run_factors);
+	each_side(side)
+		free(noise->run_factors[side]);
 }

@@ -11,51 +11,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
-enum side { BEFORE, AFTER, SIDE_COUNT };
-
-#define each_side(side) for (enum side side = BEFORE; (side) < SIDE_COUNT; (side)++)
-
-static inline enum side other_side(enum side side)
-{
-	return side == BEFORE ? AFTER : BEFORE;
-}
-
-/* What one row cost in one run. weight^2 / squares is its effective number of samples. */
-struct observation {
-	double weight, squares;
-};
-
-/* Each row holds the runs before, then those after. Each side has at least one. */
-struct series {
-	size_t row_count, run_counts[SIDE_COUNT];
-	struct observation *items;
-};
-
-/* All observations start as zero. */
-struct series series_new(size_t row_count, const size_t run_counts[SIDE_COUNT]);
-/* One row: the sum of all. */
-struct series series_sum(const struct series *series);
-void series_free(struct series *series);
-
-static inline size_t series_first_run(const struct series *series, enum side side)
-{
-	return side == AFTER ? series->run_counts[BEFORE] : 0;
-}
-
-static inline size_t series_width(const struct series *series)
-{
-	return series->run_counts[BEFORE] + series->run_counts[AFTER];
-}
-
-static inline struct observation *series_runs(const struct series *series, size_t row,
-					      enum side side)
-{
-	return series->items + row * series_width(series) + series_first_run(series, side);
-}
-
-double series_mean(const struct series *series, size_t row, enum side side);
+#include "statistics/cost_matrix.h"
 
 /* A variance, and the degrees of freedom with which it is known. */
 struct variance {
@@ -67,7 +24,8 @@ struct noise {
 	double prior_freedom; /* how closely rows follow the fit, in degrees of freedom */
 	struct variance common;
 	double sample_weights[SIDE_COUNT];
-	double *run_factors; /* each run's cost relative to the others of its side */
+	double *run_factors[SIDE_COUNT];   /* each run's cost relative to the others of its side */
+	double factor_squares[SIDE_COUNT]; /* the sum of their squares */
 };
 
 /*
@@ -75,7 +33,7 @@ struct noise {
  * common. It is all that is known with one run a side, and counts as two more runs otherwise.
  * The rows should not overlap. Release the result with noise_free().
  */
-struct noise noise_fit(const struct series *series, double assumed);
+struct noise noise_fit(const struct cost_matrix *matrix, double assumed);
 void noise_free(struct noise *noise);
 
 /* One row's mean cost on each side, and the variance of that mean, without the common noise. */
@@ -86,5 +44,6 @@ struct estimate {
 	double freedom;
 };
 
-/* `series` has the same runs as the one that was fitted, but may have other rows. */
-struct estimate noise_estimate(const struct noise *noise, const struct series *series, size_t row);
+/* `matrix` has the same runs as the one that was fitted, but may have other rows. */
+struct estimate noise_estimate(const struct noise *noise, const struct cost_matrix *matrix,
+			       size_t row);

@@ -33,12 +33,12 @@ static int compare_votes(const void *left, const void *right)
 }
 
 /* The mean of the rows that agree with the weighted median. */
-static struct crowd find_crowd(const struct noise *noise, const struct series *series)
+static struct crowd find_crowd(const struct noise *noise, const struct cost_matrix *matrix)
 {
 	SCOPED(vec_free) VEC(struct vote) votes = { 0 };
 	double all = 0, below = 0, median = 0;
-	for (size_t row = 0; row < series->row_count; row++) {
-		struct estimate estimate = noise_estimate(noise, series, row);
+	for (size_t row = 0; row < matrix->row_count; row++) {
+		struct estimate estimate = noise_estimate(noise, matrix, row);
 		struct vote vote = { log(estimate.means[AFTER] / estimate.means[BEFORE]),
 				     log_ratio_variance(&estimate) };
 		if (!isfinite(vote.shift) || !(vote.variance > 0 && vote.variance < VAGUEST_VOTE))
@@ -67,10 +67,10 @@ static struct crowd find_crowd(const struct noise *noise, const struct series *s
 	return (struct crowd){ true, sum / weight, spread / (weight * weight) };
 }
 
-struct judge judge_prepare(const struct series *series, struct judge_options options)
+struct judge judge_prepare(const struct cost_matrix *matrix, struct judge_options options)
 {
-	struct judge judge = { options, noise_fit(series, options.assumed_noise) };
-	judge.crowd = find_crowd(&judge.noise, series);
+	struct judge judge = { options, noise_fit(matrix, options.assumed_noise) };
+	judge.crowd = find_crowd(&judge.noise, matrix);
 	return judge;
 }
 
@@ -200,19 +200,19 @@ static void share_out_risk(struct row_trial *rows, size_t count, double risk)
 			risk * (RISK_BY_COST * rows[i].risk / cost + (1 - RISK_BY_COST) / tested);
 }
 
-struct change *judge_rows(const struct judge *judge, const struct series *series, double risk)
+struct change *judge_rows(const struct judge *judge, const struct cost_matrix *matrix, double risk)
 {
-	size_t count = series->row_count;
+	size_t count = matrix->row_count;
 	struct variance common = judge->noise.common;
 	struct trial trial = { judge };
 	each_side(side)
-		trial.common[side] = common.value / (double)series->run_counts[side];
+		trial.common[side] = common.value / (double)matrix->run_counts[side];
 	trial.common_margin = exp(student_limit(RISK_OF_OVERALL / 2, common.freedom) *
 				  sqrt(trial.common[BEFORE] + trial.common[AFTER]));
 
 	SCOPED(free_at) struct row_trial *rows = xcalloc(count, sizeof(*rows));
 	for (size_t i = 0; i < count; i++) {
-		rows[i].estimate = noise_estimate(&judge->noise, series, i);
+		rows[i].estimate = noise_estimate(&judge->noise, matrix, i);
 		double before = rows[i].estimate.means[BEFORE],
 		       after = rows[i].estimate.means[AFTER];
 		rows[i].ratio = before < 0 || after < 0 ? NAN : after / before;

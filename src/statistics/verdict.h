@@ -44,9 +44,9 @@ struct judge {
 };
 
 /* Learns the noise from rows that do not overlap. Release the result with judge_free(). */
-struct judge judge_prepare(const struct series *series, struct judge_options options);
+struct judge judge_prepare(const struct cost_matrix *matrix, struct judge_options options);
 void judge_free(struct judge *judge);
 
 /* A change for each row, such that any false finding among them has a probability of about
  * `risk` at most. The caller owns the result. */
-struct change *judge_rows(const struct judge *judge, const struct series *series, double risk);
+struct change *judge_rows(const struct judge *judge, const struct cost_matrix *matrix, double risk);

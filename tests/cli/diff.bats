@@ -299,3 +299,48 @@ script() {
 	run -0 pdb diff before.txt after.txt --period 1 --fail-above 10
 	contains "$output" "stacks are much deeper after"
 }
+
+# on_line FILE FUNCTION@BINARY=SAMPLES...: `perf script` text in which all code is at sum.h:7.
+on_line() {
+	local file=$1
+	shift
+	printf '%s\n' "$@" | awk -F'[@=]' '{
+		for (i = 0; i < $3; i++)
+			printf "app 1 %.6f: 1000000 cpu-clock:\n\t%x %s (%s)\n  sum.h:7\n\n",
+				1 + ++n / 1000, 4096 * NR, $1, $2
+	}' >"$file"
+}
+
+@test "functions that share a line, and binaries that share a file, each keep their own samples" {
+	on_line before.txt 'sum<int>@/app=300' 'sum<long>@/app=100' 'sum<int>@/lib.so=50'
+	on_line after.txt 'sum<int>@/app=300' 'sum<long>@/app=400' 'sum<int>@/lib.so=50'
+	equal "$(json '[.rows[] | [.file, .line, .function, .dso, .self_samples]]' top before.txt --by line)" \
+		'[["sum.h",7,"sum<int>","app",300],["sum.h",7,"sum<long>","app",100],["sum.h",7,"sum<int>","lib.so",50]]'
+	equal "$(json '[.rows[] | [.file, .dso, .self_samples]]' top before.txt --by file)" \
+		'[["sum.h","app",400],["sum.h","lib.so",50]]'
+	equal "$(json '[.rows[] | [.function, .dso, .change]]' diff before.txt after.txt --by line)" \
+		'[["sum<long>","app",300],["sum<int>","app",0],["sum<int>","lib.so",0]]'
+	equal "$(json '[.rows[] | [.dso, .change]]' diff before.txt after.txt --by file)" '[["app",75],["lib.so",0]]'
+	contains "$(pdb diff before.txt after.txt --by line)" "sum.h:7 in sum<long>"
+}
+
+@test "500 runs a side, each with stacks of its own, take no room for the stacks that they lack" {
+	for side in before after; do
+		mkdir $side
+		awk -v side=$side 'BEGIN {
+			for (run = 0; run < 500; run++) {
+				file = side "/" run
+				print "main;work", (side == "after" ? 2000 : 1000) + run % 7 >file
+				for (i = 0; i < 40; i++)
+					print "main;" side run "_" i ";leaf 1" >file
+				close(file)
+			}
+		}'
+		pdb import $side/* -o $side.db 2>/dev/null
+	done
+	# A cell for each of 40,000 functions in each of 1,000 runs would be 640 MB. ASan allows no cap.
+	grep -q __asan_init "$BUILD/pdb" || ulimit -d $((200 << 10))
+	equal "$(findings before.db after.db --flame diff.svg)" "work slower"
+	grep -q '<title>work.*slower' <(tr -d '\n' <diff.svg)
+	pdb report after.db --base before.db -o report.html
+}

@@ -46,7 +46,7 @@ TEST(recursion_counts_once_in_totals_callers_and_callees)
 	DATABASE = import_random_stacks(&model);
 	SCOPED(profile_close_at) struct profile *profile = NULL;
 	assert_ok(profile_open(database, &(struct profile_request){ 0 }, &profile));
-	SCOPED(vec_free) struct top_rows rows = top_rows(profile, BY_FUNCTION, 0);
+	SCOPED(vec_free) struct top_rows rows = top_rows(profile, BY_FUNCTION);
 	assert_int_equal(rows.count, FUNCTIONS);
 	vec_each(row, &rows) {
 		assert_true(row->self.weight == model.self[number_of(row)]);

@@ -62,14 +62,16 @@ static double expected_samples(const struct world *world, size_t function, enum 
 	return world->samples * share * (side == AFTER ? 1 + change : 1);
 }
 
-static struct series simulate(const struct world *world, uint64_t *seed)
+/* `target` has the target's count in each run, or is NULL to draw those too. */
+static struct cost_matrix simulate(const struct world *world, uint64_t *seed, const double *target)
 {
-	struct series series = series_new(world->functions, world->runs);
-	size_t width = series_width(&series);
+	struct cost_matrix matrix = { .row_count = world->functions,
+				      .run_counts = { world->runs[BEFORE], world->runs[AFTER] } };
+	size_t width = world->runs[BEFORE] + world->runs[AFTER];
 	SCOPED(free_at) double *factors = xcalloc(width, sizeof(*factors));
 	for (size_t run = 0; run < width; run++)
 		factors[run] = jitter(seed, world->common);
-	for (size_t row = 0; row < world->functions; row++) {
+	for (uint32_t row = 0; row < world->functions; row++) {
 		double own = world->own * exp(world->unevenness * normal(seed));
 		if (world->burstiness > 0 && row % 10 == 9)
 			own = world->burstiness;
@@ -78,15 +80,23 @@ static struct series simulate(const struct world *world, uint64_t *seed)
 			double mean = expected_samples(world, row, side) * factors[run];
 			double weight =
 				poisson(seed, mean * jitter(seed, own)) * fmax(world->period, 1);
-			series.items[row * width + run] = (struct observation){ weight, weight };
+			if (target && row == TARGET)
+				weight = target[run];
+			size_t index = side == BEFORE ? run : run - world->runs[BEFORE];
+			cost_matrix_add(&matrix, side,
+					(struct observation){ .row = row,
+							      .run = (uint32_t)index,
+							      .weight = weight,
+							      .squares = weight });
 		}
 	}
-	return series;
+	cost_matrix_finish(&matrix);
+	return matrix;
 }
 
-static struct change overall_change(const struct series *series, struct judge_options options)
+static struct change overall_change(const struct cost_matrix *matrix, struct judge_options options)
 {
-	SCOPED(series_free) struct series sum = series_sum(series);
+	SCOPED(cost_matrix_free) struct cost_matrix sum = cost_matrix_sum(matrix);
 	SCOPED(judge_free) struct judge judge = judge_prepare(&sum, options);
 	SCOPED(free_at) struct change *change = judge_rows(&judge, &sum, RISK_OF_OVERALL);
 	return *change;
@@ -106,10 +116,10 @@ static struct rates measure(const char *title, struct world world)
 	uint64_t seed = 1;
 	double step = 100.0 / TRIALS;
 	for (int trial = 0; trial < TRIALS; trial++) {
-		SCOPED(series_free) struct series series = simulate(&world, &seed);
-		SCOPED(judge_free) struct judge judge = judge_prepare(&series, options);
-		SCOPED(free_at) struct change *changes = judge_rows(&judge, &series, RISK_OF_SELF);
-		enum verdict overall = overall_change(&series, options).verdict;
+		SCOPED(cost_matrix_free) struct cost_matrix matrix = simulate(&world, &seed, NULL);
+		SCOPED(judge_free) struct judge judge = judge_prepare(&matrix, options);
+		SCOPED(free_at) struct change *changes = judge_rows(&judge, &matrix, RISK_OF_SELF);
+		enum verdict overall = overall_change(&matrix, options).verdict;
 		bool alarm = verdict_is_finding(overall);
 		for (size_t row = 0; row < world.functions; row++)
 			alarm |= verdict_is_finding(changes[row].verdict);
@@ -223,12 +233,10 @@ static enum verdict verdict_on(const double counts[static 10])
 	uint64_t seed = 1;
 	struct world world = usual;
 	world.functions = 21;
-	SCOPED(series_free) struct series series = simulate(&world, &seed);
-	for (size_t run = 0; run < 10; run++)
-		series.items[run] = (struct observation){ counts[run], counts[run] };
+	SCOPED(cost_matrix_free) struct cost_matrix matrix = simulate(&world, &seed, counts);
 	SCOPED(judge_free) struct judge judge =
-		judge_prepare(&series, (struct judge_options){ 0.05, 0.05 });
-	SCOPED(free_at) struct change *changes = judge_rows(&judge, &series, RISK_OF_SELF);
+		judge_prepare(&matrix, (struct judge_options){ 0.05, 0.05 });
+	SCOPED(free_at) struct change *changes = judge_rows(&judge, &matrix, RISK_OF_SELF);
 	return changes[TARGET].verdict;
 }
 

@@ -118,7 +118,7 @@ static struct error *run(const struct arguments *arguments)
 	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
 	top_prepare_request(&request, grouping);
 	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
-	SCOPED(vec_free) struct top_rows rows = top_rows(query.profile, grouping, 0);
+	SCOPED(vec_free) struct top_rows rows = top_rows(query.profile, grouping);
 	top_sort(&rows, option_choice(arguments, &sort_option, 0));
 
 	TRY(destination_open_tables(&query.destination, arguments));

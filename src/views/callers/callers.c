@@ -29,7 +29,7 @@ static struct key_cost *related_costs(const struct profile *profile, const bool 
 	SCOPED(free_at) uint32_t *keys = xcalloc(view->nodes.count, sizeof(*keys));
 	for (uint32_t node = 1; node < view->nodes.count; node++)
 		keys[node] = key_of(view, node, is_chosen, relation);
-	return costs_by_key(profile, 0, keys, profile->catalog->functions.count);
+	return costs_by_key(profile, keys, profile->catalog->functions.count);
 }
 
 static struct top_rows related_rows(const struct profile *profile, const bool *is_chosen,

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "views/diff/measure.h"
 #include "views/diff/rows.h"
-#include "views/diff/series.h"
 #include "views/diff/warnings.h"
 
 static struct judge_options judge_options_of(const struct diff *diff)
@@ -12,17 +12,16 @@ static struct judge_options judge_options_of(const struct diff *diff)
 				       diff->options.normalize };
 }
 
-static bool sides_are_identical(const struct series *series)
+static bool sides_are_identical(const struct cost_matrix *matrix)
 {
-	size_t runs = series->run_counts[BEFORE];
-	if (runs != series->run_counts[AFTER] || !series->row_count)
+	const struct observations *before = &matrix->cells[BEFORE], *after = &matrix->cells[AFTER];
+	if (matrix->run_counts[BEFORE] != matrix->run_counts[AFTER] || !matrix->row_count ||
+	    before->count != after->count)
 		return false;
-	for (size_t row = 0; row < series->row_count; row++) {
-		const struct observation *items = series_runs(series, row, BEFORE);
-		for (size_t run = 0; run < runs; run++) {
-			if (items[run].weight != items[runs + run].weight)
-				return false;
-		}
+	for (size_t i = 0; i < before->count; i++) {
+		const struct observation *a = &before->items[i], *b = &after->items[i];
+		if (a->row != b->row || a->run != b->run || a->weight != b->weight)
+			return false;
 	}
 	return true;
 }
@@ -39,9 +38,9 @@ static bool began_together(const struct diff *diff)
 	return times[BEFORE] == times[AFTER];
 }
 
-static void compare_overall(struct diff *diff, const struct series *self)
+static void compare_overall(struct diff *diff, const struct cost_matrix *self)
 {
-	SCOPED(series_free) struct series sum = series_sum(self);
+	SCOPED(cost_matrix_free) struct cost_matrix sum = cost_matrix_sum(self);
 	SCOPED(judge_free) struct judge judge = judge_prepare(&sum, judge_options_of(diff));
 	SCOPED(free_at) struct change *change =
 		diff_judge_rows(diff, &judge, &sum, RISK_OF_OVERALL);
@@ -51,13 +50,15 @@ static void compare_overall(struct diff *diff, const struct series *self)
 		withhold_verdict(&diff->overall.change);
 }
 
-static void compare_rows(struct diff *diff, const struct series *self, struct series *total)
+static void compare_rows(struct diff *diff, const struct cost_matrix *self,
+			 struct cost_matrix *total)
 {
 	/* A total that is only its self is the same test, and is not paid for twice. */
-	for (size_t i = 0; i < diff->rows.count; i++) {
-		if (!diff->rows.items[i].has_callees)
-			memset(series_runs(total, i, BEFORE), 0,
-			       series_width(total) * sizeof(*total->items));
+	each_side(side) {
+		vec_each(cell, &total->cells[side]) {
+			if (!diff->rows.items[cell->row].has_callees)
+				cell->weight = cell->squares = 0;
+		}
 	}
 	diff->judge = judge_prepare(self, judge_options_of(diff));
 	SCOPED(free_at) struct change *selves =
@@ -90,8 +91,8 @@ struct error *diff_build(struct diff *diff, const struct profile *before,
 	TRY(diff_check_recordings(diff));
 	match_init(&diff->match, profiles);
 
-	SCOPED(series_free) struct series self = { 0 };
-	SCOPED(series_free) struct series total = { 0 };
+	SCOPED(cost_matrix_free) struct cost_matrix self = { 0 };
+	SCOPED(cost_matrix_free) struct cost_matrix total = { 0 };
 	diff_gather_rows(diff, &self, &total);
 	if (began_together(diff) && sides_are_identical(&self) && sides_are_identical(&total))
 		diff->basis = BASIS_IDENTICAL;
@@ -101,8 +102,8 @@ struct error *diff_build(struct diff *diff, const struct profile *before,
 	}
 	size_t hidden = diff_mark_unnamed(diff);
 	compare_overall(diff, &self);
-	diff_series_normalize(diff, &self);
-	diff_series_normalize(diff, &total);
+	diff_matrix_normalize(diff, &self);
+	diff_matrix_normalize(diff, &total);
 	compare_rows(diff, &self, &total);
 	diff_check_result(diff, hidden);
 	diff_sort(diff, false);
@@ -121,7 +122,7 @@ void diff_free(struct diff *diff)
 
 static double difference_of(const struct diff *diff, const struct diff_measure *measure)
 {
-	const double *values = diff->options.normalize ? measure->shares : measure->costs;
+	const double *values = diff_compared(diff, measure);
 	return fabs(values[AFTER] - values[BEFORE]);
 }
 

@@ -39,7 +39,9 @@ struct diff_row {
 struct diff_side {
 	const struct profile *profile;
 	VEC(uint32_t) runs;
-	double *run_weights;
+	uint32_t *run_indexes; /* by id: its place in `runs` */
+	double *run_weights;   /* by place */
+	uint32_t *node_rows;   /* the row of each node of the view; NULL if rows are of tasks */
 	bool counts_unknown;
 	double least_period; /* what a sample weighs at least, if they are */
 };
@@ -76,6 +78,13 @@ void diff_free(struct diff *diff);
 static inline const struct diff_measure *diff_row_measure(const struct diff_row *row, bool total)
 {
 	return total ? &row->total : &row->self;
+}
+
+/* The measure's costs, or its shares if the diff compares those. */
+static inline const double *diff_compared(const struct diff *diff,
+					  const struct diff_measure *measure)
+{
+	return diff->options.normalize ? measure->shares : measure->costs;
 }
 
 static inline bool diff_measure_has_cost(const struct diff_measure *measure)

@@ -1,15 +1,15 @@
 #include "views/diff/rows.h"
 
 #include "base/text.h"
+#include "views/diff/measure.h"
 #include "views/diff/names.h"
-#include "views/diff/series.h"
 
 /* What a row is of, when the grouping allows several kinds. */
-enum row_kind { OF_BINARY, OF_FUNCTION, OF_SOURCE, OF_TASK, OF_CPU };
+enum row_kind { OF_BINARY, OF_FUNCTION, OF_FILE, OF_LINE, OF_TASK, OF_CPU };
 
 struct gatherer {
 	struct diff *diff;
-	struct idmap index;
+	struct idmap index, places;
 };
 
 /* The index of the row with this key. Later spellings replace earlier ones. */
@@ -23,7 +23,8 @@ static uint32_t row_for(struct gatherer *gatherer, enum row_kind kind, uint64_t 
 		*id = (uint32_t)diff->rows.count;
 	}
 	struct diff_row *known = &diff->rows.items[*id - 1];
-	if (kind == OF_FUNCTION && !text_equal(known->function, row.function)) {
+	if ((kind == OF_FUNCTION || kind == OF_LINE) &&
+	    !text_equal(known->function, row.function)) {
 		SCOPED(free_at) char *stable = stable_function_name(row.function);
 		row.function = strpool_intern(&diff->match.names, stable);
 	}
@@ -56,9 +57,16 @@ static uint32_t row_of_frame(struct gatherer *gatherer, enum side side, const st
 		return row_for(gatherer, OF_BINARY, row.binary, row);
 	if (grouping == BY_FUNCTION || !frame->file)
 		return row_for(gatherer, OF_FUNCTION, keys->functions[frame->function], row);
-	uint32_t file = match_file(match, side, frame->file);
-	return row_for(gatherer, OF_SOURCE, pack_ids(file, grouping == BY_LINE ? frame->line : 0),
-		       row);
+	/* A line has a row for each function that shares it, and a file one for each binary. */
+	uint32_t *place = idmap_at(&gatherer->places, match_file(match, side, frame->file),
+				   grouping == BY_LINE ? frame->line : 0);
+	if (!*place)
+		*place = (uint32_t)gatherer->places.count;
+	if (grouping == BY_LINE)
+		return row_for(gatherer, OF_LINE,
+			       pack_ids(*place, keys->functions[frame->function]), row);
+	return row_for(gatherer, OF_FILE,
+		       pack_ids(*place, match->ignores_binaries ? 0 : row.binary), row);
 }
 
 static uint32_t row_of_task(struct gatherer *gatherer, enum side side,
@@ -108,52 +116,52 @@ static uint32_t *rows_of_nodes(struct gatherer *gatherer, enum side side)
 	return rows;
 }
 
-/* The caller owns the result. */
-static struct key_cost *costs_of_tasks(const struct profile *profile, uint32_t run,
-				       const uint32_t *entry_rows, size_t row_count)
+struct row_costs {
+	struct diff *diff;
+	enum side side;
+	struct cost_matrix *self, *total;
+};
+
+static void add_row_cost(void *context, uint32_t run, uint32_t index, const struct key_cost *cost)
 {
-	struct key_cost *costs = xcalloc(row_count, sizeof(*costs));
-	for (size_t i = 0; i < profile->entries.count; i++) {
-		const struct profile_entry *entry = &profile->entries.items[i];
-		struct key_cost *cost = &costs[entry_rows[i]];
-		if (catalog_process_of(profile->catalog, entry->thread)->run != run)
-			continue;
-		cost_add(&cost->self, &entry->cost);
-		cost_add(&cost->total, &entry->cost);
-		cost->is_present = true;
-	}
-	return costs;
+	const struct row_costs *costs = context;
+	struct diff_row *row = &costs->diff->rows.items[index];
+	row->is_on[costs->side] = true;
+	row->has_callees |= cost->total.samples > cost->self.samples * (1 + 1e-9);
+	diff_matrix_add(costs->diff, costs->self, index, costs->side, run, &cost->self);
+	diff_matrix_add(costs->diff, costs->total, index, costs->side, run, &cost->total);
 }
 
-void diff_gather_rows(struct diff *diff, struct series *self, struct series *total)
+void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_matrix *total)
 {
 	enum grouping grouping = diff->options.grouping;
 	bool by_task = grouping == BY_THREAD || grouping == BY_PROCESS || grouping == BY_CPU;
-	struct gatherer gatherer = { diff };
-	uint32_t *rows[SIDE_COUNT];
-	each_side(side)
-		rows[side] = (by_task ? rows_of_entries : rows_of_nodes)(&gatherer, side);
-	idmap_free(&gatherer.index);
-	size_t count = diff->rows.count;
-	*self = diff_series_new(diff, count);
-	*total = diff_series_new(diff, count);
+	struct gatherer gatherer = { .diff = diff };
+	uint32_t *entry_rows[SIDE_COUNT] = { 0 };
 	each_side(side) {
-		const struct diff_side *source = &diff->sides[side];
-		for (size_t run = 0; run < source->runs.count; run++) {
-			SCOPED(free_at) struct key_cost *costs = (by_task ? costs_of_tasks
-									  : costs_by_key)(
-				source->profile, source->runs.items[run], rows[side], count + 1);
-			for (size_t i = 0; i < count; i++) {
-				struct diff_row *row = &diff->rows.items[i];
-				row->is_on[side] |= costs[i].is_present;
-				row->has_callees |=
-					costs[i].total.samples > costs[i].self.samples * (1 + 1e-9);
-				diff_series_add(diff, self, i, side, run, &costs[i].self);
-				diff_series_add(diff, total, i, side, run, &costs[i].total);
-			}
-		}
-		free(rows[side]);
+		if (by_task)
+			entry_rows[side] = rows_of_entries(&gatherer, side);
+		else
+			diff->sides[side].node_rows = rows_of_nodes(&gatherer, side);
 	}
+	idmap_free(&gatherer.index);
+	idmap_free(&gatherer.places);
+	*self = diff_matrix_new(diff, diff->rows.count);
+	*total = diff_matrix_new(diff, diff->rows.count);
+	each_side(side) {
+		struct row_costs costs = {
+			.diff = diff, .side = side, .self = self, .total = total
+		};
+		costs_by_run(diff->sides[side].profile,
+			     &(struct run_cost_request){ .node_keys = diff->sides[side].node_rows,
+							 .entry_keys = entry_rows[side],
+							 .key_count = diff->rows.count + 1,
+							 .visit = add_row_cost,
+							 .context = &costs });
+		free(entry_rows[side]);
+	}
+	cost_matrix_finish(self);
+	cost_matrix_finish(total);
 }
 
 static bool lacks_name(const struct diff_row *row, enum grouping grouping)

@@ -12,7 +12,7 @@
 struct layout {
 	const struct diff *diff;
 	bool by_total, is_roomy;
-	struct idmap name_counts; /* how many rows have each function name */
+	struct idmap name_counts; /* how many rows have each name */
 };
 
 static void add_for_people(struct table_row *line, const char *heading, enum style style,
@@ -148,10 +148,9 @@ static void put_table(struct output *output, const struct diff *diff, struct tab
 {
 	size_t width = output_width_of(output);
 	struct layout layout = { diff, by_total, !width || width >= ROOMY_WIDTH };
-	vec_each(row, &diff->rows) {
-		if (row->function && !layout.is_roomy)
-			++*idmap_at(&layout.name_counts,
-				    hash_bytes(row->function, strlen(row->function)), 0);
+	for (size_t i = 0; !layout.is_roomy && i < diff->rows.count; i++) {
+		SCOPED(free_at) char *name = describe_diff_row(diff, &diff->rows.items[i]);
+		++*idmap_at(&layout.name_counts, hash_bytes(name, strlen(name)), 0);
 	}
 	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
 	build_line(&header, &layout, &(struct diff_row){ "", "", "", "" });

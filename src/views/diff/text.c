@@ -63,7 +63,8 @@ char *describe_diff_row(const struct diff *diff, const struct diff_row *row)
 	case BY_CPU:
 		return row->cpu == NO_ID ? xstrdup(UNKNOWN_NAME) : xasprintf("CPU %d", row->cpu);
 	case BY_LINE:
-		return row->file ? xasprintf("%s:%u", file, row->line) : xstrdup(row->function);
+		return row->file ? xasprintf("%s:%u in %s", file, row->line, row->function)
+				 : xstrdup(row->function);
 	default:
 		return xstrdup(file);
 	}

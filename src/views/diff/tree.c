@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "views/diff/measure.h"
 #include "views/diff/names.h"
-#include "views/diff/series.h"
 
 struct builder {
 	struct call_tree *tree;
@@ -48,40 +48,54 @@ static uint32_t *merge_side(struct builder *builder, enum side side, const struc
 	return merged;
 }
 
-static void add_costs(const struct diff *diff, struct series *series, enum side side,
-		      const struct profile *profile, const uint32_t *merged)
+struct node_costs {
+	const struct diff *diff;
+	enum side side;
+	struct cost_matrix *self, *total;
+};
+
+static void add_node_cost(void *context, uint32_t run, uint32_t node, const struct key_cost *cost)
 {
-	const struct catalog *catalog = profile->catalog;
-	SCOPED(free_at) size_t *indexes = xcalloc(catalog->runs.count, sizeof(*indexes));
-	for (size_t run = 0; run < diff->sides[side].runs.count; run++)
-		indexes[diff->sides[side].runs.items[run]] = run;
-	vec_each(entry, &profile->entries)
-		diff_series_add(diff, series, merged[entry->node], side,
-				indexes[catalog_process_of(catalog, entry->thread)->run],
-				&entry->cost);
+	const struct node_costs *costs = context;
+	diff_matrix_add(costs->diff, costs->self, node, costs->side, run, &cost->self);
+	diff_matrix_add(costs->diff, costs->total, node, costs->side, run, &cost->total);
 }
 
-/* Sets the nodes' widths, and turns the series from self into total. */
-static void sum_up(struct call_tree *tree, const struct diff *diff, struct series *series)
+static void set_widths(struct call_tree *tree, const struct diff *diff,
+		       const struct cost_matrix *self)
 {
 	const double *costs = diff->overall.costs;
 	double whole = diff->options.normalize ? fmax(costs[BEFORE], costs[AFTER]) : 1;
 	for (size_t id = 0; id < tree->nodes.count; id++) {
-		struct diff_measure self = diff_measure_of(diff, series, id);
-		const double *widths = diff->options.normalize ? self.shares : self.costs;
+		struct diff_measure measure = diff_measure_of(diff, self, id);
+		const double *widths = diff_compared(diff, &measure);
 		double width = fmax(fmax(widths[BEFORE], widths[AFTER]) * whole, 0);
 		tree->nodes.items[id].self.weight = width;
 		tree->nodes.items[id].is_leaf = width > 0;
 	}
-	for (size_t id = tree->nodes.count - 1; id; id--) {
-		const struct observation *runs = series_runs(series, id, BEFORE);
-		struct observation *sums =
-			series_runs(series, tree->nodes.items[id].parent, BEFORE);
-		for (size_t run = 0; run < series_width(series); run++) {
-			sums[run].weight += runs[run].weight;
-			sums[run].squares += runs[run].squares;
-		}
+}
+
+/* Sets the nodes' widths, and returns their totals. The root, being the diff's whole, has none. */
+static struct cost_matrix sum_nodes(struct call_tree *tree, const struct diff *diff,
+				    const struct profile *const profiles[SIDE_COUNT],
+				    uint32_t *const merged[SIDE_COUNT])
+{
+	SCOPED(cost_matrix_free) struct cost_matrix self = diff_matrix_new(diff, tree->nodes.count);
+	struct cost_matrix total = diff_matrix_new(diff, tree->nodes.count);
+	each_side(side) {
+		struct node_costs costs = {
+			.diff = diff, .side = side, .self = &self, .total = &total
+		};
+		costs_by_run(profiles[side],
+			     &(struct run_cost_request){ .node_keys = merged[side],
+							 .key_count = tree->nodes.count,
+							 .visit = add_node_cost,
+							 .context = &costs });
 	}
+	cost_matrix_finish(&self);
+	cost_matrix_finish(&total);
+	set_widths(tree, diff, &self);
+	return total;
 }
 
 /* A stack on one side only may be the other side's unnamed one, if that branches off at the same
@@ -89,7 +103,9 @@ static void sum_up(struct call_tree *tree, const struct diff *diff, struct serie
 static void withhold_unnamed(const struct call_tree *tree, struct diff_measure *totals)
 {
 	size_t count = tree->nodes.count;
-	SCOPED(free_at) struct diff_measure *unnamed = xcalloc(count, sizeof(*unnamed));
+	SCOPED(free_at) struct {
+		double shares[SIDE_COUNT];
+	} *unnamed = xcalloc(count, sizeof(*unnamed));
 	SCOPED(free_at) bool *is_doubtful = xcalloc(count, sizeof(*is_doubtful));
 	for (size_t id = 1; id < count; id++) {
 		const struct call_node *node = &tree->nodes.items[id];
@@ -128,24 +144,23 @@ void diff_tree_build(struct diff_tree *out, const struct diff *diff, const struc
 	merged[BEFORE] = merge_side(&builder, BEFORE, profiles[BEFORE]);
 
 	size_t count = out->tree.nodes.count;
-	SCOPED(series_free) struct series series = diff_series_new(diff, count);
-	each_side(side) {
-		add_costs(diff, &series, side, profiles[side], merged[side]);
+	SCOPED(cost_matrix_free) struct cost_matrix matrix =
+		sum_nodes(&out->tree, diff, profiles, merged);
+	each_side(side)
 		free(merged[side]);
-	}
-	sum_up(&out->tree, diff, &series);
 	call_tree_finish(&out->tree);
 	out->totals = xcalloc(count, sizeof(*out->totals));
 	for (size_t id = 0; id < count; id++)
-		out->totals[id] = diff_measure_of(diff, &series, id);
-	diff_series_normalize(diff, &series);
+		out->totals[id] = diff_measure_of(diff, &matrix, id);
+	diff_matrix_normalize(diff, &matrix);
 	SCOPED(free_at) struct change *changes =
-		diff_judge_rows(diff, &diff->judge, &series, RISK_OF_SELF);
-	for (size_t id = 0; id < count; id++) {
-		out->totals[id].change = id ? changes[id] : diff->overall.change;
+		diff_judge_rows(diff, &diff->judge, &matrix, RISK_OF_SELF);
+	out->totals[0] = diff->overall;
+	for (size_t id = 1; id < count; id++) {
+		out->totals[id].change = changes[id];
 		if (call_label_of(&out->tree, (uint32_t)id)->kind == CALL_KERNEL)
 			discount_background(diff, &out->totals[id]);
-		if (id && diff->stacks_differ)
+		if (diff->stacks_differ)
 			withhold_verdict(&out->totals[id].change);
 	}
 	withhold_unnamed(&out->tree, out->totals);

@@ -7,19 +7,20 @@
 void diff_side_init(struct diff_side *side, const struct profile *profile, double period);
 void diff_side_free(struct diff_side *side);
 
-struct series diff_series_new(const struct diff *diff, size_t row_count);
-/* `run` is an index into the side's runs. */
-void diff_series_add(const struct diff *diff, struct series *series, size_t row, enum side side,
-		     size_t run, const struct cost *cost);
+/* Add the costs, then call cost_matrix_finish(). */
+struct cost_matrix diff_matrix_new(const struct diff *diff, size_t row_count);
+/* `run` is an id in the side's catalog. */
+void diff_matrix_add(const struct diff *diff, struct cost_matrix *matrix, uint32_t row,
+		     enum side side, uint32_t run, const struct cost *cost);
 /* Scales every run to the same sum, if the diff compares shares. */
-void diff_series_normalize(const struct diff *diff, struct series *series);
+void diff_matrix_normalize(const struct diff *diff, struct cost_matrix *matrix);
 
-/* The row's costs and shares, from a series that is not yet normalized. */
-struct diff_measure diff_measure_of(const struct diff *diff, const struct series *series,
+/* The row's costs and shares, from a matrix that is not yet normalized. */
+struct diff_measure diff_measure_of(const struct diff *diff, const struct cost_matrix *matrix,
 				    size_t row);
 /* judge_rows(), with no more claimed than the diff's basis allows. */
 struct change *diff_judge_rows(const struct diff *diff, const struct judge *judge,
-			       const struct series *series, double risk);
+			       const struct cost_matrix *matrix, double risk);
 /* For kernel code. Interrupts and preemption come and go with the machine's other work, and one
  * run a side cannot tell a small change from those. */
 void discount_background(const struct diff *diff, struct diff_measure *measure);

@@ -1,4 +1,4 @@
-#include "views/diff/series.h"
+#include "views/diff/measure.h"
 
 #include <math.h>
 
@@ -34,30 +34,39 @@ void diff_side_init(struct diff_side *side, const struct profile *profile, doubl
 	if (!side->runs.count)
 		vec_push(&side->runs, only);
 	side->run_weights = xcalloc(side->runs.count, sizeof(*side->run_weights));
-	for (size_t run = 0; run < side->runs.count; run++)
+	side->run_indexes = xcalloc(catalog->runs.count, sizeof(*side->run_indexes));
+	for (uint32_t run = 0; run < side->runs.count; run++) {
 		side->run_weights[run] = weights[side->runs.items[run]];
+		side->run_indexes[side->runs.items[run]] = run;
+	}
 }
 
 void diff_side_free(struct diff_side *side)
 {
 	vec_free(&side->runs);
+	free(side->run_indexes);
 	free(side->run_weights);
+	free(side->node_rows);
 }
 
-struct series diff_series_new(const struct diff *diff, size_t row_count)
+struct cost_matrix diff_matrix_new(const struct diff *diff, size_t row_count)
 {
-	return series_new(row_count, (size_t[]){ diff->sides[BEFORE].runs.count,
-						 diff->sides[AFTER].runs.count });
+	return (struct cost_matrix){ .row_count = row_count,
+				     .run_counts = { diff->sides[BEFORE].runs.count,
+						     diff->sides[AFTER].runs.count } };
 }
 
-void diff_series_add(const struct diff *diff, struct series *series, size_t row, enum side side,
-		     size_t run, const struct cost *cost)
+void diff_matrix_add(const struct diff *diff, struct cost_matrix *matrix, uint32_t row,
+		     enum side side, uint32_t run, const struct cost *cost)
 {
-	struct observation *observation = &series_runs(series, row, side)[run];
-	observation->weight += cost->weight;
-	observation->squares += diff->sides[side].counts_unknown
-					? fabs(cost->weight) * diff->sides[side].least_period
-					: cost->weight_squares;
+	const struct diff_side *source = &diff->sides[side];
+	double squares = source->counts_unknown ? fabs(cost->weight) * source->least_period
+						: cost->weight_squares;
+	cost_matrix_add(matrix, side,
+			(struct observation){ .row = row,
+					      .run = source->run_indexes[run],
+					      .weight = cost->weight,
+					      .squares = squares });
 }
 
 static double share_of(double part, double whole)
@@ -65,31 +74,32 @@ static double share_of(double part, double whole)
 	return whole != 0 ? part / whole : 0;
 }
 
-void diff_series_normalize(const struct diff *diff, struct series *series)
+void diff_matrix_normalize(const struct diff *diff, struct cost_matrix *matrix)
 {
-	for (size_t row = 0; diff->options.normalize && row < series->row_count; row++) {
-		each_side(side) {
-			struct observation *runs = series_runs(series, row, side);
-			for (size_t run = 0; run < series->run_counts[side]; run++) {
-				double scale = share_of(1, diff->sides[side].run_weights[run]);
-				runs[run].weight *= scale;
-				runs[run].squares *= scale * scale;
-			}
+	if (!diff->options.normalize)
+		return;
+	each_side(side) {
+		vec_each(cell, &matrix->cells[side]) {
+			double scale = share_of(1, diff->sides[side].run_weights[cell->run]);
+			cell->weight *= scale;
+			cell->squares *= scale * scale;
 		}
 	}
 }
 
-struct diff_measure diff_measure_of(const struct diff *diff, const struct series *series,
+struct diff_measure diff_measure_of(const struct diff *diff, const struct cost_matrix *matrix,
 				    size_t row)
 {
 	struct diff_measure measure = { 0 };
 	each_side(side) {
-		const struct observation *runs = series_runs(series, row, side);
-		measure.costs[side] = series_mean(series, row, side);
-		for (size_t run = 0; run < series->run_counts[side]; run++)
+		struct observations runs = cost_matrix_row(matrix, row, side);
+		vec_each(cell, &runs) {
+			measure.costs[side] += cell->weight;
 			measure.shares[side] +=
-				share_of(runs[run].weight, diff->sides[side].run_weights[run]);
-		measure.shares[side] /= (double)series->run_counts[side];
+				share_of(cell->weight, diff->sides[side].run_weights[cell->run]);
+		}
+		measure.costs[side] /= (double)matrix->run_counts[side];
+		measure.shares[side] /= (double)matrix->run_counts[side];
 	}
 	return measure;
 }
@@ -112,10 +122,10 @@ void discount_background(const struct diff *diff, struct diff_measure *measure)
 }
 
 struct change *diff_judge_rows(const struct diff *diff, const struct judge *judge,
-			       const struct series *series, double risk)
+			       const struct cost_matrix *matrix, double risk)
 {
-	struct change *changes = judge_rows(judge, series, risk);
-	for (size_t row = 0; row < series->row_count; row++) {
+	struct change *changes = judge_rows(judge, matrix, risk);
+	for (size_t row = 0; row < matrix->row_count; row++) {
 		if (diff->basis == BASIS_NONE || diff->basis == BASIS_IDENTICAL)
 			withhold_verdict(&changes[row]);
 		if (diff->basis == BASIS_IDENTICAL)
