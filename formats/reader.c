@@ -13,18 +13,20 @@
 
 /* The first row that recognises a file reads it, so the laxer formats come last. */
 static const struct format {
+	const char *name;
 	bool (*recognise)(struct bytes start);
 	struct error *(*read)(struct input *input, const struct read_options *options,
 			      const struct record_sink *sink);
 	bool is_text;
 } formats[] = {
-	{ perf_recognise, perf_read },
-	{ report_sample_recognise, report_sample_read },
-	{ pprof_recognise, pprof_read },
-	{ report_sample_text_recognise, report_sample_text_read, .is_text = true },
-	{ ftrace_recognise, ftrace_read, .is_text = true },
-	{ script_recognise, script_read, .is_text = true },
-	{ folded_recognise, folded_read, .is_text = true },
+	{ "perf", perf_recognise, perf_read },
+	{ "simpleperf-proto", report_sample_recognise, report_sample_read },
+	{ "pprof", pprof_recognise, pprof_read },
+	{ "simpleperf-text", report_sample_text_recognise, report_sample_text_read,
+	  .is_text = true },
+	{ "ftrace", ftrace_recognise, ftrace_read, .is_text = true },
+	{ "perf-script", script_recognise, script_read, .is_text = true },
+	{ "folded", folded_recognise, folded_read, .is_text = true },
 };
 
 static const struct format *find_format(struct bytes start, bool is_text)
@@ -83,6 +85,14 @@ static struct error *take_off_utf16(struct input *input)
 			"this binary capture was saved as UTF-16 text, as PowerShell's > "
 			"does, and cannot be repaired; copy it again with `adb pull` or scp");
 	return NULL;
+}
+
+const char *capture_format_name(struct input *input)
+{
+	const struct format *format = NULL;
+	struct error *error = take_off_utf16(input);
+	error_free(error ? error : probe(input, &format));
+	return format ? format->name : NULL;
 }
 
 struct error *read_capture(struct input *input, const struct read_options *options,

@@ -1,17 +1,22 @@
 #include "base/alloc.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 void out_of_memory(void)
 {
 	flockfile(stderr); /* for good, since only one thread may call exit() */
-	fputs("pdb: out of memory\n", stderr);
+	struct rlimit limit;
+	bool is_limited = !getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur != RLIM_INFINITY;
+	fputs(is_limited ? "pdb: out of memory (past `ulimit -v`)\n" : "pdb: out of memory\n",
+	      stderr);
 	exit(EXIT_FAILURE);
 }
 

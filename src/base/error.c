@@ -13,6 +13,14 @@ struct error *error_of_kind(enum error_kind kind, const char *format, ...)
 	return error;
 }
 
+/* These causes are nearly always a limit that the user can raise. */
+static const char *limit_behind(int cause)
+{
+	if (cause == EFBIG)
+		return " (past `ulimit -f`, or the file system's limit)";
+	return cause == EMFILE ? " (past `ulimit -n`)" : "";
+}
+
 struct error *error_errno(const char *format, ...)
 {
 	int cause = errno;
@@ -20,7 +28,7 @@ struct error *error_errno(const char *format, ...)
 	va_start(arguments, format);
 	SCOPED(free_at) char *context = xvasprintf(format, arguments);
 	va_end(arguments);
-	struct error *error = error_new("%s: %s", context, strerror(cause));
+	struct error *error = error_new("%s: %s%s", context, strerror(cause), limit_behind(cause));
 	error->cause = cause;
 	return error;
 }

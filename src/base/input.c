@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/decompress.h"
+#include "base/read_set.h"
 #include "base/scratch.h"
 #include "base/text.h"
 
@@ -274,6 +275,7 @@ struct error *input_open(const char *path, struct input **out)
 	struct stat status;
 	if (origin.fd < 0 || fstat(origin.fd, &status) != 0)
 		return error_errno("cannot open");
+	read_set_add(path);
 	/* Files in /proc and tracefs claim to be empty. */
 	origin.seekable =
 		S_ISREG(status.st_mode) && status.st_size > 0 && lseek(origin.fd, 0, SEEK_CUR) == 0;

@@ -1,13 +1,12 @@
 #include "cli/destination.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/read_set.h"
 #include "base/text.h"
-#include "formats/perf/reader.h"
-#include "store/database.h"
+#include "cli/replacing.h"
 
 #define DEFAULT_TERMINAL_WIDTH 80
 #define NARROWEST_TERMINAL 20
@@ -34,50 +33,73 @@ const struct option output_option = {
 };
 
 const struct option *const table_options[] = { &limit_option, &format_option, &output_option,
-					       NULL };
-const struct option *const file_options[] = { &output_option, NULL };
+					       &force_option, NULL };
+const struct option *const file_options[] = { &output_option, &force_option, NULL };
 
-/* A file that cannot be read may well be a capture: root's, for one. */
-static struct error *check_replaceable(const char *path)
+/* A pipe or a device is written to, not replaced; so is /dev/stdout, wherever it leads. */
+static bool is_stream(const char *path)
 {
-	uint8_t start[256];
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof(start));
-	struct error *error = size < 0 ? error_errno("cannot read what it would replace") : NULL;
-	if (fd >= 0)
-		close(fd);
-	TRY(error);
-	struct bytes bytes = { start, (size_t)size };
-	if (bytes_start_with(bytes, SQLITE_MAGIC, sizeof(SQLITE_MAGIC)) || perf_recognise(bytes))
-		return error_new("is a database or a capture, which a report will not replace");
-	return NULL;
+	struct stat status;
+	return !stat(path, &status) &&
+	       (!S_ISREG(status.st_mode) || text_starts_with(path, "/dev/std") ||
+		text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/self/fd/"));
 }
 
 static struct error *open_file(struct destination *destination, const char *path)
 {
-	struct stat status;
-	bool exists = stat(path, &status) == 0;
-	/* A pipe or a device is written to, not replaced; so is /dev/stdout, wherever it leads. */
-	if (exists && (!S_ISREG(status.st_mode) || text_starts_with(path, "/dev/std") ||
-		       text_starts_with(path, "/dev/fd/"))) {
-		destination->stream = fopen(path, "we");
-	} else {
-		if (exists)
-			TRY(check_replaceable(path));
-		TRY(draft_begin(&destination->draft, path));
-		destination->stream = fopen(destination->draft.temporary_path, "we");
-	}
+	if (!is_stream(path))
+		TRY(draft_begin(&destination->draft, path, DRAFT_FILE));
+	/* Appending spares what /dev/stdout's file holds already. */
+	destination->stream =
+		fopen(destination->draft.path ? destination->draft.temporary_path : path, "ae");
 	return destination->stream ? NULL : error_errno("cannot open");
 }
 
-struct error *destination_open(struct destination *destination, const char *path)
+static struct error *open_standard_output(struct destination *destination)
 {
-	if (!path || text_equal(path, "-")) {
-		*destination = (struct destination){ stdout };
+	struct stat status;
+	if (!fstat(STDOUT_FILENO, &status) && S_ISREG(status.st_mode) && read_set_has(&status))
+		return error_new("standard output is " ONE_OF_THE_INPUTS);
+	*destination = (struct destination){ .stream = stdout };
+	return NULL;
+}
+
+/* For a second output, such as --flame. */
+static struct error *check_apart_from_output(const struct arguments *arguments, const char *path)
+{
+	const char *output = option_text(arguments, &output_option);
+	if (!output || output == path || is_stream(path))
 		return NULL;
-	}
-	*destination = (struct destination){ .path = path };
+	SCOPED(free_at) char *first = NULL;
+	SCOPED(free_at) char *second = NULL;
+	TRY(error_wrap(draft_target(output, &first), "%s", output));
+	TRY(error_wrap(draft_target(path, &second), "%s", path));
+	if (replacing_is_same_name(first, second))
+		return error_usage("%s: two outputs cannot go to one file", path);
+	return NULL;
+}
+
+struct error *destination_open_export(struct destination *destination,
+				      const struct arguments *arguments, const char *path,
+				      const char *format)
+{
+	if (!path || text_equal(path, "-"))
+		return open_standard_output(destination);
+	if (!*path)
+		return error_usage("the name of an output is empty");
+	TRY(check_apart_from_output(arguments, path));
+	/* A draft's target is judged at the end, when there is a result to compare it with. */
+	if (is_stream(path))
+		TRY(replacing_check_result(arguments, path, format, NULL));
+	*destination =
+		(struct destination){ .arguments = arguments, .path = path, .format = format };
 	return error_wrap(open_file(destination, path), "%s", path);
+}
+
+struct error *destination_open(struct destination *destination, const struct arguments *arguments,
+			       const char *path)
+{
+	return destination_open_export(destination, arguments, path, NULL);
 }
 
 static size_t terminal_width(int fd)
@@ -98,7 +120,7 @@ static enum output_format chosen_format(const struct arguments *arguments)
 struct error *destination_open_tables(struct destination *destination,
 				      const struct arguments *arguments)
 {
-	TRY(destination_open(destination, option_text(arguments, &output_option)));
+	TRY(destination_open(destination, arguments, option_text(arguments, &output_option)));
 	struct output_settings settings = { destination->stream, chosen_format(arguments) };
 	if (isatty(fileno(settings.stream))) {
 		const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -119,6 +141,8 @@ struct error *destination_finish(struct destination *destination)
 		return error_errno("cannot write to %s", name);
 	if (!destination->draft.path)
 		return NULL;
+	TRY(replacing_check_result(destination->arguments, name, destination->format,
+				   destination->draft.temporary_path));
 	TRY(error_wrap(draft_sync(&destination->draft), "%s", name));
 	struct error *error = error_wrap(draft_commit(&destination->draft, false), "%s", name);
 	draft_end(&destination->draft);

@@ -6,19 +6,26 @@
 #include "output/output.h"
 
 extern const struct option output_option, format_option, limit_option;
-/* -o; and -o with --format and --limit. */
+/* -o and --force; and those with --format and --limit. */
 extern const struct option *const file_options[], *const table_options[];
 
 /* All zeroes is closed. Only one can be open at a time. */
 struct destination {
 	FILE *stream;
-	const char *path; /* NULL for standard output */
+	const char *path;   /* NULL for standard output */
+	const char *format; /* of an export, or NULL */
+	const struct arguments *arguments;
 	struct draft draft;
 	struct output *output; /* after destination_open_tables() */
 };
 
-/* A NULL path or "-" is standard output. It will not replace a database or a capture. */
-struct error *destination_open(struct destination *destination, const char *path);
+/* A NULL path or "-" is standard output. replacing.h says which files it will not replace. */
+struct error *destination_open(struct destination *destination, const struct arguments *arguments,
+			       const char *path);
+/* The same for a format that pdb also reads, which may replace an earlier file of that format. */
+struct error *destination_open_export(struct destination *destination,
+				      const struct arguments *arguments, const char *path,
+				      const char *format);
 /* Opens what -o names, with a renderer for --format. */
 struct error *destination_open_tables(struct destination *destination,
 				      const struct arguments *arguments);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
+#include "base/read_set.h"
 #include "base/text.h"
 #include "cli/destination.h"
 #include "cli/progress.h"
@@ -73,7 +74,7 @@ struct symbol_sources symbol_sources_from(const struct arguments *arguments)
 	struct name_list symfs = option_list(arguments, &symfs_option);
 	size_t jobs = option_count(arguments, &jobs_option, 0);
 	jobs = fit_to_address_space(jobs ? jobs : usable_cores());
-	return (struct symbol_sources){
+	struct symbol_sources sources = {
 		.symfs = symfs.items,
 		.symfs_count = symfs.count,
 		.kallsyms = option_text(arguments, &kallsyms_option),
@@ -82,6 +83,12 @@ struct symbol_sources symbol_sources_from(const struct arguments *arguments)
 		.jobs = (unsigned)MIN(jobs, MAX_JOBS),
 		.report_refusal = report_refusal,
 	};
+	/* They are inputs even if no address turns out to need them. */
+	if (sources.kallsyms)
+		read_set_add(sources.kallsyms);
+	if (sources.vmlinux)
+		read_set_add(sources.vmlinux);
+	return sources;
 }
 
 struct error *output_database_from(const struct arguments *arguments, const char *usual,
@@ -133,6 +140,7 @@ struct error *open_database(const struct arguments *arguments, const char *path,
 		progress_attach(&progress, &options);
 		return import_to_temporary(path, &options, out);
 	}
+	read_set_add(path ? path : DEFAULT_DATABASE);
 	TRY(path ? database_open(path, path, out) : open_default(out));
 	if (symbols->symfs_count || symbols->kallsyms || symbols->vmlinux) {
 		SCOPED(free_at) char *text = xasprintf(

@@ -37,7 +37,8 @@ static void put_naming(struct output *output, const struct overview *overview, c
 			    text_equal(database, DEFAULT_DATABASE) ? "" : database);
 }
 
-struct error *print_summary(const struct catalog *catalog, const char *database)
+struct error *print_summary(const struct catalog *catalog, const char *database,
+			    const char *replaced)
 {
 	SCOPED(overview_free) struct overview overview;
 	SCOPED(destination_close) struct destination destination = { 0 };
@@ -48,6 +49,8 @@ struct error *print_summary(const struct catalog *catalog, const char *database)
 	struct output *output = destination.output;
 	size_t runs = catalog->runs.count - 1;
 	output_line(output, BOLD, "Wrote %s", database);
+	if (replaced)
+		output_line(output, PLAIN, "  replaced %s", replaced);
 	SCOPED(free_at) char *in_runs = runs > 1 ? xasprintf(" in %zu runs", runs) : xstrdup("");
 	output_line(output, PLAIN, "  samples  %s%s%s%s",
 		    format_number(overview.samples, STYLE_COUNT).text,

@@ -3,5 +3,7 @@
 #include "base/error.h"
 #include "store/catalog.h"
 
-/* Says what a database that was just written holds, with its warnings on stderr. */
-struct error *print_summary(const struct catalog *catalog, const char *database);
+/* Says what a database that was just written holds, with its warnings on stderr.
+ * `replaced` says what it took the place of, and may be NULL. */
+struct error *print_summary(const struct catalog *catalog, const char *database,
+			    const char *replaced);

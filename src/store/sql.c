@@ -1,5 +1,6 @@
 #include "store/sql.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <string.h>
@@ -9,9 +10,17 @@
 
 struct error *sql_error(sqlite3 *sql)
 {
-	int status = sqlite3_errcode(sql), cause = sqlite3_system_errno(sql);
+	int status = sqlite3_errcode(sql), cause = sqlite3_system_errno(sql), file_cause = 0;
 	if (status == SQLITE_NOMEM)
 		out_of_memory();
+	/* By the time that SQLite notes errno for the connection, other calls may have changed it.
+	 */
+	if (status == SQLITE_IOERR)
+		sqlite3_file_control(sql, NULL, SQLITE_FCNTL_LAST_ERRNO, &file_cause);
+	if (file_cause || status == SQLITE_FULL) {
+		errno = file_cause ? file_cause : ENOSPC;
+		return error_errno("%s", sqlite3_errmsg(sql));
+	}
 	if (cause && (status == SQLITE_IOERR || status == SQLITE_CANTOPEN))
 		return error_new("%s: %s", sqlite3_errmsg(sql), strerror(cause));
 	return error_new("%s", sqlite3_errmsg(sql));

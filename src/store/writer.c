@@ -1,7 +1,6 @@
 #include "store/writer.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "base/scratch.h"
 #include "store/catalog_io.h"
@@ -11,29 +10,6 @@
 #define SAMPLE_COLUMNS 8
 #define SAMPLE_BLOCK_BYTES (64 << 10)
 #define SAMPLES_PER_WRITEBACK 250000
-
-static struct error *check_one(const char *path, bool force)
-{
-	struct stat status;
-	if (stat(path, &status) != 0)
-		return NULL;
-	if (!S_ISREG(status.st_mode))
-		return error_new("%s: is not a regular file, so a database cannot replace it",
-				 path);
-	if (force || !status.st_size || file_kind_of(path) == FILE_PDB_DATABASE)
-		return NULL;
-	return error_new("%s: exists and is not a pdb database; --force replaces it", path);
-}
-
-struct error *db_check_replaceable(const char *path, bool force)
-{
-	SCOPED(free_at) char *real = xrealpath(path);
-	if (!real)
-		return NULL;
-	SCOPED(free_at) char *old = xasprintf("%s.old", real);
-	TRY(check_one(path, force));
-	return check_one(old, force);
-}
 
 struct error *db_write_error(struct db_writer *writer, struct error *error)
 {
@@ -48,7 +24,8 @@ struct error *db_write_error(struct db_writer *writer, struct error *error)
 /* The draft is thrown away on any failure, so SQLite need not protect it. */
 static struct error *open_draft(struct db_writer *writer, const char *path)
 {
-	TRY(draft_begin(&writer->draft, path));
+	TRY(draft_begin(&writer->draft, path,
+			writer->is_temporary ? DRAFT_TEMPORARY : DRAFT_DATABASE));
 	TRY(sql_open(writer->draft.temporary_path, SQLITE_OPEN_READWRITE, &writer->sql));
 	return sql_run(writer->sql, "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
 				    "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;"

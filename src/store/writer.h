@@ -22,9 +22,6 @@ struct db_writer {
 	size_t samples_since_writeback;
 };
 
-/* Fails if writing to `path` would destroy anything but an earlier database. */
-struct error *db_check_replaceable(const char *path, bool force);
-
 /* A NULL path makes a temporary database, for db_writer_open_temporary(). `path` must outlive
  * the writer. Call db_writer_close() even if these fail. */
 struct error *db_writer_create(struct db_writer *writer, const char *path, bool threaded);

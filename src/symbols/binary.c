@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/read_set.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symbols.h"
 
@@ -15,11 +16,22 @@ struct binary {
 	uint64_t archive_offset;
 };
 
+/* Only files that are used count as inputs: a search looks into many more. */
+static struct elf_file *used(struct elf_file *file)
+{
+	SCOPED(free_at) char *path = xstrdup(file->path);
+	char *member = strstr(path, "!/");
+	if (member && file->image.count)
+		*member = '\0';
+	read_set_add(path);
+	return file;
+}
+
 struct binary *binary_of_file(struct elf_file *file)
 {
 	struct binary *binary = xcalloc(1, sizeof(*binary));
 	binary->file = file;
-	vec_push(&binary->files, file);
+	vec_push(&binary->files, used(file));
 	return binary;
 }
 
@@ -33,12 +45,12 @@ struct error *binary_open(const char *path, struct binary **out)
 
 void binary_add_debug_file(struct binary *binary, struct elf_file *file)
 {
-	vec_push(&binary->files, file);
+	vec_push(&binary->files, used(file));
 }
 
 void binary_set_supplement(struct binary *binary, struct elf_file *file)
 {
-	binary->supplement = file;
+	binary->supplement = used(file);
 }
 
 void binary_set_archive_offset(struct binary *binary, uint64_t offset)

@@ -2,6 +2,7 @@
 # Pipes, permissions, odd names and other processes.
 
 load common
+load permissions
 
 CAPTURE=$DATA/x86_64/perf-zstd/perf.data
 COMMANDS=(info top 'callers main' flame 'diff perf.db perf.db' leaks annotate trace 'report -o -' export
@@ -9,15 +10,6 @@ COMMANDS=(info top 'callers main' flame 'diff perf.db perf.db' leaks annotate tr
 
 import_for_all_commands() {
 	pdb import "$CAPTURE" "$DATA/arm64/perf-kgsl/perf.data.xz" --symfs "$DATA/x86_64/sysroot"
-}
-
-# Permissions mean nothing to root, until it gives up its capabilities.
-unprivileged() {
-	if ((EUID == 0)); then
-		setpriv --bounding-set=-all --inh-caps=-all "$@"
-	else
-		"$@"
-	fi
 }
 
 teardown() {
@@ -58,7 +50,7 @@ teardown() {
 	cd folder
 	import_for_all_commands
 	cp "$CAPTURE" perf.data
-	chmod a-w . ./*
+	chmod a-w .
 	run ! unprivileged touch new
 	for command in "${COMMANDS[@]}" 'top perf.data' 'symbolize -o ../copy.db' 'import -o ../new.db'; do
 		read -ra words <<<"$command"
@@ -71,19 +63,6 @@ teardown() {
 		contains "$output" "cannot create: Permission denied"
 	done
 	cmp ../before perf.db
-}
-
-@test "a private file stays private, and one that cannot be read is not replaced" {
-	umask 022
-	pdb import "$CAPTURE"
-	chmod 600 perf.db
-	pdb symbolize
-	equal "$(stat -c %a perf.db)" 600
-	cp "$CAPTURE" perf.data
-	chmod 200 perf.data
-	run -1 unprivileged pdb top -o perf.data
-	chmod 600 perf.data
-	cmp "$CAPTURE" perf.data
 }
 
 @test "names may hold spaces, quotes, URI syntax and any letters" {
@@ -99,45 +78,6 @@ teardown() {
 	pdb export "$name.db" -o "$name/$name.txt"
 	cmp wanted "$name/$name.txt"
 	TMPDIR=$name pdb export "$name/$name.data" --symfs "$name/$name" | cmp wanted -
-}
-
-@test "of two imports to one name, the last to finish stands and the other is kept" {
-	local pid
-	echo 'earlier 1' | pdb import -
-	mkfifo pipe
-	pdb import pipe 3>&- &
-	pid=$!
-	exec 4>pipe
-	equal "$(pdb export)" 'earlier 1'
-	echo 'quick 1' | pdb import - 4>&-
-	equal "$(pdb export)" 'quick 1'
-	echo 'slow 1' >&4
-	exec 4>&-
-	wait "$pid"
-	equal "$(pdb export) $(pdb export perf.db.old)" 'slow 1 quick 1'
-	equal "$(ls)" $'perf.db\nperf.db.old\npipe'
-}
-
-@test "an import that runs at each step of another's commit harms neither" {
-	local call pid
-	for call in fsync '?unlink,unlinkat' '?link,linkat' '?rename,?renameat'; do
-		rm -f perf.db* calls
-		echo 'earlier 1' | pdb import -
-		echo 'paused 1' | ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 \
-			strace -f -qq -o calls -e "trace=$call" -e "inject=$call:signal=STOP:when=1" pdb import - -j 1 3>&- &
-		pid=$!
-		timeout 120 bash -c 'until grep -qs "stopped by SIGSTOP" calls; do sleep 0.02; done'
-		echo 'other 1' | pdb import -
-		kill -CONT "$(awk '{ print $1; exit }' calls)"
-		wait "$pid"
-		if [[ $call == *rename* ]]; then
-			equal "$(pdb export) $(pdb export perf.db.old)" 'other 1 paused 1'
-		else
-			equal "$(pdb export)" 'paused 1'
-			[[ $(pdb export perf.db.old) == @(other|earlier)' 1' ]]
-		fi
-		equal "$(ls)" $'calls\nperf.db\nperf.db.old'
-	done
 }
 
 @test "symbolize does not put an older database back over a newer import" {

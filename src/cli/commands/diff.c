@@ -93,7 +93,7 @@ static struct error *draw_flame(struct comparison *comparison, const struct argu
 	diff_tree_build(&tree, &comparison->diff, comparison->stacks[BEFORE],
 			comparison->stacks[AFTER]);
 	SCOPED(destination_close) struct destination destination = { 0 };
-	TRY(destination_open(&destination, option_text(arguments, &flame_option)));
+	TRY(destination_open(&destination, arguments, option_text(arguments, &flame_option)));
 	write_diff_flame(destination.stream, &comparison->diff, &tree);
 	return destination_finish(&destination);
 }

@@ -66,7 +66,8 @@ static struct error *run(const struct arguments *arguments)
 	find_profile_warnings(query.profile, &warnings);
 
 	bool spares_terminal = format == EXPORT_PPROF && !path && isatty(STDOUT_FILENO);
-	TRY(destination_open(&query.destination, spares_terminal ? TERMINAL_PPROF : path));
+	TRY(destination_open_export(&query.destination, arguments,
+				    spares_terminal ? TERMINAL_PPROF : path, format_names[format]));
 	TRY(write_export(arguments, &query, format, &warnings));
 	TRY(destination_finish(&query.destination));
 	print_warnings(&warnings);

@@ -121,11 +121,13 @@ static struct error *check_drawable(const struct arguments *arguments,
 	return NULL;
 }
 
-static struct error *write_to_destination(struct query *query, const char *path,
+static struct error *write_to_destination(struct query *query, const struct arguments *arguments,
 					  const struct flame *flame)
 {
+	const char *path = option_text(arguments, &output_option);
 	bool spares_terminal = !path && isatty(STDOUT_FILENO);
-	TRY(destination_open(&query->destination, spares_terminal ? TERMINAL_OUTPUT : path));
+	TRY(destination_open(&query->destination, arguments,
+			     spares_terminal ? TERMINAL_OUTPUT : path));
 	write_flame(query->destination.stream, flame);
 	TRY(destination_finish(&query->destination));
 	if (spares_terminal)
@@ -160,7 +162,7 @@ static struct error *run(const struct arguments *arguments)
 	flame.unit = query.profile->unit;
 	flame.subtitle = subtitle;
 	flame.warnings = &warnings;
-	return write_to_destination(&query, option_text(arguments, &output_option), &flame);
+	return write_to_destination(&query, arguments, &flame);
 }
 
 const struct command flame_command = {

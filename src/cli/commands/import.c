@@ -1,12 +1,12 @@
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/read_set.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "cli/replacing.h"
 #include "cli/sources.h"
 #include "cli/summary.h"
-#include "store/writer.h"
 
 static const char *suggest_arch(size_t index)
 {
@@ -19,12 +19,6 @@ static const struct option import_output_option = {
 	.placeholder = "DB",
 	.help = "the database to write (default: " DEFAULT_DATABASE ")",
 	.letter = 'o',
-};
-static const struct option force_option = {
-	.name = "force",
-	.type = OPTION_FLAG,
-	.help = "replace DB even if it is not a pdb database",
-	.letter = 'f',
 };
 static const struct option concat_option = {
 	.name = "concat",
@@ -49,16 +43,13 @@ static const struct option *const options[] = { &import_output_option, &force_op
 						&concat_option,        &arch_option,
 						&formats_option,       NULL };
 
-static struct error *check_captures(struct name_list captures, const char *path)
+static struct error *check_captures(struct name_list captures)
 {
-	struct stat database, capture;
 	size_t from_stdin = 0;
 	for (size_t i = 0; i < captures.count; i++) {
 		from_stdin += text_equal(captures.items[i], "-");
-		if (file_kind_of(path) == FILE_OTHER && stat(path, &database) == 0 &&
-		    stat(captures.items[i], &capture) == 0 && database.st_dev == capture.st_dev &&
-		    database.st_ino == capture.st_ino)
-			return error_new("%s: is the capture itself; give -o another name", path);
+		/* Now, so that a clash with the output shows before any work is done. */
+		read_set_add(captures.items[i]);
 	}
 	if (from_stdin > 1)
 		return error_usage("standard input can be read only once");
@@ -86,15 +77,16 @@ static struct error *run(const struct arguments *arguments)
 		return error_usage(
 			"--arch takes x86_64, i386, arm64, arm, mips or mips64, not '%s'",
 			settings.arch);
-	TRY(check_captures(captures, path));
-	TRY(db_check_replaceable(path, option_given(arguments, &force_option)));
+	TRY(check_captures(captures));
+	SCOPED(free_at) char *replaced = NULL;
+	TRY(replacing_check_database(arguments, path, &replaced));
 
 	SCOPED(catalog_free_at) struct catalog *catalog = NULL;
 	SCOPED(progress_clear) struct progress progress;
 	progress_attach(&progress, &settings);
 	TRY(import_to_file(captures.items, captures.count, &settings, path, &catalog));
 	progress_clear(&progress);
-	return print_summary(catalog, path);
+	return print_summary(catalog, path, replaced);
 }
 
 const struct command import_command = {

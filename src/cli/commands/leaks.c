@@ -250,10 +250,11 @@ static char *describe_leak_filters(const struct arguments *arguments, const stru
 	return NULL;
 }
 
-static struct error *write_flame_file(const struct leak_report *report, const char *path)
+static struct error *write_flame_file(const struct leak_report *report,
+				      const struct arguments *arguments, const char *path)
 {
 	SCOPED(destination_close) struct destination destination = { 0 };
-	TRY(destination_open(&destination, path));
+	TRY(destination_open(&destination, arguments, path));
 	write_leak_flame(destination.stream, report);
 	return destination_finish(&destination);
 }
@@ -304,7 +305,7 @@ static struct error *run(const struct arguments *arguments)
 				      .whole_stacks =
 					      option_given(arguments, &full_stacks_option) };
 	if (flame)
-		TRY(write_flame_file(&report, flame));
+		TRY(write_flame_file(&report, arguments, flame));
 	if (!flame_displaces_tables(arguments, &flame_option))
 		TRY(write_tables(report, arguments));
 	double bytes = leaks->classes.outstanding.bytes;

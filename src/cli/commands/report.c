@@ -117,11 +117,12 @@ static struct error *add_profile(struct buffer *parts, const struct arguments *a
 	return NULL;
 }
 
-static struct error *write_page(struct destination *destination, const char *path,
+static struct error *write_page(struct destination *destination, const struct arguments *arguments,
 				const struct buffer *parts)
 {
+	const char *path = option_text(arguments, &output_option);
 	bool spares_terminal = !path && isatty(STDOUT_FILENO);
-	TRY(destination_open(destination, spares_terminal ? TERMINAL_OUTPUT : path));
+	TRY(destination_open(destination, arguments, spares_terminal ? TERMINAL_OUTPUT : path));
 	write_report(destination->stream, parts);
 	TRY(destination_finish(destination));
 	if (spares_terminal)
@@ -154,7 +155,7 @@ static struct error *run(const struct arguments *arguments)
 	add_leaks(&parts, query.database, &request.filter, &overview.warnings);
 	print_warnings(&overview.warnings);
 	TRY(add_profile(&parts, arguments, query.profile, &overview));
-	return write_page(&query.destination, option_text(arguments, &output_option), &parts);
+	return write_page(&query.destination, arguments, &parts);
 }
 
 const struct command report_command = {

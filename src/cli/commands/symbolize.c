@@ -1,9 +1,10 @@
+#include "base/read_set.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/replacing.h"
 #include "cli/sources.h"
 #include "cli/summary.h"
 #include "output/output.h"
-#include "store/writer.h"
 #include "unwind/unwind.h"
 
 static const struct option symbolize_output_option = {
@@ -14,7 +15,7 @@ static const struct option symbolize_output_option = {
 	.letter = 'o',
 };
 
-static const struct option *const options[] = { &symbolize_output_option, NULL };
+static const struct option *const options[] = { &symbolize_output_option, &force_option, NULL };
 
 static void warn_of_unwinding(const struct catalog *catalog)
 {
@@ -43,11 +44,16 @@ static struct error *run(const struct arguments *arguments)
 	struct symbol_sources sources = symbol_sources_from(arguments);
 	SCOPED(database_close_at) struct database *database = NULL;
 	TRY(database_open(path, path, &database));
-	if (output != path)
-		TRY(db_check_replaceable(output, false));
+	if (replacing_is_same_name(output, path)) {
+		output = path;
+		TRY(replacing_check_writable(arguments, path));
+	} else {
+		read_set_add(path);
+		TRY(replacing_check_database(arguments, output, NULL));
+	}
 	TRY(import_symbols(database, &sources, output));
 	warn_of_unwinding(database->catalog);
-	return print_summary(database->catalog, output);
+	return print_summary(database->catalog, output, NULL);
 }
 
 const struct command symbolize_command = {
