@@ -7,20 +7,6 @@ objdump_listing() {
 		awk -F'\t' '$1 ~ /^ *[0-9a-f]+:$/ && NF > 1 { gsub(/[ :]/, "", $1); print $1 "\t" $2 " " $3 }'
 }
 
-# same_instructions FILE: its .text splits as objdump splits it, with the same direct targets.
-same_instructions() {
-	objdump_listing "$1" -j .text >theirs
-	list_instructions "$1" >ours
-	[[ -s ours ]]
-	equal "$(diff <(cut -f1 theirs) <(cut -f1 ours) | head)" ""
-	equal "$(paste theirs ours | awk -F'\t' '
-		{ target = "-"; sub(/ *(\/\/.*)?$/, "", $2) }
-		match($2, /[0-9a-f]+ <[^ ]*>$/) && $2 !~ /# |@ |^(adrp?|ldr(sw)?|prfm) / {
-			target = substr($2, RSTART); sub(/ .*/, "", target)
-		}
-		target != $4' | head)" ""
-}
-
 # function_instructions FILE: the address of each instruction in a function that has a size.
 # MIPS16 data has no text of its own in objdump, but labels from the compiler.
 function_instructions() {

@@ -125,6 +125,7 @@ build_program() {
 @test "it needs only the database, and symbolize keeps what it cannot better" {
 	build_program
 	pdb annotate --format json >before
+	equal "$(jq -r .function before)" work
 	strip -g program
 	pdb symbolize --symfs .
 	pdb annotate --format json | diff before -

@@ -9,9 +9,19 @@ BUILD=${BUILD:-build}
 export DATA=$ROOT/testdata
 # pdb, and the programs built from tests/tools.
 PATH=$BUILD:$BUILD/tests/tools:$PATH
+# scripts/test-silence leaves the real pdb to setup_file, and gives the tests a silent one.
+[[ ! ${SILENT_BUILD:-} || ! ${BATS_TEST_NAME:-} ]] || BUILD=$SILENT_BUILD PATH=$SILENT_BUILD:$PATH
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
+}
+
+check_json_answered() {
+	[[ ! -e $BATS_TEST_TMPDIR.failed ]] || { cat "$BATS_TEST_TMPDIR.failed"; return 1; }
+}
+
+teardown() {
+	check_json_answered
 }
 
 # import_fixture ARCH/NAME [OPTION...]: imports it with its symbols, by default into perf.db.
@@ -25,7 +35,10 @@ import_fixture() {
 json() {
 	local filter=$1 text
 	shift
-	text=$(pdb "$@" --format json) && jq -rc "$filter" <<<"$text"
+	text=$(pdb "$@" --format json) && [[ $text ]] && jq -rc "$filter" <<<"$text" && return
+	# Inside $(...) nobody sees the status, so teardown fails the test.
+	echo "no answer from: pdb $*" >>"$BATS_TEST_TMPDIR.failed"
+	return 1
 }
 
 command_names() {

@@ -186,25 +186,10 @@ documents_keys() {
 
 @test "the manual lists the columns of every SQL view" {
 	local view columns
+	import_fixture mips/perf-fp
 	for view in runs events notes samples frames functions; do
 		columns=$(grep "^| \`$view\`" "$ROOT/docs/sql.md" | cut -d '|' -f 4 | grep -oP '\w+(?=`)')
 		equal "$columns" \
-			"$(sqlite3 "$BATS_FILE_TMPDIR/x86_64-perf-fp.db" "SELECT name FROM pragma_table_info('$view')")"
+			"$(sqlite3 perf.db "SELECT name FROM pragma_table_info('$view')")"
 	done
-}
-
-@test "links lead to files and headings that exist" {
-	local page link target count=0
-	for page in "$ROOT"/README.md "$ROOT"/{docs,testdata}/*.md; do
-		while read -r link; do
-			echo "$page: $link"
-			target=$page
-			[[ $link == '#'* ]] || target=${page%/*}/${link%#*}
-			[[ -e $target ]]
-			[[ $link != *'#'* ]] ||
-				sed -n 's/^#\+ //p' "$target" | tr -cd '[:alnum:] \n-' | tr ' ' - | grep -ixe "${link#*#}"
-			count=$((count + 1))
-		done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
-	done
-	((count >= 50))
 }

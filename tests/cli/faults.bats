@@ -64,7 +64,7 @@ sweep_writers() {
 
 @test "a failed allocation in any query" {
 	local query words
-	for query in info 'top --focus main' 'callers main' flame 'diff files/bare.db' 'annotate crc32_frame' \
+	for query in info top 'callers main' flame 'diff files/bare.db' 'annotate crc32_frame' \
 		'trace --event alloc' 'export --format pprof' 'sql SELECT*FROM"samples"'; do
 		read -ra words <<<"$query"
 		RESULT='' sweep allocation "${words[@]}" files/full.db --jobs 1

@@ -174,6 +174,7 @@ guest_count() {
 	mkdir scratch
 	TMPDIR=scratch pdb top "$folder/perf.data" --symfs "$folder/sysroot" --kallsyms "$folder/kallsyms.xz" | diff <(pdb top) -
 	equal "$(ls scratch)" ""
+	contains "$(pdb top)" crc32_frame
 }
 
 @test "a missing or stale perf.db is pointed out" {
@@ -217,4 +218,27 @@ guest_count() {
 		equal "$(json '.rows[3].fields | [length, .f0, .f149]' trace --limit 4)" '[152,0,149]'
 		equal "$(json .weight top --event two --weight value)" $((69999 * 23334 / 2))
 	done
+}
+
+@test "every --focus and --ignore applies" {
+	printf '%s\n' 'main;a;b 1' 'main;a 2' 'main;b 4' 'main;c 8' >in.folded
+	equal "$(json .weight top in.folded --focus '^a$' --focus '^b$')" 1
+	equal "$(json .weight top in.folded --ignore '^a$' --ignore '^b$')" 8
+	equal "$(json .weight top in.folded --focus 'a$|b$' --ignore '^b$' --focus main)" 2
+	contains "$(pdb top in.folded --ignore 'a$' --ignore b)" "what --ignore 'a\$' --ignore b keeps"
+}
+
+@test "no command drops a repeated option" {
+	local command option count=0
+	for command in $(command_names); do
+		# Those with a value, but for the lists.
+		for option in $(pdb help "$command" | grep -oP '^  (-., )?\K--[a-z-]+(?= (N|FILE|TEXT|PERCENT|DB|WHAT|SIZE|FROM,TO)( |$))'); do
+			run -2 pdb "$command" "$option" 1 "$option" 2
+			contains "$output" "$option takes one value, but was given '1' and '2'"
+			count=$((count + 1))
+		done
+	done
+	((count > 50))
+	echo 'main 3' >in.folded
+	equal "$(json .weight top in.folded --format json --limit 1 -n 1)" 3
 }

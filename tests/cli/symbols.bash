@@ -79,3 +79,14 @@ drop_section_headers() {
 	head -c 8 /dev/zero | dd of="$1" bs=1 seek=40 conv=notrunc status=none
 	head -c 4 /dev/zero | dd of="$1" bs=1 seek=60 conv=notrunc status=none
 }
+
+# opened COMMAND...: runs it, with the paths that it opened in the file `opened`.
+opened() {
+	ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 HOME=$PWD/home \
+		strace -f -qq -y -e trace='?open,openat' -o opened "$@"
+}
+
+never_opened() {
+	[[ -s opened ]]
+	lacks "$(<opened)" "$1"
+}

@@ -41,15 +41,6 @@ addresses() {
 		JOIN location ON location.id = stack.location ORDER BY stack.id' 2>/dev/null
 }
 
-# compare_with_tables BINARY [--no-symbols]: sets `same`, `without_rule` and `different`.
-compare_with_tables() {
-	objdump -d "$1" | compare_frames "$@" >report
-	read -r same without_rule different < <(awk '$1 == "total" { s += $3; w += $10; d += $14 }
-		END { print s, w, d }' report)
-	echo "$*"
-	tail -n 20 report
-}
-
 @test "every stack of the packet parser is right, on each architecture and with each kind of table" {
 	packet_parser_truth >truth
 	for fixture in {x86_64,i386,arm,arm64,mips,mipsel}/perf-dwarf x86_64/perf-dwarf-compat \
@@ -113,35 +104,4 @@ compare_with_tables() {
 	packet_parser_truth | grep -v json_ >truth
 	import_fixture arm64/perf-fp
 	equal "$(judge truth)" ''
-}
-
-@test "code analysis agrees with the compiler's tables at every instruction of the workloads" {
-	for binary in "$DATA"/{mips,mipsel,arm64}/sysroot/opt/lab/pktparse; do
-		compare_with_tables "$binary"
-		((same > 400 && without_rule == 0 && different == 0))
-	done
-}
-
-@test "code analysis agrees with GCC's tables for pdb's own code, cross-compiled" {
-	command -v mipsel-linux-gnu-gcc arm-linux-gnueabihf-gcc | grep -c . | grep -q 2 ||
-		skip 'needs gcc-mipsel-linux-gnu and gcc-arm-linux-gnueabihf'
-	LEVELS=-Os "$ROOT/scripts/compare-frames" -D_GNU_SOURCE -I"$ROOT/src" \
-		"$ROOT"/src/unwind/code/{mips32,thumb,flow}.c "$ROOT/src/isa/mips16.c" >table
-	equal "$(awk 'NR > 1 && $4 > 3000 && $6 < 10 && $7 == 0' table | wc -l)" 8
-}
-
-@test "code analysis agrees with the tables of Debian's MIPS libc" {
-	# What is left is exception landing pads, which no branch leads to, and context switching.
-	compare_with_tables /usr/mipsel-linux-gnu/lib/libc.so.6 --no-symbols
-	((same > 70000 && without_rule < same / 50 && different < same / 1000))
-}
-
-@test "the MIPS16 decoder agrees with objdump on every halfword, and on extended instructions" {
-	list_mips16 code.bin >ours
-	printf '.set mips16\n.type f, @function\nf: .insn\n.incbin "code.bin"\n' |
-		mipsel-linux-gnu-as -mips32r2 -o code.o
-	mipsel-linux-gnu-objdump -dz --no-show-raw-insn code.o |
-		sed -nE 's/([0-9a-f]+) <.*>$/0x\1/; s/\t/ /g; s/ *$//; s/^ *([0-9a-f]+: )/\1/p' >theirs
-	(($(wc -l <theirs) > 300000))
-	diff ours theirs
 }

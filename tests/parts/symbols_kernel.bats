@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The kernel and its modules, from kallsyms, vmlinux and .ko files.
 
-load common
-load symbols
+load ../cli/common
+load ../cli/symbols
 
 # kernel_at START [LENGTH [BUILD_ID]]
 kernel_at() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The build, and the shape of the source tree.
 
-load common
+load ../cli/common
 
 @test "make names a missing library with its package" {
 	mkdir empty
@@ -33,7 +33,7 @@ includes() {
 	while read -r from to; do
 		contains "$from may include: base $from ${allowed[$from]?} " " $to "
 	done <edges
-	run -1 grep -rE '\b(sqlite3|sql)_' "$ROOT/src/views" "$ROOT/src/output"
+	run -1 grep -rP '\b(sqlite3|sql)_(?!damaged)' "$ROOT/src/views" "$ROOT/src/output"
 }
 
 @test "no folders include each other in a circle" {

@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # Where binaries are sought, and which are trusted.
 
-load common
-load symbols
+load ../cli/common
+load ../cli/symbols
 
 @test "a binary is found in every kind of tree" {
 	build prog

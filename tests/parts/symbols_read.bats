@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # What is read from one binary, against binutils.
 
-load common
-load symbols
+load ../cli/common
+load ../cli/symbols
 
 instructions() {
 	objdump -d -j .text "$1" | awk '/^ +[0-9a-f]+:\t.*\t/ { sub(":", "", $1); print $1 }'
