@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 
 # pkg-config name:Debian package
 LIBRARIES := libelf:libelf-dev libdw:libdw-dev capstone:libcapstone-dev sqlite3:libsqlite3-dev \
-	zlib:zlib1g-dev libzstd:libzstd-dev liblzma:liblzma-dev
+	zlib:zlib1g-dev libzstd:libzstd-dev liblzma:liblzma-dev libxxhash:libxxhash-dev
 MODULES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
@@ -27,7 +27,7 @@ LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES) $(MANUAL_SOURCES),$(SOURCES))
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
-# A C file takes in src/store/schema.sql, as bytes and a NUL, with #include "store/schema.sql.inc".
+# A C file takes in src/store/views.sql, as bytes and a NUL, with #include "store/views.sql.inc".
 ASSETS := $(filter %.sql %.css %.js %.html,$(shell find src -type f))
 EMBEDDED := $(patsubst src/%,$(BUILD)/embedded/%.inc,$(ASSETS))
 MANUAL := $(addprefix $(BUILD)/manual/$(PROGRAM)/,page.1 completion.bash completion.zsh)

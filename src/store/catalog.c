@@ -1,6 +1,7 @@
 #include "store/catalog.h"
 
 #include "base/text.h"
+#include "store/catalog_tables.h"
 
 const char *const dso_status_names[] = { "not sought", "recorded",           "verified",
 					 "unverified", "stripped",           "not found",
@@ -10,19 +11,8 @@ const char *const dso_status_names[] = { "not sought", "recorded",           "ve
 struct catalog *catalog_new(void)
 {
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
-	vec_extend_to(&catalog->runs, 1);
-	vec_extend_to(&catalog->facts, 1);
-	vec_extend_to(&catalog->notes, 1);
-	vec_extend_to(&catalog->events, 1);
-	vec_extend_to(&catalog->run_events, 1);
-	vec_extend_to(&catalog->fields, 1);
-	vec_extend_to(&catalog->processes, 1);
-	vec_extend_to(&catalog->threads, 1);
-	vec_extend_to(&catalog->dsos, 1);
-	vec_extend_to(&catalog->functions, 1);
-	vec_extend_to(&catalog->frames, 1);
-	vec_extend_to(&catalog->locations, 1);
-	vec_extend_to(&catalog->unwind_tallies, 1);
+	each_catalog_table(table)
+		catalog_add_row(catalog, table);
 	catalog->indexed_functions = 1;
 	return catalog;
 }
@@ -32,19 +22,8 @@ void catalog_free(struct catalog *catalog)
 	if (!catalog)
 		return;
 	strpool_free(&catalog->strings);
-	vec_free(&catalog->runs);
-	vec_free(&catalog->facts);
-	vec_free(&catalog->notes);
-	vec_free(&catalog->events);
-	vec_free(&catalog->run_events);
-	vec_free(&catalog->fields);
-	vec_free(&catalog->processes);
-	vec_free(&catalog->threads);
-	vec_free(&catalog->dsos);
-	vec_free(&catalog->functions);
-	vec_free(&catalog->frames);
-	vec_free(&catalog->locations);
-	vec_free(&catalog->unwind_tallies);
+	each_catalog_table(table)
+		free(catalog_rows_at(catalog, table->array).items);
 	idmap_free(&catalog->function_index);
 	free(catalog);
 }

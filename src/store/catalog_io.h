@@ -8,4 +8,4 @@
 struct error *catalog_save(const struct catalog *catalog, sqlite3 *sql, struct row_writer *rows);
 
 /* Fills a new catalog, and checks every id in it, so that users of the catalog need not. */
-struct error *catalog_load(struct catalog *catalog, sqlite3 *sql);
+struct error *catalog_load(struct catalog *catalog, sqlite3 *sql, unsigned version);

@@ -1,6 +1,5 @@
 /* Packs the code that annotate needs. */
 #include "store/code.h"
-#include "store/schema.h"
 
 /* The parameters of the statements, of which each uses the first few. */
 enum { DSO = 1, OFFSET, SIZE, ID, QUALITY, BYTES, ADDRESS, ORDER, DATA_ORDER, FIRST_LIST };
@@ -30,7 +29,6 @@ struct error *code_writer_open(struct code_writer *writer, struct db_writer *dat
 	sqlite3 *sql = database->sql;
 	*writer = (struct code_writer){ sql };
 	TRY(row_writer_drain(database->rows));
-	TRY(sql_run(sql, "%s", code_schema));
 	TRY(sql_scan(sql, "id, text", "code_name", keep_name, writer));
 	TRY(sql_scan(sql, "id", "code", keep_last_id, writer));
 	TRY(sql_prepare(sql, &writer->find_better,

@@ -67,7 +67,7 @@ static void load_one(void *context, unsigned worker, size_t task)
 	struct database *database = loading->database;
 	sqlite3 *sql = worker ? database->helpers[worker - 1] : database->sql;
 	loading->errors[task] = task ? stacks_load_part(&database->stacks, sql, task - 1)
-				     : catalog_load(database->catalog, sql);
+				     : catalog_load(database->catalog, sql, database->version);
 }
 
 struct error *database_check_in_place(const struct database *database)
@@ -104,7 +104,8 @@ static struct error *connect(struct database *database, const char *path)
 			"written by a newer pdb, in format version %u; this one reads up to %d",
 			version, PDB_FORMAT_VERSION);
 	TRY(open_untrusted(path, &database->sql));
-	TRY(schema_check(database->sql));
+	database->version = version;
+	TRY(schema_check(database->sql, version));
 	return load(database, path);
 }
 

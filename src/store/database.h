@@ -7,7 +7,8 @@
 #define SQLITE_MAGIC "SQLite format 3"
 
 struct database {
-	char *name; /* as the user knows it: a capture's, if this is its temporary database */
+	char *name;       /* as the user knows it: a capture's, if this is its temporary database */
+	unsigned version; /* of its format */
 	sqlite3 *sql;
 	sqlite3 *helpers[2]; /* to the same file, for other threads; may be NULL */
 	struct catalog *catalog;

@@ -88,9 +88,9 @@ struct error *sample_reader_read(struct sample_reader *reader, const struct run 
 		return sql_damaged("run", "a row has samples that do not exist");
 	struct reading reading = { reader, handle, context, run->first_sample - 1 };
 	SCOPED(free_at) char *source =
-		xasprintf("sample_block WHERE first_sample BETWEEN %" PRId64 " AND %" PRId64,
+		xasprintf("sample_block WHERE rowid BETWEEN %" PRId64 " AND %" PRId64,
 			  run->first_sample, run->last_sample);
-	TRY(sql_scan(reader->database->sql, "first_sample, samples", source, read_block, &reading));
+	TRY(sql_scan(reader->database->sql, "rowid, samples", source, read_block, &reading));
 	return reading.last_id == run->last_sample
 		       ? NULL
 		       : sql_damaged("sample_block", "some samples are missing");

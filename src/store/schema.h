@@ -1,21 +1,18 @@
-/* The statements that make a database, and the check that a file has what they make. */
+/* All of pdb's tables and views: making them, and checking that a file has them. */
 #pragma once
 
-#include "store/sql.h"
+#include "store/table.h"
 
-/* schema.sql and code.sql. */
-extern const char *const main_schema, *const code_schema;
+struct error *schema_create(sqlite3 *sql);
 
-/* A statement of one of those. The pointers are into its text. */
-struct definition {
-	const char *name; /* and all that follows it */
-	size_t name_length, length;
-	bool is_view;
-};
+/* Makes a copy of an older file ready for today's catalog to be saved in it. */
+struct error *schema_upgrade(sqlite3 *sql, unsigned version);
 
-/* Finds the next table or view, and moves *text past it. False if there is none. */
-bool schema_next_definition(const char **text, struct definition *out);
+/* Fails unless the tables of that version are all there, with their columns, and compute nothing.
+ * Anything else in their place could run for ever. The user's own tables, views and plain indexes
+ * are fine. */
+struct error *schema_check(sqlite3 *sql, unsigned version);
 
-/* Fails unless pdb's tables are all there, and are defined as pdb defines them. Anything else in
- * their place could compute for ever. The user's own tables, views and plain indexes are fine. */
-struct error *schema_check(sqlite3 *sql);
+/* Hides the file's documented views behind temporary ones of today's making. The tables and columns
+ * that an older file lacks then read as empty and NULL. */
+struct error *schema_shadow(sqlite3 *sql, unsigned version);

@@ -9,7 +9,7 @@
 #include "base/error.h"
 
 #define PDB_APPLICATION_ID 0x70646221 /* "pdb!" */
-#define PDB_FORMAT_VERSION 1
+#define PDB_FORMAT_VERSION 2
 
 /* Takes `path` literally, never as a URI. On failure *out is NULL. */
 struct error *sql_open(const char *path, int flags, sqlite3 **out);

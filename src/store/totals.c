@@ -77,18 +77,19 @@ static struct error *close_block(struct table_writer *table, uint32_t event,
 				 struct open_block *block)
 {
 	struct cell cells[] = {
+		{ 0 },
 		integer_cell(event),
 		blob_cell(block->bytes.items, block->bytes.count),
 	};
 	block->bytes.count = 0;
 	block->context = (struct total_context){ 0 };
-	return cells[1].size ? table_writer_add(table, cells) : NULL;
+	return cells[2].size ? table_writer_add(table, cells) : NULL;
 }
 
 static struct error *write_blocks(const struct totals *totals, size_t stack_count,
 				  size_t event_count, struct row_writer *writer)
 {
-	struct table_writer *table = table_writer_new(writer, "total_block", 2);
+	struct table_writer *table = table_writer_new(writer, "total_block", 3);
 	SCOPED(free_at) uint32_t *order = order_by_stack(totals, stack_count);
 	SCOPED(open_blocks_free) struct open_blocks blocks = { 0 };
 	vec_extend_to(&blocks, event_count);
@@ -119,10 +120,13 @@ static struct error *write_leaf_totals(struct totals *totals, const uint32_t *le
 		totals->leaves.items[*id - 1].samples += total->samples;
 		totals->leaves.items[*id - 1].weight += total->weight;
 	}
-	struct table_writer *table = table_writer_new(writer, "leaf_total", 5);
+	struct table_writer *table = table_writer_new(writer, "leaf_total", 6);
 	vec_each(sum, &totals->leaves) {
-		struct cell cells[] = { integer_cell(sum->run), integer_cell(sum->event),
-					integer_cell(sum->location), real_cell(sum->samples),
+		struct cell cells[] = { { 0 },
+					integer_cell(sum->run),
+					integer_cell(sum->event),
+					integer_cell(sum->location),
+					real_cell(sum->samples),
 					real_cell(sum->weight) };
 		TRY(table_writer_add(table, cells));
 	}

@@ -84,12 +84,7 @@ static struct error *shadow_event_view(const struct database *database, uint32_t
 struct error *shadow_views(const struct database *database, const char *query)
 {
 	TRY(shadow_large_tables(database));
-	const char *schema = main_schema;
-	for (struct definition next; schema_next_definition(&schema, &next);) {
-		if (next.is_view)
-			TRY(sql_run(database->sql, "CREATE TEMP VIEW IF NOT EXISTS %.*s",
-				    (int)next.length, next.name));
-	}
+	TRY(schema_shadow(database->sql, database->version));
 	each_row(event, &database->catalog->events) {
 		if (event->view && strcasestr(query, event->view))
 			TRY(shadow_event_view(database, row_id(&database->catalog->events, event)));

@@ -81,7 +81,8 @@ struct error *db_writer_create(struct db_writer *writer, const char *path, bool 
 	*writer = (struct db_writer){ .name = path ? path : "a temporary database",
 				      .is_temporary = !path };
 	TRY(db_write_error(writer, open_draft(writer, path ? path : temporary)));
-	TRY(db_write_error(writer, sql_run(writer->sql, "BEGIN; %s", main_schema)));
+	TRY(db_write_error(writer, sql_run(writer->sql, "BEGIN")));
+	TRY(db_write_error(writer, schema_create(writer->sql)));
 	writer->rows = row_writer_new(writer->sql, threaded);
 	writer->stacks = table_writer_new(writer->rows, "stack", STACK_COLUMNS);
 	writer->samples = table_writer_new(writer->rows, "sample", SAMPLE_COLUMNS);
@@ -113,6 +114,7 @@ struct error *db_writer_copy(struct db_writer *writer, const char *path,
 	*writer = (struct db_writer){ .name = path };
 	TRY(db_write_error(writer, open_draft(writer, path)));
 	TRY(db_write_error(writer, copy_pages(writer, original->sql)));
+	TRY(db_write_error(writer, schema_upgrade(writer->sql, original->version)));
 	writer->rows = row_writer_new(writer->sql, false);
 	return NULL;
 }

@@ -23,10 +23,10 @@ gives_the_answers_of() {
 	equal "$asked" "$(find "$1/answers" -type f | wc -l)"
 }
 
-@test "there is a database of every format version" {
+@test "there is a database of every earlier format version" {
 	local version
 	echo 'a 1' | pdb import - -o new.db
-	for ((version = 1; version <= $(sqlite3 new.db 'PRAGMA user_version'); version++)); do
+	for ((version = 1; version < $(sqlite3 new.db 'PRAGMA user_version'); version++)); do
 		xzcat "$DATA/format-$version/perf.db.xz" >old.db
 		equal "$(sqlite3 old.db 'PRAGMA user_version')" "$version"
 	done
@@ -43,6 +43,7 @@ gives_the_answers_of() {
 		pdb report -o report.html
 		xzcat "$folder/perf.db.xz" | cmp - perf.db
 		pdb symbolize
+		equal "$(sqlite3 perf.db 'PRAGMA user_version')" 2
 		gives_the_answers_of "$folder"
 	done
 }
