@@ -1,5 +1,5 @@
 /*
- * A treap of spans, whose nodes are shared between spaces and copied only on the way to a change.
+ * A treap of ranges, whose nodes are shared between spaces and copied only on the way to a change.
  * So a map costs logarithmic time and memory, even in a child of a process that has many.
  */
 #include "import/address_space.h"
@@ -10,7 +10,7 @@
 enum side { BELOW, ABOVE };
 
 struct address_space {
-	struct map_span span;
+	struct map_range range;
 	struct address_space *children[2];
 	uint32_t users, priority;
 };
@@ -31,12 +31,12 @@ void address_space_release(struct address_space *space)
 	free(space);
 }
 
-static struct address_space *new_node(struct map_span span)
+static struct address_space *new_node(struct map_range range)
 {
 	struct address_space *node = xmalloc(sizeof(*node));
 	/* A capture cannot choose where its mappings are allocated, and so cannot skew the tree. */
-	uint32_t priority = (uint32_t)hash_pair((uintptr_t)span.mapping, span.start);
-	*node = (struct address_space){ span, .users = 1, .priority = priority };
+	uint32_t priority = (uint32_t)hash_pair((uintptr_t)range.mapping, range.start);
+	*node = (struct address_space){ .range = range, .users = 1, .priority = priority };
 	return node;
 }
 
@@ -68,13 +68,13 @@ static struct address_space *join(struct address_space *below, struct address_sp
 	return above;
 }
 
-/* Goes by where spans start. */
+/* Goes by where ranges start. */
 static void split(struct address_space *node, uint64_t address, struct address_space **below,
 		  struct address_space **above)
 {
 	while (node) {
 		node = own_copy(node);
-		bool is_below = node->span.start < address;
+		bool is_below = node->range.start < address;
 		struct address_space ***end = is_below ? &below : &above;
 		**end = node;
 		*end = &node->children[is_below ? ABOVE : BELOW];
@@ -89,9 +89,9 @@ void address_space_map(struct address_space **space, struct mapping *mapping)
 	uint64_t end = start + MIN(mapping->map.length, UINT64_MAX - start);
 	if (start == end)
 		return;
-	const struct map_span *first = address_space_find(*space, start);
-	const struct map_span *last = address_space_find(*space, end - 1);
-	struct map_span pieces[] = {
+	const struct map_range *first = address_space_find(*space, start);
+	const struct map_range *last = address_space_find(*space, end - 1);
+	struct map_range pieces[] = {
 		{ first ? first->start : start, start, first ? first->mapping : NULL },
 		{ start, mapping->map.kind == DSO_UNKNOWN ? start : end, mapping },
 		{ end, last ? last->end : end, last ? last->mapping : NULL },
@@ -108,9 +108,21 @@ void address_space_map(struct address_space **space, struct mapping *mapping)
 	*space = join(below, above);
 }
 
-const struct map_span *address_space_find(const struct address_space *space, uint64_t address)
+const struct map_range *address_space_find(const struct address_space *space, uint64_t address)
 {
-	while (space && address - space->span.start >= space->span.end - space->span.start)
-		space = space->children[address < space->span.start ? BELOW : ABOVE];
-	return space ? &space->span : NULL;
+	while (space && address - space->range.start >= space->range.end - space->range.start)
+		space = space->children[address < space->range.start ? BELOW : ABOVE];
+	return space ? &space->range : NULL;
+}
+
+const struct map_range *process_maps_find(const struct process_maps *maps, uint64_t address,
+					  unsigned flags)
+{
+	if (flags & FRAME_FOREIGN)
+		return NULL;
+	if (!(flags & FRAME_KERNEL))
+		return address_space_find(maps->user, address);
+	/* Address 0 is a tracepoint's on machines that record none, whatever the map claims. */
+	const struct map_range *module = address_space_find(maps->modules, address);
+	return module || !address ? module : address_space_find(maps->kernel, address);
 }

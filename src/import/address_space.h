@@ -1,18 +1,28 @@
 /* What is mapped where, in one process or in the kernel. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/vec.h"
 #include "formats/record.h"
+
+/* The binary that was last found for the maps of one file. The intern stage sets it, and the
+ * unwind stage reads it meanwhile. */
+struct binary_hint {
+	struct binary *_Atomic binary;
+	atomic_bool is_set;
+};
 
 /* One map record. It becomes a dso only when a frame lands in it. */
 struct mapping {
 	struct map_record map;
 	int32_t pid;
-	uint32_t dso;
+	uint32_t dso;             /* the intern stage's, which alone reads and sets it */
+	struct binary_hint *hint; /* of a DSO_USER */
 };
 
 /* What is left of a mapping that later ones may have covered in part. */
-struct map_span {
+struct map_range {
 	uint64_t start, end;
 	struct mapping *mapping;
 };
@@ -21,6 +31,7 @@ struct map_span {
  * one. */
 struct address_space;
 
+/* What a shared space holds never changes, so any thread may search it. All else is for one. */
 struct address_space *address_space_share(struct address_space *space);
 void address_space_release(struct address_space *space);
 
@@ -28,7 +39,17 @@ void address_space_release(struct address_space *space);
 void address_space_map(struct address_space **space, struct mapping *mapping);
 
 /* NULL if nothing is mapped there. Valid until the space changes. */
-const struct map_span *address_space_find(const struct address_space *space, uint64_t address);
+const struct map_range *address_space_find(const struct address_space *space, uint64_t address);
+
+/* All that one process had mapped at one moment. */
+struct process_maps {
+	struct address_space *user, *modules, *kernel;
+	uint64_t version; /* within a process, changes whenever any of those does */
+};
+
+/* `flags` is an enum frame_flags. */
+const struct map_range *process_maps_find(const struct process_maps *maps, uint64_t address,
+					  unsigned flags);
 
 static inline uint64_t mapping_file_offset(const struct mapping *mapping, uint64_t address)
 {

@@ -138,7 +138,7 @@ uint32_t dsos_of_mapping(struct dsos *dsos, struct mapping *mapping)
 	const struct map_record *map = &mapping->map;
 	struct dso dso = {
 		.kind = map->kind,
-		.path = map->path,
+		.path = catalog_text(dsos->catalog, map->path),
 		.build_id = map->build_id,
 		.inode = map->inode,
 		.inode_generation = map->inode_generation,
@@ -146,7 +146,7 @@ uint32_t dsos_of_mapping(struct dsos *dsos, struct mapping *mapping)
 		.map_start = map->start,
 		.map_length = map->length,
 		.map_offset = map->offset,
-		.anchor_symbol = map->anchor_symbol,
+		.anchor_symbol = catalog_text(dsos->catalog, map->anchor_symbol),
 	};
 	const uint32_t *listed = build_id_slot(dsos, map->kind, map->path, false);
 	struct latest_file *file = has_inode(map) ? latest_file_at(dsos, map) : NULL;

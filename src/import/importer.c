@@ -1,4 +1,5 @@
-#include <inttypes.h>
+#include "import/importer.h"
+
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -6,91 +7,44 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "formats/reader.h"
-#include "import/state.h"
+#include "import/stages.h"
 #include "symbolize/code/code.h"
 
 #define RECORDS_PER_PROGRESS_REPORT 4096
 #define NANOSECONDS_PER_SECOND INT64_C(1000000000)
 
+struct importer {
+	const struct import_options *options;
+	struct catalog *catalog;
+	struct symbolizer *symbolizer;
+	struct db_writer writer;
+	struct field_writer *fields;
+	int64_t samples_read;
+};
+
+/* One capture, while it is being read. */
+struct reading {
+	struct importer *importer;
+	struct stages *stages;
+	const char *path;
+	struct input *input;
+	uint64_t record_count;
+};
+
 static void report_progress(const struct importer *importer, const char *stage, double fraction)
 {
 	const struct import_options *options = importer->options;
 	if (options->report_progress)
-		options->report_progress(options->context, stage, fraction,
-					 importer->writer.sample_count);
-}
-
-void import_note(struct importer *importer, enum note_id id, uint64_t count, const char *format,
-		 ...)
-{
-	if (!count)
-		return;
-	va_list arguments;
-	va_start(arguments, format);
-	SCOPED(free_at) char *message = xvasprintf(format, arguments);
-	va_end(arguments);
-	struct catalog *catalog = importer->catalog;
-	catalog_add_note(catalog,
-			 (struct note){ .run = last_id(&catalog->runs), .id = id, .count = count },
-			 "%s", message);
-}
-
-static void set_fact(struct importer *importer, const char *key, const char *value)
-{
-	if (text_equal(key, FACT_ARCH)) {
-		if (importer->options->arch)
-			value = importer->options->arch;
-		importer->arch = arch_from_name(value);
-		locations_set_arch(&importer->locations, importer->arch);
-	}
-	catalog_set_fact(importer->catalog, last_id(&importer->catalog->runs), key, value);
-}
-
-static void accept_map(struct importer *importer, const struct record *record)
-{
-	uint32_t replaced = dsos_note_map(&importer->locations.dsos, &record->map);
-	if (replaced) {
-		symbolizer_start_over(importer->symbolizer, replaced);
-		importer->last_replaced_dso = replaced;
-		importer->replaced_files++;
-	}
-	tasks_apply(&importer->tasks, record);
+		options->report_progress(options->context, stage, fraction, importer->samples_read);
 }
 
 static struct error *accept_record(void *context, const struct record *record)
 {
-	struct importer *importer = context;
-	if (++importer->record_count % RECORDS_PER_PROGRESS_REPORT == 0)
-		report_progress(importer, importer->capture_path, input_progress(importer->input));
-	TRY(import_pending_sample(importer));
-	switch (record->type) {
-	case RECORD_SAMPLE:
-		return import_sample(importer, record);
-	case RECORD_EVENT:
-		return import_event(importer, &record->event);
-	case RECORD_SWITCH_IN:
-		return off_cpu_resume(importer, tasks_find(&importer->tasks, record->tid),
-				      record->time);
-	case RECORD_FACT:
-		set_fact(importer, record->fact.key, record->fact.value);
-		return NULL;
-	case RECORD_NOTE:
-		import_note(importer, record->note.id, record->note.count, "%s",
-			    record->note.message);
-		return NULL;
-	case RECORD_BUILD_ID:
-		dsos_add_build_id(&importer->locations.dsos, &record->build_id);
-		return NULL;
-	case RECORD_SYMBOLS:
-		recorded_symbols_add(&importer->locations.recorded, &record->symbols);
-		return NULL;
-	case RECORD_MAP:
-		accept_map(importer, record);
-		return NULL;
-	default:
-		tasks_apply(&importer->tasks, record);
-		return NULL;
-	}
+	struct reading *reading = context;
+	reading->importer->samples_read += record->type == RECORD_SAMPLE;
+	if (++reading->record_count % RECORDS_PER_PROGRESS_REPORT == 0)
+		report_progress(reading->importer, reading->path, input_progress(reading->input));
+	return stages_accept(reading->stages, record);
 }
 
 static int64_t modification_time(const char *path)
@@ -107,32 +61,21 @@ static int64_t modification_time(const char *path)
 static void begin_run(struct importer *importer, const char *path)
 {
 	struct catalog *catalog = importer->catalog;
-	vec_push(&catalog->runs, (struct run){ NO_TIME, NO_TIME, modification_time(path),
-					       importer->writer.sample_count + 1,
-					       importer->writer.sample_count, true });
-	importer->tasks = (struct tasks){ catalog, last_id(&catalog->runs) };
-	importer->off_cpu = (struct off_cpu){ 0 };
-	importer->arch = ARCH_UNKNOWN;
-	importer->last_time = NO_TIME;
-	locations_begin_run(&importer->locations);
-
+	vec_push(&catalog->runs, (struct run){ .start_time = NO_TIME,
+					       .end_time = NO_TIME,
+					       .recorded_at = modification_time(path),
+					       .first_sample = importer->writer.sample_count + 1,
+					       .last_sample = importer->writer.sample_count,
+					       .in_time_order = true });
 	/* Absolute, so that `pdb symbolize` can look beside the capture from anywhere. */
 	SCOPED(free_at) char *absolute = text_equal(path, "-") ? NULL : xrealpath(path);
-	set_fact(importer, FACT_PATH, absolute ? absolute : path);
-	if (importer->options->arch)
-		set_fact(importer, FACT_ARCH, importer->options->arch);
+	catalog_set_fact(catalog, last_id(&catalog->runs), FACT_PATH, absolute ? absolute : path);
 }
 
-static struct error *end_run(struct importer *importer)
+static struct error *read_one(struct importer *importer, struct stages *stages,
+			      const struct planned_capture *capture)
 {
-	off_cpu_end_run(importer);
-	user_stacks_end_run(importer);
-	tasks_free(&importer->tasks);
-	return db_end_run(&importer->writer);
-}
-
-static struct error *read_one(struct importer *importer, const char *path)
-{
+	const char *path = capture->path;
 	struct stat status;
 	struct read_options options = { .formats = importer->options->formats };
 	SCOPED(free_at) char *inside = NULL;
@@ -145,22 +88,15 @@ static struct error *read_one(struct importer *importer, const char *path)
 	}
 	SCOPED(input_close_at) struct input *input = NULL;
 	TRY(input_open(inside ? inside : path, &input));
-	importer->input = input;
-	importer->capture_path = path;
-	importer->events.count = 0;
-	idmap_free(&importer->event_uses);
-	TRY(read_capture(input, &options, &(struct record_sink){ accept_record, importer }));
-	TRY(import_pending_sample(importer));
-	locations_end_capture(&importer->locations);
-	import_note(
-		importer, NOTE_FILES_REPLACED, importer->replaced_files,
-		"%" PRIu64
-		" file%s replaced during the recording, such as %s; a recorded build id is only "
-		"that of the last file at its path",
-		importer->replaced_files, importer->replaced_files == 1 ? " was" : "s were",
-		importer->catalog->dsos.items[importer->last_replaced_dso].path);
-	importer->replaced_files = 0;
-	return NULL;
+	struct reading reading = {
+		.importer = importer, .stages = stages, .path = path, .input = input
+	};
+	struct record_sink sink = { .accept = accept_record, .context = &reading };
+	if (capture->starts_run && importer->options->arch)
+		TRY(sink_fact(&sink, FACT_ARCH, importer->options->arch));
+	if (capture->gap)
+		TRY(sink_note(&sink, capture->gap_id, 1, "%s", capture->gap));
+	return read_capture(input, &options, &sink);
 }
 
 /* A failed write surfaces in whichever record was being read, which is not to blame. */
@@ -170,6 +106,37 @@ static struct error *blame(struct importer *importer, struct error *error, const
 		return error_wrap(error, "%s", text_equal(path, "-") ? "standard input" : path);
 	error_free(error);
 	return error_new("%s", importer->writer.failure);
+}
+
+static struct error *read_captures(struct importer *importer, const char *const *paths,
+				   size_t count)
+{
+	const struct import_options *options = importer->options;
+	SCOPED(rotation_plan_free) struct capture_plan plan = { 0 };
+	rotation_plan(&plan, paths, count, options->runs);
+	SCOPED(stages_free_at) struct stages *stages = stages_new((struct stages_setup){
+		.catalog = importer->catalog,
+		.symbolizer = importer->symbolizer,
+		.writer = &importer->writer,
+		.fields = importer->fields,
+		.arch = options->arch,
+		.jobs = 1,
+	});
+	vec_each(capture, &plan.captures) {
+		if (capture->starts_run) {
+			begin_run(importer, capture->path);
+			stages_begin_run(stages);
+		}
+		stages_begin_capture(stages);
+		struct error *error =
+			stages_end_capture(stages, read_one(importer, stages, capture));
+		TRY(blame(importer, error, capture->path));
+		if (capture->ends_run) {
+			TRY(stages_end_run(stages));
+			TRY(db_end_run(&importer->writer));
+		}
+	}
+	return NULL;
 }
 
 static void credit_locations(struct importer *importer)
@@ -200,17 +167,11 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 	TRY(symbolizer_new(&options->symbols, importer->catalog, &importer->symbolizer));
 	TRY(db_writer_create(&importer->writer, path, options->symbols.jobs > 1));
 	importer->fields = field_writer_new(&importer->writer, importer->catalog);
-	for (size_t i = 0; i < count; i++) {
-		if (!i || !options->concatenate)
-			begin_run(importer, captures[i]);
-		TRY(blame(importer, read_one(importer, captures[i]), captures[i]));
-		if (i + 1 == count || !options->concatenate)
-			TRY(end_run(importer));
-	}
-	idmap_free(&importer->stack_index);
+	TRY(read_captures(importer, captures, count));
 	report_progress(importer, "symbols", -1);
-	TRY(run_both(options->symbols.jobs, (struct chore){ resolve_symbols, importer->symbolizer },
-		     (struct chore){ write_totals, importer }));
+	TRY(run_both(options->symbols.jobs,
+		     (struct chore){ .run = resolve_symbols, .context = importer->symbolizer },
+		     (struct chore){ .run = write_totals, .context = importer }));
 	credit_locations(importer);
 	TRY(import_code(importer->symbolizer, &options->symbols, importer->catalog,
 			&importer->writer));
@@ -218,29 +179,11 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 	return field_writer_finish(importer->fields);
 }
 
-static void importer_init(struct importer *importer, const struct import_options *options)
-{
-	*importer = (struct importer){ options, catalog_new() };
-	locations_init(&importer->locations, importer->catalog);
-	importer->location_cache =
-		xcalloc(1 << LOCATION_CACHE_BITS, sizeof(struct cached_location));
-}
-
 static void importer_free(struct importer *importer)
 {
 	field_writer_free(importer->fields);
 	db_writer_close(&importer->writer);
-	user_stacks_free(&importer->user_stacks);
 	symbolizer_free(importer->symbolizer);
-	locations_free(&importer->locations);
-	tasks_free(&importer->tasks);
-	idmap_free(&importer->event_index);
-	idmap_free(&importer->event_uses);
-	idmap_free(&importer->stack_index);
-	vec_free(&importer->named_steps);
-	free(importer->location_cache);
-	vec_free(&importer->events);
-	arena_free(&importer->repaired_text);
 	catalog_free(importer->catalog);
 }
 
@@ -248,8 +191,8 @@ struct error *import_to_file(const char *const *captures, size_t count,
 			     const struct import_options *options, const char *path,
 			     struct catalog **out)
 {
-	SCOPED(importer_free) struct importer importer;
-	importer_init(&importer, options);
+	SCOPED(importer_free) struct importer importer = { .options = options,
+							   .catalog = catalog_new() };
 	TRY(run_import(&importer, captures, count, path));
 	TRY(db_writer_commit(&importer.writer, importer.catalog, true));
 	*out = importer.catalog;
@@ -260,8 +203,8 @@ struct error *import_to_file(const char *const *captures, size_t count,
 struct error *import_to_temporary(const char *capture, const struct import_options *options,
 				  struct database **out)
 {
-	SCOPED(importer_free) struct importer importer;
-	importer_init(&importer, options);
+	SCOPED(importer_free) struct importer importer = { .options = options,
+							   .catalog = catalog_new() };
 	TRY(run_import(&importer, &capture, 1, NULL));
 	return db_writer_open_temporary(&importer.writer, importer.catalog, capture, out);
 }

@@ -1,6 +1,7 @@
 /* Turns captures into a database. */
 #pragma once
 
+#include "import/rotation.h"
 #include "store/database.h"
 #include "symbolize/symbolizer.h"
 
@@ -8,7 +9,7 @@ struct import_options {
 	struct symbol_sources symbols;
 	const char *arch;    /* overrides what the captures say; may be NULL */
 	const char *formats; /* a copy of tracefs events/; may be NULL */
-	bool concatenate;    /* the captures are one run */
+	enum run_grouping runs;
 
 	/* Called now and then, if set. `fraction` is negative when the size is unknown. */
 	void (*report_progress)(void *context, const char *stage, double fraction, int64_t samples);

@@ -4,7 +4,9 @@
 
 void locations_init(struct locations *locations, struct catalog *catalog)
 {
-	*locations = (struct locations){ catalog, { catalog }, { catalog } };
+	*locations = (struct locations){ .catalog = catalog,
+					 .dsos.catalog = catalog,
+					 .recorded.catalog = catalog };
 }
 
 void locations_begin_run(struct locations *locations)
@@ -41,11 +43,11 @@ static uint32_t unmapped_dso(struct locations *locations, bool in_kernel)
 	return locations->unmapped[in_kernel];
 }
 
-uint32_t locations_of_address(struct locations *locations, const struct map_span *span,
+uint32_t locations_of_address(struct locations *locations, const struct map_range *range,
 			      uint64_t address, unsigned flags)
 {
 	struct location location = { .is_return = flags & FRAME_RETURN, .has_offset = true };
-	struct mapping *mapping = span ? span->mapping : NULL;
+	struct mapping *mapping = range ? range->mapping : NULL;
 	if (mapping && mapping->map.kind != DSO_DEX) {
 		location.had_mode_bit = address & ~locations->address_mask;
 		address &= locations->address_mask;
@@ -70,25 +72,8 @@ uint32_t locations_of_address(struct locations *locations, const struct map_span
 	return *id;
 }
 
-static void describe_text(struct buffer *out, const char *text)
-{
-	buffer_append(out, text ? text : "", text ? strlen(text) + 1 : 1);
-}
-
-static void describe_frame(struct buffer *out, const struct named_frame *frame)
-{
-	uint64_t numbers[] = { frame->address,
-			       pack_ids(frame->line, frame->kind << 2 | frame->inlined << 1 |
-							     !frame->function) };
-	buffer_append(out, numbers, sizeof(numbers));
-	describe_text(out, frame->function);
-	describe_text(out, frame->path);
-	describe_text(out, frame->file);
-	buffer_append(out, &frame->build_id, 1 + frame->build_id.size);
-}
-
-static uint32_t add_named_location(struct locations *locations, const struct named_frame *named,
-				   size_t count)
+uint32_t locations_add_named(struct locations *locations, const struct named_frame *named,
+			     size_t count)
 {
 	struct catalog *catalog = locations->catalog;
 	SCOPED(free_at) struct frame *frames = xcalloc(count, sizeof(*frames));
@@ -107,17 +92,14 @@ static uint32_t add_named_location(struct locations *locations, const struct nam
 	return add_location(catalog, location, frames, count);
 }
 
-uint32_t locations_of_named_frames(struct locations *locations, const struct named_frame *frames,
-				   size_t count)
+uint32_t locations_of_name(struct locations *locations, const struct named_location *name)
 {
-	struct buffer *description = &locations->description;
-	description->count = 0;
-	for (size_t i = 0; i < count; i++)
-		describe_frame(description, &frames[i]);
-	uint32_t id = strpool_id(&locations->descriptions, description->items, description->count);
-	if (id > locations->by_description.count)
-		vec_push(&locations->by_description, add_named_location(locations, frames, count));
-	return locations->by_description.items[id - 1];
+	if (name->frames) {
+		vec_extend_to(&locations->by_name, name->number);
+		locations->by_name.items[name->number - 1] =
+			locations_add_named(locations, name->frames, name->frame_count);
+	}
+	return locations->by_name.items[name->number - 1];
 }
 
 void locations_free(struct locations *locations)
@@ -125,7 +107,5 @@ void locations_free(struct locations *locations)
 	dsos_free(&locations->dsos);
 	recorded_symbols_clear(&locations->recorded);
 	idmap_free(&locations->by_offset);
-	strpool_free(&locations->descriptions);
-	vec_free(&locations->by_description);
-	vec_free(&locations->description);
+	vec_free(&locations->by_name);
 }

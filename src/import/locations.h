@@ -1,7 +1,7 @@
 /* Interns addresses and named frames as the catalog's locations. */
 #pragma once
 
-#include "base/buffer.h"
+#include "import/batch.h"
 #include "import/dsos.h"
 #include "import/recorded_symbols.h"
 
@@ -10,9 +10,7 @@ struct locations {
 	struct dsos dsos;
 	struct recorded_symbols recorded;
 	struct idmap by_offset;
-	struct strpool descriptions; /* of named frames */
-	VEC(uint32_t) by_description;
-	struct buffer description;
+	VEC(uint32_t) by_name; /* by the number of a named_location */
 	uint32_t unmapped[2];  /* this run's dsos for addresses in no map: user, kernel */
 	uint64_t address_mask; /* takes off a Thumb or MIPS16 mode bit */
 };
@@ -24,9 +22,10 @@ void locations_begin_run(struct locations *locations);
 void locations_set_arch(struct locations *locations, enum arch arch);
 void locations_end_capture(struct locations *locations);
 
-/* `span` is what is mapped at the address, or NULL. `flags` is an enum frame_flags. */
-uint32_t locations_of_address(struct locations *locations, const struct map_span *span,
+/* `range` is what is mapped at the address, or NULL. `flags` is an enum frame_flags. */
+uint32_t locations_of_address(struct locations *locations, const struct map_range *range,
 			      uint64_t address, unsigned flags);
-/* Of a function and those inlined into it, innermost first. */
-uint32_t locations_of_named_frames(struct locations *locations, const struct named_frame *frames,
-				   size_t count);
+uint32_t locations_of_name(struct locations *locations, const struct named_location *name);
+/* Adds one for a function and those inlined into it, innermost first. */
+uint32_t locations_add_named(struct locations *locations, const struct named_frame *named,
+			     size_t count);

@@ -1,128 +1,142 @@
-/* Stores each sample, with its fields. */
-#include <assert.h>
-#include <math.h>
+#include "import/samples.h"
 
 #include "base/text.h"
-#include "import/state.h"
 
-/* Keeps every sum finite. */
-#define MAX_WEIGHT 0x1p64
+struct samples {
+	struct catalog *catalog;
+	struct events *events;
+	struct db_writer *writer;
+	struct field_writer *fields;
+	VEC(struct capture_event) capture_events;
+	int64_t last_time;
+	struct arena repaired_text;
+};
 
-static void note_time(struct importer *importer, struct run *run, int64_t time)
+struct samples *samples_new(struct catalog *catalog, struct events *events,
+			    struct db_writer *writer, struct field_writer *fields)
+{
+	struct samples *samples = xmalloc(sizeof(*samples));
+	*samples = (struct samples){
+		.catalog = catalog, .events = events, .writer = writer, .fields = fields
+	};
+	return samples;
+}
+
+void samples_free(struct samples *samples)
+{
+	vec_free(&samples->capture_events);
+	arena_free(&samples->repaired_text);
+	free(samples);
+}
+
+void samples_begin_run(struct samples *samples)
+{
+	samples->last_time = NO_TIME;
+}
+
+void samples_begin_capture(struct samples *samples)
+{
+	samples->capture_events.count = 0;
+}
+
+static void note_time(struct samples *samples, struct run *run, int64_t time)
 {
 	if (time == NO_TIME)
 		return;
-	run->in_time_order &= time >= importer->last_time;
-	importer->last_time = time;
+	run->in_time_order &= time >= samples->last_time;
+	samples->last_time = time;
 	run->start_time = run->start_time == NO_TIME ? time : MIN(run->start_time, time);
 	run->end_time = MAX(run->end_time, time);
 }
 
-struct error *import_sample_row(struct importer *importer, const struct capture_event *event,
-				const struct sample_row *row)
+struct error *samples_add_row(struct samples *samples, const struct capture_event *event,
+			      const struct sample_row *row)
 {
-	struct catalog *catalog = importer->catalog;
+	struct catalog *catalog = samples->catalog;
 	struct run *run = vec_last(&catalog->runs);
-	run->last_sample = importer->writer.sample_count + 1;
+	run->last_sample = samples->writer->sample_count + 1;
 	if (!event->derived)
-		note_time(importer, run, row->time);
+		note_time(samples, run, row->time);
 	catalog->run_events.items[event->run_event].samples += row->count;
 	catalog->run_events.items[event->run_event].weight += row->weight;
-	return db_write_sample(&importer->writer, row);
+	return db_write_sample(samples->writer, row);
 }
 
-/* Text gives an address of code as "symbol+0x10/0x80 [module]", or as the number. */
-static uint32_t code_location(struct importer *importer, const struct task *task,
-			      const struct field_value *field)
-{
-	if (!field->data.data)
-		return import_location(importer, task, field->number, FRAME_KERNEL | FRAME_RETURN);
-	char *name = arena_text(&importer->repaired_text, (const char *)field->data.data,
-				field->data.size);
-	const char *module = strstr(name, " [");
-	name[strcspn(name, "+ ")] = '\0';
-	struct named_frame frame = { name, module ? module + 1 : KERNEL_NAME,
-				     module ? DSO_MODULE : DSO_KERNEL };
-	return locations_of_named_frames(&importer->locations, &frame, 1);
-}
-
-static struct cell cell_of_field(struct importer *importer, const struct field_value *field)
+static struct cell cell_of_field(struct samples *samples, const struct field_value *field)
 {
 	if (!field->data.data)
 		return integer_cell((int64_t)field->number);
-	struct cell cell = { field->type == FIELD_BYTES ? CELL_BLOB : CELL_TEXT,
-			     (uint32_t)field->data.size, .data = field->data.data };
+	struct cell cell = { .type = field->type == FIELD_BYTES ? CELL_BLOB : CELL_TEXT,
+			     .size = (uint32_t)field->data.size,
+			     .data = field->data.data };
 	if (cell.type == CELL_BLOB || utf8_is_valid(cell.data, cell.size))
 		return cell;
 	SCOPED(vec_free) struct buffer repaired = { 0 };
 	utf8_append_repaired(&repaired, cell.data, cell.size);
-	return text_cell(arena_text(&importer->repaired_text, repaired.items, repaired.count));
+	return text_cell(arena_text(&samples->repaired_text, repaired.items, repaired.count));
 }
 
-static struct error *write_fields(struct importer *importer, const struct task *task,
-				  uint32_t event, const struct sample_record *sample)
+static struct error *write_fields(struct samples *samples, const struct batch_entry *entry)
 {
-	arena_reset(&importer->repaired_text);
+	const struct sample_record *sample = &entry->record.sample;
+	const struct code_field *code = entry->code_fields;
+	uint32_t event = entry->event->id;
+	arena_reset(&samples->repaired_text);
 	for (size_t i = 0; i < sample->field_count; i++) {
 		const struct field_value *field = &sample->fields[i];
 		size_t index;
-		TRY(field_writer_find(importer->fields, event, field->name, field->type, i,
-				      &index));
-		field_writer_set(importer->fields, event, index, cell_of_field(importer, field),
-				 field->type == FIELD_CODE ? code_location(importer, task, field)
-							   : 0);
+		TRY(field_writer_find(samples->fields, event, field->name, field->type, i, &index));
+		field_writer_set(samples->fields, event, index, cell_of_field(samples, field),
+				 field->type == FIELD_CODE ? code++->location : 0);
 	}
-	return field_writer_write_row(importer->fields, event);
+	return field_writer_write_row(samples->fields, event);
 }
 
-static struct error *find_steps(struct importer *importer, struct task *task,
-				const struct capture_event *event,
-				const struct sample_record *sample)
+static struct error *store_sample(struct samples *samples, struct batch_entry *entry)
 {
-	if (sample->frames || !sample->depth)
-		return import_named_steps(importer, sample->frames, sample->depth);
-	/* A group member's sample follows its leader's, and is the same but for its weight. */
-	if (event->derived && importer->pending.row.stack)
-		return NULL;
-	struct raw_stack raw = import_complete_stack(importer, task, event, sample);
-	return import_raw_steps(importer, task, &raw);
+	const struct sample_record *sample = &entry->record.sample;
+	entry->event = &samples->capture_events.items[sample->event];
+	if (entry->event->is_tracepoint || sample->field_count)
+		TRY(write_fields(samples, entry));
+	return samples_add_row(samples, entry->event,
+			       &(struct sample_row){ .event = entry->event->id,
+						     .thread = entry->task.thread,
+						     .stack = entry->stack,
+						     .cpu = sample->cpu,
+						     .time = MAX(entry->record.time, NO_TIME),
+						     .count = sample->count,
+						     .weight = sample->weight });
 }
 
-struct error *import_pending_sample(struct importer *importer)
+static struct error *store_event(struct samples *samples, struct batch_entry *entry)
 {
-	struct pending_sample *pending = &importer->pending;
-	const struct capture_event *event = pending->event;
-	if (!event)
-		return NULL;
-	if (pending->steps)
-		TRY(import_stack(importer, pending->steps, &pending->row.stack));
-	pending->event = NULL;
-	pending->steps = NULL;
-	return import_sample_row(importer, event, &pending->row);
+	const struct event_record *record = &entry->record.event;
+	struct capture_event event;
+	TRY(events_find(samples->events, record, &event));
+	vec_push(&samples->capture_events, event);
+	entry->event = vec_last(&samples->capture_events);
+	if (record->is_tracepoint)
+		field_writer_add_event(samples->fields, event.id);
+	for (size_t i = 0, index; i < record->field_count; i++)
+		TRY(field_writer_find(samples->fields, event.id, record->fields[i].name,
+				      record->fields[i].type, i, &index));
+	if (record->field_count)
+		field_writer_fix_types(samples->fields, event.id);
+	return NULL;
 }
 
-struct error *import_sample(struct importer *importer, const struct record *record)
+struct error *samples_accept(struct samples *samples, struct batch_entry *entry)
 {
-	const struct sample_record *sample = &record->sample;
-	assert(sample->event < importer->events.count);
-	if (!(fabs(sample->weight) <= MAX_WEIGHT && fabs(sample->count) <= MAX_WEIGHT))
-		return error_new("a sample's weight is past the limit of 2^64");
-	const struct capture_event *event = &importer->events.items[sample->event];
-	struct task *task = tasks_sampled(&importer->tasks, record);
-	TRY(find_steps(importer, task, event, sample));
-	struct pending_sample *pending = &importer->pending;
-	pending->event = event;
-	pending->row = (struct sample_row){ event->id,
-					    task->row,
-					    pending->row.stack,
-					    sample->cpu,
-					    MAX(record->time, NO_TIME),
-					    sample->count,
-					    sample->weight };
-	if (event->is_tracepoint || sample->field_count)
-		TRY(write_fields(importer, task, event->id, sample));
-	if (!event->leaves_cpu && !task->wait.stack)
-		return NULL;
-	TRY(import_pending_sample(importer));
-	return off_cpu_sample(importer, task, event, record, pending->row.stack);
+	const struct record *record = &entry->record;
+	if (record->type == RECORD_SAMPLE)
+		return store_sample(samples, entry);
+	if (record->type == RECORD_EVENT)
+		return store_event(samples, entry);
+	if (record->type == RECORD_NOTE)
+		catalog_add_note(samples->catalog,
+				 (struct note){ .run = last_id(&samples->catalog->runs),
+						.id = record->note.id,
+						.count = record->note.count },
+				 "%s", record->note.message);
+	return NULL;
 }

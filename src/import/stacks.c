@@ -1,174 +1,95 @@
-/* Interns a sample's frames as a stack. */
-#include "base/bounds.h"
-#include "import/state.h"
+#include "import/stacks.h"
 
+#include "base/bounds.h"
+#include "store/writer.h"
+
+#define QUEUE_LENGTH 16
 #define PREFETCH_STEPS 2
 
-static void prefetch_stack(const struct importer *importer, const struct stack_step *step)
+struct queued_stack {
+	size_t first_step, step_count;
+	uint32_t *id;
+};
+
+struct stacks {
+	struct db_writer *writer;
+	struct idmap index; /* by path */
+	struct queued_stack queue[QUEUE_LENGTH];
+	size_t queued;
+	VEC(struct stack_step) steps; /* of those in the queue */
+};
+
+struct stacks *stacks_new(struct db_writer *writer)
 {
-	idmap_prefetch(&importer->stack_index, step->path.lanes[0], (uint32_t)step->path.lanes[1]);
+	struct stacks *stacks = xmalloc(sizeof(*stacks));
+	*stacks = (struct stacks){ .writer = writer };
+	return stacks;
 }
 
-static uint32_t find_stack(const struct importer *importer, const struct stack_step *step)
+void stacks_free(struct stacks *stacks)
 {
-	return idmap_get(&importer->stack_index, step->path.lanes[0],
-			 (uint32_t)step->path.lanes[1]);
+	idmap_free(&stacks->index);
+	vec_free(&stacks->steps);
+	free(stacks);
 }
 
-/* Most new stacks are new only near the leaf, so the search starts there. */
-struct error *import_stack(struct importer *importer, const struct stack_steps *steps,
-			   uint32_t *out)
-{
-	size_t known = steps->count;
-	uint32_t stack = 0;
-	for (; known && !(stack = find_stack(importer, &steps->items[known - 1])); known--) {
-		if (known > PREFETCH_STEPS)
-			prefetch_stack(importer, &steps->items[known - 1 - PREFETCH_STEPS]);
-	}
-	for (const struct stack_step *step = steps->items + known; known++ < steps->count; step++) {
-		TRY(db_write_stack(&importer->writer, &stack, step->location));
-		*idmap_at(&importer->stack_index, step->path.lanes[0],
-			  (uint32_t)step->path.lanes[1]) = stack;
-	}
-	*out = stack;
-	return NULL;
-}
-
-static void make_pending(struct importer *importer, const struct stack_steps *steps)
-{
-	importer->pending.steps = steps;
-	for (size_t i = 1; i <= MIN(steps->count, PREFETCH_STEPS); i++)
-		prefetch_stack(importer, &steps->items[steps->count - i]);
-}
-
-static struct error *check_depth(size_t depth)
+struct error *stacks_check_depth(size_t depth)
 {
 	if (depth <= MAX_STACK_DEPTH)
 		return NULL;
 	return error_new("a stack of %zu frames is past the limit of %d", depth, MAX_STACK_DEPTH);
 }
 
-static struct stack_path path_of(const struct stack_steps *steps)
+static void prefetch_stack(const struct stacks *stacks, const struct stack_step *step)
 {
-	return steps->count ? vec_last(steps)->path : (struct stack_path){ 0 };
+	idmap_prefetch(&stacks->index, step->path.lanes[0], (uint32_t)step->path.lanes[1]);
 }
 
-static void add_named_step(struct importer *importer, struct stack_steps *steps,
-			   const struct named_frame *frames, size_t count)
+static uint32_t find_stack(const struct stacks *stacks, const struct stack_step *step)
 {
-	uint32_t location = locations_of_named_frames(&importer->locations, frames, count);
-	vec_push(steps, (struct stack_step){ stack_path_child(path_of(steps), location),
-					     .location = location });
+	return idmap_get(&stacks->index, step->path.lanes[0], (uint32_t)step->path.lanes[1]);
 }
 
-struct error *import_named_steps(struct importer *importer, const struct named_frame *frames,
-				 size_t depth)
+/* Most new stacks are new only near the leaf, so the search starts there. */
+static struct error *find_or_add(struct stacks *stacks, const struct queued_stack *queued)
 {
-	static const struct named_frame unknown = { 0 };
-	struct stack_steps *steps = &importer->named_steps;
-	TRY(check_depth(depth));
-	steps->count = 0;
-	if (!depth)
-		add_named_step(importer, steps, &unknown, 1);
-	while (depth) {
-		size_t first = depth - 1;
-		while (first && frames[first - 1].inlined)
-			first--;
-		add_named_step(importer, steps, frames + first, depth - first);
-		depth = first;
+	const struct stack_step *steps = stacks->steps.items + queued->first_step;
+	size_t known = queued->step_count;
+	uint32_t stack = 0;
+	for (; known && !(stack = find_stack(stacks, &steps[known - 1])); known--) {
+		if (known > PREFETCH_STEPS)
+			prefetch_stack(stacks, &steps[known - 1 - PREFETCH_STEPS]);
 	}
-	make_pending(importer, steps);
+	for (const struct stack_step *step = steps + known; known++ < queued->step_count; step++) {
+		TRY(db_write_stack(stacks->writer, &stack, step->location));
+		*idmap_at(&stacks->index, step->path.lanes[0], (uint32_t)step->path.lanes[1]) =
+			stack;
+	}
+	*queued->id = stack;
 	return NULL;
 }
 
-/* Successive samples of a thread mostly share their outer frames. This keeps the steps of those,
- * and returns how many of the raw frames are left. */
-static size_t keep_shared_steps(struct importer *importer, struct task *task,
-				const struct raw_stack *raw)
+struct error *stacks_flush(struct stacks *stacks)
 {
-	static const struct named_frame truncated = { TRUNCATED_NAME, .verbatim = true };
-	struct stack_steps *steps = &task->recent;
-	uint64_t version = tasks_maps_version(&importer->tasks, task) << 1 | raw->is_truncated;
-	if (version != task->recent_version)
-		steps->count = 0;
-	task->recent_version = version;
-	if (!steps->count && raw->is_truncated)
-		add_named_step(importer, steps, &truncated, 1);
-
-	size_t shared = raw->is_truncated, left = raw->depth;
-	while (shared < steps->count && left &&
-	       steps->items[shared].address == raw->addresses[left - 1] &&
-	       steps->items[shared].flags == raw->flags[left - 1]) {
-		shared++;
-		left--;
-	}
-	steps->count = shared;
-	return left;
+	for (size_t i = 0; i < stacks->queued; i++)
+		TRY(find_or_add(stacks, &stacks->queue[i]));
+	stacks->queued = stacks->steps.count = 0;
+	return NULL;
 }
 
-static uint32_t look_up_location(struct importer *importer, const struct task *task,
-				 uint64_t address, uint8_t flags)
+struct error *stacks_intern(struct stacks *stacks, struct stack_tail tail, uint32_t *id)
 {
-	/* A call that never returns may be the last instruction of its map. */
-	const struct map_span *span = tasks_find_span(
-		&importer->tasks, task, address - (flags & FRAME_RETURN ? 1 : 0), flags);
-	return locations_of_address(&importer->locations, span, address, flags);
-}
-
-static struct cached_location *cache_slot(const struct importer *importer, uint32_t group,
-					  uint64_t address)
-{
-	return &importer->location_cache[(address + group) * HASH_MULTIPLIER >>
-					 (64 - LOCATION_CACHE_BITS)];
-}
-
-/* Most addresses have been seen lately, which saves finding their map. */
-static inline uint32_t cached_location(struct importer *importer, const struct task *task,
-				       struct cached_location wanted, uint8_t flags)
-{
-	struct cached_location *cached = cache_slot(importer, wanted.group, wanted.address);
-	wanted.context = wanted.context << 3 | flags;
-	if (cached->address != wanted.address || cached->context != wanted.context ||
-	    cached->group != wanted.group) {
-		*cached = wanted;
-		cached->location = look_up_location(importer, task, wanted.address, flags);
-	}
-	return cached->location;
-}
-
-static struct cached_location location_in(const struct importer *importer, const struct task *task)
-{
-	return (struct cached_location){ .context = tasks_maps_version(&importer->tasks, task),
-					 .group = task->group->row };
-}
-
-uint32_t import_location(struct importer *importer, const struct task *task, uint64_t address,
-			 uint8_t flags)
-{
-	struct cached_location wanted = location_in(importer, task);
-	wanted.address = address;
-	return cached_location(importer, task, wanted, flags);
-}
-
-struct error *import_raw_steps(struct importer *importer, struct task *task,
-			       const struct raw_stack *raw)
-{
-	TRY(check_depth(raw->depth));
-	struct stack_steps *steps = &task->recent;
-	/* Leaves are many, and so are seldom in the CPU's cache. */
-	prefetch(cache_slot(importer, task->group->row, raw->addresses[0]));
-	size_t left = keep_shared_steps(importer, task, raw);
-	vec_reserve(steps, steps->count + left);
-	struct stack_path path = path_of(steps);
-	struct stack_step *step = steps->items + steps->count;
-	struct cached_location wanted = location_in(importer, task);
-	steps->count += left;
-	while (left--) {
-		wanted.address = raw->addresses[left];
-		uint32_t location = cached_location(importer, task, wanted, raw->flags[left]);
-		path = stack_path_child(path, location);
-		*step++ = (struct stack_step){ path, wanted.address, location, raw->flags[left] };
-	}
-	make_pending(importer, steps);
+	if (stacks->queued == QUEUE_LENGTH)
+		TRY(stacks_flush(stacks));
+	for (size_t i = 1; i <= MIN(tail.count, PREFETCH_STEPS); i++)
+		prefetch_stack(stacks, &tail.steps[tail.count - i]);
+	struct queued_stack *queued = &stacks->queue[stacks->queued++];
+	queued->first_step = stacks->steps.count;
+	queued->step_count = tail.count;
+	queued->id = id;
+	stacks->steps.count += tail.count;
+	vec_reserve(&stacks->steps, stacks->steps.count);
+	memcpy(stacks->steps.items + queued->first_step, tail.steps,
+	       tail.count * sizeof(*tail.steps));
 	return NULL;
 }

@@ -1,8 +1,62 @@
 #include "import/tasks.h"
 
+#include <assert.h>
+
 #include "base/text.h"
 
 #define IDLE_NAME "swapper"
+
+struct task_group {
+	struct process process;
+	uint32_t row; /* its id in the catalog, once it has a sample */
+	struct address_space *maps;
+	uint64_t maps_version;
+	const struct process_maps *snapshot; /* in the batch numbered `snapshot_batch` */
+	uint64_t snapshot_batch;
+	size_t live_threads;
+	bool leader_exited;
+	bool is_named_by_samples; /* and so not after its main thread */
+};
+
+struct task {
+	int32_t tid;
+	struct task_group *group;
+	const char *name;
+	uint32_t row;  /* its id in the catalog, once it has a sample under this name */
+	uint32_t life; /* the first row that it had */
+	bool exited;
+};
+
+struct tasks {
+	uint32_t run;
+	/* The rows that the catalog gets when the run ends, and the ids that they will start at. */
+	VEC(struct process) processes;
+	VEC(struct thread) threads;
+	uint32_t first_process, first_thread;
+
+	struct strpool strings;
+	struct arena arena;
+	struct idmap task_index, group_index, hint_index;
+	VEC(struct task *) all_tasks;
+	VEC(struct task_group *) all_groups;
+	VEC(struct binary_hint *) hints;
+	struct address_space *kernel, *modules;
+	uint64_t last_version, kernel_version, batch_number;
+};
+
+struct tasks *tasks_new(const struct catalog *catalog)
+{
+	struct tasks *tasks = xmalloc(sizeof(*tasks));
+	*tasks = (struct tasks){ .run = last_id(&catalog->runs),
+				 .first_process = (uint32_t)catalog->processes.count,
+				 .first_thread = (uint32_t)catalog->threads.count };
+	return tasks;
+}
+
+static const char *own_text(struct tasks *tasks, const char *text)
+{
+	return strpool_intern(&tasks->strings, text);
+}
 
 static struct task_group *find_group(const struct tasks *tasks, int32_t pid)
 {
@@ -10,7 +64,7 @@ static struct task_group *find_group(const struct tasks *tasks, int32_t pid)
 	return id ? tasks->all_groups.items[id - 1] : NULL;
 }
 
-struct task *tasks_find(const struct tasks *tasks, int32_t tid)
+static struct task *find_task(const struct tasks *tasks, int32_t tid)
 {
 	uint32_t id = idmap_get(&tasks->task_index, (uint32_t)tid, 0);
 	return id ? tasks->all_tasks.items[id - 1] : NULL;
@@ -19,7 +73,7 @@ struct task *tasks_find(const struct tasks *tasks, int32_t tid)
 static void update_row(struct tasks *tasks, const struct task_group *group)
 {
 	if (group->row)
-		tasks->catalog->processes.items[group->row] = group->process;
+		tasks->processes.items[group->row - tasks->first_process] = group->process;
 }
 
 static struct task_group *add_group(struct tasks *tasks, int32_t pid, int64_t start_time)
@@ -30,7 +84,10 @@ static struct task_group *add_group(struct tasks *tasks, int32_t pid, int64_t st
 		earlier->maps = NULL;
 		earlier->maps_version = ++tasks->last_version;
 	}
-	struct task_group group = { { tasks->run, pid, NULL, start_time, NO_TIME },
+	struct task_group group = { .process = { .run = tasks->run,
+						 .pid = pid,
+						 .start_time = start_time,
+						 .end_time = NO_TIME },
 				    .maps_version = ++tasks->last_version };
 	vec_push(&tasks->all_groups, arena_copy(&tasks->arena, &group, sizeof(group)));
 	/* Text may give only thread ids, and then nothing says which belong together. */
@@ -57,7 +114,7 @@ static void set_name(struct tasks *tasks, struct task *task, const char *name)
 		return;
 	/* A thread's first name is also that of its samples so far. */
 	if (task->row && !task->name)
-		tasks->catalog->threads.items[task->row].name = name;
+		tasks->threads.items[task->row - tasks->first_thread].name = name;
 	else
 		task->row = 0;
 	task->name = name;
@@ -69,10 +126,9 @@ static void set_name(struct tasks *tasks, struct task *task, const char *name)
 
 static struct task *add_task(struct tasks *tasks, struct task_group *group, int32_t tid)
 {
-	struct task *task = tasks_find(tasks, tid);
+	struct task *task = find_task(tasks, tid);
 	if (task) {
 		task->group->live_threads -= !task->exited;
-		vec_free(&task->recent);
 	} else {
 		task = arena_alloc(&tasks->arena, sizeof(*task));
 		vec_push(&tasks->all_tasks, task);
@@ -81,28 +137,46 @@ static struct task *add_task(struct tasks *tasks, struct task_group *group, int3
 	*task = (struct task){ .tid = tid, .group = group };
 	group->live_threads++;
 	if (tid == 0)
-		set_name(tasks, task, catalog_text(tasks->catalog, IDLE_NAME));
+		set_name(tasks, task, own_text(tasks, IDLE_NAME));
 	return task;
 }
 
 static struct task *task_of(struct tasks *tasks, int32_t pid, int32_t tid)
 {
-	struct task *task = tasks_find(tasks, tid);
+	struct task *task = find_task(tasks, tid);
 	if (task && (pid == NO_ID || task->group->process.pid == pid))
 		return task;
 	/* If it was known without its pid, it is still the same thread. */
-	const char *name = task && task->group->process.pid == NO_ID ? task->name : NULL;
+	struct task known = task && task->group->process.pid == NO_ID ? *task : (struct task){ 0 };
 	task = add_task(tasks, group_of(tasks, pid), tid);
-	set_name(tasks, task, name);
+	task->life = known.life;
+	set_name(tasks, task, known.name);
 	return task;
+}
+
+/* Processes that map the same part of the same file will need the same binary. */
+static struct binary_hint *hint_for(struct tasks *tasks, const struct map_record *map)
+{
+	uint64_t id_start = 0;
+	memcpy(&id_start, map->build_id.bytes, MIN(sizeof(id_start), map->build_id.size));
+	uint32_t *id = idmap_at(&tasks->hint_index, (uintptr_t)map->path,
+				(uint32_t)hash_pair(hash_pair(map->offset, map->inode), id_start));
+	if (!*id) {
+		struct binary_hint unset = { 0 };
+		vec_push(&tasks->hints, arena_copy(&tasks->arena, &unset, sizeof(unset)));
+		*id = (uint32_t)tasks->hints.count;
+	}
+	return tasks->hints.items[*id - 1];
 }
 
 static void apply_map(struct tasks *tasks, const struct record *record)
 {
 	struct mapping *mapping = arena_alloc(&tasks->arena, sizeof(*mapping));
-	*mapping = (struct mapping){ record->map, record->pid };
-	mapping->map.path = catalog_text(tasks->catalog, record->map.path);
-	mapping->map.anchor_symbol = catalog_text(tasks->catalog, record->map.anchor_symbol);
+	*mapping = (struct mapping){ .map = record->map, .pid = record->pid };
+	mapping->map.path = own_text(tasks, record->map.path);
+	mapping->map.anchor_symbol = own_text(tasks, record->map.anchor_symbol);
+	if (record->map.kind == DSO_USER)
+		mapping->hint = hint_for(tasks, &mapping->map);
 	if (dso_kind_is_kernel(record->map.kind)) {
 		address_space_map(record->map.kind == DSO_KERNEL ? &tasks->kernel : &tasks->modules,
 				  mapping);
@@ -124,7 +198,11 @@ static struct task *apply_exec(struct tasks *tasks, const struct task *task, int
 	struct address_space *maps = address_space_share(before->maps);
 	struct task_group *after = add_group(tasks, before->process.pid, time);
 	after->maps = maps;
-	return add_task(tasks, after, task->tid);
+	/* When another thread calls exec, the main one exits and leaves it its tid. */
+	uint32_t life = task->exited ? 0 : task->life;
+	struct task *successor = add_task(tasks, after, task->tid);
+	successor->life = life;
+	return successor;
 }
 
 static void apply_comm(struct tasks *tasks, const struct record *record)
@@ -132,20 +210,20 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 	struct task *task = task_of(tasks, record->pid, record->tid);
 	if (record->comm.is_exec && record->time != NO_TIME)
 		task = apply_exec(tasks, task, record->time);
-	set_name(tasks, task, catalog_text(tasks->catalog, record->comm.name));
+	set_name(tasks, task, own_text(tasks, record->comm.name));
 }
 
 static void apply_fork(struct tasks *tasks, const struct record *record)
 {
 	/* The recorder's own description of a task, which each rotated file repeats. */
 	if (record->fork.existed || record->time == NO_TIME) {
-		const struct task *known = tasks_find(tasks, record->tid);
+		const struct task *known = find_task(tasks, record->tid);
 		if (record->fork.existed || (known && !known->exited)) {
 			task_of(tasks, record->pid, record->tid);
 			return;
 		}
 	}
-	const struct task *parent = tasks_find(tasks, record->fork.parent_tid);
+	const struct task *parent = find_task(tasks, record->fork.parent_tid);
 	const char *name = parent ? parent->name : NULL;
 	struct task_group *group;
 	if (record->pid == record->fork.parent_pid) {
@@ -168,23 +246,10 @@ static void apply_exit(struct tasks *tasks, const struct record *record)
 	group->live_threads -= !task->exited;
 	group->leader_exited |= is_leader(task);
 	task->exited = true;
-	vec_free(&task->recent);
 	if (group->leader_exited && !group->live_threads && !group->process.ended_by_exec) {
 		group->process.end_time = record->time;
 		update_row(tasks, group);
 	}
-}
-
-void tasks_apply(struct tasks *tasks, const struct record *record)
-{
-	if (record->type == RECORD_MAP)
-		apply_map(tasks, record);
-	else if (record->type == RECORD_COMM)
-		apply_comm(tasks, record);
-	else if (record->type == RECORD_FORK)
-		apply_fork(tasks, record);
-	else
-		apply_exit(tasks, record);
 }
 
 static bool is_new_name(const char *name, const char *known)
@@ -192,55 +257,132 @@ static bool is_new_name(const char *name, const char *known)
 	return name && !(known && text_equal(name, known));
 }
 
-struct task *tasks_sampled(struct tasks *tasks, const struct record *record)
+static void give_rows(struct tasks *tasks, struct task *task)
 {
-	struct catalog *catalog = tasks->catalog;
+	struct task_group *group = task->group;
+	if (!group->row) {
+		group->row = tasks->first_process + (uint32_t)tasks->processes.count;
+		vec_push(&tasks->processes, group->process);
+	}
+	if (task->row)
+		return;
+	task->row = tasks->first_thread + (uint32_t)tasks->threads.count;
+	/* With no tid, nothing says that two names belong to one thread. */
+	if (!task->life || task->tid == NO_ID)
+		task->life = task->row;
+	vec_push(&tasks->threads,
+		 (struct thread){ .process = group->row, .tid = task->tid, .name = task->name });
+}
+
+static struct task *apply_sample(struct tasks *tasks, const struct record *record)
+{
 	struct task *task = task_of(tasks, record->pid, record->tid);
 	if (is_new_name(record->sample.process_name, task->group->process.name)) {
 		if (task->group->is_named_by_samples)
 			task = apply_exec(tasks, task, record->time);
 		task->group->is_named_by_samples = true;
-		task->group->process.name = catalog_text(catalog, record->sample.process_name);
+		task->group->process.name = own_text(tasks, record->sample.process_name);
 		update_row(tasks, task->group);
 	}
 	if (is_new_name(record->sample.comm, task->name))
-		set_name(tasks, task, catalog_text(catalog, record->sample.comm));
-	struct task_group *group = task->group;
-	if (!group->row) {
-		vec_push(&catalog->processes, group->process);
-		group->row = last_id(&catalog->processes);
-	}
-	if (!task->row) {
-		vec_push(&catalog->threads, (struct thread){ group->row, task->tid, task->name });
-		task->row = last_id(&catalog->threads);
-	}
+		set_name(tasks, task, own_text(tasks, record->sample.comm));
+	give_rows(tasks, task);
 	return task;
 }
 
-const struct map_span *tasks_find_span(const struct tasks *tasks, const struct task *task,
-				       uint64_t address, unsigned flags)
+/* The batch keeps the maps as they are now, whatever later records do to them. */
+static const struct process_maps *snapshot_maps(struct tasks *tasks, struct task_group *group,
+						struct batch *batch)
 {
-	if (flags & FRAME_FOREIGN)
-		return NULL;
-	if (!(flags & FRAME_KERNEL))
-		return address_space_find(task->group->maps, address);
-	/* Address 0 is a tracepoint's on machines that record none, whatever the map claims. */
-	const struct map_span *module = address_space_find(tasks->modules, address);
-	return module || !address ? module : address_space_find(tasks->kernel, address);
+	uint64_t version = MAX(tasks->kernel_version, group->maps_version);
+	if (group->snapshot_batch != tasks->batch_number || group->snapshot->version != version) {
+		group->snapshot_batch = tasks->batch_number;
+		group->snapshot =
+			batch_hold_maps(batch, (struct process_maps){ .user = group->maps,
+								      .modules = tasks->modules,
+								      .kernel = tasks->kernel,
+								      .version = version });
+	}
+	return group->snapshot;
+}
+
+static struct task_view view_of(const struct task *task)
+{
+	return (struct task_view){ .thread = task->row,
+				   .life = task->life,
+				   .process = task->group->row,
+				   .is_main = task->tid == task->group->process.pid,
+				   .has_exited = task->exited };
+}
+
+static void follow_entry(struct tasks *tasks, struct batch *batch, struct batch_entry *entry)
+{
+	const struct record *record = &entry->record;
+	struct task *task = NULL;
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		task = apply_sample(tasks, record);
+		entry->maps = snapshot_maps(tasks, task->group, batch);
+		break;
+	case RECORD_MAP:
+		apply_map(tasks, record);
+		break;
+	case RECORD_COMM:
+		apply_comm(tasks, record);
+		break;
+	case RECORD_FORK:
+		apply_fork(tasks, record);
+		break;
+	case RECORD_EXIT:
+		apply_exit(tasks, record);
+		break;
+	default:
+		break;
+	}
+	if (!task && record->type > RECORD_MAP)
+		task = find_task(tasks, record->tid);
+	if (task)
+		entry->task = view_of(task);
+}
+
+void tasks_follow(struct tasks *tasks, struct batch *batch)
+{
+	tasks->batch_number++;
+	vec_each(entry, &batch->entries)
+		follow_entry(tasks, batch, entry);
+}
+
+void tasks_save(const struct tasks *tasks, struct catalog *catalog)
+{
+	assert(catalog->processes.count == tasks->first_process &&
+	       catalog->threads.count == tasks->first_thread);
+	vec_each(process, &tasks->processes) {
+		vec_push(&catalog->processes, *process);
+		vec_last(&catalog->processes)->name = catalog_text(catalog, process->name);
+	}
+	vec_each(thread, &tasks->threads) {
+		vec_push(&catalog->threads, *thread);
+		vec_last(&catalog->threads)->name = catalog_text(catalog, thread->name);
+	}
 }
 
 void tasks_free(struct tasks *tasks)
 {
-	vec_each(task, &tasks->all_tasks)
-		vec_free(&(*task)->recent);
+	if (!tasks)
+		return;
 	vec_each(group, &tasks->all_groups)
 		address_space_release((*group)->maps);
 	address_space_release(tasks->kernel);
 	address_space_release(tasks->modules);
 	idmap_free(&tasks->task_index);
 	idmap_free(&tasks->group_index);
+	idmap_free(&tasks->hint_index);
 	vec_free(&tasks->all_tasks);
 	vec_free(&tasks->all_groups);
+	vec_free(&tasks->hints);
+	vec_free(&tasks->processes);
+	vec_free(&tasks->threads);
+	strpool_free(&tasks->strings);
 	arena_free(&tasks->arena);
-	*tasks = (struct tasks){ 0 };
+	free(tasks);
 }

@@ -1,16 +1,44 @@
-/* Completes a sample's stack with the user frames that unwinding finds. */
-#include <inttypes.h>
+#include "import/user_stack.h"
 
 #include "base/text.h"
-#include "import/state.h"
+
+/* A small dump can give many frames. Past this, the rest of a batch is left to the review. */
+#define MAX_RESULT_BYTES (1 << 20)
+
+struct user_stack_worker {
+	struct unwinder *unwinder;
+	VEC(uint64_t) addresses;
+	VEC(uint8_t) flags;
+	VEC(struct binary_choice) choices;
+	bool lacks_hint;
+};
 
 struct code_finder {
-	struct importer *importer;
-	const struct task *task;
+	const struct address_space *maps;
+	struct binary_chooser chooser;
+	bool has_given_up;
 	/* Callers tend to be in their callee's map. */
-	const struct map_span *last_span;
+	const struct map_range *last_range;
 	struct unwind_code last_code;
 };
+
+struct user_stack_worker *user_stack_worker_new(void)
+{
+	struct user_stack_worker *worker = xmalloc(sizeof(*worker));
+	*worker = (struct user_stack_worker){ .unwinder = unwinder_new() };
+	return worker;
+}
+
+void user_stack_worker_free(struct user_stack_worker *worker)
+{
+	if (!worker)
+		return;
+	unwinder_free(worker->unwinder);
+	vec_free(&worker->addresses);
+	vec_free(&worker->flags);
+	vec_free(&worker->choices);
+	free(worker);
+}
 
 static bool is_c_library(const char *path)
 {
@@ -24,148 +52,169 @@ static bool is_c_library(const char *path)
 	return false;
 }
 
-static struct unwind_code describe_code(struct importer *importer, struct mapping *mapping,
+static struct unwind_code describe_code(struct code_finder *finder, struct mapping *mapping,
 					uint64_t offset)
 {
-	struct unwind_code code = { .is_vdso = text_equal(mapping->map.path, "[vdso]"),
-				    .is_jit = mapping->map.kind == DSO_JIT,
-				    .is_c_library = is_c_library(mapping->map.path) };
+	struct binary_choice choice = { .mapping = mapping, .offset = offset };
 	if (mapping->map.kind == DSO_USER)
-		code.binary = symbolizer_binary_at(
-			importer->symbolizer, dsos_of_mapping(&importer->locations.dsos, mapping),
-			offset);
-	return code;
+		finder->has_given_up = !finder->chooser.choose(finder->chooser.context, &choice);
+	return (struct unwind_code){ .binary = choice.binary,
+				     .is_vdso = text_equal(mapping->map.path, "[vdso]"),
+				     .is_jit = mapping->map.kind == DSO_JIT,
+				     .is_c_library = is_c_library(mapping->map.path) };
 }
 
 static bool find_code(void *context, uint64_t address, struct unwind_code *out)
 {
 	struct code_finder *finder = context;
-	const struct map_span *span = finder->last_span;
-	if (!span || address < span->start || address >= span->end)
-		span = tasks_find_span(&finder->importer->tasks, finder->task, address, 0);
-	if (!span)
+	const struct map_range *range = finder->last_range;
+	if (!range || address < range->start || address >= range->end)
+		range = address_space_find(finder->maps, address);
+	if (!range || finder->has_given_up)
 		return false;
-	uint64_t offset = mapping_file_offset(span->mapping, address);
-	if (span != finder->last_span)
-		finder->last_code = describe_code(finder->importer, span->mapping, offset);
-	finder->last_span = span;
+	uint64_t offset = mapping_file_offset(range->mapping, address);
+	if (range != finder->last_range)
+		finder->last_code = describe_code(finder, range->mapping, offset);
+	finder->last_range = range;
 	*out = finder->last_code;
 	if (out->binary && !binary_address_of_offset(out->binary, offset, &out->address))
 		out->binary = NULL;
 	return true;
 }
 
-static void tally(struct importer *importer, const struct task *task,
-		  const struct unwind_result *result)
+static void push(struct user_stack_worker *worker, uint64_t address, uint8_t flags)
 {
-	struct catalog *catalog = importer->catalog;
-	uint32_t run = last_id(&catalog->runs), dso = 0;
-	bool is_complete = result->outcome == UNWIND_COMPLETE;
-	if (!is_complete && result->count) {
-		uint64_t last = result->frames[result->count - 1].address;
-		const struct map_span *span = tasks_find_span(&importer->tasks, task, last, 0);
-		dso = span ? dsos_of_mapping(&importer->locations.dsos, span->mapping) : 0;
-	}
-	uint32_t *id =
-		idmap_at(&importer->user_stacks.tallies, pack_ids(run, dso), result->outcome);
-	if (!*id) {
-		const char *outcome =
-			is_complete ? UNWIND_COMPLETE_NAME : unwind_outcome_names[result->outcome];
-		vec_push(&catalog->unwind_tallies,
-			 (struct unwind_tally){ run, catalog_text(catalog, outcome), dso });
-		*id = last_id(&catalog->unwind_tallies);
-	}
-	catalog->unwind_tallies.items[*id].samples++;
+	vec_push(&worker->addresses, address);
+	vec_push(&worker->flags, flags);
 }
 
-static void push(struct user_stacks *stacks, uint64_t address, uint8_t flags)
-{
-	vec_push(&stacks->addresses, address);
-	vec_push(&stacks->flags, flags);
-}
-
-static void push_recorded(struct user_stacks *stacks, const struct sample_record *sample,
+static void push_recorded(struct user_stack_worker *worker, const struct sample_record *sample,
 			  size_t from, size_t to)
 {
 	for (size_t i = from; i < to; i++)
-		push(stacks, sample->addresses[i], sample->flags[i]);
+		push(worker, sample->addresses[i], sample->flags[i]);
 }
 
-struct raw_stack import_complete_stack(struct importer *importer, const struct task *task,
-				       const struct capture_event *event,
-				       const struct sample_record *sample)
+static struct completed_stack unwind_dump(struct user_stack_worker *worker,
+					  const struct batch_entry *entry,
+					  const struct unwind_request *request, size_t kernel_depth)
 {
-	struct raw_stack raw = { sample->addresses, sample->flags, sample->depth };
-	const struct user_state *user = &sample->user;
-	if (!user->mask || (sample->flags[0] & FRAME_FOREIGN))
-		return raw;
-	struct user_stacks *stacks = &importer->user_stacks;
-	if (!stacks->unwinder)
-		stacks->unwinder = unwinder_new();
-	struct code_finder finder = { importer, task };
+	const struct sample_record *sample = &entry->record.sample;
+	struct unwind_result result = unwind_stack(worker->unwinder, request);
+	/* A user sample's own IP is its leaf, even where the registers have skidded on. */
+	size_t kept = !kernel_depth || !result.count ? sample->depth : kernel_depth;
+	push_recorded(worker, sample, 0, kept);
+	for (size_t i = kept - kernel_depth; i < result.count; i++)
+		push(worker, result.frames[i].address,
+		     result.frames[i].is_return ? FRAME_RETURN : 0);
+
+	bool is_truncated = result.outcome != UNWIND_COMPLETE;
+	const struct map_range *last =
+		is_truncated && result.count
+			? address_space_find(entry->maps->user,
+					     result.frames[result.count - 1].address)
+			: NULL;
+	return (struct completed_stack){ .stack.is_truncated = is_truncated,
+					 .completion = COMPLETION_DUMP,
+					 .outcome = result.outcome,
+					 .stopped_in = last ? last->mapping : NULL };
+}
+
+static enum completion add_missed_caller(struct user_stack_worker *worker,
+					 const struct sample_record *sample,
+					 struct unwind_request *request, size_t kernel_depth)
+{
+	uint64_t pc = sample->addresses[kernel_depth];
+	request->recorded_caller = sample->addresses[kernel_depth + 1];
+	uint64_t caller = unwind_missed_caller(worker->unwinder, request, pc);
+	if (!caller) {
+		struct unwind_code leaf;
+		bool lacks_binary =
+			find_code(request->context, pc, &leaf) && !leaf.binary && !leaf.is_jit;
+		return lacks_binary ? COMPLETION_UNCHECKED : COMPLETION_CHECKED;
+	}
+	push_recorded(worker, sample, 0, kernel_depth + 1);
+	push(worker, caller, FRAME_RETURN);
+	push_recorded(worker, sample, kernel_depth + 1, sample->depth);
+	return COMPLETION_CHECKED;
+}
+
+struct completed_stack user_stack_complete(struct user_stack_worker *worker,
+					   const struct batch_entry *entry,
+					   struct binary_chooser chooser)
+{
+	const struct sample_record *sample = &entry->record.sample;
+	struct code_finder finder = { .maps = entry->maps->user, .chooser = chooser };
 	struct unwind_request request = {
-		.arch = user->is_32_bit ? arch_compat(importer->arch) : importer->arch,
-		.big_endian = user->big_endian,
-		.register_mask = user->mask,
-		.registers = user->registers,
-		.stack = user->stack,
-		.is_main_thread = task->tid == task->group->process.pid,
+		.arch = entry->user_stack->arch,
+		.big_endian = sample->user.big_endian,
+		.register_mask = sample->user.mask,
+		.registers = sample->user.registers,
+		.stack = sample->user.stack,
+		.is_main_thread = entry->task.is_main,
 		.find_code = find_code,
 		.context = &finder,
 	};
 	size_t kernel_depth = 0;
-	while (kernel_depth < raw.depth && raw.flags[kernel_depth] & FRAME_KERNEL)
+	while (kernel_depth < sample->depth && sample->flags[kernel_depth] & FRAME_KERNEL)
 		kernel_depth++;
+	bool has_user_chain = sample->depth > kernel_depth + 1;
 
-	stacks->addresses.count = stacks->flags.count = 0;
-	if (event->has_dumps && raw.depth <= kernel_depth + 1) {
-		struct unwind_result result = unwind_stack(stacks->unwinder, &request);
-		tally(importer, task, &result);
-		raw.is_truncated = result.outcome != UNWIND_COMPLETE;
-		/* A user sample's own IP is its leaf, even where the registers have skidded on. */
-		size_t kept = !kernel_depth || !result.count ? raw.depth : kernel_depth;
-		push_recorded(stacks, sample, 0, kept);
-		for (size_t i = kept - kernel_depth; i < result.count; i++)
-			push(stacks, result.frames[i].address,
-			     result.frames[i].is_return ? FRAME_RETURN : 0);
-	} else if (request.arch == ARCH_ARM64 && raw.depth > kernel_depth + 1) {
-		request.recorded_caller = raw.addresses[kernel_depth + 1];
-		uint64_t caller = unwind_missed_caller(stacks->unwinder, &request,
-						       raw.addresses[kernel_depth]);
-		struct unwind_code leaf;
-		stacks->chains++;
-		stacks->unchecked_chains +=
-			!caller && find_code(&finder, raw.addresses[kernel_depth], &leaf) &&
-			!leaf.binary && !leaf.is_jit;
-		if (!caller)
-			return raw;
-		push_recorded(stacks, sample, 0, kernel_depth + 1);
-		push(stacks, caller, FRAME_RETURN);
-		push_recorded(stacks, sample, kernel_depth + 1, raw.depth);
-	} else {
-		return raw;
+	worker->addresses.count = worker->flags.count = 0;
+	struct completed_stack completed = { .completion = COMPLETION_NONE };
+	if (entry->user_stack->has_dump && !has_user_chain)
+		completed = unwind_dump(worker, entry, &request, kernel_depth);
+	else if (request.arch == ARCH_ARM64 && has_user_chain)
+		completed.completion = add_missed_caller(worker, sample, &request, kernel_depth);
+
+	bool is_changed = worker->addresses.count;
+	completed.stack.addresses = is_changed ? worker->addresses.items : sample->addresses;
+	completed.stack.flags = is_changed ? worker->flags.items : sample->flags;
+	completed.stack.depth = is_changed ? worker->addresses.count : sample->depth;
+	return completed;
+}
+
+static bool choose_by_hint(void *context, struct binary_choice *choice)
+{
+	struct user_stack_worker *worker = context;
+	const struct binary_hint *hint = choice->mapping->hint;
+	worker->lacks_hint = !hint->is_set;
+	if (worker->lacks_hint)
+		return false;
+	choice->binary = hint->binary;
+	vec_push(&worker->choices, *choice);
+	return true;
+}
+
+static void unwind_by_hints(struct user_stack_worker *worker, struct batch *batch,
+			    const struct batch_entry *entry)
+{
+	worker->choices.count = 0;
+	worker->lacks_hint = false;
+	struct completed_stack completed = user_stack_complete(
+		worker, entry,
+		(struct binary_chooser){ .choose = choose_by_hint, .context = worker });
+	if (worker->lacks_hint)
+		return;
+	struct raw_stack *stack = &completed.stack;
+	if (stack->addresses != entry->record.sample.addresses) {
+		stack->addresses =
+			batch_copy(batch, stack->addresses, stack->depth * sizeof(uint64_t));
+		stack->flags = batch_copy(batch, stack->flags, stack->depth);
 	}
-	return (struct raw_stack){ stacks->addresses.items, stacks->flags.items,
-				   stacks->addresses.count, raw.is_truncated };
+	struct user_stack *out = entry->user_stack;
+	out->is_unwound = true;
+	out->completed = completed;
+	out->choice_count = worker->choices.count;
+	out->choices = batch_copy(batch, worker->choices.items,
+				  out->choice_count * sizeof(struct binary_choice));
 }
 
-/* A few leaves in a missing libc are routine, and not worth a warning. */
-void user_stacks_end_run(struct importer *importer)
+void user_stack_unwind_batch(struct user_stack_worker *worker, struct batch *batch)
 {
-	struct user_stacks *stacks = &importer->user_stacks;
-	if (stacks->unchecked_chains > stacks->chains / 10)
-		import_note(importer, NOTE_LEAF_CALLERS_UNCHECKED, stacks->unchecked_chains,
-			    "%" PRIu64
-			    " stacks may skip the leaf's caller: on arm64 finding it needs the "
-			    "leaf's binary, so import again with --symfs",
-			    stacks->unchecked_chains);
-	stacks->chains = stacks->unchecked_chains = 0;
-}
-
-void user_stacks_free(struct user_stacks *stacks)
-{
-	unwinder_free(stacks->unwinder);
-	vec_free(&stacks->addresses);
-	vec_free(&stacks->flags);
-	idmap_free(&stacks->tallies);
+	size_t limit = batch->bytes + MAX_RESULT_BYTES;
+	vec_each(entry, &batch->entries) {
+		if (entry->user_stack && batch->bytes < limit)
+			unwind_by_hints(worker, batch, entry);
+	}
 }

@@ -129,8 +129,8 @@ TEST(overlapping_maps_agree_with_a_table_of_every_address)
 		for (uint64_t address = map->start; address < map->start + map->length; address++)
 			model[address] = map->kind == DSO_USER ? &mappings[i] : NULL;
 		for (uint64_t address = 0; address < COUNT_OF(model); address++) {
-			const struct map_span *span = address_space_find(space, address);
-			assert_ptr_equal(span ? span->mapping : NULL, model[address]);
+			const struct map_range *range = address_space_find(space, address);
+			assert_ptr_equal(range ? range->mapping : NULL, model[address]);
 		}
 	}
 	address_space_release(space);

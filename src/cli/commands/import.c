@@ -71,7 +71,7 @@ static struct error *run(const struct arguments *arguments)
 		.symbols = symbol_sources_from(arguments),
 		.arch = option_text(arguments, &arch_option),
 		.formats = option_text(arguments, &formats_option),
-		.concatenate = option_given(arguments, &concat_option),
+		.runs = option_given(arguments, &concat_option) ? RUNS_CONCATENATED : RUNS_BY_FILE,
 	};
 	if (settings.arch && !arch_from_name(settings.arch))
 		return error_usage(

@@ -1,10 +1,13 @@
 /*
+ * Gives each distinct stack an id, and writes it the first time.
+ *
  * A stack is known by a 96-bit hash of its whole path from the root, and not by its parent's id.
  * That hash needs no look-up, so a stack that has been seen costs one visit to memory, not one for
  * each frame. Even among 2^32 stacks, the odds that any two collide are 1 in 2^33.
  */
 #pragma once
 
+#include "base/error.h"
 #include "base/hash.h"
 
 /* All zeroes stands above every root. */
@@ -27,7 +30,21 @@ struct stack_step {
 	uint8_t flags;
 };
 
-struct stack_steps {
-	struct stack_step *items; /* root first */
-	size_t count, capacity;
+/* The end of a stack, outermost step first. That step is a root, or was in an earlier stack. */
+struct stack_tail {
+	const struct stack_step *steps;
+	size_t count;
 };
+
+struct db_writer;
+struct stacks;
+
+struct stacks *stacks_new(struct db_writer *writer);
+void stacks_free(struct stacks *stacks);
+
+struct error *stacks_check_depth(size_t depth);
+
+/* Sets *id by the time that stacks_flush() returns. Stacks wait in a short queue, so that their
+ * visits to memory overlap. */
+struct error *stacks_intern(struct stacks *stacks, struct stack_tail tail, uint32_t *id);
+struct error *stacks_flush(struct stacks *stacks);

@@ -1,0 +1,172 @@
+#include "import/intern.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "import/frames.h"
+#include "import/unwind_review.h"
+
+#define PREFETCH_DISTANCE 2
+
+struct interner {
+	struct catalog *catalog;
+	struct symbolizer *symbolizer;
+	struct locations locations;
+	struct unwind_review *review;
+	struct frames *frames;
+	struct stacks *stacks;
+	uint32_t last_stack;
+
+	/* Of the current capture. */
+	uint64_t replaced_files;
+	uint32_t last_replaced_dso;
+};
+
+struct interner *interner_new(struct catalog *catalog, struct symbolizer *symbolizer,
+			      struct db_writer *writer)
+{
+	struct interner *interner = xmalloc(sizeof(*interner));
+	*interner = (struct interner){ .catalog = catalog, .symbolizer = symbolizer };
+	locations_init(&interner->locations, catalog);
+	interner->review = unwind_review_new(&interner->locations.dsos, symbolizer);
+	interner->frames = frames_new(&interner->locations);
+	interner->stacks = stacks_new(writer);
+	return interner;
+}
+
+void interner_free(struct interner *interner)
+{
+	stacks_free(interner->stacks);
+	frames_free(interner->frames);
+	unwind_review_free(interner->review);
+	locations_free(&interner->locations);
+	free(interner);
+}
+
+static struct error *intern_stack(struct interner *interner, struct batch_entry *entry)
+{
+	if (entry->names)
+		return stacks_intern(interner->stacks, frames_of_names(interner->frames, entry),
+				     &entry->stack);
+	const struct sample_record *sample = &entry->record.sample;
+	struct raw_stack raw = { .addresses = sample->addresses,
+				 .flags = sample->flags,
+				 .depth = sample->depth };
+	if (entry->user_stack) {
+		raw = unwind_review_sample(interner->review, entry);
+		TRY(stacks_check_depth(raw.depth));
+	}
+	return stacks_intern(interner->stacks, frames_of_addresses(interner->frames, entry, &raw),
+			     &entry->stack);
+}
+
+static struct error *intern_sample(struct interner *interner, struct batch_entry *entry)
+{
+	if (!entry->repeats_stack)
+		TRY(intern_stack(interner, entry));
+	for (size_t i = 0; i < entry->code_field_count; i++) {
+		struct code_field *field = &entry->code_fields[i];
+		uint64_t address = entry->record.sample.fields[field->position].number;
+		field->location = field->name.number
+					  ? locations_of_name(&interner->locations, &field->name)
+					  : frames_locate(interner->frames, entry, address,
+							  FRAME_KERNEL | FRAME_RETURN);
+	}
+	return NULL;
+}
+
+/* The search for binaries goes by the facts, so they cannot wait for the store stage. */
+static void set_fact(struct interner *interner, const char *key, const char *value)
+{
+	if (text_equal(key, FACT_ARCH))
+		locations_set_arch(&interner->locations, arch_from_name(value));
+	catalog_set_fact(interner->catalog, last_id(&interner->catalog->runs), key, value);
+}
+
+static void note_map(struct interner *interner, const struct map_record *map)
+{
+	uint32_t replaced = dsos_note_map(&interner->locations.dsos, map);
+	if (!replaced)
+		return;
+	symbolizer_start_over(interner->symbolizer, replaced);
+	interner->last_replaced_dso = replaced;
+	interner->replaced_files++;
+}
+
+static struct error *intern_entry(struct interner *interner, struct batch_entry *entry)
+{
+	const struct record *record = &entry->record;
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		return intern_sample(interner, entry);
+	case RECORD_FACT:
+		set_fact(interner, record->fact.key, record->fact.value);
+		return NULL;
+	case RECORD_BUILD_ID:
+		dsos_add_build_id(&interner->locations.dsos, &record->build_id);
+		return NULL;
+	case RECORD_SYMBOLS:
+		recorded_symbols_add(&interner->locations.recorded, &record->symbols);
+		return NULL;
+	case RECORD_MAP:
+		note_map(interner, &record->map);
+		return NULL;
+	case RECORD_EXIT:
+		frames_forget_thread(interner->frames, entry->task.life);
+		return NULL;
+	default:
+		return NULL;
+	}
+}
+
+/* Leaves are many, and so are seldom in the CPU's cache. */
+static void prefetch_leaf(const struct interner *interner, const struct batch_entry *entry)
+{
+	if (entry->record.type == RECORD_SAMPLE && entry->record.sample.addresses)
+		frames_prefetch(interner->frames, entry, entry->record.sample.addresses[0]);
+}
+
+struct error *interner_take(struct interner *interner, struct batch *batch)
+{
+	for (size_t i = 0; i < batch->entries.count; i++) {
+		if (i + PREFETCH_DISTANCE < batch->entries.count)
+			prefetch_leaf(interner, &batch->entries.items[i + PREFETCH_DISTANCE]);
+		TRY(intern_entry(interner, &batch->entries.items[i]));
+	}
+	TRY(stacks_flush(interner->stacks));
+	vec_each(entry, &batch->entries) {
+		if (entry->repeats_stack)
+			entry->stack = interner->last_stack;
+		else if (entry->stack)
+			interner->last_stack = entry->stack;
+	}
+	return NULL;
+}
+
+void interner_begin_run(struct interner *interner)
+{
+	locations_begin_run(&interner->locations);
+}
+
+void interner_end_capture(struct interner *interner)
+{
+	struct catalog *catalog = interner->catalog;
+	uint64_t count = interner->replaced_files;
+	locations_end_capture(&interner->locations);
+	catalog_add_note(
+		catalog,
+		(struct note){
+			.run = last_id(&catalog->runs), .id = NOTE_FILES_REPLACED, .count = count },
+		"%" PRIu64
+		" file%s replaced during the recording, such as %s; a recorded build id is only "
+		"that of the last file at its path",
+		count, count == 1 ? " was" : "s were",
+		catalog->dsos.items[interner->last_replaced_dso].path);
+	interner->replaced_files = 0;
+}
+
+void interner_end_run(struct interner *interner)
+{
+	unwind_review_end_run(interner->review);
+	frames_forget_threads(interner->frames);
+}
