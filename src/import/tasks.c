@@ -270,8 +270,10 @@ static void give_rows(struct tasks *tasks, struct task *task)
 	/* With no tid, nothing says that two names belong to one thread. */
 	if (!task->life || task->tid == NO_ID)
 		task->life = task->row;
-	vec_push(&tasks->threads,
-		 (struct thread){ .process = group->row, .tid = task->tid, .name = task->name });
+	vec_push(&tasks->threads, (struct thread){ .process = group->row,
+						   .tid = task->tid,
+						   .name = task->name,
+						   .life = task->life });
 }
 
 static struct task *apply_sample(struct tasks *tasks, const struct record *record)

@@ -65,11 +65,12 @@ struct process {
 	bool ended_by_exec;
 };
 
-/* A thread under one name: renaming it starts a new row. */
+/* A thread under one name: renaming it, or exec, starts a new row. */
 struct thread {
 	uint32_t process;
 	int32_t tid;
 	const char *name; /* NULL if unknown */
+	uint32_t life;    /* the thread's first row, which stands for it until it exits */
 };
 
 /* Where a binary's names came from, or why it has none. */

@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/text.h"
 #include "store/catalog_tables.h"
+#include "store/format1_lives.h"
 #include "store/format1_notes.h"
 
 struct saver {
@@ -190,6 +191,8 @@ struct error *catalog_load(struct catalog *catalog, sqlite3 *sql, unsigned versi
 	vec_free(&loader.files);
 	TRY(error);
 	format1_identify_notes(catalog);
+	if (version == 1)
+		format1_infer_lives(catalog);
 	each_row(location, &catalog->locations) {
 		if (!location->frame_count || location->frame_count > MAX_STACK_DEPTH ||
 		    location->frame_count > catalog->frames.count - location->first_frame)

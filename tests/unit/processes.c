@@ -1,5 +1,6 @@
 /* How names and maps follow processes through time. */
 #include "import/address_space.h"
+#include "store/format1_lives.h"
 #include "tests/support/imported.h"
 #include "tests/support/unit.h"
 
@@ -54,6 +55,42 @@ TEST(a_thread_lasts_past_its_exit_until_its_id_is_reused)
 	sample_at(&writer, 4, 10, 10, 0x1010);
 	DATABASE = import_written(&writer);
 	assert_query(database, STACKS_QUERY, "parent: first+10\nother: [unknown]+1010");
+}
+
+static void assert_lives(const struct catalog *catalog, const char *wanted)
+{
+	SCOPED(vec_free) struct buffer lives = { 0 };
+	each_row(thread, &catalog->threads)
+		buffer_printf(&lives, "%s=%u ", thread->name, thread->life);
+	assert_string_equal(buffer_text(&lives), wanted);
+}
+
+TEST(a_thread_keeps_one_id_through_renames_and_exec_and_a_reused_tid_gets_another)
+{
+	struct perf_writer writer = { 0 };
+	start_parent(&writer);
+	sample_at(&writer, 1, 10, 10, 0x1010);
+	write_task(&writer, PERF_FORK, 2, 10, 11, 10);
+	sample_at(&writer, 3, 10, 11, 0x1010);
+	write_comm(&writer, 4, 10, 11, "pool", false);
+	sample_at(&writer, 5, 10, 11, 0x1010);
+	write_task(&writer, PERF_EXIT, 6, 10, 11, 10);
+	write_task(&writer, PERF_FORK, 7, 10, 11, 10);
+	write_comm(&writer, 8, 10, 11, "pool", false);
+	sample_at(&writer, 9, 10, 11, 0x1010);
+	write_task(&writer, PERF_EXIT, 10, 10, 11, 10);
+	write_comm(&writer, 11, 10, 10, "program", true);
+	sample_at(&writer, 12, 10, 10, 0x1010);
+	write_task(&writer, PERF_FORK, 13, 11, 11, 10);
+	sample_at(&writer, 14, 11, 11, 0x1010);
+	DATABASE = import_written(&writer);
+	const char *wanted = "parent=1 parent=2 pool=2 pool=4 program=1 program=6 ";
+	assert_lives(database->catalog, wanted);
+
+	each_row(thread, &database->catalog->threads)
+		thread->life = 0;
+	format1_infer_lives(database->catalog);
+	assert_lives(database->catalog, wanted);
 }
 
 TEST(a_process_ends_with_its_last_thread)
@@ -168,6 +205,8 @@ TEST(a_listed_build_id_is_only_that_of_the_last_file_at_its_path)
 RUN_TESTS(cmocka_unit_test(a_child_keeps_the_maps_that_it_was_forked_with),
 	  cmocka_unit_test(exec_starts_a_new_program_under_the_same_pid),
 	  cmocka_unit_test(a_thread_lasts_past_its_exit_until_its_id_is_reused),
+	  cmocka_unit_test(
+		  a_thread_keeps_one_id_through_renames_and_exec_and_a_reused_tid_gets_another),
 	  cmocka_unit_test(a_process_ends_with_its_last_thread),
 	  cmocka_unit_test(the_same_chain_means_something_else_after_a_new_map),
 	  cmocka_unit_test(a_module_wins_over_a_kernel_map_that_covers_it),
