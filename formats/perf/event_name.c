@@ -68,5 +68,9 @@ char *perf_event_name(const struct perf_attr *attr, const char *base, bool is_si
 	const char *modifier = "";
 	if (attr->type != TYPE_TRACEPOINT && attr->exclude_kernel != attr->exclude_user)
 		modifier = attr->exclude_kernel ? ":u" : ":k";
+	/* The parts of one event must be told from two events, even without the PMUs' names. */
+	uint32_t core_pmu = (uint32_t)(attr->config >> 32);
+	if (core_pmu && (attr->type == TYPE_HARDWARE || attr->type == TYPE_HW_CACHE))
+		return xasprintf("cpu_pmu%" PRIu32 "/%s%s/", core_pmu, plain, modifier);
 	return xasprintf("%s%s", plain, modifier);
 }

@@ -58,6 +58,15 @@ static inline uint32_t *idmap_at(struct idmap *map, uint64_t key, uint32_t subke
 	return &slot->id;
 }
 
+/* Numbers the keys from 1, in the order in which they are first seen. */
+static inline uint32_t idmap_number(struct idmap *map, uint64_t key, uint32_t subkey)
+{
+	uint32_t *number = idmap_at(map, key, subkey);
+	if (!*number)
+		*number = (uint32_t)map->count;
+	return *number;
+}
+
 /* Returns the id that the key had, or 0. */
 uint32_t idmap_remove(struct idmap *map, uint64_t key, uint32_t subkey);
 /* Leaves the map empty. */

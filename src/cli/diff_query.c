@@ -43,26 +43,48 @@ struct diff_options diff_options_from(const struct arguments *arguments, double 
 	};
 }
 
-/* The first event that has samples on both sides, or NULL. */
-static const char *shared_event(struct database *const databases[SIDE_COUNT])
+/* The wholes that have samples, in the order in which they were recorded. */
+struct sampled_events {
+	const struct event_set **items;
+	size_t count, capacity;
+};
+
+static struct sampled_events sampled_events_of(const struct event_sets *sets)
 {
-	const struct catalog *before = databases[BEFORE]->catalog,
-			     *after = databases[AFTER]->catalog;
-	each_row(ours, &before->run_events) {
-		const char *name = before->events.items[ours->event].name;
-		each_row(theirs, &after->run_events) {
-			if (ours->samples != 0 && theirs->samples != 0 &&
-			    text_equal(name, after->events.items[theirs->event].name))
-				return name;
-		}
+	struct sampled_events sampled = { 0 };
+	SCOPED(idmap_free) struct idmap seen = { 0 };
+	each_row(row, &sets->catalog->run_events) {
+		const struct event_set *whole = event_sets_whole(sets, row->event);
+		if (row->samples != 0 && idmap_number(&seen, (uintptr_t)whole, 0) > sampled.count)
+			vec_push(&sampled, whole);
 	}
-	return NULL;
+	return sampled;
 }
 
-static struct error *open_profile(const struct database *database,
-				  const struct profile_request *request, struct profile **out)
+/* Each side's name for the first event that has samples on both, if there is one. The names differ
+ * where a side ran on one kind of core only. */
+static void find_shared_event(const struct event_sets *sets_before,
+			      const struct event_sets *sets_after, const char *names[SIDE_COUNT])
 {
-	struct error *error = profile_open(database, request, out);
+	SCOPED(vec_free) struct sampled_events before = sampled_events_of(sets_before);
+	SCOPED(vec_free) struct sampled_events after = sampled_events_of(sets_after);
+	for (size_t i = 0; i < before.count && !names[BEFORE]; i++) {
+		const struct event_set *ours = before.items[i];
+		vec_each(theirs, &after) {
+			if (text_equal(ours->parsed.quantity, (*theirs)->parsed.quantity) &&
+			    (!names[AFTER] || text_equal(ours->name, (*theirs)->name))) {
+				names[BEFORE] = ours->name;
+				names[AFTER] = (*theirs)->name;
+			}
+		}
+	}
+}
+
+static struct error *open_profile(const struct database *database, struct profile_request request,
+				  const char *event, struct profile **out)
+{
+	request.event = event;
+	struct error *error = profile_open(database, &request, out);
 	if (error && error->kind != ERROR_USAGE &&
 	    !text_starts_with(error->message, database->name))
 		error_prefix(error, "%s", database->name);
@@ -72,17 +94,22 @@ static struct error *open_profile(const struct database *database,
 struct error *open_both_profiles(struct database *const databases[SIDE_COUNT],
 				 struct profile_request request, struct profile *out[SIDE_COUNT])
 {
-	request.event = request.event ? request.event : shared_event(databases);
+	SCOPED(event_sets_free) struct event_sets before =
+		event_sets_of(databases[BEFORE]->catalog);
+	SCOPED(event_sets_free) struct event_sets after = event_sets_of(databases[AFTER]->catalog);
+	const char *events[] = { request.event, request.event };
+	if (!request.event)
+		find_shared_event(&before, &after, events);
 	request.filter.may_match_nothing = true;
 	each_side(side)
-		TRY(open_profile(databases[side], &request, &out[side]));
+		TRY(open_profile(databases[side], request, events[side], &out[side]));
 	if (out[BEFORE]->entries.count || out[AFTER]->entries.count)
 		return NULL;
 	/* Asked strictly, a side says what there is instead. */
 	request.filter.may_match_nothing = false;
 	each_side(side) {
 		SCOPED(profile_close_at) struct profile *strict = NULL;
-		TRY(open_profile(databases[side], &request, &strict));
+		TRY(open_profile(databases[side], request, events[side], &strict));
 	}
 	return error_new("neither side has samples of %s; `pdb info` may say why",
 			 profile_event_name(out[AFTER]));

@@ -2,7 +2,6 @@
 
 #include "base/choices.h"
 #include "base/text.h"
-#include "query/events.h"
 #include "query/filter_table.h"
 
 #define NOTABLE_UNNAMED_PERCENT 20
@@ -119,7 +118,7 @@ char *describe_profile(const struct profile *profile)
 				      ? " events"
 				      : "");
 	if (profile->weighting == WEIGHT_FIELD)
-		buffer_printf(&text, " of %s", catalog->fields.items[profile->weight_field].name);
+		buffer_printf(&text, " of %s", profile_weight_field(profile));
 	if (catalog->runs.count > 2 && !profile->selection.filter.run)
 		buffer_printf(&text, ", over %zu runs", catalog->runs.count - 1);
 	return buffer_take(&text);
@@ -130,7 +129,7 @@ char *describe_shares(const struct profile *profile)
 	SCOPED(free_at) char *filters = filter_describe(&profile->selection.filter);
 	if (!filters)
 		return NULL;
-	double samples = event_totals(profile->catalog, profile->event, 0).samples;
+	double samples = profile_event_totals(profile, 0).samples;
 	return xasprintf("Shares are of what %s keeps, out of %s samples", filters,
 			 format_number(samples, STYLE_COUNT).text);
 }
@@ -180,14 +179,22 @@ static void put_other_events(struct output *output, const struct profile *profil
 {
 	const struct catalog *catalog = profile->catalog;
 	uint32_t run = profile->selection.filter.run;
-	SCOPED(choices_free) struct choices others = { 0 };
+	SCOPED(choices_free) struct choices parts = { 0 }, others = { 0 };
 	each_row(row, &catalog->run_events) {
-		if (row->event != profile->event && row->samples != 0 && (!run || row->run == run))
-			choices_add(&others, catalog->events.items[row->event].name);
+		if (row->samples == 0 || (run && row->run != run))
+			continue;
+		const struct event_set *whole = event_sets_whole(&profile->event_sets, row->event);
+		choices_add(event_set_has(profile->events, row->event) ? &parts : &others,
+			    whole == profile->events->whole ? catalog->events.items[row->event].name
+							    : whole->name);
 	}
-	SCOPED(free_at) char *list = choices_list(&others);
-	if (*list)
-		output_line(output, DIM, "Other events, for --event: %s", list);
+	SCOPED(free_at) char *part_list = choices_list(&parts);
+	SCOPED(free_at) char *other_list = choices_list(&others);
+	if (parts.names.strings.count > 1)
+		output_line(output, DIM, "Summed over kinds of core; --event takes each: %s",
+			    part_list);
+	if (*other_list)
+		output_line(output, DIM, "Other events, for --event: %s", other_list);
 }
 
 void put_profile_heading(struct output *output, const struct profile *profile)

@@ -1,6 +1,5 @@
 #include "query/events.h"
 
-#include "base/choices.h"
 #include "base/text.h"
 
 /* "cycles" is a part of "cycles:u" and of "cpu_core/cycles/"; "kmalloc" of "kmem:kmalloc". */
@@ -33,6 +32,15 @@ static struct error *no_such_event(const struct catalog *catalog, const char *ty
 	return choices_error(&all, "event", typed);
 }
 
+struct error *event_check_matches(const struct catalog *catalog, const char *typed,
+				  const struct choices *matches)
+{
+	if (matches->names.strings.count <= 1)
+		return matches->names.strings.count ? NULL : no_such_event(catalog, typed);
+	SCOPED(free_at) char *list = choices_list(matches);
+	return error_new("'%s' could be any of these events: %s", typed, list);
+}
+
 struct error *find_event(const struct catalog *catalog, const char *typed, uint32_t *out)
 {
 	SCOPED(choices_free) struct choices matches = { 0 };
@@ -44,10 +52,7 @@ struct error *find_event(const struct catalog *catalog, const char *typed, uint3
 			return NULL;
 		choices_add(&matches, event->name);
 	}
-	if (matches.names.strings.count <= 1)
-		return matches.names.strings.count ? NULL : no_such_event(catalog, typed);
-	SCOPED(free_at) char *list = choices_list(&matches);
-	return error_new("'%s' could be any of these events: %s", typed, list);
+	return event_check_matches(catalog, typed, &matches);
 }
 
 struct run_event event_totals(const struct catalog *catalog, uint32_t event, uint32_t run)
@@ -64,15 +69,6 @@ struct run_event event_totals(const struct catalog *catalog, uint32_t event, uin
 		sum.weight += row->weight;
 	}
 	return sum;
-}
-
-uint32_t default_event(const struct catalog *catalog, uint32_t run)
-{
-	each_row(row, &catalog->run_events) {
-		if (row->samples != 0 && (!run || row->run == run))
-			return row->event;
-	}
-	return catalog->events.count > 1 ? 1 : 0;
 }
 
 uint32_t event_field(const struct catalog *catalog, uint32_t event, const char *name)

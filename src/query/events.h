@@ -1,15 +1,16 @@
 /* Finds events and their fields by the names that users type. */
 #pragma once
 
-#include "base/error.h"
+#include "base/choices.h"
 #include "store/catalog.h"
 
 /* Whether `typed` is the event's name, perhaps without its system, PMU or modifiers. */
 bool event_is_called(const struct event *event, const char *typed);
 /* Fails, saying what there is, unless exactly one event is meant. */
 struct error *find_event(const struct catalog *catalog, const char *typed, uint32_t *out);
-/* The first event with samples, else the first; 0 if there is none. A run of 0 means all. */
-uint32_t default_event(const struct catalog *catalog, uint32_t run);
+/* The same failure, for whoever has gathered what `typed` could mean. */
+struct error *event_check_matches(const struct catalog *catalog, const char *typed,
+				  const struct choices *matches);
 
 /* Sums the event's rows in one run, or in all. The other members are those of the first row. */
 struct run_event event_totals(const struct catalog *catalog, uint32_t event, uint32_t run);

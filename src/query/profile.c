@@ -19,6 +19,7 @@ static enum unit unit_of_field(const char *name)
 static struct error *choose_weight(struct profile *profile, const char *weight)
 {
 	const struct catalog *catalog = profile->catalog;
+	vec_extend_to(&profile->weight_fields, catalog->events.count);
 	if (!weight || text_equal(weight, "period") || !profile->event) {
 		profile->unit = catalog->events.items[profile->event].unit;
 		return NULL;
@@ -26,11 +27,15 @@ static struct error *choose_weight(struct profile *profile, const char *weight)
 	profile->weighting = text_equal(weight, "samples") ? WEIGHT_SAMPLES : WEIGHT_FIELD;
 	if (profile->weighting == WEIGHT_SAMPLES)
 		return NULL;
-	TRY(error_wrap(find_field(catalog, profile->event, weight, &profile->weight_field),
-		       "--weight takes period, samples or a field"));
-	enum field_type type = catalog->fields.items[profile->weight_field].type;
-	if (type == FIELD_TEXT || type == FIELD_BYTES)
-		return error_new("field '%s' is not a number, so it cannot be a weight", weight);
+	vec_each(event, &profile->events->events) {
+		uint32_t *field = &profile->weight_fields.items[*event];
+		TRY(error_wrap(find_field(catalog, *event, weight, field),
+			       "--weight takes period, samples or a field"));
+		enum field_type type = catalog->fields.items[*field].type;
+		if (type == FIELD_TEXT || type == FIELD_BYTES)
+			return error_new("field '%s' is not a number, so it cannot be a weight",
+					 weight);
+	}
 	profile->unit = unit_of_field(weight);
 	return NULL;
 }
@@ -74,11 +79,13 @@ static struct error *load_block(void *context, sqlite3_value **columns)
 
 static struct error *load_totals(struct profile *profile, sqlite3 *sql)
 {
-	SCOPED(free_at) char *source = xasprintf("total_block WHERE event = %u", profile->event);
 	struct total_loader loader = { profile };
 	vec_reserve(&profile->entries, profile->view->stacks->count);
-	TRY(sql_scan(sql, "totals", source, load_block, &loader));
-	double gap = loader.weight - event_totals(profile->catalog, profile->event, 0).weight;
+	vec_each(event, &profile->events->events) {
+		SCOPED(free_at) char *source = xasprintf("total_block WHERE event = %u", *event);
+		TRY(sql_scan(sql, "totals", source, load_block, &loader));
+	}
+	double gap = loader.weight - profile_event_totals(profile, 0).weight;
 	return fabs(gap) <= loader.magnitude * MAX_ROUNDING_ERROR
 		       ? NULL
 		       : sql_damaged("total_block", "the totals do not add up to their event's");
@@ -99,8 +106,9 @@ static struct error *weigh(void *context, const struct sample *sample, bool *sto
 	if (profile->weighting == WEIGHT_SAMPLES)
 		weighed.weight = sample->count;
 	if (profile->weighting == WEIGHT_FIELD) {
-		const struct field *field = &profile->catalog->fields.items[profile->weight_field];
-		const struct field_reading *value = &sample->fields[profile->weight_field];
+		uint32_t id = profile->weight_fields.items[sample->event];
+		const struct field *field = &profile->catalog->fields.items[id];
+		const struct field_reading *value = &sample->fields[id];
 		if (value->kind != READING_NUMBER)
 			return error_new("field '%s' is not a number in every sample", field->name);
 		weighed.weight = field->type == FIELD_SIGNED ? (double)value->number
@@ -114,7 +122,8 @@ static struct error *scan_weighed(struct weighing weighing, bool in_time_order)
 	const struct profile *profile = weighing.profile;
 	SCOPED(free_at) bool *events = xcalloc(profile->catalog->events.count, sizeof(bool));
 	SCOPED(free_at) bool *fields = xcalloc(profile->catalog->fields.count, sizeof(bool));
-	events[profile->event] = fields[profile->weight_field] = true;
+	vec_each(event, &profile->events->events)
+		events[*event] = fields[profile->weight_fields.items[*event]] = true;
 	return scan_samples(&profile->selection,
 			    &(struct sample_scan){ events, fields, in_time_order, .visit = weigh,
 						   .context = &weighing });
@@ -171,9 +180,11 @@ static struct error *fill_profile(struct profile *profile, const struct database
 {
 	const struct catalog *catalog = database->catalog;
 	const struct filter *filter = &request->filter;
-	profile->event = default_event(catalog, filter->run);
+	profile->event_sets = event_sets_of(catalog);
+	profile->events = event_sets_default(&profile->event_sets, filter->run);
 	if (request->event)
-		TRY(find_event(catalog, request->event, &profile->event));
+		TRY(event_sets_find(&profile->event_sets, request->event, &profile->events));
+	profile->event = profile->events->events.items[0];
 	TRY(choose_weight(profile, request->weight));
 	TRY(load_entries(profile, database, request));
 	vec_each(entry, &profile->entries)
@@ -182,7 +193,7 @@ static struct error *fill_profile(struct profile *profile, const struct database
 		return error_wrap(sql_damaged("total_block", "a weight is impossible"), "%s",
 				  database->name);
 	if (profile->entries.count || filter->may_match_nothing ||
-	    event_totals(catalog, profile->event, filter->run).samples == 0)
+	    profile_event_totals(profile, filter->run).samples == 0)
 		return NULL;
 	return selection_empty_error(&profile->selection, profile_event_name(profile));
 }
@@ -206,11 +217,23 @@ void profile_close(struct profile *profile)
 	if (!profile)
 		return;
 	selection_free(&profile->selection);
+	event_sets_free(&profile->event_sets);
+	vec_free(&profile->weight_fields);
 	vec_free(&profile->entries);
 	free(profile);
 }
 
 const char *profile_event_name(const struct profile *profile)
 {
-	return profile->event ? profile->catalog->events.items[profile->event].name : UNKNOWN_NAME;
+	return profile->events->name;
+}
+
+const char *profile_weight_field(const struct profile *profile)
+{
+	return profile->catalog->fields.items[profile->weight_fields.items[profile->event]].name;
+}
+
+struct run_event profile_event_totals(const struct profile *profile, uint32_t run)
+{
+	return event_set_totals(profile->catalog, profile->events, run);
 }

@@ -1,6 +1,7 @@
 /* The samples of one event that pass the filters, summed by thread and stack. */
 #pragma once
 
+#include "query/event_sets.h"
 #include "query/sample_scan.h"
 
 struct cost {
@@ -34,9 +35,11 @@ struct profile {
 	struct selection selection;
 	const struct catalog *catalog;
 	const struct stack_view *view;
-	uint32_t event; /* 0 only if the database has none */
+	struct event_sets event_sets;
+	const struct event_set *events; /* the event, or its parts for several kinds of core */
+	uint32_t event;                 /* the first of those; 0 only if the database has none */
 	enum { WEIGHT_PERIOD, WEIGHT_SAMPLES, WEIGHT_FIELD } weighting;
-	uint32_t weight_field;
+	VEC(uint32_t) weight_fields; /* by event */
 	enum unit unit;
 	VEC(struct profile_entry) entries;
 	struct cost sum;
@@ -50,6 +53,10 @@ void profile_close(struct profile *profile);
 DEFINE_GUARD(struct profile, profile_close)
 
 const char *profile_event_name(const struct profile *profile);
+/* NULL unless the weight is a field. */
+const char *profile_weight_field(const struct profile *profile);
+/* All that was recorded of its event, whatever the filters keep. A run of 0 means all. */
+struct run_event profile_event_totals(const struct profile *profile, uint32_t run);
 
 /* Visits the profile's samples in time order, each with the weight that the request chose. */
 struct error *profile_each_sample(const struct profile *profile,

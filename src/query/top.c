@@ -50,15 +50,6 @@ static struct top_rows rows_by_task(const struct profile *profile, enum grouping
 	return rows;
 }
 
-/* A small number for one of the catalog's strings. */
-static uint32_t number_of(struct idmap *names, const char *name)
-{
-	uint32_t *number = idmap_at(names, (uintptr_t)name, 0);
-	if (!*number)
-		*number = (uint32_t)names->count;
-	return *number;
-}
-
 /* For each frame, the first that belongs in the same row. The caller owns the result. */
 static uint32_t *find_frame_keys(const struct stack_view *view, enum grouping grouping)
 {
@@ -71,9 +62,11 @@ static uint32_t *find_frame_keys(const struct stack_view *view, enum grouping gr
 		 * instances of a template do, has a row for each. */
 		uint32_t owner = view->function_keys.items[frame->function], place = 0;
 		if (grouping == BY_DSO || grouping == BY_FILE)
-			owner = number_of(&names, catalog_dso_of(catalog, frame->function)->name);
+			owner = idmap_number(
+				&names, (uintptr_t)catalog_dso_of(catalog, frame->function)->name,
+				0);
 		if (grouping == BY_FILE || grouping == BY_LINE)
-			place = number_of(&names, frame->file);
+			place = idmap_number(&names, (uintptr_t)frame->file, 0);
 		uint32_t line = grouping == BY_LINE && frame->file ? frame->line : 0;
 		uint32_t *key = idmap_at(&index, pack_ids(place, line), owner);
 		if (!*key)

@@ -30,6 +30,13 @@ part() {
 	equal "$(part profile-data | jq '.events | length')" 1
 }
 
+@test "an event that was split by kind of core is one" {
+	pdb report "$DATA/hybrid/before.data.xz" -o report.html
+	equal "$(part profile-data | jq -c '[.events[] | [.name, .samples]]')" '[["cycles:P",440]]'
+	pdb report "$DATA/hybrid/before.data.xz" --event cpu_core -o report.html
+	equal "$(part profile-data | jq -c '[.events[] | [.name, .samples]]')" '[["cpu_core/cycles/P",400]]'
+}
+
 @test "a field can be the weight" {
 	import_fixture x86_64/perf-kmem
 	pdb report --event kmalloc --weight bytes_alloc -o report.html

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/query.h"
-#include "query/events.h"
+#include "query/event_sets.h"
 #include "views/info/advice.h"
 #include "views/info/overview.h"
 
@@ -73,10 +73,39 @@ static char *describe_sampling(const struct event *event, const struct run_event
 			 format_number((double)totals->period, style_of_unit(event->unit)).text);
 }
 
+/* People see the parts of an event indented below it. Programs get the parts alone, so that the
+ * rows add up. */
+static void put_event(const struct info *info, const struct event_set *set)
+{
+	const struct catalog *catalog = info->catalog;
+	uint32_t id = set->events.items[0];
+	const struct event *event = &catalog->events.items[id];
+	struct run_event totals = event_set_totals(catalog, set, 0);
+	SCOPED(free_at) char *sampling = describe_sampling(event, &totals);
+	SCOPED(vec_free) VEC(struct value) fields = { 0 };
+	each_row(field, &catalog->fields) {
+		if (field->event == id)
+			vec_push(&fields, text_value(field->name));
+	}
+	struct value names = list_value(fields.items, fields.count);
+	struct number_text weight = format_number(totals.weight, style_of_unit(event->unit));
+	const char *whole = set->whole->is_sum && set != set->whole ? set->whole->name : NULL;
+	SCOPED(free_at) char *label = xasprintf("%s%s", whole ? "  " : "", set->name);
+	output_row(info->output,
+		   (struct value[]){
+			   text_value(set->name), text_value(label), number_value(totals.samples),
+			   number_value(totals.weight), text_value(weight.text),
+			   text_value(unit_names[event->unit]), bool_value(event->derived),
+			   text_value(set->events.count == 1 ? sampling : ""),
+			   text_value(call_graph_names[totals.call_graph]), text_value(event->view),
+			   names, coloured(DIM, names), text_value(whole) });
+}
+
 static void put_events(const struct info *info)
 {
 	static const struct column columns[] = {
-		{ "name", "Event" },
+		{ "name" },
+		{ NULL, "Event" },
 		{ "samples", "Samples", STYLE_COUNT },
 		{ "weight" },
 		{ NULL, "Weight", STYLE_PLAIN },
@@ -87,30 +116,21 @@ static void put_events(const struct info *info)
 		{ "view" },
 		{ "fields" },
 		{ NULL, "Fields", STYLE_PROSE },
+		{ "part_of" },
 	};
-	const struct catalog *catalog = info->catalog;
+	SCOPED(event_sets_free) struct event_sets sets = event_sets_of(info->catalog);
+	bool is_for_people = !is_for_programs(output_format_of(info->output));
 	struct table table = { "events", NULL, columns, COUNT_OF(columns), .is_main = true };
 	output_begin_table(info->output, &table);
-	each_row(event, &catalog->events) {
-		uint32_t id = row_id(&catalog->events, event);
-		struct run_event totals = event_totals(catalog, id, 0);
-		SCOPED(free_at) char *sampling = describe_sampling(event, &totals);
-		SCOPED(vec_free) VEC(struct value) fields = { 0 };
-		each_row(field, &catalog->fields) {
-			if (field->event == id)
-				vec_push(&fields, text_value(field->name));
+	for (uint32_t id = 1; id < info->catalog->events.count; id++) {
+		const struct event_set *whole = event_sets_whole(&sets, id);
+		if (!is_for_people || !whole->is_sum) {
+			put_event(info, &sets.all.items[id]);
+		} else if (id == whole->events.items[0]) {
+			put_event(info, whole);
+			vec_each(part, &whole->events)
+				put_event(info, &sets.all.items[*part]);
 		}
-		struct value names = list_value(fields.items, fields.count);
-		struct number_text weight =
-			format_number(totals.weight, style_of_unit(event->unit));
-		output_row(info->output,
-			   (struct value[]){ text_value(event->name), number_value(totals.samples),
-					     number_value(totals.weight), text_value(weight.text),
-					     text_value(unit_names[event->unit]),
-					     bool_value(event->derived), text_value(sampling),
-					     text_value(call_graph_names[totals.call_graph]),
-					     text_value(event->view), names,
-					     coloured(DIM, names) });
 	}
 	output_end_table(info->output);
 }

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/query.h"
-#include "query/events.h"
+#include "query/event_sets.h"
 #include "query/top.h"
 #include "views/trace/sample_values.h"
 
@@ -80,6 +80,7 @@ static struct error *put_sample(void *context, const struct sample *sample, bool
 static struct error *choose_events(const struct catalog *catalog, struct name_list names,
 				   bool *chosen)
 {
+	SCOPED(event_sets_free) struct event_sets sets = event_sets_of(catalog);
 	for (uint32_t event = 1; !names.count && event < catalog->events.count; event++)
 		chosen[event] = !catalog->events.items[event].derived;
 	for (size_t i = 0; i < names.count; i++) {
@@ -87,9 +88,10 @@ static struct error *choose_events(const struct catalog *catalog, struct name_li
 		SCOPED(free_at) char *copy = xstrdup(names.items[i]);
 		for (char *rest = copy, *name;
 		     (name = strsep(&rest, strchr(names.items[i], '/') ? "" : ","));) {
-			uint32_t event;
-			TRY(find_event(catalog, name, &event));
-			chosen[event] = true;
+			const struct event_set *set;
+			TRY(event_sets_find(&sets, name, &set));
+			vec_each(event, &set->events)
+				chosen[*event] = true;
 		}
 	}
 	return NULL;

@@ -57,6 +57,7 @@ enum diff_basis {
 struct diff {
 	struct diff_options options;
 	struct diff_side sides[SIDE_COUNT];
+	const char *event; /* one name for both sides' */
 	enum unit unit;
 	enum diff_basis basis;
 	bool stacks_differ; /* they were recorded in different ways, so totals get no verdicts */

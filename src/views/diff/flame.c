@@ -33,9 +33,8 @@ void write_diff_flame(FILE *stream, const struct diff *diff, const struct diff_t
 		changes[node] = colouring_of(&tree->totals[node].change);
 	SCOPED(free_at) char *before = describe_diff_side(diff, BEFORE);
 	SCOPED(free_at) char *after = describe_diff_side(diff, AFTER);
-	SCOPED(free_at) char *title =
-		xasprintf("Change in %s%s", diff->options.normalize ? "shares of " : "",
-			  profile_event_name(diff->sides[AFTER].profile));
+	SCOPED(free_at) char *title = xasprintf(
+		"Change in %s%s", diff->options.normalize ? "shares of " : "", diff->event);
 	SCOPED(free_at) char *subtitle =
 		xasprintf("Before: %s. After: %s.\n"
 			  "Each stack is as wide as on the side where it costs more.",

@@ -27,8 +27,9 @@ void diff_side_init(struct diff_side *side, const struct profile *profile, doubl
 		weights[catalog_process_of(catalog, entry->thread)->run] += entry->cost.weight;
 	/* A tracepoint may really never fire, but a clock that never did is a failed recording. */
 	each_row(row, &catalog->run_events) {
-		if (row->event == profile->event && (!only || row->run == only) &&
-		    (row->samples != 0 || event->is_tracepoint))
+		bool is_listed = side->runs.count && *vec_last(&side->runs) == row->run;
+		if (event_set_has(profile->events, row->event) && (!only || row->run == only) &&
+		    (row->samples != 0 || event->is_tracepoint) && !is_listed)
 			vec_push(&side->runs, row->run);
 	}
 	if (!side->runs.count)

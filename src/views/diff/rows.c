@@ -58,15 +58,13 @@ static uint32_t row_of_frame(struct gatherer *gatherer, enum side side, const st
 	if (grouping == BY_FUNCTION || !frame->file)
 		return row_for(gatherer, OF_FUNCTION, keys->functions[frame->function], row);
 	/* A line has a row for each function that shares it, and a file one for each binary. */
-	uint32_t *place = idmap_at(&gatherer->places, match_file(match, side, frame->file),
-				   grouping == BY_LINE ? frame->line : 0);
-	if (!*place)
-		*place = (uint32_t)gatherer->places.count;
+	uint32_t place = idmap_number(&gatherer->places, match_file(match, side, frame->file),
+				      grouping == BY_LINE ? frame->line : 0);
 	if (grouping == BY_LINE)
-		return row_for(gatherer, OF_LINE,
-			       pack_ids(*place, keys->functions[frame->function]), row);
-	return row_for(gatherer, OF_FILE,
-		       pack_ids(*place, match->ignores_binaries ? 0 : row.binary), row);
+		return row_for(gatherer, OF_LINE, pack_ids(place, keys->functions[frame->function]),
+			       row);
+	return row_for(gatherer, OF_FILE, pack_ids(place, match->ignores_binaries ? 0 : row.binary),
+		       row);
 }
 
 static uint32_t row_of_task(struct gatherer *gatherer, enum side side,

@@ -230,7 +230,7 @@ void put_diff_heading(struct output *output, const struct diff *diff, const char
 {
 	static const char *const basis_names[] = { "runs", "assumed", "none", "identical" };
 	const struct match *match = &diff->match;
-	const char *event = profile_event_name(diff->sides[AFTER].profile);
+	const char *event = diff->event;
 	size_t counts[VERDICT_FASTER + 1] = { 0 };
 	vec_each(row, &diff->rows) {
 		const struct diff_measure *measure = diff_row_measure(row, by_total);

@@ -3,13 +3,13 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "query/events.h"
 #include "query/filter_table.h"
 #include "views/diff/names.h"
 
 #define NOTABLE_UNNAMED_SHARE 0.2
 #define NOTABLE_COVERAGE_CHANGE 0.05
 #define NOTABLE_RATE_CHANGE 0.05
+#define NOTABLE_CORE_CHANGE 0.25
 #define NOTABLE_SHIFT 0.1
 #define SHIFT_DEVIATIONS 3
 #define COUNTED_DEPTH 8
@@ -26,7 +26,46 @@ static const char *unit_of(const struct profile *profile)
 
 static struct run_event recording_of(const struct diff_side *side, size_t run)
 {
-	return event_totals(side->profile->catalog, side->profile->event, side->runs.items[run]);
+	return profile_event_totals(side->profile, side->runs.items[run]);
+}
+
+/* Of the side's samples, those that were taken on this kind of core. */
+static double share_on_core(const struct profile *profile, const char *core_pmu)
+{
+	uint32_t only = profile->selection.filter.run;
+	double all = 0, on_core = 0;
+	each_row(row, &profile->catalog->run_events) {
+		if (!event_set_has(profile->events, row->event) || (only && row->run != only))
+			continue;
+		all += row->samples;
+		if (text_equal(profile->event_sets.all.items[row->event].parsed.core_pmu, core_pmu))
+			on_core += row->samples;
+	}
+	return on_core / all;
+}
+
+static void check_events(struct diff *diff)
+{
+	const struct profile *before = diff->sides[BEFORE].profile,
+			     *after = diff->sides[AFTER].profile;
+	const struct event_set *first = before->events, *second = after->events;
+	diff->event = second->name;
+	if (!text_equal(first->parsed.quantity, second->parsed.quantity)) {
+		add_warning(&diff->warnings, "the events differ: %s before, %s after", first->name,
+			    second->name);
+		return;
+	}
+	if (!text_equal(first->name, second->name))
+		diff->event = second->parsed.plain;
+	if (!first->parsed.core_pmu || !second->parsed.core_pmu)
+		return;
+	const char *core = first->parsed.core_pmu;
+	double shares[] = { share_on_core(before, core), share_on_core(after, core) };
+	if (fabs(shares[AFTER] - shares[BEFORE]) > NOTABLE_CORE_CHANGE)
+		add_warning(
+			&diff->warnings,
+			"the kinds of core differ: %s has %.0f%% of the samples before, and %.0f%% after; taskset keeps a program on one kind",
+			core, 100 * shares[BEFORE], 100 * shares[AFTER]);
 }
 
 static void check_architectures(struct diff *diff)
@@ -100,7 +139,7 @@ static void check_rates(struct diff *diff)
 	double periods[SIDE_COUNT];
 	each_side(side) {
 		const struct profile *profile = diff->sides[side].profile;
-		struct run_event totals = event_totals(profile->catalog, profile->event, 0);
+		struct run_event totals = profile_event_totals(profile, 0);
 		if (profile->weighting == WEIGHT_PERIOD || diff->sides[side].counts_unknown)
 			return;
 		periods[side] = totals.weight / totals.samples;
@@ -149,7 +188,7 @@ static void check_emptiness(struct diff *diff, enum side side)
 	const struct filter *filter = &profile->selection.filter;
 	if (profile->entries.count)
 		return;
-	bool is_blank = event_totals(profile->catalog, profile->event, filter->run).samples == 0;
+	bool is_blank = profile_event_totals(profile, filter->run).samples == 0;
 	bool is_doubtful = is_blank || diff->options.normalize || filter_is_particular(filter);
 	if (is_doubtful)
 		diff->basis = BASIS_NONE;
@@ -184,9 +223,7 @@ struct error *diff_check_recordings(struct diff *diff)
 				 "after; --weight samples --normalize compares shares of samples",
 				 events[BEFORE], unit_of(before), events[AFTER], unit_of(after));
 	diff->unit = before->event ? before->unit : after->unit;
-	if (!text_equal(events[BEFORE], events[AFTER]))
-		add_warning(&diff->warnings, "the events differ: %s before, %s after",
-			    events[BEFORE], events[AFTER]);
+	check_events(diff);
 	choose_basis(diff);
 	check_architectures(diff);
 	check_call_graphs(diff);

@@ -9,7 +9,7 @@
 struct collector {
 	struct report *report;
 	struct idmap thread_index;
-	VEC(struct report_event) events; /* by the catalog's ids */
+	VEC(struct report_event) events; /* by the id of the first event of each set */
 	VEC(struct idmap) cells;         /* likewise */
 };
 
@@ -61,15 +61,24 @@ static uint32_t thread_of(struct collector *collector, uint32_t id)
 	return *known - 1;
 }
 
+static const struct event_set *set_of(const struct profile *profile, uint32_t event)
+{
+	const struct event_set *whole = event_sets_whole(&profile->event_sets, event);
+	/* Once one part is chosen, its siblings stand alone too. */
+	bool is_split = whole == profile->events->whole && whole != profile->events;
+	return is_split ? &profile->event_sets.all.items[event] : whole;
+}
+
 static struct error *add_sample(void *context, const struct sample *sample)
 {
 	struct collector *collector = context;
 	struct report *report = collector->report;
-	struct report_event *event = &collector->events.items[sample->event];
+	uint32_t first = set_of(report->profile, sample->event)->events.items[0];
+	struct report_event *event = &collector->events.items[first];
 	struct report_cell cell = { thread_of(collector, sample->thread), sample->node,
 				    bucket_of(report, sample), sample->node };
-	uint32_t *id = idmap_at(&collector->cells.items[sample->event],
-				pack_ids(cell.thread, cell.node), cell.bucket);
+	uint32_t *id = idmap_at(&collector->cells.items[first], pack_ids(cell.thread, cell.node),
+				cell.bucket);
 	if (!*id) {
 		vec_push(&event->cells, cell);
 		*id = (uint32_t)event->cells.count;
@@ -96,7 +105,7 @@ static struct error *collect_other_events(struct collector *collector)
 	SCOPED(free_at) bool *wanted = xcalloc(profile->catalog->events.count, sizeof(*wanted));
 	bool any = false;
 	each_row(row, &profile->catalog->run_events) {
-		if (row->event != profile->event && row->samples != 0)
+		if (!event_set_has(profile->events, row->event) && row->samples != 0)
 			any = wanted[row->event] = true;
 	}
 	struct sample_scan scan = { wanted, .visit = add_other_sample, .context = collector };
@@ -107,13 +116,12 @@ static void keep_event(struct report *report, uint32_t id, struct report_event e
 {
 	const struct profile *profile = report->profile;
 	const struct event *recorded = &profile->catalog->events.items[id];
-	event.name = recorded->name;
+	event.name = set_of(profile, id)->name;
 	event.is_tracepoint = recorded->is_tracepoint;
 	event.unit = profile->weighting == WEIGHT_SAMPLES ? UNIT_COUNT : recorded->unit;
 	if (id == profile->event) {
-		event.name = profile_event_name(profile);
 		event.unit = profile->unit;
-		event.field = profile->catalog->fields.items[profile->weight_field].name;
+		event.field = profile_weight_field(profile);
 		report->first_event = report->events.count;
 	}
 	if (id == profile->event || event.cells.count)
