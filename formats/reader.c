@@ -10,6 +10,7 @@
 #include "formats/text/ftrace.h"
 #include "formats/text/script.h"
 #include "formats/text/utf16.h"
+#include "formats/translator.h"
 
 /* The first row that recognises a file reads it, so the laxer formats come last. */
 static const struct format {
@@ -101,7 +102,9 @@ struct error *read_capture(struct input *input, const struct read_options *optio
 	const struct format *format;
 	TRY(take_off_utf16(input));
 	TRY(probe(input, &format));
-	TRY(format->read(input, options, sink));
+	SCOPED(translator_free) struct translator translator = { .sink = sink };
+	struct record_sink translating = translator_sink(&translator);
+	TRY(format->read(input, options, &translating));
 	return sink_note(sink, NOTE_CUT_OFF, input_is_cut_off(input),
 			 "the file is cut off; what came before the cut was read");
 }

@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/scheduling.h"
 #include "base/vocabulary.h"
 
 /* One value of a tracepoint. It is `data` (text without a NUL, or bytes) if that is set, else
@@ -17,6 +18,7 @@ struct field_value {
 	enum field_type type;
 	uint64_t number;
 	struct bytes data;
+	const char *label; /* the kernel's words for `number`, such as GFP_KERNEL; or NULL */
 };
 
 /* Events are numbered from 0 in the order of these records, which precede their samples. */
@@ -77,6 +79,103 @@ struct sample_record {
 
 	const struct field_value *fields;
 	size_t field_count;
+	enum cpu_context context;
+	bool has_kernel_tid;
+	int32_t kernel_tid; /* see struct named_task */
+
+	/* A sample whose stack is completed only later is delivered twice, with one number here
+	 * that no other has: as a notice without a stack at its time, and whole when it can be.
+	 * Notices go no further than the translator. */
+	uint32_t late_stack;
+	bool is_notice;
+};
+
+/* The words for one value of one field. It follows the first sample that has the value. */
+struct label_record {
+	uint32_t event;
+	const char *field;
+	uint64_t value;
+	const char *text;
+};
+
+/* A thread as a tracepoint's fields name it. Those hold the kernel's own ids, which are not the
+ * records' tids if the recorder ran in a pid namespace. */
+struct named_task {
+	int32_t kernel_tid; /* or NO_ID */
+	char comm[16];
+};
+
+/* What a record knows of the tracepoint's sample that it was made from. That is the record before
+ * it, unless its stack is late. */
+struct tracepoint_origin {
+	int32_t kernel_tid; /* of the record's own thread, or NO_ID */
+	uint32_t late_stack;
+};
+
+enum switch_kind {
+	SWITCH_IN, /* the recorder's own records, which come just after the tracepoint */
+	SWITCH_OUT,
+	SWITCH_TRACED,  /* sched_switch: the thread leaves, and `next` comes */
+	SWITCH_SAMPLED, /* the same, but only some of its firings were recorded */
+};
+
+struct switch_record {
+	enum switch_kind kind;
+	int32_t cpu;
+	enum thread_state
+		state; /* in which the thread leaves; unknown if the capture does not say */
+	/* The rest is only for the tracepoint. */
+	bool is_last; /* the thread is dead */
+	struct tracepoint_origin origin;
+	struct named_task next;
+};
+
+enum wakeup_kind {
+	WAKEUP_BEGUN, /* sched_waking, which fires in the waker */
+	WAKEUP_DONE,  /* sched_wakeup, which may fire in an interrupt on the woken thread's CPU */
+	WAKEUP_OF_NEW_TASK,
+};
+
+/* The record's own thread is the one that was current. */
+struct wakeup_record {
+	enum wakeup_kind kind;
+	int32_t cpu;
+	enum cpu_context context;
+	struct tracepoint_origin origin;
+	struct named_task woken;
+};
+
+enum span_edge { SPAN_BEGIN, SPAN_END, SPAN_INSTANT };
+/* The spans of interrupts nest on their CPU, and the others on their thread. */
+enum span_source { SPAN_MARKER, SPAN_SYSCALL, SPAN_IRQ, SPAN_SOFTIRQ };
+
+struct span_record {
+	enum span_edge edge;
+	enum span_source source;
+	int32_t cpu;
+	int32_t process;      /* that a marker names, or NO_ID */
+	bool is_asynchronous; /* its edges pair by process, key, and track or else name */
+	uint64_t key;         /* a cookie, or the number of an interrupt or of an unnamed syscall */
+	const char *name;     /* NULL on many ends, and where only the number is known */
+	const char *track;    /* or NULL */
+};
+
+enum counter_scope { COUNTER_OF_CPU, COUNTER_OF_PROCESS };
+
+/* A level, which holds until the counter's next value. */
+struct counter_record {
+	const char *name;
+	const char *unit; /* NULL if unknown */
+	enum counter_scope scope;
+	int32_t instance; /* the CPU or the pid */
+	double value;
+};
+
+/* Records of `cpu` are missing, from the last that it has up to this one's time, or with NO_TIME
+ * up to the end. A note gives their number. */
+struct loss_record {
+	int32_t cpu;      /* or NO_ID */
+	bool may_be_late; /* the first record after the gap may have come already */
 };
 
 /* Code that appeared at `start`. Kernel kinds apply to every process. */
@@ -119,14 +218,19 @@ enum record_type {
 	RECORD_FACT,
 	RECORD_NOTE,
 	RECORD_EVENT,
+	RECORD_LABEL,
 	RECORD_BUILD_ID,
 	RECORD_SYMBOLS,
 	RECORD_MAP,
 	RECORD_COMM,
 	RECORD_FORK,
 	RECORD_EXIT,
-	RECORD_SWITCH_IN, /* the thread is running again */
 	RECORD_SAMPLE,
+	RECORD_SWITCH,
+	RECORD_WAKEUP,
+	RECORD_SPAN_EDGE,
+	RECORD_COUNTER,
+	RECORD_LOSS,
 };
 
 struct record {
@@ -156,6 +260,12 @@ struct record {
 		struct symbols_record symbols;
 		struct map_record map;
 		struct sample_record sample;
+		struct label_record label;
+		struct switch_record context_switch;
+		struct wakeup_record wakeup;
+		struct span_record span;
+		struct counter_record counter;
+		struct loss_record loss;
 	};
 };
 

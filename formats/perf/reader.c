@@ -265,6 +265,17 @@ static struct error *report_tallies(struct reading *reading)
 		"a hardware trace was skipped: pdb does not decode Intel PT, CoreSight or SPE");
 }
 
+/* The kernel tells of a loss with the next record that fits, so of the last one only perf does. */
+static struct error *report_last_loss(const struct perf_session *session)
+{
+	struct record loss = {
+		.type = RECORD_LOSS, .time = NO_TIME, .pid = NO_ID, .tid = NO_ID, .loss.cpu = NO_ID
+	};
+	return session->tallies.lost_restated > session->tallies.lost_records
+		       ? sink_emit(session->sink, &loss)
+		       : NULL;
+}
+
 static struct error *report_facts(struct reading *reading)
 {
 	const struct perf_session *session = &reading->session;
@@ -304,6 +315,7 @@ static struct error *read_everything(struct reading *reading)
 	TRY(perf_order_finish(session->order));
 	TRY(perf_release_all_waiting(session));
 	TRY(perf_declare_events(session));
+	TRY(report_last_loss(session));
 	TRY(report_facts(reading));
 	TRY(report_damage(reading));
 	return report_tallies(reading);
@@ -328,6 +340,7 @@ struct error *perf_read(struct input *input, const struct read_options *options,
 	simpleperf_free(&session->simpleperf);
 	perf_free_waiting(session);
 	perf_stack_free(&session->stack);
+	idmap_free(&session->threads);
 	idmap_free(&session->counter_index);
 	vec_free(&session->counter_totals);
 	vec_free(&session->weights);

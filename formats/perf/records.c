@@ -18,6 +18,7 @@ static struct error *apply_comm(struct perf_session *session, uint16_t misc, str
 	out->tid = (int32_t)cursor_u32(body);
 	struct bytes text = cursor_bytes(body, cursor_left(body));
 	SCOPED(free_at) char *name = xstrndup((const char *)text.data, text.size);
+	perf_note_thread(session, out->pid, out->tid);
 	out->comm.name = name;
 	out->comm.is_exec = misc & MISC_COMM_EXEC;
 	return body->failed ? NULL : sink_emit(session->sink, out);
@@ -34,6 +35,7 @@ static struct error *apply_task(struct perf_session *session, const struct perf_
 	out->fork.existed = record->misc & MISC_FORK_EXISTED;
 	if (body->failed)
 		return NULL;
+	perf_note_thread(session, out->pid, out->tid);
 	if (out->type == RECORD_EXIT)
 		TRY(perf_release_waiting(session, out->tid, 0, (struct cursor){ 0 }));
 	return sink_emit(session->sink, out);
@@ -79,14 +81,22 @@ static struct error *apply_side_record(struct perf_session *session,
 		return apply_task(session, record, body, &out);
 	case PERF_SWITCH:
 	case PERF_SWITCH_CPU_WIDE:
-		out.type = RECORD_SWITCH_IN;
-		return record->misc & MISC_SWITCH_OUT ? NULL : sink_emit(session->sink, &out);
+		out.type = RECORD_SWITCH;
+		out.context_switch = (struct switch_record){
+			.kind = record->misc & MISC_SWITCH_OUT ? SWITCH_OUT : SWITCH_IN,
+			.cpu = origin.cpu,
+			.state = record->misc & MISC_SWITCH_PREEMPTED ? THREAD_RUNNABLE
+								      : THREAD_UNKNOWN,
+		};
+		return sink_emit(session->sink, &out);
 	case PERF_CALLCHAIN_DEFERRED:
 		return apply_deferred_chain(session, body, origin.tid);
 	case PERF_LOST:
 		cursor_skip(body, 8); /* id */
 		session->tallies.lost_records += cursor_u64(body);
-		return NULL;
+		out.type = RECORD_LOSS;
+		out.loss = (struct loss_record){ .cpu = origin.cpu, .may_be_late = true };
+		return sink_emit(session->sink, &out);
 	case PERF_LOST_SAMPLES:
 		count_lost_samples(session, record->misc, cursor_u64(body), out.time);
 		return NULL;

@@ -64,37 +64,46 @@ static void weigh(struct perf_session *session, const struct perf_sample *sample
 	}
 }
 
-static size_t decode_fields(struct perf_session *session, const struct perf_sample *sample)
+/* The record of a sample, but for its event, weight and stack. */
+static struct record describe(struct perf_session *session, const struct perf_sample *sample,
+			      uint32_t late_stack)
 {
-	const struct tracepoint *tracepoint = sample->attr->tracepoint;
+	struct record out = {
+		.type = RECORD_SAMPLE,
+		.time = sample->origin.time,
+		.pid = sample->origin.pid,
+		.tid = sample->origin.tid,
+		.sample = { .cpu = sample->origin.cpu,
+			    .count = 1,
+			    .fields = session->fields.items,
+			    .late_stack = late_stack },
+	};
 	if (sample->attr->type != TYPE_TRACEPOINT || !sample->raw.size)
-		return 0;
-	if (!tracepoint) {
-		session->tallies.samples_without_format++;
-		return 0;
-	}
-	size_t count = tracepoint_decode(tracepoint, sample->raw, session->fields.items);
-	session->tallies.short_raw_data += count < tracepoint->field_count;
-	return count;
+		return out;
+	tracepoint_decode_common(sample->raw, &out.sample);
+	if (sample->attr->tracepoint)
+		out.sample.field_count =
+			tracepoint_decode(&session->tracing, sample->attr->tracepoint, sample->raw,
+					  session->fields.items);
+	return out;
 }
 
 static struct error *deliver(struct perf_session *session, const struct perf_sample *sample,
-			     struct cursor deferred, const struct perf_weight *weights,
-			     size_t count)
+			     struct cursor deferred, uint32_t late_stack,
+			     const struct perf_weight *weights, size_t count)
 {
+	const struct tracepoint *tracepoint = sample->attr->tracepoint;
+	struct record out = describe(session, sample, late_stack);
+	if (sample->attr->type == TYPE_TRACEPOINT && sample->raw.size) {
+		session->tallies.samples_without_format += !tracepoint;
+		session->tallies.short_raw_data +=
+			tracepoint && out.sample.field_count < tracepoint->field_count;
+	}
 	perf_stack_build(&session->stack, sample, deferred, session->simpleperf.adjusts_callers);
-	struct record out = { RECORD_SAMPLE, sample->origin.time, sample->origin.pid,
-			      sample->origin.tid };
-	out.sample = (struct sample_record){
-		.cpu = sample->origin.cpu,
-		.count = 1,
-		.depth = session->stack.addresses.count,
-		.addresses = session->stack.addresses.items,
-		.flags = session->stack.flags.items,
-		.user = sample->user,
-		.fields = session->fields.items,
-		.field_count = decode_fields(session, sample),
-	};
+	out.sample.depth = session->stack.addresses.count;
+	out.sample.addresses = session->stack.addresses.items;
+	out.sample.flags = session->stack.flags.items;
+	out.sample.user = sample->user;
 	for (size_t i = 0; i < count; i++) {
 		out.sample.event = weights[i].event;
 		out.sample.weight = (double)weights[i].value;
@@ -120,8 +129,9 @@ static struct error *release_list(struct perf_session *session, struct perf_wait
 		struct perf_sample sample;
 		session->tallies.unjoined_chains += !joined;
 		TRY(perf_sample_parse(attr, &waiting->record, session->big_endian, &sample));
+		TRY(perf_unpack_wait(session, &sample));
 		TRY(deliver(session, &sample, joined ? chain : (struct cursor){ 0 },
-			    waiting->weights, waiting->weight_count));
+			    waiting->number, waiting->weights, waiting->weight_count));
 	}
 	vec_each(waiting, &list->samples)
 		free_waiting_sample(waiting);
@@ -155,9 +165,9 @@ void perf_free_waiting(struct perf_session *session)
 }
 
 static struct error *wait_for_chain(struct perf_session *session, const struct perf_record *record,
-				    int32_t tid, uint64_t cookie)
+				    const struct perf_sample *sample, uint64_t cookie)
 {
-	uint32_t *id = idmap_at(&session->waiting_index, (uint32_t)tid, 0);
+	uint32_t *id = idmap_at(&session->waiting_index, (uint32_t)sample->origin.tid, 0);
 	if (!*id) {
 		vec_extend_to(&session->waiting, session->waiting.count + 1);
 		*id = (uint32_t)session->waiting.count;
@@ -170,13 +180,19 @@ static struct error *wait_for_chain(struct perf_session *session, const struct p
 	struct perf_waiting waiting = {
 		.record = *record,
 		.cookie = cookie,
+		.number = ++session->waiting_count,
 		.weights = memcpy(xmalloc(weight_bytes), session->weights.items, weight_bytes),
 		.weight_count = session->weights.count,
 	};
 	waiting.record.body.data =
 		memcpy(xmalloc(record->body.size), record->body.data, record->body.size);
 	vec_push(&list->samples, waiting);
-	return NULL;
+
+	struct record notice = describe(session, sample, waiting.number);
+	notice.sample.is_notice = true;
+	notice.sample.event = waiting.weights[0].event;
+	notice.sample.weight = (double)waiting.weights[0].value;
+	return sink_emit(session->sink, &notice);
 }
 
 struct error *perf_apply_sample(struct perf_session *session, const struct perf_record *record)
@@ -191,9 +207,10 @@ struct error *perf_apply_sample(struct perf_session *session, const struct perf_
 	uint64_t cookie;
 	TRY(perf_declare_events(session));
 	TRY(perf_sample_parse(attr, record, session->big_endian, &sample));
+	TRY(perf_unpack_wait(session, &sample));
 	weigh(session, &sample);
 	if (perf_chain_is_deferred(&sample, &cookie))
-		return wait_for_chain(session, record, sample.origin.tid, cookie);
-	return deliver(session, &sample, (struct cursor){ 0 }, session->weights.items,
+		return wait_for_chain(session, record, &sample, cookie);
+	return deliver(session, &sample, (struct cursor){ 0 }, 0, session->weights.items,
 		       session->weights.count);
 }

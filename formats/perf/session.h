@@ -18,6 +18,7 @@ struct perf_weight {
 struct perf_waiting {
 	struct perf_record record; /* owns its body */
 	uint64_t cookie;
+	uint32_t number; /* its sample_record.late_stack */
 	struct perf_weight *weights;
 	size_t weight_count;
 };
@@ -57,6 +58,8 @@ struct perf_session {
 	VEC(uint64_t) counter_totals;
 	struct idmap waiting_index; /* by tid */
 	VEC(struct perf_waiting_list) waiting;
+	uint32_t waiting_count; /* so far */
+	struct idmap threads;   /* each tid and pid that differ */
 
 	/* Reused from sample to sample. */
 	struct perf_stack stack;
@@ -89,6 +92,11 @@ struct error *perf_release_waiting(struct perf_session *session, int32_t tid, ui
 				   struct cursor chain);
 struct error *perf_release_all_waiting(struct perf_session *session);
 void perf_free_waiting(struct perf_session *session);
+
+/* off_cpu.c */
+void perf_note_thread(struct perf_session *session, int32_t pid, int32_t tid);
+/* If the sample's raw data holds a wait, makes that the sample. */
+struct error *perf_unpack_wait(const struct perf_session *session, struct perf_sample *sample);
 
 /* guess.c: the architecture of a capture that has lost its features. */
 struct error *perf_guess_arch(struct perf_session *session, const char *mapped_path);

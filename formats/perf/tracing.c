@@ -8,9 +8,13 @@
 #include "base/bounds.h"
 #include "base/input.h"
 #include "base/text.h"
+#include "formats/print_format.h"
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define MAX_FORMAT_BYTES (1 << 20)
+/* How many bytes of `print fmt` are read for labels in all. After that, values stay numbers. */
+#define MAX_LABEL_WORK (32 << 20)
+#define LEAST_LABEL_WORK 256
 
 static bool number_after(const char *text, const char *label, uint32_t *out)
 {
@@ -91,6 +95,28 @@ static bool parse_field(struct arena *arena, char *line, const char *print_forma
 	return true;
 }
 
+static bool may_read_for_labels(struct tracing *tracing, const char *text)
+{
+	if (tracing->label_work > MAX_LABEL_WORK)
+		return false;
+	tracing->label_work += LEAST_LABEL_WORK + strlen(text);
+	return true;
+}
+
+static void find_labellers(struct tracing *tracing, const char *print_format,
+			   struct tracepoint_field *fields, size_t count)
+{
+	if (!strstr(print_format, "__print_"))
+		return;
+	for (size_t i = 0; i < count && may_read_for_labels(tracing, print_format); i++) {
+		if (fields[i].type == FIELD_TEXT || fields[i].type == FIELD_BYTES)
+			continue;
+		fields[i].labeller =
+			print_format_labeller(&tracing->arena, print_format, fields[i].name);
+		fields[i].number = tracing->labellers++;
+	}
+}
+
 static struct error *add_format(struct tracing *tracing, const char *system, struct bytes format)
 {
 	if (format.size > MAX_FORMAT_BYTES)
@@ -102,7 +128,7 @@ static struct error *add_format(struct tracing *tracing, const char *system, str
 	bool has_id = false;
 	char *rest = text;
 	for (char *line; (!print_format || rest < print_format) && (line = strsep(&rest, "\n"));) {
-		struct tracepoint_field field;
+		struct tracepoint_field field = { 0 };
 		line += strspn(line, " \t");
 		for (size_t end = strlen(line); end && isspace((uint8_t)line[end - 1]);)
 			line[--end] = '\0';
@@ -130,6 +156,8 @@ static struct error *add_format(struct tracing *tracing, const char *system, str
 	if (strlen(system) > NAME_MAX || strlen(name) > NAME_MAX)
 		return error_new("a tracepoint's name is longer than the limit of %d bytes",
 				 NAME_MAX);
+	if (print_format)
+		find_labellers(tracing, print_format + 1, fields.items, fields.count);
 	SCOPED(free_at) char *full_name = xasprintf("%s:%s", system, name);
 	struct tracepoint tracepoint = {
 		.id = id,
@@ -223,6 +251,8 @@ void tracing_free(struct tracing *tracing)
 	arena_free(&tracing->arena);
 	vec_free(&tracing->tracepoints);
 	idmap_free(&tracing->by_id);
+	idmap_free(&tracing->label_index);
+	vec_free(&tracing->labels);
 }
 
 const struct tracepoint *tracing_find(const struct tracing *tracing, uint64_t id)
@@ -242,8 +272,39 @@ static struct bytes field_bytes(const struct tracepoint_field *field, struct cur
 	return cursor_bytes(raw, place >> 16);
 }
 
-size_t tracepoint_decode(const struct tracepoint *tracepoint, struct cursor raw,
-			 struct field_value *values)
+static const char *label_of(struct tracing *tracing, const struct tracepoint_field *field,
+			    uint64_t value)
+{
+	uint32_t known = idmap_get(&tracing->label_index, value, field->number);
+	if (known)
+		return tracing->labels.items[known - 1];
+	if (!may_read_for_labels(tracing, field->labeller))
+		return NULL;
+	SCOPED(vec_free) struct buffer text = { 0 };
+	bool has_label = print_format_label(field->labeller, value, &text) && text.count;
+	tracing->label_work += text.count;
+	vec_push(&tracing->labels,
+		 has_label ? arena_text(&tracing->arena, text.items, text.count) : NULL);
+	*idmap_at(&tracing->label_index, value, field->number) = (uint32_t)tracing->labels.count;
+	return *vec_last(&tracing->labels);
+}
+
+void tracepoint_decode_common(struct cursor raw, struct sample_record *sample)
+{
+	enum { HARDIRQ = 0x08, SOFTIRQ = 0x10, NMI = 0x40 };
+	cursor_skip(&raw, 2); /* common_type */
+	uint8_t flags = cursor_u8(&raw);
+	cursor_skip(&raw, 1); /* common_preempt_count */
+	sample->kernel_tid = (int32_t)cursor_u32(&raw);
+	sample->has_kernel_tid = !raw.failed && sample->kernel_tid >= 0;
+	if (!raw.failed)
+		sample->context = flags & (HARDIRQ | NMI) ? CONTEXT_HARDIRQ
+				  : flags & SOFTIRQ       ? CONTEXT_SOFTIRQ
+							  : CONTEXT_TASK;
+}
+
+size_t tracepoint_decode(struct tracing *tracing, const struct tracepoint *tracepoint,
+			 struct cursor raw, struct field_value *values)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < tracepoint->field_count; i++) {
@@ -259,6 +320,8 @@ size_t tracepoint_decode(const struct tracepoint *tracepoint, struct cursor raw,
 			value.data.size = strnlen((const char *)value.data.data, value.data.size);
 		if (field->type == FIELD_SIGNED && field->size)
 			value.number = (uint64_t)sign_extend(value.number, 8 * field->size);
+		if (field->labeller && !c.failed)
+			value.label = label_of(tracing, field, value.number);
 		if (!c.failed)
 			values[count++] = value;
 	}

@@ -18,6 +18,8 @@ struct tracepoint_field {
 	enum field_type type;
 	enum field_storage storage;
 	uint32_t offset, size;
+	const char *labeller; /* see formats/print_format.h; or NULL */
+	uint32_t number;      /* among all fields that have a labeller */
 };
 
 struct tracepoint {
@@ -32,6 +34,10 @@ struct tracing {
 	struct arena arena;
 	VEC(const struct tracepoint *) tracepoints;
 	struct idmap by_id;
+	struct idmap label_index; /* by value and field number */
+	VEC(const char *) labels;
+	uint32_t labellers;
+	uint64_t label_work;
 	uint32_t page_size;
 	uint8_t long_size;
 };
@@ -47,5 +53,7 @@ const struct tracepoint *tracing_find(const struct tracing *tracing, uint64_t id
 
 /* Fills `values`, which has room for all the tracepoint's fields, and returns how many `raw`
  * holds. The values point into `raw`. */
-size_t tracepoint_decode(const struct tracepoint *tracepoint, struct cursor raw,
-			 struct field_value *values);
+size_t tracepoint_decode(struct tracing *tracing, const struct tracepoint *tracepoint,
+			 struct cursor raw, struct field_value *values);
+/* Sets the context and the kernel's tid, which begin the raw data of every tracepoint. */
+void tracepoint_decode_common(struct cursor raw, struct sample_record *sample);

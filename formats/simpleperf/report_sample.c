@@ -291,7 +291,7 @@ static struct error *deliver_sample(struct reader *reader, struct cursor message
 
 static struct error *deliver_switch(struct reader *reader, struct cursor message, int64_t time)
 {
-	struct record record = { RECORD_SWITCH_IN, time };
+	struct record record = { .type = RECORD_SWITCH, .time = time };
 	bool is_on = false;
 	for (struct protobuf_field field; protobuf_next(&message, &field);) {
 		if (field.number == SWITCH_ON)
@@ -300,7 +300,9 @@ static struct error *deliver_switch(struct reader *reader, struct cursor message
 			record.tid = task_id(field.value);
 	}
 	record.pid = thread_of(reader, record.tid).pid;
-	return is_on ? sink_emit(reader->sink, &record) : NULL;
+	record.context_switch =
+		(struct switch_record){ .kind = is_on ? SWITCH_IN : SWITCH_OUT, .cpu = NO_ID };
+	return sink_emit(reader->sink, &record);
 }
 
 static struct error *deliver(struct reader *reader, const struct happening *happening)

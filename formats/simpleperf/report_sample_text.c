@@ -25,10 +25,15 @@ static struct error *close_block(struct reader *reader)
 	if (reader->block == BLOCK_SAMPLE)
 		lines_skip(&stream->lines, reader->block_line);
 	text_stream_discard(stream);
-	if (reader->block != BLOCK_SWITCH || !reader->switches_on || head->tid == NO_ID)
+	if (reader->block != BLOCK_SWITCH || head->tid == NO_ID)
 		return NULL;
-	return text_stream_deliver_task(
-		stream, (struct record){ RECORD_SWITCH_IN, head->time, NO_ID, head->tid });
+	struct switch_record change = { .kind = reader->switches_on ? SWITCH_IN : SWITCH_OUT,
+					.cpu = NO_ID };
+	return text_stream_deliver_task(stream, (struct record){ .type = RECORD_SWITCH,
+								 .time = head->time,
+								 .pid = NO_ID,
+								 .tid = head->tid,
+								 .context_switch = change });
 }
 
 static enum block block_of(struct str line)

@@ -203,6 +203,23 @@ static bool add_short_switch(struct parser *parser, struct str text)
 	return true;
 }
 
+/* And for a wakeup "a:1 [120] success=1 CPU:000", where the success is optional. */
+static bool add_short_wakeup(struct parser *parser, struct str text)
+{
+	static const char *const names[] = { "comm", "pid", "prio" };
+	struct str parts[COUNT_OF(names)], cpu = str_drop_word(&text);
+	struct str rest = text, success = str_drop_word(&rest);
+	bool has_success = str_take(&success, "success=");
+	if (!str_take(&cpu, "CPU:") || !split_task(has_success ? rest : text, parts))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		add_value(parser, names[i], parts[i]);
+	if (has_success)
+		add_value(parser, "success", success);
+	add_value(parser, "target_cpu", cpu);
+	return true;
+}
+
 /* A probe starts "(4005d0)", and a return probe "(4005d0 <- 400731)". */
 static bool add_probe_site(struct parser *parser, struct str text)
 {
@@ -246,7 +263,8 @@ size_t fields_parse(struct field_list *fields, struct arena *arena, struct str e
 	struct parser parser = { fields, arena, event_base_name(event) };
 	text = str_trim(text);
 	if (str_empty(text) || add_system_call(&parser, text) ||
-	    (str_is(parser.event, "sched_switch") && add_short_switch(&parser, text)))
+	    (str_is(parser.event, "sched_switch") && add_short_switch(&parser, text)) ||
+	    (str_starts(parser.event, "sched_wak") && add_short_wakeup(&parser, text)))
 		return parser.withheld;
 	struct str key = find_key(text, "=", true);
 	if (str_is_any(parser.event, prose))

@@ -23,8 +23,15 @@ struct entry {
 	uint64_t previous;  /* the number of the entry before it on its CPU, or 0 */
 	struct buffer text; /* comm, then all that follows the time */
 	size_t comm_size;
+	bool follows_loss;
 	bool has_stack[STACK_SIDES];
 	struct buffer stacks[STACK_SIDES]; /* a line for each frame */
+};
+
+struct cpu_buffer {
+	uint64_t last; /* the entry that a stack would belong to, or 0 */
+	bool has_lost; /* entries since its last */
+	int32_t cpu;
 };
 
 struct ftrace {
@@ -32,8 +39,8 @@ struct ftrace {
 	struct entry *ring;
 	uint64_t delivered, added; /* entries are numbered from 1 */
 	size_t held_bytes;
-	struct idmap last_on_cpu; /* to an index into `last`, plus one */
-	VEC(uint64_t) last;
+	struct idmap cpu_index; /* to an index into `cpus`, plus one */
+	VEC(struct cpu_buffer) cpus;
 	struct buffer *open_stack;
 	uint64_t overwritten, gaps;
 	bool counts_ticks;
@@ -44,14 +51,16 @@ static struct entry *entry_at(const struct ftrace *ftrace, uint64_t number)
 	return number > ftrace->delivered ? &ftrace->ring[number % RING_ENTRIES] : NULL;
 }
 
-static uint64_t *last_on_cpu(struct ftrace *ftrace, int32_t cpu)
+static struct cpu_buffer *buffer_of(struct ftrace *ftrace, int32_t cpu)
 {
-	uint32_t *id = idmap_at(&ftrace->last_on_cpu, (uint32_t)cpu, 0);
+	uint32_t *id = idmap_at(&ftrace->cpu_index, (uint32_t)cpu, 0);
 	if (!*id) {
-		vec_push(&ftrace->last, 0);
-		*id = (uint32_t)ftrace->last.count;
+		/* Each CPU overwrites its own oldest entries, so they begin at different times. */
+		vec_push(&ftrace->cpus,
+			 (struct cpu_buffer){ .has_lost = ftrace->overwritten, .cpu = cpu });
+		*id = (uint32_t)ftrace->cpus.count;
 	}
-	return &ftrace->last.items[*id - 1];
+	return &ftrace->cpus.items[*id - 1];
 }
 
 /* What an entry says after its time. */
@@ -128,9 +137,20 @@ static void entry_free(struct entry *entry)
 		vec_free(&entry->stacks[side]);
 }
 
+static struct error *deliver_loss(const struct ftrace *ftrace, int32_t cpu, int64_t time)
+{
+	return sink_emit(ftrace->stream.sink, &(struct record){ .type = RECORD_LOSS,
+								.time = time,
+								.pid = NO_ID,
+								.tid = NO_ID,
+								.loss.cpu = cpu });
+}
+
 static struct error *deliver_oldest(struct ftrace *ftrace)
 {
 	struct entry *entry = entry_at(ftrace, ftrace->delivered + 1);
+	if (entry->follows_loss)
+		TRY(deliver_loss(ftrace, entry->head.cpu, entry->head.time));
 	TRY(error_wrap(deliver(ftrace, entry), "line %" PRIu64, entry->line));
 	ftrace->delivered++;
 	ftrace->held_bytes -= entry->text.count + entry->stacks[KERNEL_STACK].count +
@@ -143,12 +163,14 @@ static struct error *add_entry(struct ftrace *ftrace, const struct ftrace_line *
 {
 	while (ftrace->added - ftrace->delivered == RING_ENTRIES || ftrace->held_bytes > RING_BYTES)
 		TRY(deliver_oldest(ftrace));
-	uint64_t *last = last_on_cpu(ftrace, line->head.cpu);
+	struct cpu_buffer *buffer = buffer_of(ftrace, line->head.cpu);
 	struct entry *entry = entry_at(ftrace, ++ftrace->added);
-	*entry = (struct entry){ line->head, ftrace->stream.lines.number, *last,
+	*entry = (struct entry){ line->head, ftrace->stream.lines.number, buffer->last,
+				 .follows_loss = buffer->has_lost,
 				 .comm_size = str_size(line->head.comm) };
 	entry->head.unended_line = lines_unended(&ftrace->stream.lines);
-	*last = ftrace->added;
+	buffer->last = ftrace->added;
+	buffer->has_lost = false;
 	buffer_append(&entry->text, line->head.comm.at, entry->comm_size);
 	buffer_append(&entry->text, line->text.at, str_size(line->text));
 	ftrace->held_bytes += entry->text.count;
@@ -160,7 +182,7 @@ static struct error *add_entry(struct ftrace *ftrace, const struct ftrace_line *
 static struct buffer *find_stack(struct ftrace *ftrace, const struct sample_head *head,
 				 enum stack_side side)
 {
-	struct entry *entry = entry_at(ftrace, *last_on_cpu(ftrace, head->cpu));
+	struct entry *entry = entry_at(ftrace, buffer_of(ftrace, head->cpu)->last);
 	for (int i = 0; entry && entry->head.tid == head->tid && i < MAX_NESTED_EVENTS; i++) {
 		if (!entry->has_stack[side]) {
 			entry->has_stack[side] = true;
@@ -194,7 +216,7 @@ static bool read_gap(struct ftrace *ftrace, struct str line)
 		ftrace->stream.lost += count;
 	else
 		ftrace->gaps++;
-	*last_on_cpu(ftrace, cpu) = 0;
+	*buffer_of(ftrace, cpu) = (struct cpu_buffer){ .has_lost = true, .cpu = cpu };
 	return true;
 }
 
@@ -258,7 +280,7 @@ static struct error *read_line(struct ftrace *ftrace, struct str line)
 	if (side == STACK_SIDES) {
 		if (parse_entry_text(entry.text, &text))
 			return add_entry(ftrace, &entry);
-		*last_on_cpu(ftrace, entry.head.cpu) = 0;
+		buffer_of(ftrace, entry.head.cpu)->last = 0;
 	}
 	/* Without its plugins, trace-cmd puts the first frame on the entry's own line. */
 	const char *arrow = str_find(entry.text, "=>");
@@ -280,6 +302,10 @@ static struct error *read_lines(struct ftrace *ftrace)
 	}
 	while (ftrace->delivered < ftrace->added)
 		TRY(deliver_oldest(ftrace));
+	vec_each(buffer, &ftrace->cpus) {
+		if (buffer->has_lost)
+			TRY(deliver_loss(ftrace, buffer->cpu, NO_TIME));
+	}
 	TRY(sink_note(sink, NOTE_ENTRIES_OVERWRITTEN, ftrace->overwritten,
 		      "%" PRIu64
 		      " older entries were overwritten or read before; raise buffer_size_kb",
@@ -322,8 +348,8 @@ struct error *ftrace_read(struct input *input, const struct read_options *option
 	for (size_t i = 0; i < RING_ENTRIES; i++)
 		entry_free(&ftrace.ring[i]);
 	free(ftrace.ring);
-	idmap_free(&ftrace.last_on_cpu);
-	vec_free(&ftrace.last);
+	idmap_free(&ftrace.cpu_index);
+	vec_free(&ftrace.cpus);
 	text_stream_free(&ftrace.stream);
 	return error;
 }

@@ -31,6 +31,18 @@ static bool parse_timestamp(struct str word, struct ftrace_line *out)
 	return str_size(str_trim(word)) <= (in_microseconds ? 1 : 0);
 }
 
+/* The third of the flags, as in "d.h2." or "dNs1". Z and z are NMIs. */
+static enum cpu_context context_in(struct str flags)
+{
+	if (str_size(flags) < 3)
+		return CONTEXT_UNKNOWN;
+	if (strchr("hHzZ", flags.at[2]))
+		return CONTEXT_HARDIRQ;
+	return flags.at[2] == 's'   ? CONTEXT_SOFTIRQ
+	       : flags.at[2] == '.' ? CONTEXT_TASK
+				    : CONTEXT_UNKNOWN;
+}
+
 /* `text` follows the dash. */
 static bool parse_columns(struct str text, struct ftrace_line *out)
 {
@@ -45,8 +57,10 @@ static bool parse_columns(struct str text, struct ftrace_line *out)
 	    (in_brackets ? !str_take(&cpu, "]") : str_size(cpu) < 3 || *cpu.at == '/'))
 		return false;
 	text = str_trim(text);
-	if (in_brackets && !str_empty(text) && !is_digit(*text.at))
-		str_take_word(&text);
+	if (!in_brackets)
+		out->head.context = context_in(cpu);
+	else if (!str_empty(text) && !is_digit(*text.at))
+		out->head.context = context_in(str_take_word(&text));
 	const char *colon = str_first(text, ':');
 	if (!colon || !parse_timestamp(str_trim((struct str){ text.at, colon }), out))
 		return false;

@@ -125,9 +125,17 @@ struct error *script_read_side_band(struct text_stream *stream, const struct scr
 	} else if (str_take(&text, "EXIT")) {
 		record.type = RECORD_EXIT;
 		understood = take_task(&text, &record.pid, &record.tid);
-	} else if (str_starts(text, "SWITCH IN") || str_starts(text, "SWITCH_CPU_WIDE IN")) {
-		record.type = RECORD_SWITCH_IN;
+	} else if (str_take(&text, "SWITCH_CPU_WIDE ") || str_take(&text, "SWITCH ")) {
+		record.type = RECORD_SWITCH;
+		record.context_switch = (struct switch_record){
+			.kind = str_starts(text, "IN") ? SWITCH_IN : SWITCH_OUT,
+			.cpu = head->sample.cpu,
+			.state = str_starts(text, "OUT preempt") ? THREAD_RUNNABLE : THREAD_UNKNOWN,
+		};
+		understood = str_starts(text, "IN") || str_starts(text, "OUT");
 	} else if (str_take(&text, "LOST")) {
+		record.type = RECORD_LOSS;
+		record.loss = (struct loss_record){ .cpu = head->sample.cpu, .may_be_late = true };
 		understood = count_lost(stream, text);
 	}
 	if (!understood)

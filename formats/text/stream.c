@@ -84,6 +84,7 @@ struct error *text_stream_deliver(struct text_stream *stream, const struct sampl
 		.frames = stream->stack.frames.items,
 		.fields = stream->fields.items,
 		.field_count = stream->fields.count,
+		.context = head->context,
 	};
 	TRY(find_event(stream, head, &record.sample.event));
 	size_t *fewest = &stream->fewest_fields.items[record.sample.event];

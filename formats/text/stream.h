@@ -12,6 +12,7 @@ struct sample_head {
 	int64_t time;
 	bool has_period;
 	uint64_t period;
+	enum cpu_context context;
 	uint64_t unended_line; /* see lines_unended() */
 };
 

@@ -48,7 +48,7 @@ extern const char *const note_kind_names[];
 	X(NOTE_WAITS_WITHOUT_END, NOTE_REMARK, "waits_without_end")
 
 #define NOTE_ENUMERATOR(id, kind, name) id,
-/* NOTE_UNRECOGNISED is one that another version of pdb wrote. */
+/* NOTE_UNRECOGNISED is for a message of format 1 that has no id. */
 enum note_id { NOTE_UNRECOGNISED, EACH_NOTE(NOTE_ENUMERATOR) };
 extern const char *const note_id_names[];
 

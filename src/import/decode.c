@@ -178,6 +178,7 @@ static const struct field_value *copy_fields(struct decoder *decoder, struct bat
 		if (!*name || !text_equal(*name, fields[i].name))
 			*name = strpool_intern(&decoder->field_names, fields[i].name);
 		copies[i].name = *name;
+		copies[i].label = NULL; /* it has a record of its own */
 		copies[i].data = copy_bytes(batch, fields[i].data);
 	}
 	return copies;
@@ -309,9 +310,23 @@ struct error *decoder_add(struct decoder *decoder, const struct record *record, 
 	case RECORD_COMM:
 		copy->comm.name = batch_text(batch, record->comm.name);
 		break;
+	case RECORD_LABEL:
+		copy->label.field = batch_text(batch, record->label.field);
+		copy->label.text = batch_text(batch, record->label.text);
+		break;
+	case RECORD_SPAN_EDGE:
+		copy->span.name = batch_text(batch, record->span.name);
+		copy->span.track = batch_text(batch, record->span.track);
+		break;
+	case RECORD_COUNTER:
+		copy->counter.name = batch_text(batch, record->counter.name);
+		copy->counter.unit = batch_text(batch, record->counter.unit);
+		break;
 	case RECORD_FORK:
 	case RECORD_EXIT:
-	case RECORD_SWITCH_IN:
+	case RECORD_SWITCH:
+	case RECORD_WAKEUP:
+	case RECORD_LOSS:
 		break;
 	}
 	return NULL;

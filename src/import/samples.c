@@ -125,6 +125,17 @@ static struct error *store_event(struct samples *samples, struct batch_entry *en
 	return NULL;
 }
 
+static void store_label(struct samples *samples, const struct label_record *label)
+{
+	struct catalog *catalog = samples->catalog;
+	vec_push(&catalog->labels,
+		 (struct label){ .run = last_id(&catalog->runs),
+				 .event = samples->capture_events.items[label->event].id,
+				 .field = catalog_text(catalog, label->field),
+				 .value = label->value,
+				 .text = catalog_text(catalog, label->text) });
+}
+
 struct error *samples_accept(struct samples *samples, struct batch_entry *entry)
 {
 	const struct record *record = &entry->record;
@@ -132,6 +143,8 @@ struct error *samples_accept(struct samples *samples, struct batch_entry *entry)
 		return store_sample(samples, entry);
 	if (record->type == RECORD_EVENT)
 		return store_event(samples, entry);
+	if (record->type == RECORD_LABEL)
+		store_label(samples, &record->label);
 	if (record->type == RECORD_NOTE)
 		catalog_add_note(samples->catalog,
 				 (struct note){ .run = last_id(&samples->catalog->runs),

@@ -16,6 +16,7 @@ struct run {
 	int64_t recorded_at;          /* when the capture was last written, in Unix nanoseconds */
 	int64_t first_sample, last_sample;
 	bool in_time_order; /* the samples of its recorded events have ids in time order */
+	const char *import_arguments; /* of run 1, for advice: see query/remedy.h. May be NULL. */
 };
 
 struct fact {
@@ -54,6 +55,15 @@ struct field {
 	uint32_t event;
 	const char *name;
 	enum field_type type;
+};
+
+/* The kernel's words for a value that a field had: GFP_KERNEL for 3264. Kernels differ, so each
+ * run has its own. */
+struct label {
+	uint32_t run, event;
+	const char *field;
+	uint64_t value;
+	const char *text;
 };
 
 /* One program in one process: fork and exec each start a new row. */
@@ -156,6 +166,7 @@ struct catalog {
 	VEC(struct event) events;
 	VEC(struct run_event) run_events;
 	VEC(struct field) fields;
+	VEC(struct label) labels;
 	VEC(struct process) processes;
 	VEC(struct thread) threads;
 	VEC(struct dso) dsos;

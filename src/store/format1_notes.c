@@ -65,6 +65,8 @@ static const char *subject_of(struct catalog *catalog, const struct note *note)
 void format1_identify_notes(struct catalog *catalog)
 {
 	each_row(note, &catalog->notes) {
+		if (note->id != NOTE_UNRECOGNISED)
+			continue;
 		note->id = id_of(note);
 		note->subject = subject_of(catalog, note);
 	}

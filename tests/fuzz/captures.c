@@ -14,6 +14,7 @@
 #include "formats/text/folded.h"
 #include "formats/text/ftrace.h"
 #include "formats/text/script.h"
+#include "formats/translator.h"
 #include "import/importer.h"
 
 static void check_fields(const struct field_value *fields, size_t count)
@@ -22,12 +23,14 @@ static void check_fields(const struct field_value *fields, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		assert(fields[i].name && fields[i].type <= FIELD_BYTES);
 		touch_text(fields[i].name);
+		touch_text(fields[i].label);
 		touch(fields[i].data.data, fields[i].data.size);
 	}
 }
 
 static void check_sample(const struct sample_record *sample, size_t events)
 {
+	assert(!sample->is_notice && sample->context <= CONTEXT_HARDIRQ);
 	assert(sample->event < events && sample->depth <= MAX_STACK_DEPTH);
 	assert(isfinite(sample->count) && sample->count >= 0);
 	assert(isfinite(sample->weight) && sample->weight >= 0);
@@ -53,6 +56,11 @@ static void check_name(const char *name)
 {
 	assert(name);
 	touch_text(name);
+}
+
+static void check_task(const struct named_task *task)
+{
+	assert(task->kernel_tid >= NO_ID && memchr(task->comm, '\0', sizeof(task->comm)));
 }
 
 static struct error *check_record(void *context, const struct record *record)
@@ -93,6 +101,29 @@ static struct error *check_record(void *context, const struct record *record)
 	case RECORD_SAMPLE:
 		check_sample(&record->sample, *events);
 		break;
+	case RECORD_LABEL:
+		assert(record->label.event < *events);
+		check_name(record->label.field);
+		check_name(record->label.text);
+		break;
+	case RECORD_SWITCH:
+		assert(record->context_switch.state != THREAD_RUNNING);
+		check_task(&record->context_switch.next);
+		break;
+	case RECORD_WAKEUP:
+		assert(record->time != NO_TIME && record->wakeup.woken.kernel_tid > 0);
+		check_task(&record->wakeup.woken);
+		break;
+	case RECORD_SPAN_EDGE:
+		assert(record->time != NO_TIME && record->span.edge <= SPAN_INSTANT);
+		touch_text(record->span.name);
+		touch_text(record->span.track);
+		break;
+	case RECORD_COUNTER:
+		assert(record->time != NO_TIME && isfinite(record->counter.value));
+		check_name(record->counter.name);
+		touch_text(record->counter.unit);
+		break;
 	default:
 		break;
 	}
@@ -107,10 +138,12 @@ static void read_as(struct bytes bytes, bool (*recognise)(struct bytes),
 		return;
 	SCOPED(input_close_at) struct input *input = NULL;
 	size_t events = 0;
+	struct record_sink checker = { .accept = check_record, .context = &events };
+	SCOPED(translator_free) struct translator translator = { .sink = &checker };
+	struct record_sink sink = translator_sink(&translator);
 	struct error *error = input_open_memory(bytes, &input);
 	if (!error)
-		error = read(input, &(struct read_options){ 0 },
-			     &(struct record_sink){ check_record, &events });
+		error = read(input, &(struct read_options){ 0 }, &sink);
 	assert(!error || *error->message);
 	error_free(error);
 }
@@ -161,7 +194,7 @@ void fuzz_tracing(struct bytes input)
 	vec_each(tracepoint, &tracing.tracepoints) {
 		struct field_value values[MAX_FIELDS];
 		assert(tracing_find(&tracing, (*tracepoint)->id));
-		check_fields(values, tracepoint_decode(*tracepoint, raw, values));
+		check_fields(values, tracepoint_decode(&tracing, *tracepoint, raw, values));
 	}
 }
 

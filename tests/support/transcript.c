@@ -9,6 +9,7 @@ struct transcript {
 	struct buffer text;
 	struct strpool names;
 	VEC(const char *) events;
+	bool only_timed; /* the records after RECORD_SAMPLE, and labels, in place of the others */
 };
 
 static void write_task(struct buffer *out, const struct record *record)
@@ -66,15 +67,75 @@ static void write_sample(struct transcript *transcript, const struct record *rec
 		write_field(out, &sample->fields[i]);
 }
 
+static void write_switch(struct buffer *out, const struct switch_record *change)
+{
+	static const char *const kinds[] = { "in", "out", "traced", "sampled" };
+	static const char *const states[] = { "", " running", " R", " S", " D" };
+	buffer_printf(out, " [%d] switch %s%s", change->cpu, kinds[change->kind],
+		      change->is_last ? " dead" : states[change->state]);
+	if (change->kind >= SWITCH_TRACED)
+		buffer_printf(out, " %d to %d '%s'", change->origin.kernel_tid,
+			      change->next.kernel_tid, change->next.comm);
+}
+
+static void write_span(struct buffer *out, const struct span_record *span)
+{
+	static const char *const edges[] = { "begin", "end", "instant" };
+	static const char *const sources[] = { "marker", "syscall", "irq", "softirq" };
+	buffer_printf(out, " [%d] %s %s", span->cpu, edges[span->edge], sources[span->source]);
+	if (span->process != NO_ID)
+		buffer_printf(out, " of %d", span->process);
+	if (span->track)
+		buffer_printf(out, " on '%s'", span->track);
+	if (span->name)
+		buffer_printf(out, " '%s'", span->name);
+	if (span->key || span->is_asynchronous)
+		buffer_printf(out, " %s %" PRId64, span->is_asynchronous ? "cookie" : "number",
+			      (int64_t)span->key);
+}
+
+static void write_timed(struct buffer *out, const struct record *record)
+{
+	static const char *const wakeups[] = { "waking", "woke", "started" };
+	if (record->type == RECORD_LABEL) {
+		buffer_printf(out, "%s %" PRIu64 " is %s", record->label.field, record->label.value,
+			      record->label.text);
+		return;
+	}
+	buffer_puts(out, "-");
+	write_task(out, record);
+	if (record->type == RECORD_SWITCH)
+		write_switch(out, &record->context_switch);
+	else if (record->type == RECORD_WAKEUP)
+		buffer_printf(out, " [%d] %s %d '%s' in %s", record->wakeup.cpu,
+			      wakeups[record->wakeup.kind], record->wakeup.woken.kernel_tid,
+			      record->wakeup.woken.comm, cpu_context_names[record->wakeup.context]);
+	else if (record->type == RECORD_SPAN_EDGE)
+		write_span(out, &record->span);
+	else if (record->type == RECORD_COUNTER)
+		buffer_printf(out, " '%s' of %s %d = %.15g%s", record->counter.name,
+			      record->counter.scope == COUNTER_OF_CPU ? "cpu" : "process",
+			      record->counter.instance, record->counter.value,
+			      record->counter.unit ? record->counter.unit : "");
+	else
+		buffer_printf(out, " [%d] loss", record->loss.cpu);
+}
+
 static struct error *write_record(void *context, const struct record *record)
 {
 	static const char *const changes[] = { [RECORD_COMM] = "comm",
 					       [RECORD_FORK] = "fork",
 					       [RECORD_EXIT] = "exit",
-					       [RECORD_SWITCH_IN] = "switch" };
+					       [RECORD_SWITCH] = "switch" };
 	struct transcript *transcript = context;
 	struct buffer *out = &transcript->text;
-	if (record->type == RECORD_SAMPLE) {
+	bool is_timed = record->type > RECORD_SAMPLE || record->type == RECORD_LABEL;
+	bool resumes = record->type == RECORD_SWITCH && record->context_switch.kind == SWITCH_IN;
+	if (is_timed != transcript->only_timed && !resumes)
+		return NULL;
+	if (transcript->only_timed) {
+		write_timed(out, record);
+	} else if (record->type == RECORD_SAMPLE) {
 		write_sample(transcript, record);
 	} else if (record->type == RECORD_NOTE) {
 		buffer_printf(out, "%s: %s", note_kind_names[note_kind_of(record->note.id)],
@@ -95,11 +156,11 @@ static struct error *write_record(void *context, const struct record *record)
 	return NULL;
 }
 
-static struct error *transcribe(struct bytes bytes, struct buffer *out)
+static struct error *transcribe(struct bytes bytes, bool only_timed, struct buffer *out)
 {
 	SCOPED(input_close_at) struct input *input = NULL;
 	TRY(input_open_memory(bytes, &input));
-	struct transcript transcript = { 0 };
+	struct transcript transcript = { .only_timed = only_timed };
 	struct error *error = read_capture(input, &(struct read_options){ 0 },
 					   &(struct record_sink){ write_record, &transcript });
 	*out = transcript.text;
@@ -111,7 +172,7 @@ static struct error *transcribe(struct bytes bytes, struct buffer *out)
 void assert_bytes_read_as(struct bytes bytes, const char *wanted)
 {
 	SCOPED(vec_free) struct buffer got = { 0 };
-	assert_ok(transcribe(bytes, &got));
+	assert_ok(transcribe(bytes, false, &got));
 	assert_string_equal(buffer_text(&got), wanted);
 }
 
@@ -120,8 +181,15 @@ void assert_text_reads_as(const char *text, const char *wanted)
 	assert_bytes_read_as((struct bytes){ (const uint8_t *)text, strlen(text) }, wanted);
 }
 
+void assert_bytes_mean(struct bytes bytes, const char *wanted)
+{
+	SCOPED(vec_free) struct buffer got = { 0 };
+	assert_ok(transcribe(bytes, true, &got));
+	assert_string_equal(buffer_text(&got), wanted);
+}
+
 void assert_bytes_refused(struct bytes bytes, const char *part)
 {
 	SCOPED(vec_free) struct buffer got = { 0 };
-	assert_fails(transcribe(bytes, &got), part);
+	assert_fails(transcribe(bytes, false, &got), part);
 }

@@ -14,6 +14,8 @@
  * without whatever is unknown. A frame is "function[inlined] path kind file:line".
  */
 void assert_bytes_read_as(struct bytes bytes, const char *wanted);
+/* The same for only the switches, wakeups, span edges, counter values, losses and labels. */
+void assert_bytes_mean(struct bytes bytes, const char *wanted);
 void assert_text_reads_as(const char *text, const char *wanted);
 /* Expects an error whose message holds `part`. */
 void assert_bytes_refused(struct bytes bytes, const char *part);

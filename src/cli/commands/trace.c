@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/query.h"
 #include "query/event_sets.h"
+#include "query/labels.h"
 #include "query/top.h"
 #include "views/trace/sample_values.h"
 
@@ -29,6 +30,7 @@ struct tracer {
 	bool has_more;
 	VEC(uint32_t) first_fields, next_fields; /* each event's fields, as a list */
 	VEC(struct value) fields;
+	struct labels labels;
 	struct arena arena;
 };
 
@@ -40,6 +42,13 @@ static struct value fields_of(struct tracer *tracer, const struct sample *sample
 	     id = tracer->next_fields.items[id]) {
 		struct value value = field_value_of(&tracer->arena, catalog, id,
 						    &sample->fields[id], tracer->is_for_people);
+		const char *label =
+			tracer->is_for_people && sample->fields[id].kind == READING_NUMBER
+				? labels_find(&tracer->labels, catalog, sample->run, id,
+					      (uint64_t)sample->fields[id].number)
+				: NULL;
+		if (label)
+			value = text_value(label);
 		if (value.kind != VALUE_NULL)
 			vec_push(&tracer->fields, keyed(catalog->fields.items[id].name, value));
 	}
@@ -115,6 +124,7 @@ static void tracer_free(struct tracer *tracer)
 	vec_free(&tracer->first_fields);
 	vec_free(&tracer->next_fields);
 	vec_free(&tracer->fields);
+	labels_free(&tracer->labels);
 	arena_free(&tracer->arena);
 }
 
@@ -138,6 +148,7 @@ static struct error *put_trace(struct tracer *tracer, const bool *events)
 	SCOPED(warnings_free) struct warnings warnings = { 0 };
 	SCOPED(free_at) bool *fields = xcalloc(catalog->fields.count, sizeof(*fields));
 	link_fields(tracer, fields);
+	labels_init(&tracer->labels, catalog);
 	warn_of_losses(&warnings, catalog, tracer->selection->filter.run, 0);
 	put_warnings(tracer->output, &warnings);
 

@@ -117,7 +117,9 @@ struct error *off_cpu_accept(struct off_cpu *off_cpu, const struct batch_entry *
 	}
 	if (record->type == RECORD_SAMPLE)
 		return accept_sample(off_cpu, entry, wait);
-	return record->type == RECORD_SWITCH_IN ? end_wait(off_cpu, wait, record->time) : NULL;
+	return record->type == RECORD_SWITCH && record->context_switch.kind == SWITCH_IN
+		       ? end_wait(off_cpu, wait, record->time)
+		       : NULL;
 }
 
 void off_cpu_end_run(const struct off_cpu *off_cpu)

@@ -1,0 +1,315 @@
+#include "formats/translator.h"
+
+#include "base/bounds.h"
+#include "base/text.h"
+#include "formats/atrace.h"
+#include "formats/text/str.h"
+
+/* A tracepoint's sample, and the record that is being made from it. */
+struct translation {
+	const struct translated_event *event;
+	const struct sample_record *sample;
+	struct record out;
+	char *name; /* owned, for `out` to point to */
+};
+
+struct rule {
+	const char *name; /* without its system; one that ends in "_" is a prefix */
+	/* False if the sample lacks what the record needs. */
+	bool (*translate)(struct translation *translation);
+	int variant;
+};
+
+struct translated_event {
+	const struct rule *rule; /* or NULL */
+	const char *suffix;      /* what follows the rule's prefix */
+	bool is_thinned;
+};
+
+static const struct field_value *find_field(const struct translation *t, const char *name)
+{
+	for (size_t i = 0; i < t->sample->field_count; i++) {
+		if (text_equal(t->sample->fields[i].name, name))
+			return &t->sample->fields[i];
+	}
+	return NULL;
+}
+
+static bool number_field(const struct translation *t, const char *name, uint64_t *out)
+{
+	const struct field_value *field = find_field(t, name);
+	if (!field || field->data.data)
+		return false;
+	*out = field->number;
+	return true;
+}
+
+static int32_t id_field(const struct translation *t, const char *name)
+{
+	uint64_t id;
+	return number_field(t, name, &id) && id <= INT32_MAX ? (int32_t)id : NO_ID;
+}
+
+/* Empty if there is none. */
+static struct str text_field(const struct translation *t, const char *name)
+{
+	const struct field_value *field = find_field(t, name);
+	return field && field->data.data ? str_over(field->data)
+					 : str_of(field && field->label ? field->label : "");
+}
+
+static struct named_task task_in_fields(const struct translation *t, const char *id,
+					const char *comm)
+{
+	struct named_task task = { .kernel_tid = id_field(t, id) };
+	struct str name = text_field(t, comm);
+	memcpy(task.comm, name.at, MIN(str_size(name), sizeof(task.comm) - 1));
+	return task;
+}
+
+static struct tracepoint_origin origin_of(const struct translation *t)
+{
+	return (struct tracepoint_origin){ .kernel_tid = t->sample->has_kernel_tid
+								 ? t->sample->kernel_tid
+								 : NO_ID,
+					   .late_stack = t->sample->late_stack };
+}
+
+/* Without the format's letters, only the bits that have never moved can be read. */
+static const char *state_letters(uint64_t bits)
+{
+	enum { UNINTERRUPTIBLE = 2, DEAD = 0x30, LOW_BITS = 0xff, NO_LOAD = 0x400 };
+	if (!(bits & LOW_BITS))
+		return "R";
+	if (bits & DEAD)
+		return "X";
+	return bits & UNINTERRUPTIBLE && !(bits & NO_LOAD) ? "D" : "S";
+}
+
+static void read_previous_state(const struct translation *t, struct switch_record *out)
+{
+	struct str letters = text_field(t, "prev_state");
+	uint64_t bits;
+	if (str_empty(letters) && number_field(t, "prev_state", &bits))
+		letters = str_of(state_letters(bits));
+	if (str_empty(letters))
+		return;
+	out->is_last = strchr("XZx", *letters.at);
+	/* Old kernels keep the state that a preempted task was about to sleep in, as in "S+". An
+	 * idle kernel thread is "I", or "D|N" before Linux 4.14. */
+	if (*letters.at == 'R' || str_ends(letters, "+"))
+		out->state = THREAD_RUNNABLE;
+	else if (*letters.at == 'D' && !str_first(letters, 'N'))
+		out->state = THREAD_UNINTERRUPTIBLE;
+	else
+		out->state = THREAD_SLEEPING;
+}
+
+/* Even with no fields, the sample says that its thread left the CPU. */
+static bool translate_switch(struct translation *t)
+{
+	t->out.type = RECORD_SWITCH;
+	t->out.context_switch = (struct switch_record){
+		.kind = t->event->is_thinned || t->sample->weight > 1 ? SWITCH_SAMPLED
+								      : SWITCH_TRACED,
+		.cpu = t->sample->cpu,
+		.origin = origin_of(t),
+		.next = task_in_fields(t, "next_pid", "next_comm"),
+	};
+	int32_t previous = id_field(t, "prev_pid");
+	if (previous != NO_ID)
+		t->out.context_switch.origin.kernel_tid = previous;
+	read_previous_state(t, &t->out.context_switch);
+	return true;
+}
+
+static bool translate_wakeup(struct translation *t)
+{
+	t->out.type = RECORD_WAKEUP;
+	t->out.wakeup = (struct wakeup_record){ .kind = (enum wakeup_kind)t->event->rule->variant,
+						.cpu = t->sample->cpu,
+						.context = t->sample->context,
+						.origin = origin_of(t),
+						.woken = task_in_fields(t, "pid", "comm") };
+	/* Old kernels also trace the attempts on a task that is awake. */
+	return t->out.wakeup.woken.kernel_tid > 0 && id_field(t, "success") != 0;
+}
+
+static struct span_record *start_span(struct translation *t, enum span_source source)
+{
+	t->out.type = RECORD_SPAN_EDGE;
+	t->out.span = (struct span_record){ .edge = (enum span_edge)t->event->rule->variant,
+					    .source = source,
+					    .cpu = t->sample->cpu,
+					    .process = NO_ID };
+	return &t->out.span;
+}
+
+static bool translate_named_syscall(struct translation *t)
+{
+	start_span(t, SPAN_SYSCALL)->name = t->event->suffix;
+	return true;
+}
+
+/* Text has "NR 0 (3, 7ffd, 10, 0, 0, 0)" and "NR 0 = 16". */
+static bool translate_raw_syscall(struct translation *t)
+{
+	struct span_record *span = start_span(t, SPAN_SYSCALL);
+	struct str text = text_field(t, "message");
+	/* The return from sigreturn has the number -1. */
+	return number_field(t, "id", &span->key) ||
+	       (str_take(&text, "NR ") && (str_take_decimal(&text, &span->key) ||
+					   (str_take(&text, "-1 ") && (span->key = UINT64_MAX))));
+}
+
+static bool translate_irq(struct translation *t)
+{
+	struct span_record *span = start_span(t, SPAN_IRQ);
+	struct str name = text_field(t, "name");
+	if (!str_empty(name))
+		span->name = t->name = xstrndup(name.at, str_size(name));
+	return number_field(t, "irq", &span->key);
+}
+
+static bool translate_softirq(struct translation *t)
+{
+	static const char *const vectors[] = { "HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+					       "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+	struct span_record *span = start_span(t, SPAN_SOFTIRQ);
+	if (!number_field(t, "vec", &span->key))
+		return false;
+	span->name = span->key < COUNT_OF(vectors) ? vectors[span->key] : NULL;
+	return true;
+}
+
+static bool translate_frequency(struct translation *t)
+{
+	uint64_t kilohertz = 0;
+	bool has_value = number_field(t, "state", &kilohertz);
+	t->out.type = RECORD_COUNTER;
+	t->out.counter = (struct counter_record){ .name = t->event->rule->name,
+						  .unit = "kHz",
+						  .scope = COUNTER_OF_CPU,
+						  .instance = id_field(t, "cpu_id"),
+						  .value = (double)kilohertz };
+	return has_value && t->out.counter.instance != NO_ID;
+}
+
+static bool translate_marker(struct translation *t)
+{
+	struct str text = text_field(t, "buf");
+	if (str_empty(text))
+		text = text_field(t, "message");
+	/* trace-cmd prints the function that wrote the text before it. */
+	str_take(&text, "tracing_mark_write: ");
+	return atrace_parse(text, t->sample->cpu, &t->out, &t->name);
+}
+
+static const struct rule rules[] = {
+	{ "sched_switch", translate_switch },
+	{ "sched_waking", translate_wakeup, WAKEUP_BEGUN },
+	{ "sched_wakeup", translate_wakeup, WAKEUP_DONE },
+	{ "sched_wakeup_new", translate_wakeup, WAKEUP_OF_NEW_TASK },
+	{ "sys_enter", translate_raw_syscall, SPAN_BEGIN },
+	{ "sys_exit", translate_raw_syscall, SPAN_END },
+	{ "sys_enter_", translate_named_syscall, SPAN_BEGIN },
+	{ "sys_exit_", translate_named_syscall, SPAN_END },
+	{ "irq_handler_entry", translate_irq, SPAN_BEGIN },
+	{ "irq_handler_exit", translate_irq, SPAN_END },
+	{ "softirq_entry", translate_softirq, SPAN_BEGIN },
+	{ "softirq_exit", translate_softirq, SPAN_END },
+	{ "cpu_frequency", translate_frequency },
+	{ "tracing_mark_write", translate_marker },
+	{ "print", translate_marker },
+	{ "0", translate_marker }, /* as kernels before 3.2 print a marker's event */
+};
+
+/* "sched:sched_switch/period=1/", "sched:sched_switch:k" and "sched_switch" are one tracepoint. */
+static struct str tracepoint_name(const char *event)
+{
+	struct str name = { event, event + strcspn(event, "/") };
+	const char *colon = str_first(name, ':');
+	if (colon)
+		name.at = colon + 1;
+	colon = str_first(name, ':');
+	return (struct str){ name.at, colon ? colon : name.end };
+}
+
+static void add_event(struct translator *translator, const struct event_record *record)
+{
+	struct translated_event event = { .is_thinned = record->period > 1 };
+	for (size_t i = 0; !record->derived && !event.rule && i < COUNT_OF(rules); i++) {
+		struct str rest = tracepoint_name(record->name);
+		if (str_take(&rest, rules[i].name) &&
+		    str_empty(rest) != text_ends_with(rules[i].name, "_")) {
+			event.rule = &rules[i];
+			event.suffix = str_copy(&translator->names, rest);
+		}
+	}
+	vec_push(&translator->events, event);
+}
+
+static struct error *deliver_labels(struct translator *translator,
+				    const struct sample_record *sample)
+{
+	for (size_t i = 0; i < sample->field_count; i++) {
+		const struct field_value *field = &sample->fields[i];
+		if (!field->label)
+			continue;
+		uint32_t *is_known = idmap_at(&translator->labelled, field->number,
+					      sample->event * MAX_FIELDS + (uint32_t)i);
+		if (*is_known)
+			continue;
+		*is_known = true;
+		struct label_record label = { .event = sample->event,
+					      .field = field->name,
+					      .value = field->number,
+					      .text = field->label };
+		TRY(sink_emit(translator->sink,
+			      &(struct record){ .type = RECORD_LABEL, .label = label }));
+	}
+	return NULL;
+}
+
+static struct error *translate(const struct translator *translator, const struct record *record)
+{
+	const struct translated_event *event = &translator->events.items[record->sample.event];
+	if (!event->rule || record->time == NO_TIME)
+		return NULL;
+	struct translation t = {
+		.event = event,
+		.sample = &record->sample,
+		.out = { .time = record->time, .pid = record->pid, .tid = record->tid }
+	};
+	struct error *error =
+		event->rule->translate(&t) ? sink_emit(translator->sink, &t.out) : NULL;
+	free(t.name);
+	return error;
+}
+
+static struct error *accept_record(void *context, const struct record *record)
+{
+	struct translator *translator = context;
+	if (record->type == RECORD_SAMPLE && record->sample.is_notice)
+		return translate(translator, record);
+	TRY(sink_emit(translator->sink, record));
+	if (record->type == RECORD_EVENT)
+		add_event(translator, &record->event);
+	if (record->type != RECORD_SAMPLE)
+		return NULL;
+	if (!record->sample.late_stack)
+		TRY(translate(translator, record));
+	return deliver_labels(translator, &record->sample);
+}
+
+struct record_sink translator_sink(struct translator *translator)
+{
+	return (struct record_sink){ .accept = accept_record, .context = translator };
+}
+
+void translator_free(struct translator *translator)
+{
+	vec_free(&translator->events);
+	idmap_free(&translator->labelled);
+	arena_free(&translator->names);
+}

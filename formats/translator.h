@@ -1,0 +1,23 @@
+/*
+ * The one place that knows what tracepoints mean. It stands between a reader and its sink, passes
+ * every record on, and follows a tracepoint's sample with the switch, wakeup, span edge or counter
+ * value that it stands for. A reader of a trace format thus only has to yield samples with fields.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/idmap.h"
+#include "base/vec.h"
+#include "formats/record.h"
+
+/* Starts as all zeroes but for `sink`. */
+struct translator {
+	const struct record_sink *sink;
+	VEC(struct translated_event) events;
+	struct idmap labelled; /* the values whose label has been delivered */
+	struct arena names;
+};
+
+/* What the reader is to deliver to. */
+struct record_sink translator_sink(struct translator *translator);
+void translator_free(struct translator *translator);

@@ -1,0 +1,5 @@
+#include "base/scheduling.h"
+
+#include <stddef.h>
+
+const char *const cpu_context_names[] = { "unknown", "task", "softirq", "hardirq", NULL };
