@@ -1,5 +1,7 @@
 #include "statistics/cost_matrix.h"
 
+const char *const side_names[] = { "before", "after" };
+
 void cost_matrix_add(struct cost_matrix *matrix, enum side side, struct observation cell)
 {
 	if (cell.weight != 0 || cell.squares != 0)

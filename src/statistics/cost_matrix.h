@@ -8,6 +8,8 @@
 
 enum side { BEFORE, AFTER, SIDE_COUNT };
 
+extern const char *const side_names[];
+
 #define each_side(side) for (enum side side = BEFORE; (side) < SIDE_COUNT; (side)++)
 
 static inline enum side other_side(enum side side)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 
 load common
+load diff
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -14,41 +15,6 @@ setup_file() {
 pair() {
 	cp "$BATS_FILE_TMPDIR/$1-1.db" before.db
 	cp "$BATS_FILE_TMPDIR/$1-2.db" after.db
-}
-
-# findings ARGUMENT...: "name verdict" for each slower or faster row.
-findings() {
-	json '[.rows[] | select(.verdict == "slower" or .verdict == "faster") |
-		"\(.function // .thread // .process // .dso) \(.verdict)"] | join(", ")' diff "$@"
-}
-
-# row FUNCTION FILTER ARGUMENT...
-row() {
-	local name=$1 filter=$2
-	shift 2
-	json ".rows[] | select(.function == \"$name\") | $filter" diff "$@"
-}
-
-# runs DB STACK=COUNT...: five folded runs, whose counts stray by up to 2% and average to COUNT.
-runs() {
-	local database=$1 run
-	shift
-	for run in 0 1 2 3 4; do
-		printf '%s\n' "$@" | awk -F= -v run="$run" \
-			'{ printf "%s %.0f\n", $1, $2 * (0.98 + (run + NR) % 5 / 100) }' >"$database.$run"
-	done
-	pdb import "$database".[0-4] -o "$database" 2>/dev/null
-}
-
-# script FILE COMM PID FUNCTION@BINARY=SAMPLES...: `perf script` text, with no stacks.
-script() {
-	local file=$1 comm=$2 pid=$3
-	shift 3
-	printf '%s\n' "$@" | awk -F'[@=]' -v comm="$comm" -v pid="$pid" '{
-		for (i = 0; i < $3; i++)
-			printf "%s %d %.6f: 1000000 cpu-clock: %x %s (%s)\n",
-				comm, pid, pid + ++n / 1000, 4096 * NR, $1, $2
-	}' >"$file"
 }
 
 @test "the two changed functions are found, across a renamed executable, and no others" {
@@ -128,6 +94,8 @@ script() {
 	runs before.db 'main;work=90000' 'main;rest=50000'
 	runs after.db 'main;wrapper;work=90100' 'main;rest=50000'
 	run -0 pdb diff before.db after.db --fail-above 5
+	lacks "$(tail -n +2 <<<"$output")" slower
+	equal "$(row wrapper '[.presence, .total_after, .total_verdict]' before.db after.db)" '["new",90100,"unsure"]'
 }
 
 @test "repeated runs give verdicts from their own variance, and costs per run" {
@@ -194,6 +162,7 @@ script() {
 	for option in --normalize --noise=0 --min-change=0; do
 		equal "$(findings before.db after.txt $option --flame out.svg)" ""
 		equal "$(findings zero.txt after.txt $option --flame out.svg)" ""
+		equal "$(row c .change before.db after.txt $option)" 0
 	done
 }
 

@@ -12,7 +12,7 @@ script() {
 	shift
 	printf '%s\n' "$@" | awk -v start="$((++STARTS))" '{
 		for (i = 0; i < $3; i++)
-			printf "app 1 %.6f: 1000 %s: %x %s (/app)\n", start + ++n / 1000, $1, 4096 * NR, $2
+			printf "app 1 %.6f: 1000 %s: %16x %s (/app)\n", start + ++n / 1000, $1, 4096 * NR, $2
 	}' >"$file"
 }
 

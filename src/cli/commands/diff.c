@@ -9,7 +9,7 @@
 
 #define DEFAULT_ROWS 10
 #define MOST_DEFAULT_ROWS 50
-#define CALLER_ROWS 10
+#define OTHER_FINDINGS 10
 
 static const struct option by_option = {
 	.name = "by",
@@ -27,7 +27,7 @@ static const struct option fail_above_option = {
 	.name = "fail-above",
 	.type = OPTION_NUMBER,
 	.placeholder = "PERCENT",
-	.help = "exit with status 3 if the whole, or a row, is slower by this much",
+	.help = "exit with 3 if the whole or a row is slower by this much, with 1 if pdb cannot tell",
 };
 static const struct option flame_option = {
 	.name = "flame",
@@ -115,7 +115,8 @@ static void put_rows(struct output *output, const struct diff *diff,
 	remark_on_hidden_rows(output, shown, count);
 }
 
-static struct error *put_tables(struct diff *diff, const struct arguments *arguments)
+static struct error *put_tables(struct diff *diff, const struct diff_gate *gate,
+				const struct arguments *arguments)
 {
 	bool by_total = option_choice(arguments, &sort_option, 0);
 	SCOPED(destination_close) struct destination destination = { 0 };
@@ -124,41 +125,24 @@ static struct error *put_tables(struct diff *diff, const struct arguments *argum
 	SCOPED(free_at) char *filters =
 		filter_describe(&diff->sides[AFTER].profile->selection.filter);
 	put_diff_heading(output, diff, filters, by_total);
+	if (gate)
+		put_diff_gate(output, gate);
 
 	diff_sort(diff, by_total);
 	put_rows(output, diff, arguments, by_total);
-	if (!by_total) {
-		diff_sort(diff, true);
-		put_diff_callers(output, diff, rows_to_show(arguments, SIZE_MAX, CALLER_ROWS));
-	}
+	diff_sort(diff, !by_total);
+	put_diff_other_findings(output, diff, rows_to_show(arguments, SIZE_MAX, OTHER_FINDINGS),
+				by_total);
 	put_diff_footing(output, diff);
 	return destination_finish(&destination);
 }
 
-/* If nothing rose by that much, no statistics are needed. */
-static bool is_plainly_within(const struct diff *diff, double size)
+static struct error *error_of_gate(const struct diff_gate *gate)
 {
-	vec_each(row, &diff->rows) {
-		const double *costs = diff->options.normalize ? row->self.shares : row->self.costs;
-		if (costs[AFTER] > costs[BEFORE] * (1 + size))
-			return false;
-	}
-	return diff->overall.costs[BEFORE] != 0 && diff->overall.costs[AFTER] != 0;
-}
-
-static struct error *check_gate(const struct diff *diff, double percent)
-{
-	if (diff->basis == BASIS_NONE && !is_plainly_within(diff, percent / 100))
-		return error_new("there are no verdicts, so --fail-above cannot tell");
-	struct regression worst = diff_find_regression(diff, percent / 100);
-	if (!worst.measure)
-		return NULL;
-	SCOPED(free_at) char *name =
-		worst.row ? describe_diff_row(diff, worst.row) : xstrdup("overall");
-	SCOPED(free_at) char *text = describe_measure(diff, worst.measure, diff->options.normalize);
-	return error_of_kind(ERROR_THRESHOLD, "over --fail-above %g%%: %s%s: %s", percent, name,
-			     worst.row && worst.measure == &worst.row->total ? " with callees" : "",
-			     text);
+	if (gate->result == GATE_FAILED)
+		return error_of_kind(ERROR_THRESHOLD, "over --fail-above %g%%: %s",
+				     100 * gate->threshold, gate->reason);
+	return gate->reason ? error_new("--fail-above cannot tell: %s", gate->reason) : NULL;
 }
 
 static struct error *run(const struct arguments *arguments)
@@ -171,11 +155,14 @@ static struct error *run(const struct arguments *arguments)
 	TRY(compare(&comparison, arguments));
 	if (option_given(arguments, &flame_option))
 		TRY(draw_flame(&comparison, arguments));
+	bool has_gate = option_given(arguments, &fail_above_option);
+	SCOPED(diff_gate_free) struct diff_gate gate = { 0 };
+	if (has_gate)
+		gate = diff_gate_check(&comparison.diff,
+				       option_number(arguments, &fail_above_option, 0) / 100);
 	if (!flame_displaces_tables(arguments, &flame_option))
-		TRY(put_tables(&comparison.diff, arguments));
-	if (!option_given(arguments, &fail_above_option))
-		return NULL;
-	return check_gate(&comparison.diff, option_number(arguments, &fail_above_option, 0));
+		TRY(put_tables(&comparison.diff, has_gate ? &gate : NULL, arguments));
+	return error_of_gate(&gate);
 }
 
 const struct command diff_command = {

@@ -4,6 +4,7 @@
 
 #include "views/diff/measure.h"
 #include "views/diff/rows.h"
+#include "views/diff/stacks.h"
 #include "views/diff/warnings.h"
 
 static struct judge_options judge_options_of(const struct diff *diff)
@@ -104,7 +105,9 @@ struct error *diff_build(struct diff *diff, const struct profile *before,
 	compare_overall(diff, &self);
 	diff_matrix_normalize(diff, &self);
 	diff_matrix_normalize(diff, &total);
+	diff_check_stack_breaks(diff);
 	compare_rows(diff, &self, &total);
+	diff_discount_frames(diff);
 	diff_check_result(diff, hidden);
 	diff_sort(diff, false);
 	return NULL;
@@ -114,13 +117,14 @@ void diff_free(struct diff *diff)
 {
 	each_side(side)
 		diff_side_free(&diff->sides[side]);
+	free(diff->doubt);
 	vec_free(&diff->rows);
 	warnings_free(&diff->warnings);
 	judge_free(&diff->judge);
 	match_free(&diff->match);
 }
 
-static double difference_of(const struct diff *diff, const struct diff_measure *measure)
+double diff_difference(const struct diff *diff, const struct diff_measure *measure)
 {
 	const double *values = diff_compared(diff, measure);
 	return fabs(values[AFTER] - values[BEFORE]);
@@ -160,34 +164,11 @@ void diff_sort(struct diff *diff, bool by_total)
 		const struct diff_measure *measure = diff_row_measure(row, by_total);
 		vec_push(&ranked,
 			 (struct ranked_row){ { verdict_is_finding(measure->change.verdict),
-						difference_of(diff, measure), measure->costs[AFTER],
-						row->total.costs[AFTER] },
+						diff_difference(diff, measure),
+						measure->costs[AFTER], row->total.costs[AFTER] },
 					      *row });
 	}
 	vec_sort(&ranked, compare_ranks);
 	for (size_t i = 0; i < ranked.count; i++)
 		diff->rows.items[i] = ranked.items[i].row;
-}
-
-static void consider(const struct diff *diff, struct regression *worst, struct regression next,
-		     double size)
-{
-	const struct change *change = &next.measure->change;
-	if (change->verdict == VERDICT_SLOWER && change->size >= size &&
-	    (!worst->measure ||
-	     difference_of(diff, next.measure) > difference_of(diff, worst->measure)))
-		*worst = next;
-}
-
-struct regression diff_find_regression(const struct diff *diff, double size)
-{
-	struct regression self = { 0 }, wider = { 0 };
-	consider(diff, &wider, (struct regression){ &diff->overall }, size);
-	vec_each(row, &diff->rows) {
-		consider(diff, &self, (struct regression){ &row->self, row }, size);
-		/* A new caller of old work has a new total, though nothing got slower. */
-		if (row->is_on[BEFORE])
-			consider(diff, &wider, (struct regression){ &row->total, row }, size);
-	}
-	return self.measure ? self : wider;
 }

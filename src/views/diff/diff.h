@@ -42,6 +42,7 @@ struct diff_side {
 	uint32_t *run_indexes; /* by id: its place in `runs` */
 	double *run_weights;   /* by place */
 	uint32_t *node_rows;   /* the row of each node of the view; NULL if rows are of tasks */
+	double lost_share;     /* of all that should have been recorded */
 	bool counts_unknown;
 	double least_period; /* what a sample weighs at least, if they are */
 };
@@ -60,6 +61,8 @@ struct diff {
 	const char *event; /* one name for both sides' */
 	enum unit unit;
 	enum diff_basis basis;
+	/* Why no gate can go by this comparison, and what to do about it; or NULL. */
+	char *doubt;
 	bool stacks_differ; /* they were recorded in different ways, so totals get no verdicts */
 	struct diff_measure overall; /* never of shares; it has no verdict when normalizing */
 	VEC(struct diff_row) rows;
@@ -96,10 +99,5 @@ static inline bool diff_measure_has_cost(const struct diff_measure *measure)
 /* Findings first, and the largest difference first among those and among the rest. */
 void diff_sort(struct diff *diff, bool by_total);
 
-/* The largest regression of at least `size`, which is overall if `row` is NULL. */
-struct regression {
-	const struct diff_measure *measure; /* NULL if there is none */
-	const struct diff_row *row;
-};
-
-struct regression diff_find_regression(const struct diff *diff, double size);
+/* How far apart the two sides are, in what the diff compares. */
+double diff_difference(const struct diff *diff, const struct diff_measure *measure);

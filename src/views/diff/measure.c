@@ -105,6 +105,15 @@ struct diff_measure diff_measure_of(const struct diff *diff, const struct cost_m
 	return measure;
 }
 
+void diff_add_doubt(struct diff *diff, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	if (!diff->doubt)
+		diff->doubt = xvasprintf(format, arguments);
+	va_end(arguments);
+}
+
 void withhold_verdict(struct change *change)
 {
 	*change = (struct change){ change->size, { NAN, NAN } };

@@ -24,5 +24,7 @@ struct change *diff_judge_rows(const struct diff *diff, const struct judge *judg
 /* For kernel code. Interrupts and preemption come and go with the machine's other work, and one
  * run a side cannot tell a small change from those. */
 void discount_background(const struct diff *diff, struct diff_measure *measure);
+/* Keeps the first reason why no gate can go by the diff. */
+void diff_add_doubt(struct diff *diff, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Leaves only the size. */
 void withhold_verdict(struct change *change);

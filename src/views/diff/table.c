@@ -178,22 +178,61 @@ void put_diff_rows(struct output *output, const struct diff *diff, size_t count,
 		  diff->rows.items, count, by_total);
 }
 
-void put_diff_callers(struct output *output, const struct diff *diff, size_t limit)
+/* The verdict on the cost that is not shown, if it says something else. */
+static enum verdict other_verdict(const struct diff_row *row, bool by_total)
 {
-	SCOPED(vec_free) VEC(struct diff_row) callers = { 0 };
+	enum verdict other = diff_row_measure(row, !by_total)->change.verdict;
+	return other != diff_row_measure(row, by_total)->change.verdict ? other : VERDICT_UNSURE;
+}
+
+void put_diff_other_findings(struct output *output, const struct diff *diff, size_t limit,
+			     bool by_total)
+{
+	SCOPED(vec_free) VEC(struct diff_row) rows = { 0 };
 	vec_each(row, &diff->rows) {
-		enum verdict verdict = row->total.change.verdict;
-		if (row->has_callees && verdict_is_finding(verdict) &&
-		    verdict != row->self.change.verdict)
-			vec_push(&callers, *row);
+		if (verdict_is_finding(other_verdict(row, by_total)))
+			vec_push(&rows, *row);
 	}
-	if (!callers.count)
+	if (!rows.count)
 		return;
-	put_table(output, diff, (struct table){ NULL, title_of(diff, true) }, callers.items,
-		  MIN(callers.count, limit), true);
-	if (callers.count > limit)
-		output_line(output, DIM, "%zu more; --sort total lists them.",
-			    callers.count - limit);
+	put_table(output, diff, (struct table){ .title = title_of(diff, !by_total) }, rows.items,
+		  MIN(rows.count, limit), !by_total);
+	if (rows.count > limit)
+		output_line(output, DIM, "%zu more; --sort %s lists them.", rows.count - limit,
+			    by_total ? "self" : "total");
+}
+
+void put_diff_gate(struct output *output, const struct diff_gate *gate)
+{
+	struct value members[] = {
+		keyed("threshold", percent_value(gate->threshold)),
+		keyed("result", text_value(gate_result_names[gate->result])),
+		keyed("reason", text_value(gate->reason)),
+	};
+	output_value(output, "gate", object_value(members, COUNT_OF(members)));
+}
+
+/* Every finding below is counted here. */
+static void put_counts(struct output *output, const struct diff *diff, bool by_total)
+{
+	size_t shown[VERDICT_FASTER + 1] = { 0 }, others[VERDICT_FASTER + 1] = { 0 };
+	vec_each(row, &diff->rows) {
+		const struct diff_measure *measure = diff_row_measure(row, by_total);
+		shown[measure->change.verdict] += diff_measure_has_cost(measure);
+		others[other_verdict(row, by_total)]++;
+	}
+	SCOPED(vec_free) struct buffer line = { 0 };
+	buffer_printf(&line, "%s: %zu slower, %zu faster, %zu same, %zu unsure", diff->event,
+		      shown[VERDICT_SLOWER], shown[VERDICT_FASTER], shown[VERDICT_SAME],
+		      shown[VERDICT_UNSURE]);
+	if (others[VERDICT_SLOWER] || others[VERDICT_FASTER])
+		buffer_printf(&line, "; %s, %zu slower, %zu faster",
+			      by_total ? "by own cost" : "with callees", others[VERDICT_SLOWER],
+			      others[VERDICT_FASTER]);
+	enum verdict overall = diff->overall.change.verdict;
+	if (verdict_is_finding(overall) && !shown[overall] && !others[overall])
+		buffer_printf(&line, "; the whole is %s", verdict_names[overall]);
+	output_line(output, BOLD, "%s", buffer_text(&line));
 }
 
 static void put_side(struct output *output, const struct diff *diff, enum side side)
@@ -210,8 +249,7 @@ static void put_side(struct output *output, const struct diff *diff, enum side s
 					 : number_value(diff_samples_per_run(diff, side))),
 		keyed("weight", number_value(diff->overall.costs[side])),
 	};
-	output_value(output, side == BEFORE ? "before" : "after",
-		     object_value(facts, COUNT_OF(facts)));
+	output_value(output, side_names[side], object_value(facts, COUNT_OF(facts)));
 }
 
 static void put_overall(struct output *output, const struct diff *diff)
@@ -230,16 +268,8 @@ void put_diff_heading(struct output *output, const struct diff *diff, const char
 {
 	static const char *const basis_names[] = { "runs", "assumed", "none", "identical" };
 	const struct match *match = &diff->match;
-	const char *event = diff->event;
-	size_t counts[VERDICT_FASTER + 1] = { 0 };
-	vec_each(row, &diff->rows) {
-		const struct diff_measure *measure = diff_row_measure(row, by_total);
-		counts[measure->change.verdict] += diff_measure_has_cost(measure);
-	}
-	output_line(output, BOLD, "%s: %zu slower, %zu faster, %zu same, %zu unsure", event,
-		    counts[VERDICT_SLOWER], counts[VERDICT_FASTER], counts[VERDICT_SAME],
-		    counts[VERDICT_UNSURE]);
-	output_value(output, "event", text_value(event));
+	put_counts(output, diff, by_total);
+	output_value(output, "event", text_value(diff->event));
 	output_value(output, "unit", text_value(unit_names[diff->unit]));
 	output_value(output, "normalized", bool_value(diff->options.normalize));
 	output_value(output, "min_change", percent_value(diff->options.min_change));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/output.h"
-#include "views/diff/diff.h"
+#include "views/diff/gate.h"
 
 /* `filters` is as the user typed them, or NULL. */
 void put_diff_heading(struct output *output, const struct diff *diff, const char *filters,
@@ -10,7 +10,11 @@ void put_diff_heading(struct output *output, const struct diff *diff, const char
 
 /* The first `count` rows. People see their self or their total cost; programs get both. */
 void put_diff_rows(struct output *output, const struct diff *diff, size_t count, bool by_total);
-/* For people only: the findings, at most `limit`, among the callers' totals. */
-void put_diff_callers(struct output *output, const struct diff *diff, size_t limit);
+/* For people only: the findings, at most `limit`, that those rows do not show, since they are of
+ * the other cost. */
+void put_diff_other_findings(struct output *output, const struct diff *diff, size_t limit,
+			     bool by_total);
+/* For programs only. People get the reason as the command's error. */
+void put_diff_gate(struct output *output, const struct diff_gate *gate);
 /* For people only: how to read the verdicts, and what they rest on. */
 void put_diff_footing(struct output *output, const struct diff *diff);

@@ -3,8 +3,11 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "query/filter_table.h"
+#include "query/events.h"
+#include "views/diff/completeness.h"
+#include "views/diff/measure.h"
 #include "views/diff/names.h"
+#include "views/diff/stacks.h"
 
 #define NOTABLE_UNNAMED_SHARE 0.2
 #define NOTABLE_COVERAGE_CHANGE 0.05
@@ -12,10 +15,6 @@
 #define NOTABLE_CORE_CHANGE 0.25
 #define NOTABLE_SHIFT 0.1
 #define SHIFT_DEVIATIONS 3
-#define COUNTED_DEPTH 8
-#define NOTABLE_DEPTH_RATIO 1.5
-
-static const char *const side_names[] = { "before", "after" };
 
 static const char *unit_of(const struct profile *profile)
 {
@@ -24,9 +23,32 @@ static const char *unit_of(const struct profile *profile)
 	return "counts";
 }
 
-static struct run_event recording_of(const struct diff_side *side, size_t run)
+/* Input that does not name its event calls it "samples". */
+static bool is_named_event(const struct profile *profile)
 {
-	return profile_event_totals(side->profile, side->runs.items[run]);
+	return !profile->catalog->events.items[profile->event].counts_unknown &&
+	       !text_equal(profile->events->name, "samples");
+}
+
+/* The modifiers of an event that measures running time, or NULL for another. */
+static const char *clock_modifiers(const struct profile *profile)
+{
+	static const char *const clocks[] = { "cpu-clock", "task-clock", "cycles", NULL };
+	const char *quantity = profile->events->parsed.quantity;
+	SCOPED(free_at) char *name = xstrndup(quantity, strcspn(quantity, ":"));
+	return text_index(clocks, name) >= 0 ? quantity + strlen(name) : NULL;
+}
+
+/* Whether events of different names may still count the same thing. */
+static bool may_be_alike(const struct profile *a, const struct profile *b)
+{
+	const char *clocks[] = { clock_modifiers(a), clock_modifiers(b) };
+	if (clocks[0] && clocks[1])
+		return text_equal(clocks[0], clocks[1]);
+	/* ftrace leaves out a tracepoint's system. */
+	const struct event *event = &a->catalog->events.items[a->event];
+	return !is_named_event(a) ||
+	       (event->is_tracepoint && event_is_called(event, b->events->name));
 }
 
 /* Of the side's samples, those that were taken on this kind of core. */
@@ -53,6 +75,9 @@ static void check_events(struct diff *diff)
 	if (!text_equal(first->parsed.quantity, second->parsed.quantity)) {
 		add_warning(&diff->warnings, "the events differ: %s before, %s after", first->name,
 			    second->name);
+		if (!may_be_alike(before, after) && !may_be_alike(after, before))
+			diff_add_doubt(diff, "%s is not %s; record both sides with the same -e",
+				       first->name, second->name);
 		return;
 	}
 	if (!text_equal(first->name, second->name))
@@ -82,55 +107,32 @@ static void check_architectures(struct diff *diff)
 			    names[BEFORE], names[AFTER]);
 }
 
-static void check_call_graphs(struct diff *diff)
+static bool has_debug_information(const struct catalog *catalog, bool needs_inlines)
 {
-	enum call_graph first = recording_of(&diff->sides[BEFORE], 0).call_graph;
+	each_row(frame, &catalog->frames) {
+		if (frame->inlined || (frame->file && !needs_inlines))
+			return true;
+	}
+	return false;
+}
+
+/* Inlined functions would seem to have vanished into the ones that hold them. */
+static void check_inlines(struct diff *diff)
+{
 	each_side(side) {
-		for (size_t run = 0; run < diff->sides[side].runs.count; run++) {
-			struct run_event recording = recording_of(&diff->sides[side], run);
-			if (recording.call_graph == first || !recording.event ||
-			    diff->stacks_differ)
-				continue;
-			diff->stacks_differ = true;
-			add_warning(
-				&diff->warnings,
-				"the call-graph modes differ (%s and %s), so totals get no verdicts",
-				call_graph_names[first], call_graph_names[recording.call_graph]);
-		}
+		const struct profile *profile = diff->sides[side].profile;
+		if (diff->options.grouping != BY_FUNCTION ||
+		    !profile->selection.filter.view.inlines ||
+		    has_debug_information(profile->catalog, false) ||
+		    !has_debug_information(diff->sides[other_side(side)].profile->catalog, true))
+			continue;
+		diff->basis = BASIS_NONE;
+		add_warning(
+			&diff->warnings,
+			"%s: no inlined function is known, so with --inline there are no verdicts",
+			side_names[side]);
+		diff_add_doubt(diff, "only one side has inlined functions; leave out --inline");
 	}
-}
-
-/* Of user frames, and only the first few, so that recursion counts for little. */
-static double mean_depth(const struct profile *profile)
-{
-	const struct stack_view *view = profile->view;
-	SCOPED(free_at) uint8_t *depths = xcalloc(view->nodes.count, sizeof(*depths));
-	for (uint32_t node = 1; node < view->nodes.count; node++) {
-		bool counts = !node_frame(view, node)->inlined &&
-			      !dso_kind_is_kernel(node_dso(view, node)->kind);
-		depths[node] = (uint8_t)MIN(depths[view->nodes.items[node].parent] + counts,
-					    COUNTED_DEPTH);
-	}
-	double sum = 0;
-	vec_each(entry, &profile->entries)
-		sum += depths[entry->node] * entry->cost.samples;
-	return sum / profile->sum.samples;
-}
-
-/* A build without frame pointers loses callers, whose totals would then seem to have changed. */
-static void check_depths(struct diff *diff)
-{
-	double before = mean_depth(diff->sides[BEFORE].profile),
-	       after = mean_depth(diff->sides[AFTER].profile);
-	if (diff->stacks_differ ||
-	    !(fmax(before, after) > NOTABLE_DEPTH_RATIO * fmin(before, after) &&
-	      fabs(after - before) >= 1))
-		return;
-	diff->stacks_differ = true;
-	add_warning(
-		&diff->warnings,
-		"stacks are much %s after, as if frame pointers or unwind tables had changed, so totals get no verdicts",
-		after > before ? "deeper" : "shallower");
 }
 
 /* Periods make up for the sampling rate, but plain counts of samples do not. */
@@ -144,57 +146,16 @@ static void check_rates(struct diff *diff)
 			return;
 		periods[side] = totals.weight / totals.samples;
 	}
-	if (!diff->options.normalize &&
-	    fabs(periods[AFTER] / periods[BEFORE] - 1) > NOTABLE_RATE_CHANGE)
-		add_warning(&diff->warnings,
-			    "the sampling periods differ (%.0f before, %.0f after), which only the "
-			    "default --weight makes up for",
-			    periods[BEFORE], periods[AFTER]);
-}
-
-/* One line for each kind of loss, however many runs had it. */
-static void check_losses(struct diff *diff, enum side side)
-{
-	const struct profile *profile = diff->sides[side].profile;
-	uint32_t only = profile->selection.filter.run;
-	for (enum note_kind kind = NOTE_LOST; kind < NOTE_REMARK; kind++) {
-		const struct note *worst = NULL;
-		size_t count = 0;
-		each_row(note, &profile->catalog->notes) {
-			if (note->kind != kind || (only && note->run != only))
-				continue;
-			worst = worst && worst->count >= note->count ? worst : note;
-			count++;
-		}
-		if (count == 1)
-			add_warning(&diff->warnings, "%s: %s", side_names[side], worst->message);
-		else if (worst)
-			add_warning(&diff->warnings,
-				    "%s, run %u: %s (`pdb info` has %zu more like it)",
-				    side_names[side], worst->run, worst->message, count - 1);
-	}
-	size_t runs = profile->catalog->runs.count - 1, used = diff->sides[side].runs.count;
-	if (!only && used < runs)
-		add_warning(&diff->warnings,
-			    "%s: %zu of %zu runs are left out, having no samples of %s",
-			    side_names[side], runs - used, runs, profile_event_name(profile));
-}
-
-/* Code can vanish; but a missing thread, id or time more likely means a filter that fits only
- * the other side. */
-static void check_emptiness(struct diff *diff, enum side side)
-{
-	const struct profile *profile = diff->sides[side].profile;
-	const struct filter *filter = &profile->selection.filter;
-	if (profile->entries.count)
+	if (diff->options.normalize ||
+	    !(fabs(periods[AFTER] / periods[BEFORE] - 1) > NOTABLE_RATE_CHANGE))
 		return;
-	bool is_blank = profile_event_totals(profile, filter->run).samples == 0;
-	bool is_doubtful = is_blank || diff->options.normalize || filter_is_particular(filter);
-	if (is_doubtful)
-		diff->basis = BASIS_NONE;
-	add_warning(&diff->warnings, "%s: %s%s", side_names[side],
-		    is_blank ? "there are no samples" : "no sample passes the filters",
-		    is_doubtful ? ", so there are no verdicts" : "");
+	add_warning(&diff->warnings,
+		    "the sampling periods differ (%.0f before, %.0f after), which only the "
+		    "default --weight makes up for",
+		    periods[BEFORE], periods[AFTER]);
+	diff_add_doubt(
+		diff,
+		"the sampling periods differ; record both sides with the same -c, or leave out --weight");
 }
 
 static void choose_basis(struct diff *diff)
@@ -226,13 +187,10 @@ struct error *diff_check_recordings(struct diff *diff)
 	check_events(diff);
 	choose_basis(diff);
 	check_architectures(diff);
-	check_call_graphs(diff);
-	check_depths(diff);
+	diff_check_stack_modes(diff);
+	check_inlines(diff);
 	check_rates(diff);
-	each_side(side) {
-		check_losses(diff, side);
-		check_emptiness(diff, side);
-	}
+	diff_check_completeness(diff);
 	return NULL;
 }
 
