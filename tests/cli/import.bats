@@ -52,13 +52,13 @@ data_offset() {
 }
 
 @test "several captures are runs, and --concat makes them one" {
-	local parts=("$DATA"/x86_64/perf-kmem-rotated/perf.data.*) total
-	total=$(xzcat "$DATA/x86_64/perf-kmem-rotated/guest-script.txt.xz" | grep -c ' kmem:')
-	pdb import "${parts[@]}"
-	equal "$(json '[(.runs | length), .samples]' info)" "[3,$total]"
-	equal "$(json .samples top --run 2)" "$(json .samples top "${parts[1]}")"
-	pdb import --concat "${parts[@]}"
-	equal "$(json '[(.runs | length), .samples]' info)" "[1,$total]"
+	echo 'main;first 3' >a.folded
+	echo 'main;second 4' >b.folded
+	pdb import a.folded b.folded
+	equal "$(json '[(.runs | length), .samples]' info)" "[2,7]"
+	equal "$(json .samples top --run 2)" 4
+	pdb import --concat a.folded b.folded
+	equal "$(json '[(.runs | length), .samples]' info)" "[1,7]"
 }
 
 @test "the replaced database stays as DB.old" {

@@ -23,7 +23,12 @@ static const struct option import_output_option = {
 static const struct option concat_option = {
 	.name = "concat",
 	.type = OPTION_FLAG,
-	.help = "make the captures one run, as the rotated files of one recording",
+	.help = "make all the captures one run",
+};
+static const struct option separate_option = {
+	.name = "separate",
+	.type = OPTION_FLAG,
+	.help = "make each capture a run, even the rotated files of one recording",
 };
 static const struct option arch_option = {
 	.name = "arch",
@@ -39,9 +44,10 @@ static const struct option formats_option = {
 	.help = "a copy of the device's tracefs events/, for a capture that has lost its tracepoint formats",
 };
 
-static const struct option *const options[] = { &import_output_option, &force_option,
-						&concat_option,        &arch_option,
-						&formats_option,       NULL };
+static const struct option *const options[] = {
+	&import_output_option, &force_option, &concat_option, &separate_option, &arch_option,
+	&formats_option,       NULL
+};
 
 static struct error *check_captures(struct name_list captures)
 {
@@ -71,8 +77,12 @@ static struct error *run(const struct arguments *arguments)
 		.symbols = symbol_sources_from(arguments),
 		.arch = option_text(arguments, &arch_option),
 		.formats = option_text(arguments, &formats_option),
-		.runs = option_given(arguments, &concat_option) ? RUNS_CONCATENATED : RUNS_BY_FILE,
+		.runs = option_given(arguments, &concat_option)     ? RUNS_CONCATENATED
+			: option_given(arguments, &separate_option) ? RUNS_BY_FILE
+								    : RUNS_BY_RECORDING,
 	};
+	if (option_given(arguments, &concat_option) && option_given(arguments, &separate_option))
+		return error_usage("give --concat or --separate, not both");
 	if (settings.arch && !arch_from_name(settings.arch))
 		return error_usage(
 			"--arch takes x86_64, i386, arm64, arm, mips or mips64, not '%s'",
@@ -98,8 +108,9 @@ const struct command import_command = {
 		"Reads captures (default: " DEFAULT_CAPTURE
 		"; - is standard input) into one SQLite file.\n"
 		"The format is recognised by content: perf.data, simpleperf, perf script, ftrace,\n"
-		"folded stacks or pprof, plain or compressed. Each capture becomes a run. The\n"
-		"database that is replaced stays as DB.old.",
+		"folded stacks or pprof, plain or compressed. Each capture becomes a run, but\n"
+		"the rotated files of one recording become one. The database that is replaced\n"
+		"stays as DB.old.",
 	.examples = "pdb import perf.data\n"
 		    "pdb import router.data --symfs staging_dir --kallsyms kallsyms -o router.db\n"
 		    "ssh router perf record -g -o - sleep 10 | pdb import -",
