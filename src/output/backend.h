@@ -18,6 +18,7 @@ struct output {
 	const struct table *table; /* NULL outside a table, and in one that the format leaves out */
 	size_t row_count;
 	bool has_content, needs_gap;
+	bool is_nested;
 
 	VEC(char *) warnings;       /* of JSON */
 	VEC(struct held_cell) held; /* of the terminal */
@@ -35,6 +36,8 @@ struct output_backend {
 	void (*row)(struct output *output, const struct value *values);
 	void (*end_table)(struct output *output);
 	void (*finish)(struct output *output);
+	/* Comes before each of `count` documents within this one, and once after them all. */
+	void (*nest)(struct output *output, const char *key, size_t index, size_t count);
 };
 
 extern const struct output_backend terminal_backend, json_backend, csv_backend, markdown_backend;

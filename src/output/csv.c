@@ -35,7 +35,8 @@ static void put_row(struct output *output, const struct value *values)
 
 static void begin_table(struct output *output)
 {
-	put_row(output, NULL);
+	if (!output->table->is_continued)
+		put_row(output, NULL);
 }
 
 const struct output_backend csv_backend = {

@@ -89,7 +89,19 @@ static void finish(struct output *output)
 		vec_push(&texts, text_value(*warning));
 	struct value warnings = list_value(texts.items, texts.count);
 	put_member(output, "warnings", &warnings);
-	buffer_puts(&output->pending, "\n}\n");
+	buffer_puts(&output->pending, output->is_nested ? "\n}" : "\n}\n");
+}
+
+static void nest(struct output *output, const char *key, size_t index, size_t count)
+{
+	if (!index) {
+		begin_member(output, key);
+		buffer_puts(&output->pending, "[");
+	}
+	if (index < count)
+		buffer_puts(&output->pending, index ? ",\n    " : "\n    ");
+	else
+		buffer_puts(&output->pending, count ? "\n  ]" : "]");
 }
 
 const struct output_backend json_backend = {
@@ -100,4 +112,5 @@ const struct output_backend json_backend = {
 	.row = put_row,
 	.end_table = end_table,
 	.finish = finish,
+	.nest = nest,
 };

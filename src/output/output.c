@@ -31,7 +31,13 @@ static void flush(struct output *output)
 {
 	if (!output->pending.count)
 		return;
-	fwrite(output->pending.items, 1, output->pending.count, output->settings.stream);
+	FILE *stream = output->settings.stream;
+	const char *text = output->pending.items, *end = text + output->pending.count;
+	for (const char *line_end;
+	     output->is_nested && (line_end = memchr(text, '\n', (size_t)(end - text)));
+	     text = line_end + 1)
+		fprintf(stream, "%.*s\n    ", (int)(line_end - text), text);
+	fwrite(text, 1, (size_t)(end - text), stream);
 	output->pending.count = 0;
 	output->has_content = true;
 }
@@ -107,6 +113,27 @@ void output_end_table(struct output *output)
 	if (output->table)
 		call(output, output->backend->end_table);
 	output->table = NULL;
+}
+
+void output_subresults(struct output *output, const char *key, size_t count,
+		       void (*put)(struct output *output, size_t index, void *context),
+		       void *context)
+{
+	for (size_t i = 0; !output->backend->nest && i < count; i++) {
+		output_line(output, PLAIN, "%s", "");
+		put(output, i, context);
+	}
+	for (size_t i = 0; output->backend->nest && i <= count; i++) {
+		output->backend->nest(output, key, i, count);
+		flush(output);
+		if (i == count)
+			break;
+		struct output *nested = output_new(output->settings);
+		nested->is_nested = true;
+		put(nested, i, context);
+		output_finish(nested);
+		output_free(nested);
+	}
 }
 
 const char *output_format_value(struct output *output, const struct value *value, enum style style,

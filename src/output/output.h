@@ -43,7 +43,9 @@ struct table {
 	const struct column *columns;
 	size_t column_count;
 	bool is_main;
-	bool is_hidden; /* only for programs */
+	bool is_hidden;    /* only for programs */
+	bool is_continued; /* it has the columns of the main table before it, so CSV needs no header
+			    */
 };
 
 struct output;
@@ -68,6 +70,12 @@ void output_begin_table(struct output *output, const struct table *table);
 /* One value for each column. */
 void output_row(struct output *output, const struct value *values);
 void output_end_table(struct output *output);
+
+/* Further results of the same shape, which `put` describes in turn. JSON lists them under `key`,
+ * each with its own warnings; in the other formats they simply follow. */
+void output_subresults(struct output *output, const char *key, size_t count,
+		       void (*put)(struct output *output, size_t index, void *context),
+		       void *context);
 
 /* Each prints a line on stderr, escaped: "pdb: text", and "pdb: warning: text". */
 void print_diagnostic(const char *text);

@@ -115,13 +115,43 @@ ledger() {
 
 @test "the heap capture matches its ledger" {
 	import_fixture x86_64/perf-malloc
-	equal "$(by_function --no-inline)" "$(ledger x86_64/perf-malloc)"
-	equal "$(amounts owner_exited)" '10 50000'
+	equal "$(by_function --no-inline --at 1h)" "$(ledger x86_64/perf-malloc)"
+	equal "$(amounts left_at_exit)" '10 50000'
 	equal "$(json '[.allocated.count, .freed.count, .superseded.count, .unmatched_frees.count, .failed_allocations]' leaks)" \
 		'[464,371,0,3,1]'
 	equal "$(json '.rows[] | select(.function == "remember_session") | [.line, .trend]' leaks)" \
 		"[$(grep -n 'MALLOC(1000)' "$ROOT/scripts/capture/workloads/heapsim.c" | cut -d: -f1),\"growing\"]"
-	equal "$(amounts outstanding --alloc malloc --free free)" '83 395776'
+	equal "$(amounts outstanding --alloc malloc --free free)" '93 445776'
+}
+
+@test "what a program never freed counts after it has ended, but is not live" {
+	import_fixture x86_64/perf-malloc
+	equal "$(amounts outstanding --pid 200)" '10 50000'
+	equal "$(json '[.owner_exited.count, .rows[0].trend]' leaks --pid 200)" '[0,"left_at_exit"]'
+	run -3 pdb leaks --pid 200 --fail-above 49999
+	contains "$output" '48.8 KiB was never freed by processes that have ended'
+	equal "$(json '.series[-1].bytes' leaks)" 395776
+}
+
+@test "a gate does not pass on GPU memory that died with its process" {
+	import_fixture arm64/simpleperf-kgsl-pid
+	run -1 pdb leaks --fail-above 123375616
+	contains "$output" '24.0 MiB more was never freed by processes that exited'
+	run -3 pdb leaks --fail-above 123375616 --include-exited
+	run -0 pdb leaks --fail-above $((123375616 + 25165824))
+}
+
+@test "a gate does not pass on a recording with parts missing" {
+	local parts=("$DATA"/x86_64/perf-kmem-rotated/perf.data.*)
+	pdb import "${parts[0]}" "${parts[2]}"
+	run -1 pdb leaks --fail-above 1G
+	contains "$output" 'cannot tell whether slab is within --fail-above'
+	equal "$(json '[.rows[].sure] | any' leaks)" false
+	pdb import "${parts[@]}"
+	run -0 pdb leaks --fail-above 1G
+	pdb import "$DATA"/x86_64/perf-killed/perf.data* --formats "$DATA/x86_64/perf-killed/formats"
+	run -1 pdb leaks --fail-above 1G
+	contains "$output" 'let the recorder finish'
 }
 
 @test "the pages capture matches its ledger" {
@@ -155,10 +185,10 @@ ledger() {
 	done
 }
 
-@test "rotated files pair as one run with --concat, and else each by itself" {
-	import_fixture x86_64/perf-kmem-rotated --concat
-	equal "$(under alloc_pipe_info | cut -d' ' -f1)" 50
+@test "rotated files pair as one run, and with --separate each by itself" {
 	import_fixture x86_64/perf-kmem-rotated
+	equal "$(under alloc_pipe_info | cut -d' ' -f1)" 50
+	import_fixture x86_64/perf-kmem-rotated --separate
 	equal "$(under alloc_pipe_info | cut -d' ' -f1)" 70
 	equal "$(under alloc_pipe_info --run 2 | cut -d' ' -f1)" 30
 	contains "$(json .notes leaks)" --concat
@@ -171,5 +201,5 @@ ledger() {
 	run -2 pdb leaks --preset slub
 	contains "$output" "did you mean 'slab'"
 	equal "$(json '[.rows[] | select(.record | test("perf record")) | .preset] | join(" ")' leaks --list-presets)" \
-		'kgsl slab pages percpu dma-heap ion binder malloc'
+		'kgsl slab pages page-pool percpu dma-heap ion binder malloc'
 }

@@ -133,7 +133,7 @@ classes() {
 	equal "$(classes)" 'outstanding=1/4096 freed=1/16384'
 }
 
-@test "percpu, dma-heap, ion and binder; a bare command names the other presets" {
+@test "percpu, dma-heap, ion and binder" {
 	trace <<-'END'
 		1 percpu_alloc_percpu size=8 ptr=0x1000 bytes_alloc=64
 		1 percpu_alloc_percpu size=4 ptr=0x2000 bytes_alloc=32
@@ -152,7 +152,7 @@ classes() {
 		2 binder_transaction_update_buffer_release transaction=4
 	END
 	equal "$(classes)" 'outstanding=1/64 freed=1/32'
-	contains "$(json .notes leaks)" '--preset binder'
+	equal "$(json '[.other_families[] | [.preset, .outstanding.bytes]]' leaks)" '[["dma-heap",8192],["ion",100],["binder",123]]'
 	equal "$(classes --alloc dma_heap_stat --free dma_heap_stat)" 'outstanding=1/8192 freed=1/4096'
 	equal "$(classes --preset ion)" 'outstanding=1/100 unmatched_frees=1/20'
 	equal "$(classes --preset binder)" 'outstanding=1/123 freed=3/3'
@@ -316,4 +316,104 @@ classes() {
 	import_fixture mips/perf-kmem
 	equal "$(json .outstanding leaks --dso '[kernel.kallsyms]')" "$(json .outstanding leaks)"
 	run -1 pdb leaks --user
+}
+
+# A small slab leak, a larger one of pages, and the largest in a page pool.
+three_families() {
+	trace <<-'END'
+		1 kmalloc call_site=small+0x1 ptr=0x1000 bytes_alloc=64
+		1 kfree ptr=0x2000
+		1 mm_page_alloc pfn=0x100 order=1
+		1 mm_page_free pfn=0x900 order=0
+		2 page_pool_state_hold page_pool=0xa0 page=0xb1 pfn=0x201 hold=1
+		2 page_pool_state_hold page_pool=0xa0 page=0xb2 pfn=0x202 hold=2
+		2 page_pool_state_hold page_pool=0xa0 page=0xb3 pfn=0x203 hold=3
+		2 page_pool_state_release page_pool=0xa0 page=0xb2 pfn=0x202 release=1
+		2 page_pool_state_hold page_pool=0xa0 page=0xb2 pfn=0x202 hold=4
+	END
+}
+
+@test "every family is reported, in every format" {
+	three_families
+	equal "$(json '[., .other_families[] | [.preset, .outstanding.bytes, (.rows | length)]]' leaks)" \
+		'[["slab",64,1],["pages",8192,1],["page-pool",12288,1]]'
+	equal "$(pdb leaks | grep -o '^[a-z-]*: [0-9.]* [A-Za-z]*' | xargs)" 'slab: 64 B pages: 8.00 KiB page-pool: 12.0 KiB'
+	equal "$(pdb leaks --format csv | awk -F, '{ print $2, $NF }' | xargs)" 'bytes preset 64 slab 8192 pages 12288 page-pool'
+	equal "$(json '.other_families[1].objects | length' leaks --list)" 3
+	pdb leaks --flame all.svg
+	contains "$(<all.svg)" 'page-pool: 12.0 KiB'
+	contains "$(<all.svg)" small
+}
+
+@test "every family is gated, each by itself" {
+	three_families
+	run -3 pdb leaks --fail-above 12287
+	contains "${lines[-1]}" '12,288 bytes of page-pool are outstanding'
+	run -0 pdb leaks --fail-above 12288
+	run -0 pdb leaks --fail-above 64 --preset slab
+	run -3 pdb leaks --fail-above 8192 --preset pages
+}
+
+@test "a filter, an event or a field need suit only one family" {
+	three_families
+	equal "$(json '[., .other_families[] | .outstanding.bytes]' leaks --pid 2)" '[0,0,12288]'
+	equal "$(json '[.preset, .other_families]' leaks --event mm_page_alloc)" '["pages",[]]'
+	equal "$(json '[., .other_families[] | .rows[0].value]' leaks --by order)" '[null,"1",null]'
+	run -1 pdb leaks --by nothing
+	contains "$output" nothing
+	run -1 pdb leaks --key nothing
+	run -1 pdb leaks --pid 2 --focus small
+}
+
+@test "a family that cannot be paired is a warning, and passes no gate" {
+	printf 'app 1 [000] 1.00000%d: %s\n' 1 '1 kmem:kmalloc: ptr=0x1000 bytes_alloc=8' 2 '1 kmem:kfree: ptr=0x2000' \
+		3 '100 kmem:mm_page_alloc: pfn=0x1 order=0' 4 '100 kmem:mm_page_free: pfn=0x1 order=0' >sampled.txt
+	contains "$(json .warnings leaks sampled.txt)" 'pages is left out'
+	run -1 pdb leaks sampled.txt --fail-above 1G
+	contains "${lines[-1]}" 'record with -c 1'
+	run -3 pdb leaks sampled.txt --fail-above 7
+}
+
+@test "a gate passes on no lost records, no empty count and no key that collides" {
+	trace <<-'END'
+		1 kmalloc ptr=0x1000 bytes_alloc=8 node=100
+		1 kmalloc ptr=0x2000 bytes_alloc=8 node=100
+		1 kfree ptr=0x3000 node=200
+	END
+	run -0 pdb leaks --fail-above 16
+	run -1 pdb leaks --fail-above 16 --min-age 1h
+	contains "${lines[-1]}" 'no allocation was counted'
+	run -1 pdb leaks --fail-above 8 --key node
+	contains "${lines[-1]}" 'may not be unique'
+	echo 'CPU:0 [LOST 12 EVENTS]' >>trace.txt
+	run -1 pdb leaks trace.txt --fail-above 16
+	contains "${lines[-1]}" 'larger buffer'
+	run -3 pdb leaks trace.txt --fail-above 15
+	run -2 pdb leaks --list-presets --fail-above 16
+}
+
+@test "page-pool: device memory goes by netmem, and pages say what they cannot see" {
+	trace <<-'END'
+		1 page_pool_state_hold page_pool=0xa0 netmem=0xc1 is_net_iov=1, pfn=0x0 hold=1
+		1 page_pool_state_hold page_pool=0xa0 netmem=0xd1 is_net_iov=1, pfn=0x0 hold=2
+		1 page_pool_state_release page_pool=0xa0 netmem=0xc1 is_net_iov=1 pfn=0x0 release=1
+	END
+	equal "$(classes --page-size 16K)" 'outstanding=1/16384 freed=1/16384'
+	trace <<-'END'
+		1 mm_page_alloc pfn=0x100 order=0
+		1 mm_page_free pfn=0x900 order=0
+	END
+	run -0 pdb leaks
+	lacks "$output" 'Nothing was'
+	contains "$output" 'not all memory was watched'
+	contains "$(json .notes leaks)" 'the page-pool preset watches'
+}
+
+@test "malloc: many short programs make no growth and no peak" {
+	for pid in {10..29}; do
+		printf '%s\n' "$pid malloc size=100" "$pid malloc__return ptr=0x1000" "$pid free ptr=0x0" \
+			"$pid sched_process_exit comm=app pid=$pid prio=120"
+	done | trace
+	equal "$(classes)" 'outstanding=20/2000'
+	equal "$(json '[.peak.bytes, .rows[0].trend, .rows[0].bytes_per_second]' leaks)" '[100,"left_at_exit",0]'
 }

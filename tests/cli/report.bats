@@ -57,7 +57,7 @@ part() {
 @test "leaks are there when the capture has allocations" {
 	import_fixture x86_64/perf-malloc
 	pdb report -o report.html
-	equal "$(part leak-data-0 | jq -c '[.outstanding.count, ([.rows[].bytes] | add)]')" '[83,395776]'
+	equal "$(part leak-data-0 | jq -c '[.outstanding.count, ([.rows[].bytes] | add)]')" '[93,445776]'
 }
 
 @test "losses are in the page and on stderr, once" {

@@ -199,7 +199,7 @@ static void assert_agrees(const struct history *history, struct pairing_rules ru
 		else if (step->kind == FREE)
 			pair_free(&pairing, &step->of);
 		else
-			pair_exit(&pairing, step->of.owner);
+			pair_exit(&pairing, step->of.owner, step->of.time);
 	}
 	vec_extend_to(&pairing.accounts, ACCOUNTS);
 	for (size_t account = 0; account < ACCOUNTS; account++) {
@@ -252,7 +252,7 @@ TEST(memory_follows_what_is_live)
 		if (i % 2)
 			pair_free(&pairing, &block);
 		if (i % 10 == 9)
-			pair_exit(&pairing, block.owner);
+			pair_exit(&pairing, block.owner, block.time);
 	}
 	assert_in_range(pairing.held.count, 1, 16);
 	for (int chain = 0; chain < CHAIN_COUNT; chain++)

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/query.h"
@@ -29,7 +27,7 @@ static const struct option preset_option = {
 	.name = "preset",
 	.type = OPTION_TEXT,
 	.placeholder = "NAME",
-	.help = "a known family (default: the one that DB holds)",
+	.help = "a known family (default: all that DB holds)",
 	.suggest = suggest_preset,
 };
 static const struct option list_presets_option = {
@@ -120,7 +118,7 @@ static const struct option min_age_option = {
 static const struct option include_exited_option = {
 	.name = "include-exited",
 	.type = OPTION_FLAG,
-	.help = "count what a process still held at its exit as outstanding",
+	.help = "count what died with its process as outstanding and live",
 };
 static const struct option list_option = {
 	.name = "list",
@@ -142,7 +140,7 @@ static const struct option fail_above_option = {
 	.name = "fail-above",
 	.type = OPTION_TEXT,
 	.placeholder = "SIZE",
-	.help = "exit with status 3 if more is outstanding; such as 10M",
+	.help = "exit with status 3 if more of a family is outstanding; such as 10M",
 };
 static const struct option leaks_event_option = {
 	.name = "event",
@@ -250,21 +248,29 @@ static char *describe_leak_filters(const struct arguments *arguments, const stru
 	return NULL;
 }
 
-static struct error *write_flame_file(const struct leak_report *report,
-				      const struct arguments *arguments, const char *path)
+/* What is needed to write any of the families. */
+struct presentation {
+	const struct arguments *arguments;
+	const struct leak_families *families;
+	struct leak_report report;
+};
+
+static struct error *write_flame_file(const struct presentation *presentation, const char *path)
 {
 	SCOPED(destination_close) struct destination destination = { 0 };
-	TRY(destination_open(&destination, arguments, path));
-	write_leak_flame(destination.stream, report);
+	TRY(destination_open(&destination, presentation->arguments, path));
+	write_leak_flame(destination.stream, presentation->report, presentation->families);
 	return destination_finish(&destination);
 }
 
-static struct error *write_tables(struct leak_report report, const struct arguments *arguments)
+static void put_family(struct output *output, const struct presentation *presentation, size_t index)
 {
-	const struct leaks *leaks = report.leaks;
-	SCOPED(destination_close) struct destination destination = { 0 };
-	TRY(destination_open_tables(&destination, arguments));
-	report.output = destination.output;
+	const struct arguments *arguments = presentation->arguments;
+	const struct leaks *leaks = presentation->families->found.items[index];
+	struct leak_report report = presentation->report;
+	report.output = output;
+	report.leaks = leaks;
+	report.is_later = index > 0;
 	put_leak_summary(&report);
 	bool lists = option_given(arguments, &list_option);
 	bool has_stacks = leaks->grouping == LEAKS_BY_STACK;
@@ -274,47 +280,64 @@ static struct error *write_tables(struct leak_report report, const struct argume
 	put_leak_rows(&report, lists ? leaks->rows.count : shown, !lists);
 	if (lists)
 		put_leak_objects(&report, shown);
-	remark_on_hidden_rows(report.output, shown, count);
+	remark_on_hidden_rows(output, shown, count);
 	put_leak_remarks(&report);
+}
+
+static void put_other_family(struct output *output, size_t index, void *presentation)
+{
+	put_family(output, presentation, index + 1);
+}
+
+static struct error *write_tables(struct presentation *presentation)
+{
+	SCOPED(destination_close) struct destination destination = { 0 };
+	TRY(destination_open_tables(&destination, presentation->arguments));
+	put_family(destination.output, presentation, 0);
+	output_subresults(destination.output, "other_families",
+			  presentation->families->found.count - 1, put_other_family, presentation);
 	return destination_finish(&destination);
 }
 
 static struct error *run(const struct arguments *arguments)
 {
+	bool has_gate = option_given(arguments, &fail_above_option);
 	if (option_given(arguments, &list_presets_option))
-		return list_presets(arguments);
+		return has_gate
+			       ? error_usage(
+					 "--list-presets checks nothing, so it takes no --fail-above")
+			       : list_presets(arguments);
 	struct leak_request request = { .moment = AT_END };
-	double allowed = INFINITY;
+	double allowed = 0;
 	const char *flame = option_text(arguments, &flame_option);
 	TRY(check_flame_option(arguments, &flame_option));
 	TRY(leak_request_from(arguments, &request));
 	TRY(option_quantity(arguments, &fail_above_option, QUANTITY_SIZE, &allowed));
 	SCOPED(database_close_at) struct database *database = NULL;
-	SCOPED(leaks_free_at) struct leaks *leaks = NULL;
+	SCOPED(leak_families_free) struct leak_families families = { 0 };
 	TRY(open_database(arguments, operand(arguments, 0), &database));
-	TRY(leaks_find(database, &request, &leaks));
-	if (option_given(arguments, &list_option))
-		leaks_rank_objects(leaks);
-	if (!leaks->plan.size && isfinite(allowed))
-		return error_usage("--fail-above counts bytes, so it needs --size");
+	TRY(leak_families_find(database, &request, &families));
+	vec_each(leaks, &families.found) {
+		if (option_given(arguments, &list_option))
+			leaks_rank_objects(*leaks);
+		if (has_gate && !(*leaks)->plan.size)
+			return error_usage("--fail-above counts bytes, so it needs --size");
+	}
 
 	SCOPED(free_at) char *filters = describe_leak_filters(arguments, &request.filter);
-	struct leak_report report = { .leaks = leaks,
-				      .moment = request.moment == AT_PEAK ? "at the peak" : NULL,
-				      .filters = filters,
-				      .whole_stacks =
-					      option_given(arguments, &full_stacks_option) };
+	struct presentation presentation = {
+		.arguments = arguments,
+		.families = &families,
+		.report = { .moment = request.moment == AT_PEAK ? "at the peak" : NULL,
+			    .filters = filters,
+			    .whole_stacks = option_given(arguments, &full_stacks_option),
+			    .has_several = families.found.count > 1 },
+	};
 	if (flame)
-		TRY(write_flame_file(&report, arguments, flame));
+		TRY(write_flame_file(&presentation, flame));
 	if (!flame_displaces_tables(arguments, &flame_option))
-		TRY(write_tables(report, arguments));
-	double bytes = leaks->classes.outstanding.bytes;
-	if (bytes <= allowed)
-		return NULL;
-	return error_of_kind(ERROR_THRESHOLD,
-			     "%s bytes are outstanding, and --fail-above allows %s",
-			     format_number(bytes, STYLE_COUNT).text,
-			     format_number(floor(allowed), STYLE_COUNT).text);
+		TRY(write_tables(&presentation));
+	return has_gate ? leak_families_gate(&families, allowed) : NULL;
 }
 
 const struct command leaks_command = {
@@ -329,7 +352,7 @@ const struct command leaks_command = {
 		"allocations and never hide a free. DB may also be a capture.",
 	.examples = "pdb leaks\n"
 		    "pdb leaks --alloc kgsl_mem_alloc --free kgsl_mem_free --by usage\n"
-		    "pdb leaks --min-age 10s --flame leaks.svg --fail-above 10M\n"
+		    "pdb leaks --min-age 1s --flame leaks.svg --fail-above 200M\n"
 		    "pdb leaks --alloc buf_get --free buf_put --key dev,handle --size len",
 	.groups = { { "Pairing", pairing_options },
 		    { "Report", report_options },

@@ -27,14 +27,54 @@ static void remark_once(struct leaks *leaks, const char *text)
 	add_warning(&leaks->remarks, "%s", text);
 }
 
+/* Allocations may be missing, so no gate can pass. The first reason is kept. */
+static void note_gap(struct replay *replay, const char *reason, const char *advice)
+{
+	if (!replay->leaks->gap)
+		replay->leaks->gap = xasprintf("%s; %s", reason, advice);
+}
+
+static bool hides_events(const struct note *note)
+{
+	bool ends_early = note->id == NOTE_CUT_OFF || note->id == NOTE_RECORDER_KILLED;
+	return note->kind == NOTE_LOST || note->kind == NOTE_THROTTLED ||
+	       (note->kind == NOTE_DAMAGED && !ends_early);
+}
+
+static void check_note(struct replay *replay, const struct note *note)
+{
+	if (note->id == NOTE_ROTATED_FILE_MISSING)
+		note_gap(replay, "a rotated file seems to be missing",
+			 "import them all, or with --concat if none is");
+	else if (note->kind == NOTE_DAMAGED)
+		note_gap(replay, "part of the recording is missing",
+			 "let the recorder finish, and copy all that it wrote");
+	else if (hides_events(note))
+		note_gap(replay, "allocations may be among the lost records",
+			 "record with a larger buffer: perf's -m, or ftrace's buffer_size_kb");
+	else if (note->id == NOTE_LINES_SKIPPED || note->id == NOTE_SAMPLES_WITHOUT_EVENT ||
+		 note->id == NOTE_SAMPLES_WITHOUT_FORMAT)
+		note_gap(replay, "allocations may be among what could not be read",
+			 "import the recorder's own file, unedited");
+}
+
 static void check_losses(struct replay *replay)
 {
 	const struct catalog *catalog = replay->leaks->selection.catalog;
 	bool has_gaps = false;
 	warn_of_losses(&replay->leaks->warnings, catalog, replay->run, 0);
-	each_row(note, &catalog->notes)
-		has_gaps |= note->run == replay->run &&
-			    (note->kind == NOTE_LOST || note->kind == NOTE_THROTTLED);
+	each_row(note, &catalog->notes) {
+		if (note->run != replay->run)
+			continue;
+		has_gaps |= hides_events(note);
+		check_note(replay, note);
+	}
+	if (replay->unreadable)
+		note_gap(replay, "some events have no usable key or size",
+			 "record again with perf, whose files hold every field");
+	if (replay->lost_calls)
+		note_gap(replay, "some calls lack their entry or their return",
+			 "record with both probes of each function, and a larger -m");
 	if (has_gaps)
 		doubt(replay, "frees may be among the lost records, so some of what is outstanding "
 			      "may have been freed");
@@ -80,8 +120,14 @@ static void check_reach(struct replay *replay)
 		      "only some threads were recorded, so frees by the others are missing: "
 		      "record with -p");
 	if (has_option(command, " -C ") || has_option(command, " --cpu ") ||
-	    has_option(command, " --cpu="))
+	    has_option(command, " --cpu=")) {
 		doubt(replay, "only some CPUs were recorded, so frees on the others are missing");
+		note_gap(replay, "only some CPUs were recorded", "record without -C");
+	}
+	if (has_option(command, " --overwrite"))
+		note_gap(replay, "the recorder kept only the latest events",
+			 "record without --overwrite");
+	leaks->keys_may_collide |= replay->lacks_pids || replay->request->choice.key;
 	if (replay->lacks_pids)
 		doubt(replay,
 		      "the text has no process ids, so all processes are taken for one: use "
@@ -160,6 +206,15 @@ static void check_names(struct leaks *leaks)
 		remark_once(leaks, "most callers have no function name; `pdb info` says why");
 }
 
+static bool has_companion(const struct catalog *catalog, uint32_t run,
+			  const struct leak_preset *preset)
+{
+	const struct leak_preset *other = held_leak_preset(catalog, run, preset);
+	while (other && !text_equal(other->name, preset->companion))
+		other = held_leak_preset(catalog, run, other);
+	return other;
+}
+
 void note_plan_doubts(struct leaks *leaks, const struct leak_request *request)
 {
 	const struct leak_preset *preset = leaks->plan.preset;
@@ -181,10 +236,12 @@ void note_plan_doubts(struct leaks *leaks, const struct leak_request *request)
 	if (catalog->runs.count > 2 && !request->filter.run)
 		remark_once(leaks, "each run is paired by itself; for the rotated files of one "
 				   "recording, use `pdb import --concat`");
-	const struct leak_choice *choice = &request->choice;
-	bool was_chosen = choice->preset || choice->allocs.count || choice->frees.count;
-	for (const struct leak_preset *other = preset;
-	     !was_chosen && (other = held_leak_preset(catalog, request->filter.run, other));)
-		add_warning(&leaks->remarks, "the capture also holds --preset %s", other->name);
+	if (preset->unwatched)
+		add_warning(&leaks->remarks, "not watched: %s", preset->unwatched);
+	if (preset->companion && !has_companion(catalog, request->filter.run, preset))
+		add_warning(
+			&leaks->remarks,
+			"the %s preset watches some of that; --list-presets shows how to record it",
+			preset->companion);
 	check_names(leaks);
 }

@@ -73,6 +73,8 @@ static bool read_size(const struct replay *replay, struct reading *reading)
 		reading->allocation.pages = plan->has_page_ranges ? 1U << size : 0;
 		size = replay->page_size << size;
 	}
+	if (plan->size_is_page)
+		size = replay->page_size;
 	reading->allocation.size = size <= MAX_SIZE ? size : 0;
 	return size <= MAX_SIZE;
 }
@@ -225,7 +227,9 @@ static void enter_call(struct replay *replay, const struct reading *reading)
 	if (stack->depth == MAX_NESTED_CALLS) {
 		memmove(stack->calls, stack->calls + 1, --stack->depth * sizeof(call));
 		replay->unjoined++;
+		replay->lost_calls++;
 	}
+	stack->has_seen_call = true;
 	stack->calls[stack->depth++] = call;
 }
 
@@ -250,7 +254,9 @@ static void leave_call(struct replay *replay, const struct reading *reading)
 	size_t depth = stack->depth;
 	while (depth && stack->calls[depth - 1].function != reading->source->known)
 		depth--;
-	replay->unjoined += depth ? stack->depth - depth : 1;
+	size_t unjoined = depth ? stack->depth - depth : 1;
+	replay->unjoined += unjoined;
+	replay->lost_calls += stack->has_seen_call ? unjoined : 0;
 	if (!depth)
 		return;
 	stack->depth = depth - 1;

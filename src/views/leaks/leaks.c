@@ -85,10 +85,19 @@ static struct error *replay_runs(struct replay start, const struct peak_place *s
 			*peak = (struct peak_place){ replay.peak, replay.peak_step };
 	}
 	leaks->peak = peak->point;
-	if (rejected && leaks->classes.allocated.count == 0 && request->moment != AT_TIME &&
-	    request->min_age == 0 && !request->filter.may_match_nothing)
-		return selection_empty_error(&leaks->selection, "an allocation");
+	if (!leaks->misfit && rejected && leaks->classes.allocated.count == 0 &&
+	    request->moment != AT_TIME && request->min_age == 0 &&
+	    !request->filter.may_match_nothing)
+		leaks->misfit = selection_empty_error(&leaks->selection, "an allocation");
 	return NULL;
+}
+
+static struct error *check_fit(struct leaks *leaks, const struct leak_request *request)
+{
+	struct error *error = request->is_one_of_several ? NULL : leaks->misfit;
+	if (error)
+		leaks->misfit = NULL;
+	return error;
 }
 
 static struct error *find(struct leaks *leaks, const struct database *database,
@@ -109,9 +118,11 @@ static struct error *find(struct leaks *leaks, const struct database *database,
 
 	SCOPED(free_at) uint32_t *group_fields = xcalloc(catalog->events.count, sizeof(uint32_t));
 	SCOPED(leak_stacks_free) struct leak_stacks stacks = { 0 };
-	TRY(find_group_fields(leaks, group_fields));
+	leaks->misfit = find_group_fields(leaks, group_fields);
+	TRY(check_fit(leaks, request));
 	leak_stacks_init(&stacks, &leaks->selection, leaks->plan.preset);
 	TRY(replay_runs((struct replay){ leaks, request, &stacks, group_fields }, stop, peak));
+	TRY(check_fit(leaks, request));
 	rank_rows(leaks);
 	note_plan_doubts(leaks, request);
 	return NULL;
@@ -152,6 +163,8 @@ void leaks_free(struct leaks *leaks)
 	vec_free(&leaks->series);
 	warnings_free(&leaks->warnings);
 	warnings_free(&leaks->remarks);
+	free(leaks->gap);
+	error_free(leaks->misfit);
 	strpool_free(&leaks->texts);
 	free(leaks);
 }

@@ -1,6 +1,7 @@
 /* Which allocations of a database were never freed, and who made them. */
 #pragma once
 
+#include "query/interrupts.h"
 #include "query/warnings.h"
 #include "views/leaks/plan.h"
 
@@ -20,6 +21,7 @@ struct leak_request {
 	double min_age;     /* leaves out the allocations of the last so many seconds */
 	uint64_t page_size; /* 0: the capture's */
 	bool exited_is_outstanding;
+	bool is_one_of_several; /* families, so a `misfit` is no error */
 };
 
 enum leak_trend {
@@ -29,6 +31,7 @@ enum leak_trend {
 	TREND_ONE_OFF,
 	TREND_IN_FLIGHT,    /* no older than its like are when they are freed */
 	TREND_FREES_MISSED, /* so many of its like were superseded that it may all be freed */
+	TREND_LEFT_AT_EXIT, /* by processes that have ended */
 };
 extern const char *const leak_trend_names[];
 
@@ -50,6 +53,7 @@ struct leak_row {
 	int32_t pid;
 	const char *process; /* NULL if unknown */
 	bool has_many_processes;
+	enum interrupt_kind interrupt; /* that made it all, in which case it has no owner */
 
 	struct leak_classes classes;
 	int64_t oldest_age;
@@ -82,6 +86,7 @@ struct leaks {
 
 	struct leak_classes classes;
 	struct amount imported;        /* the part of `outstanding` that is shared memory */
+	struct amount left_at_exit;    /* the part of it whose owners have exited */
 	struct amount unmatched_frees; /* bytes only where frees have a size */
 	uint64_t failed_allocations, null_frees;
 	bool has_times;
@@ -94,7 +99,10 @@ struct leaks {
 	VEC(struct leak_point) series;   /* live bytes, evenly spaced through each run */
 	struct warnings warnings;        /* why the answer may be wrong */
 	struct warnings remarks;         /* what else is worth knowing */
-	struct strpool texts;            /* also holds the keys that were text, by id */
+	char *gap; /* why allocations may be missing, and what to do about it; or NULL */
+	bool keys_may_collide; /* so what was superseded may really be outstanding */
+	struct error *misfit;  /* the filters keep nothing, or the field to group by is absent */
+	struct strpool texts;  /* also holds the keys that were text, by id */
 };
 
 /* The database and the request's strings must outlive *out, which the caller owns. For whatever

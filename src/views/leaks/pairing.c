@@ -11,7 +11,7 @@ struct link {
 struct held_allocation {
 	struct allocation is; /* its size and pages are those that remain */
 	struct link links[CHAIN_COUNT];
-	enum { VACANT, LIVE, ORPHANED } state;
+	enum { VACANT, LIVE, ORPHANED, LEAKED } state;
 	bool lost_pages; /* some were superseded */
 };
 
@@ -87,7 +87,7 @@ static uint32_t find_key(const struct pairing *pairing, const struct leak_key *k
 
 static bool is_outstanding(const struct pairing *pairing, const struct held_allocation *held)
 {
-	return held->state == LIVE ||
+	return held->state == LIVE || held->state == LEAKED ||
 	       (held->state == ORPHANED && pairing->rules.exited_is_outstanding);
 }
 
@@ -299,11 +299,33 @@ void pair_free_by_likeness(struct pairing *pairing, const struct allocation *fre
 	release(pairing, best, freed);
 }
 
-void pair_exit(struct pairing *pairing, int32_t owner)
+/* Takes one more allocation from an owner that has exited; 0 if it has no more. */
+static uint32_t disown(struct pairing *pairing, int32_t owner, int64_t time)
+{
+	uint32_t id = idmap_get(&pairing->chains[CHAIN_OWNER], (uint64_t)owner, 0);
+	if (!id)
+		return 0;
+	chain_remove(pairing, CHAIN_OWNER, id);
+	pairing->held.items[id].is.owner_has_exited = true;
+	pairing->held.items[id].is.exit_time = time;
+	return id;
+}
+
+void pair_exit_leaking(struct pairing *pairing, int32_t owner, int64_t time)
+{
+	for (uint32_t id; (id = disown(pairing, owner, time));) {
+		struct held_allocation *held = &pairing->held.items[id];
+		unchain(pairing, id);
+		held->state = LEAKED;
+		if (held->is.account)
+			pairing->live_bytes -= (double)held->is.size;
+	}
+}
+
+void pair_exit(struct pairing *pairing, int32_t owner, int64_t time)
 {
 	const struct pairing_rules *rules = &pairing->rules;
-	for (uint32_t id; (id = idmap_get(&pairing->chains[CHAIN_OWNER], (uint64_t)owner, 0));) {
-		chain_remove(pairing, CHAIN_OWNER, id);
+	for (uint32_t id; (id = disown(pairing, owner, time));) {
 		if (!rules->exited_is_outstanding)
 			move_to(pairing, id, whole(pairing, id),
 				&classes_of(pairing, id)->owner_exited);

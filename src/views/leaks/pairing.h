@@ -59,9 +59,12 @@ struct allocation {
 	uint32_t pages; /* 0 unless it is a block of pages */
 	int32_t owner;  /* a pid, or NO_ID */
 	int64_t time;
+	int64_t exit_time; /* of its owner, if `owner_has_exited` */
 	struct likeness likeness;
 	uint32_t account; /* 0 takes its free like any other, but is no live memory */
 	uint32_t node, caller, thread, event; /* only carried */
+	uint8_t interrupt;                    /* likewise: an enum interrupt_kind */
+	bool owner_has_exited;
 };
 
 struct pairing_rules {
@@ -94,7 +97,9 @@ void pair_allocation(struct pairing *pairing, const struct allocation *allocatio
 void pair_free(struct pairing *pairing, const struct allocation *freed);
 /* Among equals it takes one of `freed->owner`, then the oldest. */
 void pair_free_by_likeness(struct pairing *pairing, const struct allocation *freed);
-void pair_exit(struct pairing *pairing, int32_t owner);
+void pair_exit(struct pairing *pairing, int32_t owner, int64_t time);
+/* An exit after which what the owner never freed stays outstanding, though it is no longer live. */
+void pair_exit_leaking(struct pairing *pairing, int32_t owner, int64_t time);
 
 /* Moves the allocation at `from`, if there is one. */
 void pairing_rekey(struct pairing *pairing, const struct leak_key *from, const struct leak_key *to);

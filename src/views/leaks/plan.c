@@ -424,6 +424,9 @@ struct error *leak_plan_make(struct leak_plan *plan, const struct catalog *catal
 	TRY(bind_sources(&planner));
 	if (choice->has_scope)
 		plan->scope = choice->scope;
+	plan->size_is_page = plan->preset->size_is_page && !plan->size;
+	if (plan->size_is_page)
+		plan->size = "the page size";
 	plan->size_is_order = plan->preset->size_is_order && text_equal(plan->size, "order");
 	plan->has_page_ranges =
 		plan->size_is_order && text_equal(plan->key, "pfn") && plan->scope == SCOPE_GLOBAL;

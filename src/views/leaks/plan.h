@@ -37,7 +37,7 @@ struct leak_plan {
 	VEC(struct leak_source) sources;  /* by event */
 	const char *key, *size;           /* the fields' names; the size's may be NULL */
 	enum leak_scope scope;
-	bool size_is_order, has_page_ranges;
+	bool size_is_order, size_is_page, has_page_ranges;
 	struct pairing_rules rules;
 };
 

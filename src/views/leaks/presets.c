@@ -40,6 +40,9 @@ const struct leak_preset leak_presets[] = {
 			      "kvcalloc* kvrealloc* *kmem_cache_*alloc* slab_alloc* kmemdup* "
 			      "kstrdup* kstrndup kasprintf kvasprintf* memdup_user*",
 		.caveat = "bulk frees (kfree_rcu, some network buffers) are never traced",
+		.unwatched =
+			"objects that are allocated in bulk, such as some network buffers, and "
+			"memory from vmalloc or taken as whole pages",
 		.recording = PERF_RECORD "'kmem:kmalloc*,kmem:kfree,kmem:kmem_cache_*'",
 	},
 	{
@@ -54,7 +57,22 @@ const struct leak_preset leak_presets[] = {
 		.size_is_order = true,
 		.allocators = "__alloc_pages* alloc_pages* *alloc_frozen_pages* __folio_alloc* "
 			      "folio_alloc* vma_alloc_folio* *get_free_pages* get_zeroed_page*",
+		.unwatched = "pages that are allocated in bulk, as vmalloc's and page_pool's are",
+		.companion = "page-pool",
 		.recording = PERF_RECORD "kmem:mm_page_alloc,kmem:mm_page_free",
+	},
+	{
+		.name = "page-pool",
+		.summary = "network drivers' receive pages, which the pages preset cannot see",
+		.events = { { "page_pool_state_hold", ROLE_ALLOCATE, true },
+			    { "page_pool_state_release", ROLE_FREE, true } },
+		/* Device memory has a netmem but no pfn. */
+		.keys = { { "netmem" }, { "pfn" }, { "page" } },
+		.size_is_page = true,
+		.allocators = "page_pool_* __page_pool_*",
+		.unwatched = "all but the first page of each block, in a pool of larger blocks",
+		.recording = PERF_RECORD "page_pool:page_pool_state_hold,"
+					 "page_pool:page_pool_state_release",
 	},
 	{
 		.name = "percpu",
@@ -118,6 +136,8 @@ const struct leak_preset leak_presets[] = {
 		.allocators = "malloc calloc realloc reallocarray __libc_*alloc operator?new* "
 			      "*strdup *strndup xmalloc xcalloc xrealloc g_malloc* g_realloc* "
 			      "std::*allocat* __gnu_cxx::new_allocator* __rust_*alloc* __rdl_*",
+		.unwatched =
+			"memory from mmap and posix_memalign, and from allocators without probes",
 		.recording = PROBE
 		"'malloc size=%di:u64'\n" PROBE "'calloc nmemb=%di:u64 size=%si:u64'\n" PROBE
 		"'realloc ptr=%di:x64 size=%si:u64'\n" PROBE "'free ptr=%di:x64'\n" PROBE

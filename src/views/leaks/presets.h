@@ -62,12 +62,15 @@ struct leak_preset {
 	const char *owner;                     /* the field with its pid, if not the sample's */
 	enum null_keys null_keys;
 	bool size_is_order; /* of a block of pages */
+	bool size_is_page;  /* the events have no size, and each is of one page */
 	bool dies_with_process;
 	bool is_heap;   /* only its own process frees it, and exec ends it too */
 	bool is_driver; /* programs ask for it by a system call, so the kernel only serves */
 	const char *allocators; /* patterns for the allocator's own functions, spaces between */
 	const char *libraries;  /* likewise for its binaries */
 	const char *caveat;     /* why frees may go unseen; or NULL */
+	const char *unwatched;  /* memory of its kind that no event of it shows; or NULL */
+	const char *companion;  /* a later preset that watches some of that; or NULL */
 	const char *recording;  /* a command on each line */
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/output.h"
-#include "views/leaks/leaks.h"
+#include "views/leaks/families.h"
 
 struct leak_report {
 	struct output *output;
@@ -10,6 +10,8 @@ struct leak_report {
 	const char *moment;  /* such as "at the peak"; NULL for the end */
 	const char *filters; /* as they were typed; or NULL */
 	bool whole_stacks;   /* show people every frame, as programs always get */
+	/* Where there are several families, each row names its own, and CSV has one header. */
+	bool has_several, is_later;
 };
 
 /* The heading, the warnings, the classes and live bytes over time. */
@@ -20,11 +22,14 @@ void put_leak_objects(const struct leak_report *report, size_t count);
 void put_leak_remarks(const struct leak_report *report);
 
 /* Widths are outstanding bytes, or counts if allocations have no size. */
-void write_leak_flame(FILE *stream, const struct leak_report *report);
+void write_leak_flame(FILE *stream, struct leak_report report,
+		      const struct leak_families *families);
 
 /* "kgsl: 117.7 MiB outstanding in 82 of 934 allocations, after 2.91 s". The caller owns it. */
 char *describe_leaks(const struct leak_report *report);
 /* How fast a row grows, per second, minute or hour as suits the run: "+37.5 MiB/s". */
 struct number_text format_growth(const struct leaks *leaks, const struct leak_row *row);
+/* What stands for the owner of an interrupt's allocations: "[softirq]". */
+const char *leak_interrupt_label(enum interrupt_kind kind);
 /* The row's function, process or value. The caller owns it. */
 char *leak_row_name(const struct leaks *leaks, const struct leak_row *row);

@@ -21,7 +21,15 @@ static int compare_ends(const void *a, const void *b)
 	return COMPARE(one->time, other->time);
 }
 
-/* A driver's memory belongs to an open file, which may outlive an exec. */
+/* --at asks what was live, and --include-exited keeps everything so. */
+static bool counts_exits(const struct replay *replay)
+{
+	return replay->leaks->plan.preset->is_heap && replay->request->moment == AT_END &&
+	       !replay->request->exited_is_outstanding;
+}
+
+/* A driver's memory belongs to an open file, which may outlive an exec. A heap does not, but only
+ * a program that has run to its end has had the chance to free it. */
 static void list_process_ends(struct replay *replay)
 {
 	const struct leak_plan *plan = &replay->leaks->plan;
@@ -34,19 +42,23 @@ static void list_process_ends(struct replay *replay)
 		if (plan->rules.dies_with_owner && process->run == replay->run && pid != NO_ID &&
 		    process->end_time != NO_TIME &&
 		    !(process->ended_by_exec && plan->preset->is_driver))
-			vec_push(&replay->ends,
-				 (struct process_end){ time_in_run(replay, process->end_time),
-						       pid });
+			vec_push(
+				&replay->ends,
+				(struct process_end){
+					.time = time_in_run(replay, process->end_time),
+					.pid = pid,
+					.leaks = counts_exits(replay) && !process->ended_by_exec });
 	}
 	vec_sort(&replay->ends, compare_ends);
 }
 
 static void end_processes_before(struct replay *replay, int64_t time)
 {
-	for (; replay->next_end < replay->ends.count &&
-	       replay->ends.items[replay->next_end].time < time;
-	     replay->next_end++)
-		pair_exit(&replay->pairing, replay->ends.items[replay->next_end].pid);
+	while (replay->next_end < replay->ends.count &&
+	       replay->ends.items[replay->next_end].time < time) {
+		const struct process_end *end = &replay->ends.items[replay->next_end++];
+		(end->leaks ? pair_exit_leaking : pair_exit)(&replay->pairing, end->pid, end->time);
+	}
 }
 
 static int64_t point_time(const struct replay *replay, size_t point)
@@ -110,10 +122,21 @@ static void read_machine(struct replay *replay)
 	if (replay->page_size && replay->page_size <= MAX_PAGE_SIZE)
 		return;
 	replay->page_size = USUAL_PAGE_SIZE;
-	if (replay->leaks->plan.size_is_order)
+	if (replay->leaks->plan.size_is_order || replay->leaks->plan.size_is_page)
 		add_warning(&replay->leaks->warnings,
 			    "the capture does not give its page size, so 4 KiB is assumed: "
 			    "--page-size sets another");
+}
+
+static bool filters_choose_tasks(const struct replay *replay)
+{
+	const struct selection *selection = &replay->leaks->selection;
+	for (uint32_t thread = 1; thread < selection->catalog->threads.count; thread++) {
+		if (catalog_process_of(selection->catalog, thread)->run == replay->run &&
+		    !selection->kept_threads.items[thread])
+			return true;
+	}
+	return false;
 }
 
 static void want_fields(const struct leak_source *source, bool *fields)
@@ -153,13 +176,17 @@ struct error *replay_run(struct replay *replay)
 	vec_extend_to(&replay->groups, 1);
 	read_machine(replay);
 	list_process_ends(replay);
+	replay->chooses_tasks = filters_choose_tasks(replay);
 	TRY(scan_run(replay));
 	advance_to(replay, replay->horizon);
-	/* An exit comes after the last sample of its process, which may be the last of all. */
-	if (replay->request->moment == AT_END)
+	/* An exit comes after the last sample of its process, which may be the last of all. A
+	 * heap's last point shows what it held then. */
+	if (replay->request->moment == AT_END && !counts_exits(replay))
 		end_processes_before(replay, INT64_MAX);
 	while (replay->next_point <= SERIES_STEPS)
 		add_point(replay);
+	if (counts_exits(replay))
+		end_processes_before(replay, INT64_MAX);
 	note_run_doubts(replay);
 	collect_rows(replay);
 	return NULL;

@@ -34,6 +34,7 @@ struct pending_call {
 struct call_stack {
 	struct pending_call calls[MAX_NESTED_CALLS];
 	size_t depth;
+	bool has_seen_call;
 };
 
 /* A row in the making. Its index is its account in the pairing. */
@@ -46,6 +47,7 @@ struct leak_group {
 struct process_end {
 	int64_t time;
 	int32_t pid;
+	bool leaks; /* what the process never freed stays outstanding */
 };
 
 struct replay {
@@ -58,6 +60,7 @@ struct replay {
 	int64_t first_birth, last_birth; /* --time and --min-age leave out all others */
 	uint64_t page_size;
 	bool has_long_64;
+	bool chooses_tasks; /* the filters do, so an interrupt's allocations are not kept */
 
 	struct pairing pairing;
 	VEC(struct leak_group) groups;
@@ -75,6 +78,7 @@ struct replay {
 	uint64_t rejected;   /* allocations, by the filters */
 	uint64_t unreadable; /* events whose key or size is missing or absurd */
 	uint64_t unjoined;   /* returns without their call, and the reverse */
+	uint64_t lost_calls; /* those of them that the start of the recording does not explain */
 	bool lacks_pids;     /* where keys are per process */
 	bool frees_may_be_missing;
 };

@@ -13,6 +13,8 @@ static uint64_t group_key(const struct replay *replay, const struct allocation *
 	case LEAKS_BY_FUNCTION:
 		return site->caller ? node_function_key(&selection->view, site->caller) : 0;
 	case LEAKS_BY_PROCESS:
+		if (allocation->interrupt)
+			return pack_ids(2, allocation->interrupt);
 		/* The field that names an owner does so even where the text has no pids. */
 		return replay->leaks->plan.sources.items[allocation->event].owner
 			       ? pack_ids(1, (uint32_t)allocation->owner)
@@ -34,8 +36,18 @@ void assign_row(struct replay *replay, struct allocation *allocation,
 	struct leak_site site = leak_site_of(replay->stacks, origin->node, origin->call_site);
 	allocation->node = site.node;
 	allocation->caller = site.caller;
-	replay->rejected += !origin->is_kept || !site.is_kept;
-	if (!origin->is_kept || !site.is_kept || allocation->time > replay->last_birth)
+	/* The task that an interrupt landed on has nothing to do with it. */
+	if (!leaks->plan.sources.items[allocation->event].owner && !leaks->plan.preset->is_heap)
+		allocation->interrupt =
+			site.interrupt ? site.interrupt
+				       : interrupt_of_thread(&leaks->selection.catalog->threads
+								      .items[allocation->thread]);
+	if (allocation->interrupt)
+		allocation->owner = NO_ID;
+	bool is_kept = origin->is_kept && site.is_kept &&
+		       !(allocation->interrupt && replay->chooses_tasks);
+	replay->rejected += !is_kept;
+	if (!is_kept || allocation->time > replay->last_birth)
 		return;
 	bool is_imported = leaks->plan.sources.items[allocation->event].role == ROLE_IMPORT;
 	uint32_t *account = idmap_at(&replay->group_index,
@@ -77,40 +89,76 @@ static void find_owner(struct leak_row *row, const struct catalog *catalog,
 	const struct thread *thread = &catalog->threads.items[objects->is->thread];
 	const struct process *process = &catalog->processes.items[thread->process];
 	row->pid = objects->is->owner;
+	row->interrupt = objects->is->interrupt;
 	/* Without pids, only the main thread has its process's name. */
-	if (process->pid == row->pid || (process->pid == NO_ID && thread->tid == row->pid))
+	if (!row->interrupt &&
+	    (process->pid == row->pid || (process->pid == NO_ID && thread->tid == row->pid)))
 		row->process = process->name ? process->name : thread->name;
 	for (size_t i = 1; i < count; i++)
 		row->has_many_processes |=
 			objects[i].is->owner != row->pid ||
-			(row->pid == NO_ID &&
+			objects[i].is->interrupt != row->interrupt ||
+			(row->pid == NO_ID && !row->interrupt &&
 			 catalog_process_of(catalog, objects[i].is->thread) != process);
+	if (row->has_many_processes)
+		row->interrupt = INTERRUPT_NONE;
+}
+
+/* Memory does not pile up from one process to the next, so what was left at exits shows growth
+ * only if it is all that of one process, with which the recording ended. */
+static struct trend trend_of(const struct replay *replay, const struct leak_object *objects,
+			     size_t count)
+{
+	const struct leak_account *account = &replay->pairing.accounts.items[objects->is->account];
+	const struct leak_group *group = &replay->groups.items[objects->is->account];
+	bool is_last_exit = objects->is->exit_time >= replay->horizon - replay->horizon / 10;
+	for (size_t i = 0; i < count; i++)
+		is_last_exit &= objects[i].is->owner_has_exited &&
+				objects[i].is->exit_time == objects->is->exit_time;
+	SCOPED(free_at) int64_t *births = xcalloc(count, sizeof(*births));
+	struct trend_evidence evidence = { .births = births,
+					   .first_birth = replay->first_birth,
+					   .last_birth = replay->last_birth,
+					   .horizon = replay->horizon,
+					   .freed = account->classes.freed.count,
+					   .superseded = account->classes.superseded.count,
+					   .lives = &account->lives };
+	for (size_t i = 0; i < count; i++) {
+		if (objects[i].is->owner_has_exited && !is_last_exit)
+			continue;
+		births[evidence.count++] = objects[i].is->time;
+		evidence.bytes += (double)objects[i].is->size;
+	}
+	evidence.always_rose = group->rises >= CHECKPOINTS - 1 && evidence.count == count;
+	struct trend left = { .kind = TREND_LEFT_AT_EXIT };
+	if (!evidence.count)
+		return left;
+	struct trend trend = judge_trend(&evidence);
+	bool stands = trend.kind == TREND_GROWING || trend.kind == TREND_FREES_MISSED;
+	return stands || (!is_last_exit && 2 * evidence.count > count) ? trend : left;
 }
 
 /* `objects` are all that is outstanding of one row, oldest first. */
 static void add_row(struct replay *replay, const struct leak_object *objects, size_t count)
 {
 	const struct catalog *catalog = replay->leaks->selection.catalog;
-	const struct leak_account *account = &replay->pairing.accounts.items[objects->is->account];
-	const struct leak_group *group = &replay->groups.items[objects->is->account];
-	struct leak_row row = group->row;
-	row.classes = account->classes;
+	struct leak_row row = replay->groups.items[objects->is->account].row;
+	row.classes = replay->pairing.accounts.items[objects->is->account].classes;
 	row.oldest_age = objects->age;
 	find_owner(&row, catalog, objects, count);
-	SCOPED(free_at) int64_t *births = xcalloc(count, sizeof(*births));
-	for (size_t i = 0; i < count; i++)
-		births[i] = objects[i].is->time;
 	if (catalog->runs.items[replay->run].start_time != NO_TIME) {
-		struct trend trend = judge_trend(&(struct trend_evidence){
-			births, count, row.classes.outstanding.bytes, replay->first_birth,
-			replay->last_birth, replay->horizon, row.classes.freed.count,
-			row.classes.superseded.count, &account->lives,
-			group->rises >= CHECKPOINTS - 1 });
+		struct trend trend = trend_of(replay, objects, count);
 		row.trend = trend.kind;
 		row.bytes_per_second = trend.bytes_per_second;
 		row.count_per_second = trend.count_per_second;
 		row.is_sure = trend.is_clear && !replay->frees_may_be_missing &&
 			      row.classes.superseded.count == 0;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (objects[i].is->owner_has_exited)
+			amount_add(&replay->leaks->left_at_exit,
+				   (struct amount){ .count = 1,
+						    .bytes = (double)objects[i].is->size });
 	}
 	if (row.is_imported)
 		amount_add(&replay->leaks->imported, row.classes.outstanding);

@@ -161,6 +161,21 @@ static uint32_t with_call_site(struct leak_stacks *stacks, uint32_t node, uint32
 	return descend(stacks, descend(stacks, rest, call_site), leaf);
 }
 
+/* The stack that ends in `node`, without the callers of `root`. */
+static uint32_t cut_above(struct leak_stacks *stacks, uint32_t node, uint32_t root)
+{
+	const struct stack_view *view = stacks->view;
+	SCOPED(vec_free) VEC(uint32_t) locations = { 0 };
+	for (uint32_t end = parent_of(view, root); node != end; node = parent_of(view, node)) {
+		if (node == root || !node_frame(view, node)->inlined)
+			vec_push(&locations, view->nodes.items[node].location);
+	}
+	uint32_t cut = 0;
+	while (locations.count)
+		cut = descend(stacks, cut, locations.items[--locations.count]);
+	return cut;
+}
+
 uint32_t stack_of_call(struct leak_stacks *stacks, uint32_t entry, uint32_t return_node)
 {
 	const struct stack_view *view = stacks->view;
@@ -216,7 +231,12 @@ struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_
 	uint32_t *id = idmap_at(&stacks->site_index, node, call_site);
 	if (*id)
 		return stacks->sites.items[*id - 1];
-	struct leak_site site = { with_call_site(stacks, node, call_site) };
+	uint32_t whole = with_call_site(stacks, node, call_site);
+	struct interrupt interrupt = interrupt_of_stack(&stacks->interrupts, whole);
+	struct leak_site site = { .node = interrupt.entry
+						  ? cut_above(stacks, whole, interrupt.entry)
+						  : whole,
+				  .interrupt = interrupt.kind };
 	site.caller = site.node ? find_caller(stacks, site.node, call_site) : 0;
 	site.identity = identity_of(stacks, site.node);
 	site.is_kept = selection_keeps_path(stacks->selection, site.node);
@@ -230,12 +250,14 @@ void leak_stacks_init(struct leak_stacks *stacks, struct selection *selection,
 {
 	*stacks = (struct leak_stacks){ .selection = selection,
 					.view = &selection->view,
-					.preset = preset };
+					.preset = preset,
+					.interrupts = { .view = &selection->view } };
 	vec_extend_to(&stacks->allocator_answers, selection->catalog->functions.count);
 }
 
 void leak_stacks_free(struct leak_stacks *stacks)
 {
+	interrupt_finder_free(&stacks->interrupts);
 	vec_free(&stacks->allocator_answers);
 	vec_free(&stacks->sites);
 	vec_free(&stacks->identities);

@@ -1,21 +1,24 @@
 /* The stacks of allocations: completes them, and finds who called the allocator. */
 #pragma once
 
+#include "query/interrupts.h"
 #include "query/selection.h"
 #include "views/leaks/presets.h"
 
 /* One allocating stack. The numbers are nodes of the view, and 0 if there is no stack. */
 struct leak_site {
 	uint32_t node;
-	uint32_t caller;   /* the first frame that is not the allocator's own */
-	uint32_t identity; /* the same for stacks that read the same */
-	bool is_kept;      /* by the filters on frames */
+	uint32_t caller;               /* the first frame that is not the allocator's own */
+	uint32_t identity;             /* the same for stacks that read the same */
+	enum interrupt_kind interrupt; /* at whose entry the stack then ends */
+	bool is_kept;                  /* by the filters on frames */
 };
 
 struct leak_stacks {
 	const struct selection *selection;
 	struct stack_view *view;
 	const struct leak_preset *preset;
+	struct interrupt_finder interrupts;
 	VEC(uint8_t) allocator_answers; /* by function */
 	VEC(struct leak_site) sites;
 	struct idmap site_index, splices, identity_index;

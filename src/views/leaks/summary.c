@@ -107,11 +107,14 @@ static void put_classes(const struct leak_report *report)
 		{ "allocated", NULL, NULL, classes->allocated },
 		{ "outstanding", "Outstanding", NULL, classes->outstanding, true },
 		{ "imported", "  imported", "memory that others share", leaks->imported },
+		{ "left_at_exit", "  left at exit", "never freed by processes that have ended",
+		  leaks->left_at_exit },
 		{ "freed", "Freed", NULL, classes->freed, true },
 		{ "superseded", "Superseded", "their frees were missed", classes->superseded,
 		  true },
 		{ "owner_exited", "Owner exited", "--include-exited lists them",
-		  classes->owner_exited, leaks->plan.rules.dies_with_owner },
+		  classes->owner_exited,
+		  leaks->plan.rules.dies_with_owner && !leaks->plan.preset->is_heap },
 		{ "unmatched_frees", "Unmatched frees", "of older allocations, as a rule",
 		  leaks->unmatched_frees, true },
 	};
@@ -215,6 +218,23 @@ static bool is_worse(const struct leak_row *row, const struct leak_row *worst)
 	return row->bytes_per_second > worst->bytes_per_second;
 }
 
+/* It claims no more than the recording shows. */
+static void put_absence_of_growth(const struct leak_report *report)
+{
+	const struct leaks *leaks = report->leaks;
+	if (leaks->left_at_exit.bytes > 0)
+		output_line(report->output, YELLOW,
+			    "%s was never freed by processes that have ended.",
+			    bytes_text(leaks->left_at_exit.bytes).text);
+	else if (leaks->has_times && leaks->rows.count)
+		output_line(report->output, PLAIN, "%s",
+			    leaks->plan.preset->unwatched || leaks->gap
+				    ? "No growth was seen, but not all memory was watched."
+				    : "Nothing was still growing at the end.");
+	else if (leaks->plan.preset->unwatched || leaks->gap)
+		output_line(report->output, PLAIN, "Not all memory was watched.");
+}
+
 static void put_verdict(const struct leak_report *report)
 {
 	const struct leaks *leaks = report->leaks;
@@ -226,8 +246,7 @@ static void put_verdict(const struct leak_report *report)
 			worst = row;
 	}
 	if (!worst) {
-		if (leaks->has_times && leaks->rows.count)
-			output_line(report->output, PLAIN, "Nothing was still growing at the end.");
+		put_absence_of_growth(report);
 		return;
 	}
 	SCOPED(free_at) char *name = leak_row_name(leaks, worst);

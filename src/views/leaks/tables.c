@@ -41,10 +41,16 @@ static char *caller_name(const struct stack_view *view, uint32_t node)
 					     : xasprintf(UNKNOWN_NAME " in %s", dso->name);
 }
 
+const char *leak_interrupt_label(enum interrupt_kind kind)
+{
+	return kind == INTERRUPT_SOFT ? "[softirq]" : "[irq]";
+}
+
 char *leak_row_name(const struct leaks *leaks, const struct leak_row *row)
 {
 	if (leaks->grouping == LEAKS_BY_PROCESS)
-		return task_label(row->process, row->pid);
+		return row->interrupt ? xstrdup(leak_interrupt_label(row->interrupt))
+				      : task_label(row->process, row->pid);
 	if (leaks->grouping == LEAKS_BY_FIELD)
 		return xasprintf("%s=%s", leaks->field, row->value ? row->value : "[none]");
 	return caller_name(&leaks->selection.view, row->caller);
@@ -116,6 +122,8 @@ static struct value verdict_of(const struct leak_row *row)
 		return text_value("one-off");
 	case TREND_FREES_MISSED:
 		return coloured(YELLOW, text_value("frees missed"));
+	case TREND_LEFT_AT_EXIT:
+		return coloured(YELLOW, text_value("left at exit"));
 	case TREND_IN_FLIGHT:
 		return coloured(DIM, text_value("in flight"));
 	default:
@@ -178,10 +186,12 @@ static void add_owner(struct table_row *line, const struct leaks *leaks, const s
 {
 	bool is_subject = leaks->grouping == LEAKS_BY_PROCESS;
 	SCOPED(free_at) char *label = task_label(row->process, row->pid);
-	struct value name = row_text(line, label);
+	struct value name =
+		row_text(line, row->interrupt ? leak_interrupt_label(row->interrupt) : label);
 	add_cell(line, (struct column){ "pid", is_subject ? "PID" : NULL, STYLE_PLAIN },
 		 row->has_many_processes ? none : id_value(row->pid));
-	add_cell(line, (struct column){ "process" }, row->has_many_processes ? none : name);
+	add_cell(line, (struct column){ "process" },
+		 row->has_many_processes || row->interrupt ? none : name);
 	if (is_subject)
 		add_cell(line, (struct column){ NULL, "Process" }, name);
 	if (leaks->grouping != LEAKS_BY_STACK)
@@ -218,6 +228,15 @@ static void add_caller(struct table_row *line, const struct leak_report *report,
 		 frames_for_people(line, report, row));
 }
 
+static void add_origin(struct table_row *line, const struct leak_report *report,
+		       enum interrupt_kind interrupt)
+{
+	add_cell(line, (struct column){ "interrupt" }, text_value(interrupt_kind_names[interrupt]));
+	if (report->has_several)
+		add_cell(line, (struct column){ "preset" },
+			 text_value(report->leaks->plan.preset->name));
+}
+
 static void build_row(struct table_row *line, const struct leak_report *report, const void *item)
 {
 	const struct leaks *leaks = report->leaks;
@@ -232,6 +251,7 @@ static void build_row(struct table_row *line, const struct leak_report *report, 
 	} else if (leaks->grouping != LEAKS_BY_PROCESS) {
 		add_caller(line, report, row);
 	}
+	add_origin(line, report, row->interrupt);
 }
 
 static struct value key_of(struct table_row *line, const struct leaks *leaks,
@@ -278,8 +298,10 @@ static void build_object(struct table_row *line, const struct leak_report *repor
 			 number_value((double)object->age / 1e9));
 	}
 	add_cell(line, (struct column){ "pid", "PID", STYLE_PLAIN }, id_value(is->owner));
-	add_cell(line, (struct column){ "tid" }, id_value(thread->tid));
-	add_cell(line, (struct column){ "comm", "Thread" }, row_text(line, comm));
+	add_cell(line, (struct column){ "tid" }, is->interrupt ? none : id_value(thread->tid));
+	add_cell(line, (struct column){ "comm" }, is->interrupt ? none : row_text(line, comm));
+	add_cell(line, (struct column){ NULL, "Thread" },
+		 row_text(line, is->interrupt ? leak_interrupt_label(is->interrupt) : comm));
 	add_cell(line, (struct column){ "event" },
 		 text_value(catalog->events.items[is->event].name));
 	add_cell(line, (struct column){ "key", "Key" }, key_of(line, leaks, is));
@@ -288,6 +310,7 @@ static void build_object(struct table_row *line, const struct leak_report *repor
 	add_cell(line, (struct column){ NULL, "Stack", STYLE_DETAIL },
 		 frames_for_people(line, report,
 				   &(struct leak_row){ .node = is->node, .caller = is->caller }));
+	add_origin(line, report, is->interrupt);
 }
 
 /* The items of a table, and a blank one from which to learn its columns. */
@@ -305,6 +328,7 @@ static void put_listing(const struct leak_report *report, struct table table,
 	table.columns = header.columns;
 	table.column_count = header.count;
 	table.is_hidden |= !listing.count;
+	table.is_continued = report->is_later;
 	output_begin_table(report->output, &table);
 	for (size_t i = 0; i < listing.count; i++) {
 		table_row_reset(&line);

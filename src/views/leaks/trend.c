@@ -6,9 +6,8 @@
 #define LAST_MOMENT 0.02
 #define SHORTEST_GROWTH 0.1
 
-const char *const leak_trend_names[] = { "unknown", "growing",   "levelled_off",
-					 "one_off", "in_flight", "frees_missed",
-					 NULL };
+const char *const leak_trend_names[] = { "unknown",   "growing",      "levelled_off", "one_off",
+					 "in_flight", "frees_missed", "left_at_exit", NULL };
 
 /* Whether the births are strewn over their span, rather than bunched at its ends. */
 static bool is_spread(const int64_t *births, size_t count, double span)

@@ -71,7 +71,9 @@ static void put_row(struct output *output, const struct leaks *leaks, const stru
 				   bool_value(row->is_sure),
 				   bool_value(row->is_imported),
 				   text_value(name),
-				   text_value(row->has_many_processes ? NULL : process),
+				   text_value(row->interrupt ? leak_interrupt_label(row->interrupt)
+					      : row->has_many_processes ? NULL
+									: process),
 				   id_value(row->pid),
 				   unsigned_value(row->run),
 				   stack_value(&arena, view, row->node),

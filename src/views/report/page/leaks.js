@@ -23,7 +23,7 @@ import { Table } from "./table.js";
  * @property {boolean} sure
  * @property {boolean} imported
  * @property {string} name
- * @property {string | null} process null if there are several
+ * @property {string | null} process null if there are several; "[softirq]" or "[irq]" if none
  * @property {number | null} pid
  * @property {number} run
  * @property {Frame[]} stack leaf first
@@ -44,7 +44,7 @@ import { Table } from "./table.js";
  * @property {string[]} warnings
  * @property {string[]} notes
  *
- * @typedef {"outstanding" | "freed" | "superseded" | "owner_exited" | "unmatched_frees"} LeakClass
+ * @typedef {"outstanding" | "left_at_exit" | "freed" | "superseded" | "owner_exited" | "unmatched_frees"} LeakClass
  * @typedef {LeakSummary & Record<LeakClass, Amount>} Leaks
  */
 
@@ -52,6 +52,7 @@ import { Table } from "./table.js";
 const LEAK_CLASSES = [
 	["outstanding", "Outstanding", "Not freed by the end of the recording"],
 	["freed", "Freed", "Allocated and freed within the recording"],
+	["left_at_exit", "Left at exit", "The outstanding part whose processes have ended"],
 	["superseded", "Superseded", "Allocated again under the same key, so a free was missed"],
 	["owner_exited", "Owner exited", "Released with the process that owned it"],
 	["unmatched_frees", "Unmatched frees", "As a rule, of allocations from before the recording"],
@@ -60,7 +61,7 @@ const LEAK_CLASSES = [
 /** @param {LeakRow} row */
 function leakVerdict({ trend, sure, growth, imported }) {
 	const growing = sure ? "steady growth" : "may be growing";
-	const text = growth ? growing : trend.replace("one_off", "one-off").replace("_", " ");
+	const text = growth ? growing : trend.replace("one_off", "one-off").replaceAll("_", " ");
 	return span(growth && sure ? "worse" : growth ? "" : "quiet", text, imported && ", imported");
 }
 

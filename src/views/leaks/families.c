@@ -1,0 +1,170 @@
+#include "views/leaks/families.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "output/value.h"
+#include "query/events.h"
+
+/* The family after `previous` that a request covers, or NULL. */
+static const struct leak_preset *next_family(const struct catalog *catalog,
+					     const struct leak_request *request,
+					     const struct leak_preset *first,
+					     const struct leak_preset *previous)
+{
+	const struct leak_choice *choice = &request->choice;
+	if (choice->allocs.count || choice->frees.count)
+		return NULL;
+	do
+		previous = held_leak_preset(catalog, request->filter.run, previous);
+	while (previous && choice->preset &&
+	       !(first->companion && text_equal(first->companion, previous->name)));
+	return previous;
+}
+
+static const struct leak_preset *first_family(const struct catalog *catalog,
+					      const struct leak_request *request)
+{
+	if (!request->choice.preset)
+		return held_leak_preset(catalog, request->filter.run, NULL);
+	const struct leak_preset *preset = leak_presets;
+	while (preset->name && !text_equal(preset->name, request->choice.preset))
+		preset++;
+	return preset->name ? preset : NULL;
+}
+
+static bool has_event(const struct catalog *catalog, const struct leak_preset *preset,
+		      const char *name)
+{
+	each_row(event, &catalog->events) {
+		bool is_return;
+		if (event_is_called(event, name) && preset_event_of(preset, event, &is_return))
+			return true;
+	}
+	return false;
+}
+
+/* Keeps in *failure the first reason why a family gave no answer. */
+static void add_family(struct leak_families *families, const struct database *database,
+		       const struct leak_request *request, const char *name, struct error **failure)
+{
+	struct leaks *leaks;
+	struct error *error = leaks_find(database, request, &leaks);
+	if (!error) {
+		vec_push(&families->found, leaks);
+		return;
+	}
+	add_warning(&families->left_out, "%s is left out: %s", name, error->message);
+	if (*failure)
+		error_free(error);
+	else
+		*failure = error;
+}
+
+/* A filter or a field to group by need suit only one of the families. */
+static struct error *check_fit(struct leak_families *families)
+{
+	vec_each(leaks, &families->found) {
+		if (!(*leaks)->misfit)
+			return NULL;
+	}
+	struct error *error = families->found.items[0]->misfit;
+	families->found.items[0]->misfit = NULL;
+	return error;
+}
+
+struct error *leak_families_find(const struct database *database,
+				 const struct leak_request *request, struct leak_families *out)
+{
+	const struct catalog *catalog = database->catalog;
+	const struct leak_preset *first = first_family(catalog, request);
+	struct leak_request one = *request;
+	struct error *failure = NULL;
+	one.is_one_of_several = first && next_family(catalog, request, first, first);
+	for (const struct leak_preset *preset = first; one.is_one_of_several && preset;
+	     preset = next_family(catalog, request, first, preset)) {
+		if (request->event && !has_event(catalog, preset, request->event))
+			continue;
+		one.choice.preset = preset->name;
+		add_family(out, database, &one, preset->name, &failure);
+		/* What was named is the first family's, which then must not be left out. */
+		if (failure && (one.choice.key || one.choice.size ||
+				(request->choice.preset && preset == first)))
+			return failure;
+		one.choice = (struct leak_choice){ 0 };
+	}
+	if (!out->found.count && !failure)
+		add_family(out, database, request, "", &failure);
+	if (!out->found.count || (failure && failure->kind == ERROR_USAGE))
+		return failure;
+	error_free(failure);
+	vec_each(text, &out->left_out)
+		add_warning(&out->found.items[0]->warnings, "%s", *text);
+	return check_fit(out);
+}
+
+void leak_families_free(struct leak_families *families)
+{
+	vec_each(leaks, &families->found)
+		leaks_free(*leaks);
+	vec_free(&families->found);
+	warnings_free(&families->left_out);
+}
+
+/* Why a family that is within the limit may not really be; NULL if the recording shows that it
+ * is. The caller owns it. */
+static char *reason_to_doubt(const struct leaks *leaks, double allowed)
+{
+	const struct leak_classes *classes = &leaks->classes;
+	double room = allowed - classes->outstanding.bytes;
+	if (leaks->gap)
+		return xstrdup(leaks->gap);
+	if (leaks->keys_may_collide && classes->superseded.bytes > room)
+		return xasprintf("%s more was superseded, under a key that may not be unique; "
+				 "give a --key that is, or record process ids",
+				 format_number(classes->superseded.bytes, STYLE_BYTES).text);
+	if (!leaks->plan.preset->is_heap && classes->owner_exited.bytes > room)
+		return xasprintf("%s more was never freed by processes that exited; end the "
+				 "recording while they run, or choose others with --pid, or count "
+				 "it with --include-exited",
+				 format_number(classes->owner_exited.bytes, STYLE_BYTES).text);
+	return NULL;
+}
+
+static struct error *cannot_tell(const char *family, const char *reason)
+{
+	return error_new("cannot tell whether %s is within --fail-above: %s",
+			 family ? family : "the memory", reason);
+}
+
+struct error *leak_families_gate(const struct leak_families *families, double allowed)
+{
+	SCOPED(vec_free) struct buffer excess = { 0 };
+	double allocations = 0;
+	vec_each(found, &families->found) {
+		const struct leaks *leaks = *found;
+		double bytes = leaks->classes.outstanding.bytes;
+		allocations += leaks->classes.allocated.count;
+		if (bytes <= allowed)
+			continue;
+		buffer_join(&excess, " and ", format_number(bytes, STYLE_COUNT).text);
+		buffer_puts(&excess, " bytes");
+		if (families->found.count > 1)
+			buffer_printf(&excess, " of %s", leaks->plan.preset->name);
+	}
+	if (excess.count)
+		return error_of_kind(
+			ERROR_THRESHOLD, "%s are outstanding, and --fail-above allows %s",
+			buffer_text(&excess), format_number(floor(allowed), STYLE_COUNT).text);
+	if (families->left_out.count)
+		return cannot_tell("every family", families->left_out.items[0]);
+	vec_each(leaks, &families->found) {
+		SCOPED(free_at) char *reason = reason_to_doubt(*leaks, allowed);
+		if (reason)
+			return cannot_tell((*leaks)->plan.preset->name, reason);
+	}
+	return allocations > 0
+		       ? NULL
+		       : cannot_tell(NULL, "no allocation was counted; record while the "
+					   "program works, and for longer than any --min-age");
+}
