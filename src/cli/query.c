@@ -33,7 +33,7 @@ const struct option inline_option = {
 	.type = OPTION_FLAG,
 	.help = "count inlined functions apart (the default in stacks)",
 };
-static const struct option no_inline_option = {
+const struct option no_inline_option = {
 	.name = "no-inline",
 	.type = OPTION_FLAG,
 	.help = "count inlined functions in the one that holds them (the default in tables)",

@@ -10,7 +10,7 @@
 /* For --sort. */
 extern const char *const sort_names[];
 
-extern const struct option event_option, weight_option, inline_option;
+extern const struct option event_option, weight_option, inline_option, no_inline_option;
 /* The filters, with the options that choose an event and the frames to show. */
 const struct option *query_option(size_t index);
 #define FILTER_OPTIONS                                                                             \

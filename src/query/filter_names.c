@@ -54,8 +54,8 @@ static struct error *no_such_function(const struct catalog *catalog, const char 
 	return choices_error(&names, "function matches", pattern);
 }
 
-struct error *filter_match_functions(const struct catalog *catalog, const char *pattern,
-				     bool may_match_nothing, bool *matches)
+static struct error *match_pattern(const struct catalog *catalog, const char *pattern,
+				   bool *matches)
 {
 	regex_t regex;
 	int status = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
@@ -66,14 +66,32 @@ struct error *filter_match_functions(const struct catalog *catalog, const char *
 		regerror(status, &regex, problem, sizeof(problem));
 		return error_usage("'%s' is not a regular expression: %s", pattern, problem);
 	}
-	bool any = false;
-	/* A name pasted from a table has brackets that were not meant as a pattern's. */
-	each_row(function, &catalog->functions) {
-		const char *name = function_name(function);
-		bool matched = text_equal(name, pattern) || regexec(&regex, name, 0, NULL, 0) == 0;
-		matches[row_id(&catalog->functions, function)] = matched;
-		any |= matched;
-	}
+	each_row(function, &catalog->functions)
+		matches[row_id(&catalog->functions, function)] =
+			regexec(&regex, function_name(function), 0, NULL, 0) == 0;
 	regfree(&regex);
-	return any || may_match_nothing ? NULL : no_such_function(catalog, pattern);
+	return NULL;
+}
+
+/* A name that is pasted from a table has brackets and stars that were not meant as a pattern's. */
+static bool match_pasted_name(const struct catalog *catalog, const char *name, bool *matches)
+{
+	if (!strpbrk(name, "[(){|*+?^$\\"))
+		return false;
+	bool is_name = text_equal(name, UNKNOWN_NAME) || text_equal(name, TRUNCATED_NAME);
+	each_row(function, &catalog->functions) {
+		if (text_equal(function_name(function), name))
+			is_name = matches[row_id(&catalog->functions, function)] = true;
+	}
+	return is_name;
+}
+
+struct error *filter_match_functions(const struct catalog *catalog, const char *pattern,
+				     bool may_match_nothing, bool *matches)
+{
+	if (!match_pasted_name(catalog, pattern, matches))
+		TRY(match_pattern(catalog, pattern, matches));
+	return may_match_nothing || memchr(matches, true, catalog->functions.count)
+		       ? NULL
+		       : no_such_function(catalog, pattern);
 }

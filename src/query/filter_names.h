@@ -20,7 +20,7 @@ struct chooser {
 struct error *filter_keep_named(const struct catalog *catalog, const struct chooser *chooser,
 				struct name_list list, bool *kept);
 
-/* Sets matches[id] for each function whose name is `pattern`, or matches it as an extended regular
- * expression. */
+/* Sets matches[id] for each function that matches an extended regular expression. A pattern that is
+ * some function's whole name, brackets and all, matches only that name. */
 struct error *filter_match_functions(const struct catalog *catalog, const char *pattern,
 				     bool may_match_nothing, bool *matches);

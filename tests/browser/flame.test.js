@@ -133,6 +133,16 @@ test("a search counts the frames that are too narrow to draw", async () => {
 	}
 });
 
+test("a name on the screen is found as it stands", async () => {
+	const lines = ["main;execute(int) 1", "main;[unknown] 2", "main;operator|(A, A) 4", "main;Queue<int>::push(int) 8", "main;work 85"];
+	await withPage(flame(folded(lines)), async (page) => {
+		const wanted = { "execute(int)": 1, "[unknown]": 2, "operator|": 4, "Queue::push": 8, "^(exec|work)": 86 };
+		for (const [text, samples] of Object.entries(wanted))
+			assert.match(await search(page, text), new RegExp(`^Matched: ${samples} sample`), text);
+		assert.equal(await search(page, "[truncated]"), "No match");
+	});
+});
+
 test("zooming in reveals frames that were too narrow", async () => {
 	await withPage(flame(folded(["main;big 90000", "main;small;tiny 1", "main;small 9999"])), async (page) => {
 		const hasTiny = async () => (await drawn(page)).some(({ title }) => title.startsWith("tiny (1 sample"));

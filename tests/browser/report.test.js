@@ -5,11 +5,11 @@ import { test } from "node:test";
 import {
 	assertEqualsTop,
 	chooseFunction,
+	commandWords,
 	count,
 	dragRange,
 	pointAtFlame,
 	readTable,
-	selectionOptions,
 	share,
 	withReport,
 } from "./report_support.js";
@@ -39,7 +39,7 @@ test("the table equals top for the whole, with inlines apart, and for dragged ra
 			[0.7, 1.02],
 		]) {
 			await dragRange(page, from, to);
-			const part = await assertEqualsTop(page, cpu, ...(await selectionOptions(page)));
+			const part = await assertEqualsTop(page, ...(await commandWords(page)));
 			// The workload is always busy, so the samples follow the length of the drag.
 			const dragged = Math.abs(Math.min(to, 1) - from);
 			assert.ok(Math.abs(part.samples / whole.samples - dragged) < 0.02);
@@ -67,9 +67,46 @@ test("a report made with filters stays within them", () =>
 	withReport([cpu, "--time", "0.5003,1.5", "--user"], async (page) => {
 		await assertEqualsTop(page, cpu, "--time", "0.5003,1.5", "--user");
 		await dragRange(page, 0.5, -0.02);
-		const options = await selectionOptions(page);
-		assert.match(options[1], /^0\.5003,/);
-		await assertEqualsTop(page, cpu, "--user", ...options);
+		const options = await commandWords(page);
+		assert.match(options.at(-1), /^0\.5003,/);
+		await assertEqualsTop(page, ...options);
+	}));
+
+test("the command on the page gives its numbers, whatever the report was made with", async () => {
+	const [fork, group] = ["x86_64/perf-fork", "x86_64/perf-group"].map(importFixture);
+	const lastEvent = pdbJson("info", group).events.at(-1).name;
+	const tids = pdbJson("top", fork, "--by", "thread").rows.map(({ tid }) => tid);
+	for (const words of [
+		[cpu, "--inline", "--focus", "^verify_(frames|headers)$", "--ignore", "ip_", "--user"],
+		[fork, "--tid", tids.slice(0, 3).join(), "--weight", "samples"],
+		[group, "--event", lastEvent],
+	])
+		await withReport(words, async (page) => {
+			const assertCommand = async () => assertEqualsTop(page, ...(await commandWords(page)));
+			assert.deepEqual(await assertCommand(), pdbJson("top", ...words));
+			await page.locator(".track:not(.group) button").first().click();
+			await assertCommand();
+			if (!words.includes("--inline")) return;
+			await page.uncheck("#inline");
+			await assertCommand();
+		});
+});
+
+test("the range fields take units, and refuse what is no time", () =>
+	withReport([cpu], async (page) => {
+		const type = async (id, text) => {
+			await page.fill(id, text);
+			await page.keyboard.press("Enter");
+			return page.locator(id).evaluate((field) => field.validationMessage);
+		};
+		assert.equal(await type("#from", "500ms"), "");
+		assert.equal(await type("#to", " 0.02 min"), "");
+		await assertEqualsTop(page, cpu, "--time", "0.5,1.2");
+		assert.match(await type("#to", "1,5"), /comma/);
+		for (const text of ["2 weeks", "1.2.3", "-1", "1constructor"])
+			assert.match(await type("#to", text), /Type a time/);
+		assert.match(await type("#to", "0.1"), /not after/);
+		await assertEqualsTop(page, cpu, "--time", "0.5,1.2");
 	}));
 
 test("each thread, alone and with another and a range, equals top", () => {
@@ -83,7 +120,7 @@ test("each thread, alone and with another and a range, equals top", () => {
 			const [name, tid] = await button.locator("span").allTextContents();
 			const top = await assertEqualsTop(page, database, "--tid", tid, "--comm", name);
 			assert.equal(
-				pdbJson("top", database, ...(await selectionOptions(page))).samples,
+				pdbJson("top", ...(await commandWords(page))).samples,
 				top.samples,
 			);
 		}
@@ -91,7 +128,7 @@ test("each thread, alone and with another and a range, equals top", () => {
 		await buttons.nth(1).click({ modifiers: ["Shift"] });
 		await dragRange(page, 0.05, 0.8);
 		assert.match(await page.textContent("#selected-share"), /in 2 threads/);
-		await assertEqualsTop(page, database, ...(await selectionOptions(page)));
+		await assertEqualsTop(page, ...(await commandWords(page)));
 	});
 });
 
@@ -122,7 +159,7 @@ for (const fixture of ["x86_64/perf-group", "x86_64/perf-offcpu", "arm64/simplep
 				await page.selectOption("#event", name);
 				await assertEqualsTop(page, database, "--event", name);
 				await dragRange(page, 0.7, -0.02);
-				await assertEqualsTop(page, database, ...(await selectionOptions(page)));
+				await assertEqualsTop(page, ...(await commandWords(page)));
 				await page.click("#clear");
 			}
 		});
@@ -160,7 +197,7 @@ test("the flame graph zooms, turns over, and follows the selection", () =>
 		assert.equal((await pointAtFlame(page, 5, 0.05))[0], "filter_flows");
 
 		await dragRange(page, 0.2, 0.4);
-		const part = pdbJson("top", cpu, ...(await selectionOptions(page)));
+		const part = pdbJson("top", ...(await commandWords(page)));
 		const zoomed = await pointAtFlame(page, 4, 0.05);
 		assert.ok(zoomed[2].startsWith(`Total ${share(totalOf(part, name), part.weight)}`));
 		await page.click("#flame-reset");
@@ -204,8 +241,8 @@ test("the keyboard alone selects a range and a thread, zooms, chooses and search
 		await press("ArrowRight", "ArrowRight", "Shift+ArrowRight");
 		await tabTo(".track button");
 		await press("Enter");
-		assert.match(await page.textContent("#options"), /^--tid \d+ --time 0\.1,0\.7$/);
-		await assertEqualsTop(page, cpu, ...(await selectionOptions(page)));
+		assert.match(await page.textContent("#options"), /^pdb top \S+ --tid \d+ --time 0\.1,0\.7$/);
+		await assertEqualsTop(page, ...(await commandWords(page)));
 
 		await tabTo("#flame");
 		await press("ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight");
@@ -232,10 +269,10 @@ test("instructions and source lines have annotate's counts for the selected rang
 			return page.locator("#code tr:has(.meter)").evaluateAll(read);
 		};
 		await dragRange(page, 0.25, 0.5);
-		const options = await selectionOptions(page);
+		const options = await commandWords(page);
 		for (const name of ["crc32_frame", "ip_checksum"]) {
 			await chooseFunction(page, name);
-			const { rows } = pdbJson("annotate", name, cpu, ...options);
+			const { rows } = pdbJson("annotate", name, ...options);
 			const wanted = rows
 				.filter((row) => row.samples)
 				.map((row) => [count(row.samples), row.address.slice(2)]);
@@ -247,7 +284,7 @@ test("instructions and source lines have annotate's counts for the selected rang
 		}
 		await page.getByRole("button", { name: "Source" }).click();
 		const source = fs.readFileSync(path.join(SOURCES, "pktparse.c"), "utf8").split("\n");
-		const lines = pdbJson("top", cpu, "--by", "line", ...options)
+		const lines = pdbJson("top", "--by", "line", ...options)
 			.rows.filter((row) => row.function === "ip_checksum" && row.self_samples)
 			.sort((a, b) => a.line - b.line);
 		assert.deepEqual(

@@ -1,5 +1,6 @@
 // Reads the report's page as a person would, and spells pdb's JSON in the same way.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { pdb, pdbJson, withPage } from "./support.js";
 
 let reports = 0;
@@ -61,10 +62,11 @@ export async function assertEqualsTop(page, ...words) {
 	return top;
 }
 
-/** The options that the page gives for its selection. */
-export async function selectionOptions(page) {
-	const words = (await page.textContent("#options")).matchAll(/'([^']*)'|\S+/g);
-	return [...words].map(([word, quoted]) => quoted ?? word);
+/** What follows "pdb top" in the command that the page shows, as a shell splits it. */
+export async function commandWords(page) {
+	const [, words] = (await page.textContent("#options")).match(/^pdb top (.*)/s);
+	const split = execFileSync("sh", ["-c", `printf '%s\\0' ${words}`], { encoding: "utf8" });
+	return split.split("\0").slice(0, -1);
 }
 
 /** Drags over the timeline, between two fractions of its width. */

@@ -104,6 +104,51 @@ build_program() {
 	run -1 pdb annotate --source-dir absent
 }
 
+# build_naming FILE: `program`, whose DWARF says that its source is FILE.
+build_naming() {
+	printf '#line 1 "%s"\nint main(void) { return 0; }\n' "$1" >named.c
+	gcc -g named.c -o program
+	function_instructions program | sample_file "$(uname -m)" "$PWD/program"
+}
+
+@test "source is read only beneath the allowed folders, and the advice reaches the rest" {
+	local top=$PWD file option
+	mkdir -p work/{.ssh,src} elsewhere work-too
+	for file in work/{.secrets,.ssh/key,src/open.c} elsewhere/key work-too/key; do
+		echo SECRET >"$file"
+	done
+	ln -s ../elsewhere/key work/link.c
+	ln -s .secrets work/visible.c
+	ln -s src work/.alias
+	cd work
+	for file in "$top"/work/{.secrets,.ssh/key,link.c,visible.c,.alias/open.c,../elsewhere/key} \
+		"$top"/{elsewhere,work-too}/key .secrets; do
+		echo "$file"
+		build_naming "$file"
+		equal "$(json '.rows[0] | [.line, .source]' annotate main)" '[1,null]'
+		equal "$(json '.rows[0].source' annotate main --source-dir .)" null
+		run -0 pdb report -o report.html
+		lacks "$output" 'holds source'
+		option=$(grep -oP 'pdb reads; \K.*(?= lets pdb read it)' <<<"$output")
+		contains "$(pdb annotate main)" "$option"
+		eval "set -- $option"
+		equal "$(json '.rows[0].source' annotate main "$@")" SECRET
+	done
+	build_naming "$top/work/src/open.c"
+	run -0 pdb report -o report.html
+	contains "$output" "holds source lines of $(realpath src/open.c);"
+	equal "$(cd / && json '.rows[0].source' annotate main "$top/work/perf.db")" null
+	build_naming /usr/include/stdio.h
+	equal "$(json '.rows[0].source' annotate main)" "$(head -n 1 /usr/include/stdio.h)"
+}
+
+@test "a working folder may itself be hidden" {
+	mkdir .cache
+	cd .cache
+	build_program
+	contains "$(json '.rows[0].source' annotate)" MARK
+}
+
 @test "a source file that is newer than the capture gets a warning" {
 	build_program
 	equal "$(json .warnings annotate)" '[]'

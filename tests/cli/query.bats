@@ -242,3 +242,11 @@ guest_count() {
 	echo 'main 3' >in.folded
 	equal "$(json .weight top in.folded --format json --limit 1 -n 1)" 3
 }
+
+@test "a pasted name is not taken for a pattern" {
+	printf '%s\n' 'main;execute(int) 1' 'main;[unknown] 2' 'main;operator|(A, A) 4' 'main;work 8' >in.folded
+	equal "$(json .weight top in.folded --focus 'execute(int)')" 1
+	equal "$(json .weight top in.folded --focus '[unknown]')" 2
+	equal "$(json .weight top in.folded --focus 'operator|(A, A)')" 4
+	equal "$(json .weight top in.folded --ignore '[truncated]')" 15
+}

@@ -71,14 +71,17 @@ static void put_listing(struct output *output, const struct arguments *arguments
 			       : option_count(arguments, &limit_option, AUTOMATIC_LIMIT);
 	bool is_partial = view == BY_SOURCE_LINE ? render_source_lines(output, annotation, limit)
 						 : render_instructions(output, annotation, limit);
-	if (is_partial || annotation->missing_source)
+	bool has_remarks = is_partial;
+	vec_each(file, &annotation->files)
+		has_remarks |= !file->path;
+	if (has_remarks)
 		output_line(output, PLAIN, "%s", "");
 	if (is_partial)
 		output_line(output, DIM, "These are the hot regions; --full shows it all.");
-	if (annotation->missing_source)
-		output_line(output, DIM,
-			    "No source for %s; --source-dir or --source-map says where it is.",
-			    annotation->missing_source);
+	vec_each(file, &annotation->files) {
+		if (!file->path)
+			output_line(output, DIM, "No source for %s: %s.", file->name, file->advice);
+	}
 }
 
 static struct error *run(const struct arguments *arguments)

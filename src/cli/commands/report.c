@@ -47,17 +47,63 @@ static void add_profile_warnings(struct overview *overview, const struct profile
 	}
 }
 
-static struct error *add_listings(struct buffer *parts, const struct arguments *arguments,
-				  struct report *report)
+/* Whoever passes the page on should know whose text is in it. */
+static void tell_of_sources(const struct report_listings *listings)
 {
-	SCOPED(report_listings_free) struct report_listings listings = { 0 };
+	SCOPED(vec_free) struct buffer embedded = { 0 };
+	size_t unread = 0;
+	const struct annotated_file *first_unread = NULL;
+	vec_each(file, &listings->files) {
+		if (file->path)
+			buffer_join(&embedded, ", ", file->path);
+		else if (!unread++ || (file->is_refused && !first_unread->is_refused))
+			first_unread = file;
+	}
+	if (embedded.count) {
+		SCOPED(free_at) char *text = xasprintf(
+			"the report holds source lines of %s; --annotate 0 leaves them out",
+			buffer_text(&embedded));
+		print_diagnostic(text);
+	}
+	if (first_unread) {
+		SCOPED(free_at) char *text = xasprintf(
+			"no source for %s: %s%s", first_unread->name, first_unread->advice,
+			unread > 1 ? ". The Recording tab lists the other such files" : "");
+		print_diagnostic(text);
+	}
+}
+
+static struct error *add_listings(struct buffer *parts, const struct arguments *arguments,
+				  struct report *report, struct report_listings *listings)
+{
 	struct annotate_options settings;
 	TRY(annotate_options_from(arguments, &settings));
 	TRY(report_annotate(report, option_count(arguments, &annotate_option, DEFAULT_LISTINGS),
-			    &settings, &listings));
-	vec_each(listing, &listings)
+			    &settings, listings));
+	vec_each(listing, listings)
 		pack_listing(parts, listing);
+	tell_of_sources(listings);
 	return NULL;
+}
+
+/* Those that `top` shares, but for the ones that the page has a control for. */
+static void add_top_options(struct report_heading *heading, const struct arguments *arguments,
+			    const struct profile *profile)
+{
+	const struct option_group shared[] = { CAPTURE_SYMBOL_OPTIONS, FILTER_OPTIONS };
+	for (const struct option_group *group = shared; group < shared + COUNT_OF(shared);
+	     group++) {
+		each_option_in(option, group) {
+			if (option == &inline_option || option == &no_inline_option ||
+			    (option == &weight_option && profile->weighting != WEIGHT_SAMPLES))
+				continue;
+			struct name_list values = option_list(arguments, option);
+			for (size_t i = 0; i < values.count; i++)
+				vec_push(&heading->options,
+					 (struct report_option){ .name = option->name,
+								 .value = values.items[i] });
+		}
+	}
 }
 
 /* Events that cannot be paired, such as sampled ones, still make a profile. */
@@ -105,15 +151,23 @@ static struct error *add_profile(struct buffer *parts, const struct arguments *a
 				 const struct profile *profile, const struct overview *overview)
 {
 	SCOPED(report_free) struct report report = { 0 };
-	SCOPED(free_at) char *filters = filter_describe(&profile->selection.filter);
+	SCOPED(report_listings_free) struct report_listings listings = { 0 };
 	const char *title = option_text(arguments, &title_option);
 	const char *name = path_base_name(profile->selection.database->name);
 	TRY(report_build(&report, profile, !option_given(arguments, &event_option)));
-	TRY(add_listings(parts, arguments, &report));
+	TRY(add_listings(parts, arguments, &report, &listings));
 	report_merge_cells(&report);
-	pack_profile(parts, &report,
-		     &(struct report_heading){ title ? title : name, name, filters,
-					       option_given(arguments, &inline_option), overview });
+	struct report_heading heading = {
+		.title = title ? title : name,
+		.database = name,
+		.path = operand(arguments, 0) ? operand(arguments, 0) : DEFAULT_DATABASE,
+		.listings = &listings,
+		.counts_inlines_apart = option_given(arguments, &inline_option),
+		.overview = overview,
+	};
+	add_top_options(&heading, arguments, profile);
+	pack_profile(parts, &report, &heading);
+	vec_free(&heading.options);
 	return NULL;
 }
 

@@ -44,6 +44,7 @@ void annotation_free(struct annotation *annotation)
 {
 	vec_free(&annotation->rows);
 	vec_free(&annotation->lines);
+	vec_free(&annotation->files);
 	idmap_free(&annotation->location_rows);
 	warnings_free(&annotation->warnings);
 	arena_free(&annotation->arena);

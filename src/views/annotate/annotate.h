@@ -51,6 +51,14 @@ static inline bool lines_share_group(const struct annotated_line *a, const struc
 	return a->function == b->function && a->file == b->file;
 }
 
+/* A source file that the listing names. */
+struct annotated_file {
+	const char *name;   /* as DWARF has it */
+	const char *path;   /* where it was read; NULL if it was not */
+	const char *advice; /* if it was not: why, and the option that would reach it */
+	bool is_refused;    /* it exists, but not where source may be read */
+};
+
 /* All zeroes is empty. It borrows from the profile, which must outlive it. */
 struct annotation {
 	const char *function, *dso;
@@ -61,7 +69,7 @@ struct annotation {
 	VEC(struct annotated_line) lines; /* empty if no row has a place */
 	struct idmap location_rows;       /* for each sampled location, its row plus 1 */
 	struct warnings warnings;
-	const char *missing_source; /* the first source file that was not found, or NULL */
+	VEC(struct annotated_file) files;
 	struct arena arena;
 };
 

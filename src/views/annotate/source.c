@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/read_set.h"
 #include "base/text.h"
 #include "views/annotate/state.h"
 
@@ -16,9 +17,6 @@
 /* Reads no more than the file's stated size, which is 0 for those in /proc. */
 static bool read_text(const char *path, struct stat *status, struct buffer *out)
 {
-	/* Merely opening a device can have an effect. */
-	if (stat(path, status) || !S_ISREG(status->st_mode) || !status->st_size)
-		return false;
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
 		return false;
@@ -50,8 +48,24 @@ static bool try_path(struct annotator *annotator, struct source_file *file, cons
 	SCOPED(free_at) char *path = xasprintf("%s%s%s", start, *start && *rest ? "/" : "",
 					       rest + (*start && *rest == '/'));
 	struct stat status;
-	if (!read_text(path, &status, &file->text))
+	/* Merely opening a device can have an effect. */
+	SCOPED(free_at) char *real = xrealpath(path);
+	if (!real || stat(real, &status) || !S_ISREG(status.st_mode))
 		return false;
+	if (!source_roots_allow(&annotator->roots, path, real)) {
+		SCOPED(free_at) char *option = source_option_for(file->origin.name, real);
+		SCOPED(free_at) char *advice = xasprintf(
+			"it is hidden, or outside the folders that pdb reads; %s lets pdb read it",
+			option);
+		file->origin.advice = annotation_text(annotator->annotation, advice);
+		file->origin.is_refused = true;
+		return false;
+	}
+	if (!read_text(real, &status, &file->text))
+		return false;
+	read_set_add(real);
+	file->origin.path = annotation_text(annotator->annotation, real);
+	file->origin.advice = NULL;
 	split_lines(file);
 	annotator->source_bytes += file->text.count;
 	int64_t seconds = annotator->recorded_at / NANOSECONDS_PER_SECOND;
@@ -67,9 +81,9 @@ static bool try_path(struct annotator *annotator, struct source_file *file, cons
 static bool try_map(struct annotator *annotator, struct source_file *file, const char *map)
 {
 	size_t length = strcspn(map, "=");
-	if (!length || !map[length] || strncmp(file->name, map, length) != 0)
+	if (!length || !map[length] || strncmp(file->origin.name, map, length) != 0)
 		return false;
-	const char *rest = file->name + length;
+	const char *rest = file->origin.name + length;
 	return (!*rest || *rest == '/' || rest[-1] == '/') &&
 	       try_path(annotator, file, map[length + 1] ? map + length + 1 : ".", rest);
 }
@@ -78,7 +92,7 @@ static bool try_map(struct annotator *annotator, struct source_file *file, const
 static bool try_directory(struct annotator *annotator, struct source_file *file,
 			  const char *directory)
 {
-	for (const char *rest = file->name; *(rest += strspn(rest, "/"));
+	for (const char *rest = file->origin.name; *(rest += strspn(rest, "/"));
 	     rest += strcspn(rest, "/")) {
 		if (!text_starts_with(rest, "../") && !strstr(rest, "/../") &&
 		    try_path(annotator, file, directory, rest))
@@ -90,7 +104,7 @@ static bool try_directory(struct annotator *annotator, struct source_file *file,
 static bool find_file(struct annotator *annotator, struct source_file *file)
 {
 	const struct annotate_options *options = annotator->options;
-	if (strlen(file->name) >= PATH_MAX || annotator->source_bytes > MAX_TOTAL_BYTES)
+	if (strlen(file->origin.name) >= PATH_MAX || annotator->source_bytes > MAX_TOTAL_BYTES)
 		return false;
 	for (size_t i = 0; i < options->source_maps.count; i++) {
 		if (try_map(annotator, file, options->source_maps.items[i]))
@@ -100,19 +114,36 @@ static bool find_file(struct annotator *annotator, struct source_file *file)
 		if (try_directory(annotator, file, options->source_dirs.items[i]))
 			return true;
 	}
-	return try_path(annotator, file, "", file->name);
+	return try_path(annotator, file, "", file->origin.name);
+}
+
+static void find_roots(struct annotator *annotator)
+{
+	const struct annotate_options *options = annotator->options;
+	/* A container often starts in /, beneath which is everything. */
+	SCOPED(free_at) char *here = xrealpath(".");
+	if (here && !text_equal(here, "/"))
+		source_roots_add(&annotator->roots, here);
+	for (size_t i = 0; i < options->source_dirs.count; i++)
+		source_roots_add(&annotator->roots, options->source_dirs.items[i]);
+	for (size_t i = 0; i < options->source_maps.count; i++)
+		source_roots_add(&annotator->roots, strchr(options->source_maps.items[i], '=') + 1);
 }
 
 static const struct source_file *file_named(struct annotator *annotator, const char *name)
 {
 	uint32_t *id = idmap_at(&annotator->file_index, (uintptr_t)name, 0);
 	if (!*id) {
-		struct source_file file = { name };
-		if (!find_file(annotator, &file)) {
+		struct source_file file = {
+			.origin = { .name = name,
+				    .advice =
+					    "it was not found; --source-dir DIR or --source-map FROM=TO says where it is" }
+		};
+		if (!annotator->files.count)
+			find_roots(annotator);
+		if (!find_file(annotator, &file))
 			vec_free(&file.text);
-			if (!annotator->annotation->missing_source)
-				annotator->annotation->missing_source = name;
-		}
+		vec_push(&annotator->annotation->files, file.origin);
 		vec_push(&annotator->files, file);
 		*id = (uint32_t)annotator->files.count;
 	}
@@ -138,4 +169,5 @@ void source_files_free(struct annotator *annotator)
 	}
 	vec_free(&annotator->files);
 	idmap_free(&annotator->file_index);
+	source_roots_free(&annotator->roots);
 }

@@ -3,9 +3,10 @@
 
 #include "store/code.h"
 #include "views/annotate/annotate.h"
+#include "views/annotate/source_access.h"
 
 struct source_file {
-	const char *name;    /* as DWARF has it */
+	struct annotated_file origin;
 	struct buffer text;  /* with a NUL at the end of each line */
 	VEC(uint32_t) lines; /* where each starts; empty if the file was not found */
 };
@@ -21,6 +22,7 @@ struct annotator {
 	struct idmap name_index;
 	VEC(struct source_file) files;
 	struct idmap file_index;
+	struct source_roots roots;
 	size_t source_bytes;
 };
 

@@ -8,6 +8,7 @@
 #include "output/value.h"
 #include "views/flame/data.h"
 #include "views/flame/style.h"
+#include "views/script/script.h"
 
 /* So that a page opens at once: how many frames it draws, and how many more it can zoom in on. */
 #define MOST_FRAMES 6000
@@ -301,21 +302,22 @@ static void put_script(struct page *page)
 				    : fmin(least_weight_for(flame->tree, MOST_DESCRIBED_FRAMES),
 					   page->min_width / page->scale / 2);
 	put_flame_data(&page->svg, flame, least);
-	buffer_printf(&page->svg, "<script><![CDATA[\n%s%s%s]]></script>\n", tree_script,
-		      view_script, page_script);
+	buffer_puts(&page->svg, "<script><![CDATA[\n\"use strict\";\n");
+	script_append_shared(&page->svg);
+	script_append_module(&page->svg, tree_script);
+	script_append_module(&page->svg, view_script);
+	script_append_module(&page->svg, page_script);
+	buffer_puts(&page->svg, "]]></script>\n");
 }
 
 /* The attributes from which the script learns how the page was drawn. */
 static void put_settings(struct buffer *out, const struct flame *flame, unsigned top)
 {
-	static const char *const units[] = {
-		[UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "time", [UNIT_BYTES] = "bytes"
-	};
 	buffer_printf(out, " data-top=\"%u\" data-counted=\"", top);
 	escape_xml(out, flame->counted ? flame->counted : "sample");
 	buffer_puts(out, "\"");
 	if (flame_is_weighted(flame))
-		buffer_printf(out, " data-unit=\"%s\"", units[flame->unit]);
+		buffer_printf(out, " data-unit=\"%s\"", unit_names[flame->unit]);
 	if (flame->has_min_width)
 		buffer_printf(out, " data-min-width=\"%g\"", flame->min_width);
 	if (flame->excerpt && flame->excerpt->is_reversed)

@@ -1,4 +1,9 @@
-"use strict";
+import { formatShare } from "../script/numbers.js";
+import { findNames } from "../script/search.js";
+import { FlameData, FlameText } from "./tree.js";
+import { FlameView } from "./view.js";
+
+/** @import { FlameBox } from "./view.js" */
 
 /** The controls of a flame graph: zoom, search, tooltips, keys and links. */
 class FlamePage {
@@ -17,7 +22,7 @@ class FlamePage {
 
 		const { html } = FlamePage;
 		this.input = html("input", { id: "search", type: "search", spellcheck: "false" });
-		this.input.placeholder = this.input.ariaLabel = "Search by regex (Ctrl-F)";
+		this.input.placeholder = this.input.ariaLabel = "Search: text or regex (Ctrl-F)";
 		this.anyCase = html("input", { id: "any-case", type: "checkbox" });
 		this.result = html("output", { id: "matched" });
 		this.reset = html("button", { id: "reset" }, "Reset zoom");
@@ -117,16 +122,6 @@ class FlamePage {
 		if (box) this.zoomTo(box.narrow ? this.data.drawn.parent[box.id] : box.id);
 	}
 
-	/** What is no regular expression, such as "push(int", is sought as it stands. */
-	pattern() {
-		const flags = this.anyCase.checked ? "i" : "";
-		try {
-			return new RegExp(this.input.value, flags);
-		} catch {
-			return new RegExp(this.input.value.replace(/[^\w]/g, "\\$&"), flags);
-		}
-	}
-
 	/** @param {boolean[]} matches */
 	describeMatches(matches) {
 		const { whole, drawn, isDiff } = this.data;
@@ -134,18 +129,17 @@ class FlamePage {
 		if (!matches.includes(true)) return "No match";
 		const { samples, weight } = whole.matched(matches, 0, whole.count);
 		const text = isDiff
-			? `Matched: ${FlameText.share(weight, whole.weight[0])} of the width`
+			? `Matched: ${formatShare(weight, whole.weight[0])} of the width`
 			: `Matched: ${this.text.cost(samples, weight)}`;
 		if (!zoom || drawn !== whole) return text;
 		const inView = whole.matched(matches, zoom, whole.end[zoom]).weight;
-		return `${text} (${FlameText.share(inView, whole.weight[zoom])} of the zoomed frame)`;
+		return `${text} (${formatShare(inView, whole.weight[zoom])} of the zoomed frame)`;
 	}
 
 	search() {
-		const pattern = this.pattern();
-		const matches = this.input.value
-			? this.data.labels.map(({ name }, label) => label > 0 && pattern.test(name))
-			: null;
+		const { value } = this.input;
+		const names = this.data.labels.map(({ name, brief }, label) => (label ? [name, brief] : []));
+		const matches = value ? findNames(value, names, !this.anyCase.checked) : null;
 		this.result.textContent = matches && this.describeMatches(matches);
 		this.view.matches = matches;
 		this.view.highlight();

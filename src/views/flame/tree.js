@@ -1,7 +1,10 @@
-"use strict";
+// The call tree in a flame graph, and the words for its frames.
+import { counted, formatShare, formatWeight } from "../script/numbers.js";
+
+/** @import { Unit } from "../script/numbers.js" */
 
 /** What data.c wrote into the page. */
-class FlameData {
+export class FlameData {
 	/** @param {SVGSVGElement} svg */
 	constructor(svg) {
 		/** @param {string} id */
@@ -144,53 +147,17 @@ class FlameTree {
 	}
 }
 
-/** Words and numbers, by the rules of style.c and value.c. */
-class FlameText {
+/** Words and numbers, by the rules of style.c. */
+export class FlameText {
 	/**
 	 * @param {FlameData} data
 	 * @param {DOMStringMap} settings
 	 */
 	constructor(data, settings) {
 		this.data = data;
-		this.unit = settings.unit;
-		this.counted = settings.counted;
+		this.unit = /** @type {Unit | undefined} */ (settings.unit);
+		this.counted = settings.counted ?? "";
 		this.hasSelf = settings.order !== "reversed";
-		this.counts = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
-		this.fractions = new Intl.NumberFormat("en-US", { maximumFractionDigits: 6 });
-	}
-
-	/** @param {number} number */
-	count(number) {
-		return (number < 1 ? this.fractions : this.counts).format(number);
-	}
-
-	/**
-	 * As printf rounds: an exact tie goes to the even digit.
-	 * @param {number} number
-	 * @param {number} decimals
-	 */
-	static fixed(number, decimals) {
-		const isTie = (number * 2 ** (decimals + 1)) % 2 === 1;
-		const goesDown = isTie && Math.floor(number * 10 ** decimals) % 2 === 0;
-		return (goesDown ? number - 0.1 ** (decimals + 1) : number).toFixed(decimals);
-	}
-
-	/** @param {number} weight */
-	weight(weight) {
-		if (this.unit !== "time" && this.unit !== "bytes") return `${this.count(weight)} in weight`;
-		const step = this.unit === "time" ? 1000 : 1024;
-		const units = step === 1000 ? ["ns", "us", "ms", "s"] : ["B", "KiB", "MiB", "GiB", "TiB"];
-		let unit = 0;
-		for (; unit + 1 < units.length && weight >= step - 0.05; unit++) weight /= step;
-		return `${FlameText.fixed(weight, !unit ? 0 : weight < 9.995 ? 2 : 1)} ${units[unit]}`;
-	}
-
-	/**
-	 * @param {number} part
-	 * @param {number} whole
-	 */
-	static share(part, whole) {
-		return `${FlameText.fixed(whole ? (100 * part) / whole : 0, 2)}%`;
 	}
 
 	/**
@@ -198,9 +165,11 @@ class FlameText {
 	 * @param {number} weight
 	 */
 	cost(samples, weight) {
-		const count = `${this.count(samples)} ${this.counted}${samples === 1 ? "" : "s"}`;
-		const share = FlameText.share(weight, this.data.whole.weight[0]);
-		return this.unit ? `${count}, ${this.weight(weight)}, ${share}` : `${count}, ${share}`;
+		const count = counted(samples, this.counted);
+		const share = formatShare(weight, this.data.whole.weight[0]);
+		if (!this.unit) return `${count}, ${share}`;
+		const suffix = this.unit === "count" ? " in weight" : "";
+		return `${count}, ${formatWeight(weight, this.unit)}${suffix}, ${share}`;
 	}
 
 	/**

@@ -1,4 +1,6 @@
-"use strict";
+// Draws the frames of a flame graph.
+
+/** @import { FlameData, FlameText } from "./tree.js" */
 
 /**
  * A frame, or with `narrow` set, the run of nodes from `id` up to `narrow` that are too narrow.
@@ -6,7 +8,7 @@
  */
 
 /** Draws the frames again for any zoom, width and search, by the rules of flame.c. */
-class FlameView {
+export class FlameView {
 	static ROW = 18;
 	static MARGIN = 16;
 	static PADDING = 4;

@@ -79,6 +79,21 @@ static struct error *annotate_cells(const struct report *report, const struct ce
 	return error;
 }
 
+static void gather_files(struct report_listings *listings)
+{
+	SCOPED(strpool_free) struct strpool names = { 0 };
+	SCOPED(idmap_free) struct idmap seen = { 0 };
+	vec_each(listing, listings) {
+		vec_each(file, &listing->annotation.files) {
+			uint32_t *is_seen = idmap_at(
+				&seen, strpool_id(&names, file->name, strlen(file->name)), 0);
+			if (!*is_seen)
+				vec_push(&listings->files, *file);
+			*is_seen = true;
+		}
+	}
+}
+
 struct error *report_annotate(struct report *report, size_t limit,
 			      const struct annotate_options *options, struct report_listings *out)
 {
@@ -99,6 +114,7 @@ struct error *report_annotate(struct report *report, size_t limit,
 			error = annotate_cells(report, &lists[i], options, &out->items[i]);
 		vec_free(&lists[i]);
 	}
+	gather_files(out);
 	return error;
 }
 
@@ -106,5 +122,6 @@ void report_listings_free(struct report_listings *listings)
 {
 	vec_each(listing, listings)
 		annotation_free(&listing->annotation);
+	vec_free(&listings->files);
 	vec_free(listings);
 }

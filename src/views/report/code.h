@@ -13,6 +13,7 @@ struct report_listing {
 struct report_listings {
 	struct report_listing *items;
 	size_t count, capacity;
+	VEC(struct annotated_file) files; /* of them all, each once */
 };
 
 /*

@@ -69,6 +69,17 @@ static struct value rows_value(struct listing_writer *writer)
 	return kept_list(writer, rows.items, rows.count);
 }
 
+static struct value unread_files_value(struct listing_writer *writer)
+{
+	SCOPED(vec_free) VEC(struct value) files = { 0 };
+	vec_each(file, &writer->annotation->files) {
+		struct value members[] = { text_value(file->name), text_value(file->advice) };
+		if (!file->path)
+			vec_push(&files, kept_list(writer, members, COUNT_OF(members)));
+	}
+	return kept_list(writer, files.items, files.count);
+}
+
 void pack_listing(struct buffer *parts, const struct report_listing *listing)
 {
 	struct json_part part;
@@ -78,7 +89,7 @@ void pack_listing(struct buffer *parts, const struct report_listing *listing)
 	output_value(output, "routine", unsigned_value(listing->function));
 	output_value(output, "lines", lines_value(&writer));
 	output_value(output, "rows", rows_value(&writer));
-	output_value(output, "missing_source", text_value(listing->annotation.missing_source));
+	output_value(output, "unread", unread_files_value(&writer));
 	vec_each(text, &listing->annotation.warnings)
 		output_warning(output, *text);
 	json_part_end(&part, parts, id);

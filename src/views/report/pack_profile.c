@@ -1,4 +1,5 @@
 /* page/profile.js describes what is written here. */
+#include "query/filter_table.h"
 #include "query/top.h"
 #include "views/flame/style.h"
 #include "views/info/advice.h"
@@ -57,6 +58,25 @@ static void put_binaries(struct output *output, const struct catalog *catalog,
 					     text_value(dso_status_names[dso->status]),
 					     text_value(advice) });
 	}
+	output_end_table(output);
+}
+
+static void put_command(struct output *output, const struct report_heading *heading)
+{
+	output_value(output, "path", text_value(heading->path));
+	BEGIN_JSON_TABLE(output, "options", { "name" }, { "value" });
+	vec_each(option, &heading->options)
+		output_row(output,
+			   (struct value[]){ text_value(option->name), text_value(option->value) });
+	output_end_table(output);
+}
+
+static void put_sources(struct output *output, const struct report_listings *listings)
+{
+	BEGIN_JSON_TABLE(output, "sources", { "name" }, { "path" }, { "advice" });
+	vec_each(file, &listings->files)
+		output_row(output, (struct value[]){ text_value(file->name), text_value(file->path),
+						     text_value(file->advice) });
 	output_end_table(output);
 }
 
@@ -182,7 +202,10 @@ void pack_profile(struct buffer *parts, const struct report *report,
 	struct output *output = json_part_begin(&part);
 	struct packer packer = { report, output };
 	output_value(output, "title", text_value(heading->title));
-	output_value(output, "filters", text_value(heading->filters));
+	SCOPED(free_at) char *filters = filter_describe(&report->profile->selection.filter);
+	output_value(output, "filters", text_value(filters));
+	put_command(output, heading);
+	put_sources(output, heading->listings);
 	output_value(output, "inline", bool_value(heading->counts_inlines_apart));
 	vec_each(warning, &heading->overview->warnings)
 		output_warning(output, *warning);

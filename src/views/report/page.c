@@ -1,7 +1,7 @@
 #include "views/report/page.h"
 
-#include "base/text.h"
 #include "views/report/pack.h"
+#include "views/script/script.h"
 
 static const unsigned char body[] = {
 #include "views/report/page/body.html.inc"
@@ -55,6 +55,9 @@ static const unsigned char *const modules[] = {
 #include "views/report/page/timeline.js.inc"
 	},
 	(const unsigned char[]){
+#include "views/report/page/command.js.inc"
+	},
+	(const unsigned char[]){
 #include "views/report/page/toolbar.js.inc"
 	},
 	(const unsigned char[]){
@@ -77,18 +80,6 @@ static const unsigned char *const modules[] = {
 	},
 };
 
-/* A page that is one file can import nothing, so the modules become one. */
-static void append_module(struct buffer *script, const char *text)
-{
-	for (const char *end; *text; text = end) {
-		bool is_import = text_starts_with(text, "import ");
-		end = text + strcspn(text, is_import ? ";" : "\n");
-		end += *end != '\0';
-		if (!is_import)
-			buffer_append(script, text, (size_t)(end - text));
-	}
-}
-
 void write_report(FILE *stream, const struct buffer *parts)
 {
 	SCOPED(vec_free) struct buffer style = { 0 };
@@ -96,8 +87,9 @@ void write_report(FILE *stream, const struct buffer *parts)
 	SCOPED(vec_free) struct buffer policy = { 0 };
 	for (size_t i = 0; i < COUNT_OF(styles); i++)
 		buffer_puts(&style, (const char *)styles[i]);
+	script_append_shared(&script);
 	for (size_t i = 0; i < COUNT_OF(modules); i++)
-		append_module(&script, (const char *)modules[i]);
+		script_append_module(&script, modules[i]);
 	buffer_puts(&policy, "default-src 'none'; base-uri 'none'; form-action 'none'; "
 			     "require-trusted-types-for 'script'; style-src ");
 	append_policy_hash(&policy, &style);

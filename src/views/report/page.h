@@ -9,10 +9,17 @@
 #include "views/leaks/leaks.h"
 #include "views/report/code.h"
 
+/* An option that `pdb top` needs in order to print the report's numbers. */
+struct report_option {
+	const char *name, *value; /* a flag has no value */
+};
+
 struct report_heading {
 	const char *title;
 	const char *database; /* as advice should name it */
-	const char *filters;  /* as they were typed, or NULL */
+	const char *path;     /* as it was typed */
+	VEC(struct report_option) options;
+	const struct report_listings *listings;
 	bool counts_inlines_apart;
 	const struct overview *overview; /* its warnings head the page */
 };

@@ -1,6 +1,7 @@
 // The instructions and source lines of the chosen function, with the selected samples on them.
 import { byId, choiceButtons, clamp, element, fill, meter, span } from "./dom.js";
-import { counted, formatCount, formatShare, shortName } from "./format.js";
+import { counted, formatCount, formatShare } from "../../script/numbers.js";
+import { shortName } from "./format.js";
 import { SCOPE } from "./store.js";
 import { Costs } from "./sums.js";
 import { unpackJson } from "./unpack.js";
@@ -17,7 +18,7 @@ import { unpackJson } from "./unpack.js";
  * @property {Line[]} lines
  * @property {Instruction[]} rows
  * @property {string[]} warnings
- * @property {string | null} missing_source
+ * @property {[file: string, advice: string][]} unread
  */
 
 // A longer listing shows only the rows near samples, until the rest is asked for.
@@ -116,10 +117,8 @@ export class Code {
 		const hasLines = listing?.lines.some(([, file]) => file) ?? false;
 		const showsLines = hasLines && (this.#view === "source" || !hasAddresses);
 		const notes = listing ? [...listing.warnings] : [this.#explainAbsence()];
-		if (showsLines && listing?.missing_source)
-			notes.push(
-				`the source ${listing.missing_source} was not found: --source-dir DIR adds it`,
-			);
+		if (showsLines && listing)
+			notes.push(...listing.unread.map(([file, advice]) => `No source for ${file}: ${advice}.`));
 		byId("code-bar").hidden = !hasAddresses && !hasLines;
 		byId("code-view").hidden = !hasAddresses || !hasLines;
 		fill(

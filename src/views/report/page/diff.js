@@ -1,7 +1,7 @@
 // What `pdb diff` found between --base and this profile.
 import { byId, choiceButtons, element, fill, findAs, showWarnings, span } from "./dom.js";
-import { formatCount, formatShare, formatWeight } from "./format.js";
-import { matcher } from "./store.js";
+import { formatCount, formatShare, formatWeight } from "../../script/numbers.js";
+import { findFunctions } from "./store.js";
 import { Table } from "./table.js";
 
 /** @import { Store } from "./store.js" */
@@ -19,7 +19,7 @@ import { Table } from "./table.js";
  *
  * @typedef {object} Diff
  * @property {string} event
- * @property {import("./format.js").Unit} unit
+ * @property {import("../../script/numbers.js").Unit} unit
  * @property {boolean} normalized
  * @property {number} min_change in percent
  * @property {number} noise
@@ -153,14 +153,17 @@ export function mountDiff(store, diff) {
 		show();
 	});
 	const show = () => {
-		const matches = matcher(store.state.search);
+		const matches = findFunctions(
+			store.state.search,
+			diff.rows.map(({ name }) => name),
+		);
 		const rows = diff.rows
 			.map(({ name, dso, self, total }) => ({
 				name,
 				dso,
 				...(part === "self" ? self : total),
 			}))
-			.filter(({ name, before, after }) => (before || after) && matches(name));
+			.filter(({ before, after }, i) => (before || after) && matches[i]);
 		/** @param {DiffRow} row */
 		const isFinding = (row) => Number(verdictClass(row) !== "quiet");
 		rows.sort((a, b) => isFinding(b) - isFinding(a) || distance(b) - distance(a));

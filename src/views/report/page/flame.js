@@ -15,7 +15,8 @@ import {
 	themeColour,
 } from "./dom.js";
 import { FlameLayout, lineage } from "./flame_layout.js";
-import { formatCost, formatShare, nameForms } from "./format.js";
+import { formatShare } from "../../script/numbers.js";
+import { formatCost, nameForms } from "./format.js";
 import { routineLabel } from "./profile.js";
 import { SCOPE } from "./store.js";
 import { totalsByKey } from "./sums.js";

@@ -1,65 +1,11 @@
-// Numbers and names, spelled as pdb's tables spell them.
+// Costs, names and times, as the report shows them.
+import { counted, formatWeight } from "../../script/numbers.js";
 
-/** @typedef {"count" | "ns" | "bytes"} Unit */
-
-const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
-
-/** @param {number} number */
-export function formatCount(number) {
-	return COUNT_FORMAT.format(number);
-}
-
-/**
- * @param {number} count
- * @param {string} noun
- */
-export function counted(count, noun) {
-	return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-/**
- * As printf rounds: an exact half goes to the even digit, and not always up.
- * @param {number} number
- * @param {number} decimals
- */
-function fixed(number, decimals) {
-	const isHalf = (number * 2 ** (decimals + 1)) % 2 === 1;
-	const below = Math.floor(number * 10 ** decimals);
-	return (isHalf && below % 2 === 0 ? below / 10 ** decimals : number).toFixed(decimals);
-}
-
-/**
- * @param {number} number
- * @param {number} step
- * @param {string[]} units
- */
-function formatScaled(number, step, units) {
-	let unit = 0;
-	for (; unit + 1 < units.length && Math.abs(number) >= step - 0.05; unit++) number /= step;
-	return `${fixed(number, !unit ? 0 : Math.abs(number) < 9.995 ? 2 : 1)} ${units[unit]}`;
-}
-
-/**
- * @param {number} weight
- * @param {Unit} unit
- */
-export function formatWeight(weight, unit) {
-	if (unit === "ns") return formatScaled(weight, 1000, ["ns", "µs", "ms", "s"]);
-	if (unit === "bytes") return formatScaled(weight, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
-	return formatCount(weight);
-}
+/** @import { Unit } from "../../script/numbers.js" */
 
 /** @param {Unit} unit */
 export function weightHeading(unit) {
 	return { ns: "Time", bytes: "Bytes", count: "Weight" }[unit];
-}
-
-/**
- * @param {number} part
- * @param {number} whole
- */
-export function formatShare(part, whole) {
-	return whole ? `${fixed((100 * part) / whole, 2)}%` : "";
 }
 
 /**

@@ -1,13 +1,7 @@
 // The function table, and the callers and callees of the chosen function.
 import { byId, element, fill, findAs, meter, span, swatch } from "./dom.js";
-import {
-	formatCost,
-	formatCount,
-	formatShare,
-	formatWeight,
-	nameWithin,
-	weightHeading,
-} from "./format.js";
+import { formatCount, formatShare, formatWeight } from "../../script/numbers.js";
+import { formatCost, nameWithin, weightHeading } from "./format.js";
 import { routineLabel } from "./profile.js";
 import { SCOPE } from "./store.js";
 import { sumCalls } from "./sums.js";

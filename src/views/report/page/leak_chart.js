@@ -1,6 +1,7 @@
 // Live bytes over time, with a line for each run.
 import { byId, findAs, freshContext, hideTooltip, showTooltip, themeColour } from "./dom.js";
-import { formatWeight, roundStep, timeTicks } from "./format.js";
+import { formatWeight } from "../../script/numbers.js";
+import { roundStep, timeTicks } from "./format.js";
 
 /** @typedef {{ run: number, time: number, bytes: number, most_bytes: number }} LeakPoint */
 

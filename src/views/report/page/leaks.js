@@ -1,6 +1,7 @@
 // What `pdb leaks` found: the classes, live bytes over time, and the stacks that still hold memory.
 import { byId, element, fill, findAs, meter, showWarnings, span } from "./dom.js";
-import { formatCount, formatWeight, shortName } from "./format.js";
+import { formatCount, formatWeight } from "../../script/numbers.js";
+import { shortName } from "./format.js";
 import { drawLeakChart } from "./leak_chart.js";
 import { Table } from "./table.js";
 

@@ -1,8 +1,9 @@
 // The profile that src/views/report/pack_profile.c wrote, as arrays that are quick to sum.
+import { clamp } from "./dom.js";
 import { readColumn, unpackBytes, unpackJson } from "./unpack.js";
 
 /** @import { Column } from "./unpack.js" */
-/** @import { Unit } from "./format.js" */
+/** @import { Unit } from "../../script/numbers.js" */
 
 /**
  * @typedef {{ name: string, dso: string, kind: number, colour: number }} Routine a function
@@ -28,6 +29,9 @@ import { readColumn, unpackBytes, unpackJson } from "./unpack.js";
  * @typedef {object} Description
  * @property {string} title
  * @property {string | null} filters
+ * @property {string} path of the database or capture
+ * @property {{ name: string, value: string | null }[]} options that `pdb top` needs for the same
+ * @property {{ name: string, path: string | null, advice: string | null }[]} sources
  * @property {string[]} warnings
  * @property {boolean} inline
  * @property {number} first_event
@@ -130,6 +134,17 @@ export async function loadProfile() {
  */
 export function bucketStart(clock, bucket) {
 	return ((clock.first + bucket - 1) * clock.step) / 1e9;
+}
+
+/**
+ * A range of buckets, cut to what --time kept when the report was made.
+ * @param {Clock} clock
+ * @param {[number, number]} range
+ */
+export function secondsOfRange(clock, range) {
+	return range.map((bucket) =>
+		clamp(bucketStart(clock, bucket), clock.from, clock.to ?? Infinity),
+	);
 }
 
 /**

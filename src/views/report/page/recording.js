@@ -1,6 +1,6 @@
 // What was recorded: the page's heading, and the tab that has the details.
 import { byId, element, fill, showWarnings, span } from "./dom.js";
-import { counted, formatCount, formatWeight } from "./format.js";
+import { counted, formatCount, formatWeight } from "../../script/numbers.js";
 import { Table } from "./table.js";
 
 /** @import { Profile, RecordedEvent } from "./profile.js" */
@@ -90,9 +90,29 @@ function showBinaries({ binaries }) {
 }
 
 /** @param {Profile} profile */
+function showSources({ sources }) {
+	/** @type {Table<Profile["sources"][number]>} */
+	const table = new Table(byId("sources"), { empty: "None" });
+	byId("source-list").hidden = !sources.length;
+	table.show(
+		[
+			{ heading: "File", className: "prose", cell: (row) => row.path ?? row.name },
+			{
+				heading: "In this report",
+				className: "prose",
+				cell: (row) =>
+					row.path ? "the lines of the hottest functions" : span("quiet", `nothing: ${row.advice}`),
+			},
+		],
+		[...sources].sort((a, b) => Number(!a.path) - Number(!b.path)),
+	);
+}
+
+/** @param {Profile} profile */
 export function showRecording(profile) {
 	showHeading(profile);
 	showFacts(profile);
 	showEvents(profile);
 	showBinaries(profile);
+	showSources(profile);
 }

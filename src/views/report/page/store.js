@@ -1,4 +1,6 @@
 // What the reader has chosen. Views change it and watch it, and know nothing of each other.
+import { findNames } from "../../script/search.js";
+import { shortName } from "./format.js";
 import { routineLabel } from "./profile.js";
 import { sumRoutines, sumScope } from "./sums.js";
 
@@ -20,22 +22,14 @@ import { sumRoutines, sumScope } from "./sums.js";
 export const SCOPE = ["event", "bySamples", "threads", "range"];
 
 /**
- * A regular expression or plain text, which minds case only if it has a capital.
+ * The report's search minds case only if it has a capital.
  * @param {string} search
- * @returns {(name: string) => boolean}
+ * @param {string[]} names
+ * @param {string[]} labels what each name is shown as
  */
-export function matcher(search) {
-	const mindsCase = search !== search.toLowerCase();
-	/** @param {string} name */
-	const contains = (name) => (mindsCase ? name : name.toLowerCase()).includes(search);
-	try {
-		const pattern = new RegExp(search, mindsCase ? "" : "i");
-		// A pasted "[unknown]" means that name, and not any of its letters.
-		if (/^\[[^\]]*\]$/.test(search)) return contains;
-		return (name) => contains(name) || pattern.test(name);
-	} catch {
-		return contains;
-	}
+export function findFunctions(search, names, labels = names) {
+	const forms = names.map((name, i) => (name ? [name, labels[i], shortName(name)] : []));
+	return findNames(search, forms, search !== search.toLowerCase());
 }
 
 export class Store {
@@ -121,9 +115,9 @@ export class Store {
 
 	#findMatches() {
 		if (!this.state.search) return null;
-		const matches = matcher(this.state.search);
-		return Uint8Array.from(this.profile.functions, (routine, id) =>
-			Number(id && (matches(routine.name) || matches(routineLabel(routine)))),
-		);
+		const { functions } = this.profile;
+		const names = functions.map(({ name }, id) => (id ? name : ""));
+		const labels = functions.map((routine, id) => (id ? routineLabel(routine) : ""));
+		return Uint8Array.from(findFunctions(this.state.search, names, labels), Number);
 	}
 }

@@ -1,7 +1,7 @@
 // Filters cells and adds them up. These sums equal those of src/query/costs.c.
 
 /** @import { Cells, Profile, Tree } from "./profile.js" */
-/** @import { Unit } from "./format.js" */
+/** @import { Unit } from "../../script/numbers.js" */
 
 /**
  * @typedef {object} Scope the samples that the reader has selected

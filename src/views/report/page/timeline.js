@@ -10,7 +10,8 @@ import {
 	span,
 	themeColour,
 } from "./dom.js";
-import { counted, formatShare, nameWithin, roundStep, timeTicks } from "./format.js";
+import { counted, formatShare } from "../../script/numbers.js";
+import { nameWithin, roundStep, timeTicks } from "./format.js";
 import { bucketStart, routineLabel } from "./profile.js";
 import { SCOPE } from "./store.js";
 import { nodesUnder } from "./sums.js";

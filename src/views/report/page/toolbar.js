@@ -1,58 +1,31 @@
-// The bar over the profile: the event, what is selected, and the options that select the same.
+// The bar over the profile: the event, what is selected, and the command that selects the same.
+import { selectionCommand } from "./command.js";
 import { byId, clamp, element, fill, findAs } from "./dom.js";
-import { counted, formatCost, formatShare } from "./format.js";
-import { bucketStart } from "./profile.js";
+import { counted, formatShare } from "../../script/numbers.js";
+import { formatCost } from "./format.js";
+import { secondsOfRange } from "./profile.js";
 import { SCOPE } from "./store.js";
 
-/** @import { Clock } from "./profile.js" */
 /** @import { Store } from "./store.js" */
 
-/** @param {string} word */
-function shellQuote(word) {
-	return /^[\w:,./+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
+/** @type {Record<string, number>} as --time takes them */
+const SECONDS_IN = { "": 1, ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, min: 60, h: 3600, d: 86400 };
 
 /**
- * A range of buckets, cut to what --time kept when the report was made.
- * @param {Clock} clock
- * @param {[number, number]} range
+ * NaN unless the text is a time.
+ * @param {string} text
  */
-function secondsOf(clock, range) {
-	return range.map((bucket) =>
-		clamp(bucketStart(clock, bucket), clock.from, clock.to ?? Infinity),
-	);
+function parseSeconds(text) {
+	const [, number, unit = ""] = text.match(/^\s*([\d.]+(?:e[+-]?\d+)?)\s*(\S*)\s*$/i) ?? [];
+	return Number(number) * SECONDS_IN[unit.toLowerCase()];
 }
 
-/**
- * Options that keep exactly the selected threads, or null if there are none such.
- * @param {Store} store
- */
-function threadOptions({ profile, state }) {
-	if (!state.threads.length) return [];
-	const selected = state.threads.map((id) => profile.threads[id]);
-	const tids = new Set(selected.map(({ tid }) => tid));
-	const names = new Set(selected.map(({ name }) => name));
-	const sameTid = profile.threads.filter(({ tid }) => tids.has(tid));
-	const byTid = tids.has(null) ? [] : ["--tid", [...tids].join()];
-	if (byTid.length && sameTid.length === selected.length) return byTid;
-	const isExact = sameTid.filter(({ name }) => names.has(name)).length === selected.length;
-	const areNamed = selected.every(({ name, tid }) => name !== `:${tid}`);
-	return isExact && areNamed
-		? [...byTid, ...[...names].flatMap((name) => ["--comm", name])]
-		: null;
-}
-
-/** @param {Store} store */
-function selectionOptions(store) {
-	const { profile, state } = store;
-	const { name, field } = profile.events[state.event];
-	const words = threadOptions(store);
-	if (!words) return "";
-	if (state.range) words.push("--time", secondsOf(profile.clock, state.range).join());
-	if (!words.length) return "";
-	if (profile.events.length > 1) words.unshift("--event", name);
-	if (state.bySamples || field) words.push("--weight", state.bySamples ? "samples" : `${field}`);
-	return words.map(shellQuote).join(" ");
+/** @param {string} text */
+function timeComplaint(text) {
+	if (!text.trim() || Number.isFinite(parseSeconds(text))) return "";
+	return text.includes(",")
+		? "A comma is ambiguous. Write 1.5 with a point, and put each end of a range in its own field."
+		: "Type a time such as 1.5, 500ms or 2m.";
 }
 
 /** @param {Store} store */
@@ -80,23 +53,30 @@ function mountRangeFields(store) {
 	/** @type {[number, number]} */
 	const everything = [1, clock.count + 1];
 	const show = () =>
-		secondsOf(clock, everything).forEach((seconds, i) => {
+		secondsOfRange(clock, everything).forEach((seconds, i) => {
 			const { range } = store.state;
+			fields[i].setCustomValidity("");
 			fields[i].placeholder = `${seconds}`;
 			fields[i].value =
-				range && range[i] !== everything[i] ? `${secondsOf(clock, range)[i]}` : "";
+				range && range[i] !== everything[i] ? `${secondsOfRange(clock, range)[i]}` : "";
 		});
-	const read = () => {
-		const [from, to] = fields.map(({ value }, i) => {
-			const bucket = Math.round((parseFloat(value) * 1e9) / clock.step) - clock.first + 1;
-			return Number.isNaN(bucket) ? everything[i] : clamp(bucket, ...everything);
+	/** @param {HTMLInputElement} edited */
+	const read = (edited) => {
+		const seconds = fields.map(({ value }) => parseSeconds(value));
+		for (const field of fields) field.setCustomValidity(timeComplaint(field.value));
+		// A start that is typed past the old end opens the range, so that the end can follow.
+		const isReversed = seconds[1] <= seconds[0];
+		if (isReversed && edited === fields[1]) edited.setCustomValidity("This is not after the start.");
+		if (!fields.every((field) => field.reportValidity())) return;
+		const [from, to] = seconds.map((time, i) => {
+			const bucket = Math.round((time * 1e9) / clock.step) - clock.first + 1;
+			return Number.isNaN(bucket) || (i && isReversed) ? everything[i] : clamp(bucket, ...everything);
 		});
 		const start = Math.min(from, clock.count);
-		const isEmpty = fields.every(({ value }) => !value);
-		store.update({ range: isEmpty ? null : [start, to > start ? to : everything[1]] });
+		store.update({ range: seconds.every(Number.isNaN) ? null : [start, Math.max(to, start + 1)] });
 		show();
 	};
-	for (const field of fields) field.onchange = read;
+	for (const field of fields) field.onchange = () => read(field);
 	byId("range-fields").hidden = !clock.count;
 	store.watch(["range"], show);
 }
@@ -109,7 +89,7 @@ export function mountToolbar(store) {
 	byId("clear").onclick = () => store.update({ threads: [], range: null });
 	mountEventChoice(store);
 	mountRangeFields(store);
-	store.watch(SCOPE, () => {
+	store.watch([...SCOPE, "inline"], () => {
 		const { profile, state, sums } = store;
 		const event = profile.events[state.event];
 		const isPart = state.threads.length > 0 || state.range !== null;
@@ -122,7 +102,7 @@ export function mountToolbar(store) {
 			: "";
 		fill(byId("selected"), formatCost(sums.whole, sums.unit));
 		fill(byId("selected-share"), isPart && `${share} of all${threads}`);
-		fill(byId("options"), selectionOptions(store));
+		fill(byId("options"), selectionCommand(store));
 		byId("clear").hidden = !isPart;
 	});
 }
