@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "views/annotate/layout.h"
-#include "views/annotate/pen.h"
+#include "views/annotate/printer.h"
 
 #define LINE_WIDTH 5
 
@@ -14,59 +14,61 @@ static struct cost cost_with_inlined(const struct annotated_line *line)
 	return cost;
 }
 
-static void put_title(struct pen *pen, const struct annotated_line *line)
+static void put_title(struct printer *printer, const struct annotated_line *line)
 {
 	if (!line->function && !line->file) {
-		pen_text(pen, INK_BOLD, "Code without a line");
+		printer_text(printer, HIGHLIGHT_BOLD, "Code without a line");
 	} else {
-		pen_name(pen, INK_BOLD, line->function ? line->function : UNKNOWN_NAME,
-			 pen_room(pen) / 2);
-		pen_skip(pen, 2);
-		pen_name(pen, INK_FAINT, line->file ? line->file : "", SIZE_MAX);
+		printer_name(printer, HIGHLIGHT_BOLD,
+			     line->function ? line->function : UNKNOWN_NAME,
+			     printer_room(printer) / 2);
+		printer_skip(printer, 2);
+		printer_name(printer, HIGHLIGHT_FAINT, line->file ? line->file : "", SIZE_MAX);
 	}
-	pen_end_line(pen);
+	printer_end_line(printer);
 }
 
-static void put_line(struct pen *pen, const struct annotated_line *line, size_t indent)
+static void put_line(struct printer *printer, const struct annotated_line *line, size_t indent)
 {
 	struct cost cost = cost_with_inlined(line);
-	pen_cost(pen, &cost);
+	printer_cost(printer, &cost);
 	if (line->line)
-		pen_printf(pen, cost.samples != 0 ? INK_PLAIN : INK_FAINT, "%*" PRIu32, LINE_WIDTH,
-			   line->line);
+		printer_printf(printer, cost.samples != 0 ? HIGHLIGHT_PLAIN : HIGHLIGHT_FAINT,
+			       "%*" PRIu32, LINE_WIDTH, line->line);
 	else
-		pen_printf(pen, INK_FAINT, "%*s", LINE_WIDTH, "?");
-	pen_skip(pen, 1);
+		printer_printf(printer, HIGHLIGHT_FAINT, "%*s", LINE_WIDTH, "?");
+	printer_skip(printer, 1);
 	if (line->inlined.samples != 0)
-		pen_text(pen, INK_FAINT, "↳");
+		printer_text(printer, HIGHLIGHT_FAINT, "↳");
 	else
-		pen_skip(pen, 1);
-	pen_skip(pen, 1);
+		printer_skip(printer, 1);
+	printer_skip(printer, 1);
 	if (line->source)
-		pen_source(pen, line->has_code ? pen_heat(pen, &cost) : INK_FAINT, line->source,
-			   indent);
-	pen_end_line(pen);
+		printer_source(printer,
+			       line->has_code ? printer_heat(printer, &cost) : HIGHLIGHT_FAINT,
+			       line->source, indent);
+	printer_end_line(printer);
 }
 
-static void put_group(struct pen *pen, const struct annotated_line *lines, const bool *shown,
-		      size_t count)
+static void put_group(struct printer *printer, const struct annotated_line *lines,
+		      const bool *shown, size_t count)
 {
 	size_t indent = SIZE_MAX;
 	for (size_t i = 0; i < count; i++) {
 		if (shown[i] && lines[i].source)
-			indent = MIN(indent, source_indent(lines[i].source));
+			indent = MIN(indent, printer_indent_of(lines[i].source));
 	}
-	put_title(pen, lines);
+	put_title(printer, lines);
 	const struct annotated_line *last = NULL;
 	for (size_t i = 0; i < count; i++) {
 		if (!shown[i])
 			continue;
 		if (last && last->source && lines[i].line != last->line + 1) {
-			pen_skip(pen, pen_cost_width(pen) + LINE_WIDTH - 1);
-			pen_text(pen, INK_FAINT, "⋮");
-			pen_end_line(pen);
+			printer_skip(printer, printer_cost_width(printer) + LINE_WIDTH - 1);
+			printer_text(printer, HIGHLIGHT_FAINT, "⋮");
+			printer_end_line(printer);
 		}
-		put_line(pen, last = &lines[i], indent);
+		put_line(printer, last = &lines[i], indent);
 	}
 }
 
@@ -79,18 +81,18 @@ void draw_source_lines(struct output *output, const struct annotation *annotatio
 		struct cost cost = cost_with_inlined(line);
 		hottest = cost.weight > hottest.weight ? cost : hottest;
 	}
-	SCOPED(pen_free) struct pen pen;
-	pen_init(&pen, output, &annotation->cost, &hottest);
-	pen_cost_heading(&pen);
-	pen_printf(&pen, INK_BOLD, "%*s   Source", LINE_WIDTH, "Line");
-	pen_end_line(&pen);
+	SCOPED(printer_free) struct printer printer;
+	printer_init(&printer, output, &annotation->cost, &hottest);
+	printer_cost_heading(&printer);
+	printer_printf(&printer, HIGHLIGHT_BOLD, "%*s   Source", LINE_WIDTH, "Line");
+	printer_end_line(&printer);
 	for (size_t first = 0, end = 0; first < annotation->lines.count; first = end) {
 		while (end < annotation->lines.count &&
 		       lines_share_group(&lines[first], &lines[end]))
 			end++;
 		if (!memchr(shown + first, true, end - first))
 			continue;
-		pen_end_line(&pen);
-		put_group(&pen, lines + first, shown + first, end - first);
+		printer_end_line(&printer);
+		put_group(&printer, lines + first, shown + first, end - first);
 	}
 }

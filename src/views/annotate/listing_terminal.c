@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "output/fit.h"
 #include "views/annotate/layout.h"
-#include "views/annotate/pen.h"
+#include "views/annotate/printer.h"
 
 #define MNEMONIC_WIDTH 7
 #define COLUMNS_PER_LANE 16
@@ -15,7 +15,7 @@
 #define DEEPEST_INDENT 6
 
 struct listing {
-	struct pen pen;
+	struct printer printer;
 	const struct annotation *annotation;
 	struct arrow_row *arrows;
 	size_t lanes, address_width;
@@ -25,36 +25,36 @@ struct listing {
 
 static size_t margin_width(const struct listing *listing)
 {
-	return pen_cost_width(&listing->pen) + listing->address_width + 1;
+	return printer_cost_width(&listing->printer) + listing->address_width + 1;
 }
 
-static void skip_to(struct pen *pen, size_t column)
+static void skip_to(struct printer *printer, size_t column)
 {
-	pen_skip(pen, column - MIN(pen->column, column));
+	printer_skip(printer, column - MIN(printer->column, column));
 }
 
-static enum ink ink_of(uint8_t strokes)
+static enum highlight ink_of(uint8_t strokes)
 {
-	return strokes & STROKE_OF_LOOP ? INK_LOOP : INK_FAINT;
+	return strokes & STROKE_OF_LOOP ? HIGHLIGHT_LOOP : HIGHLIGHT_FAINT;
 }
 
-static void put_stroke(struct pen *pen, enum ink ink, const char *stroke)
+static void put_stroke(struct printer *printer, enum highlight highlight, const char *stroke)
 {
 	if (stroke)
-		pen_text(pen, ink, stroke);
+		printer_text(printer, highlight, stroke);
 	else
-		pen_skip(pen, 1);
+		printer_skip(printer, 1);
 }
 
 /* The arrows that pass above row `index`. */
 static void put_passing_arrows(struct listing *listing, size_t index)
 {
-	skip_to(&listing->pen, margin_width(listing));
+	skip_to(&listing->printer, margin_width(listing));
 	for (size_t lane = listing->lanes; lane--;) {
 		uint8_t strokes = listing->arrows[index].lanes[lane];
-		put_stroke(&listing->pen, ink_of(strokes), strokes & STROKE_UP ? "│" : NULL);
+		put_stroke(&listing->printer, ink_of(strokes), strokes & STROKE_UP ? "│" : NULL);
 	}
-	pen_skip(&listing->pen, 2);
+	printer_skip(&listing->printer, 2);
 }
 
 static void put_arrows(struct listing *listing, size_t index)
@@ -67,11 +67,11 @@ static void put_arrows(struct listing *listing, size_t index)
 	for (size_t lane = listing->lanes; lane--;) {
 		uint8_t strokes = arrows->lanes[lane];
 		if (strokes & STROKE_RIGHT) {
-			pen_text(&listing->pen, ink_of(strokes),
-				 ends[crossing != 0][strokes & (STROKE_UP | STROKE_DOWN)]);
+			printer_text(&listing->printer, ink_of(strokes),
+				     ends[crossing != 0][strokes & (STROKE_UP | STROKE_DOWN)]);
 			crossing |= strokes;
 		} else {
-			put_stroke(&listing->pen, ink_of(strokes ? strokes : crossing),
+			put_stroke(&listing->printer, ink_of(strokes ? strokes : crossing),
 				   strokes    ? "│"
 				   : crossing ? "─"
 					      : NULL);
@@ -80,8 +80,8 @@ static void put_arrows(struct listing *listing, size_t index)
 	const char *head = arrows->is_target ? "▸" : crossing ? "─" : NULL;
 	if (target != NO_ROW && !arrows->has_arrow && !head)
 		head = target <= index ? "↑" : "↓";
-	put_stroke(&listing->pen, ink_of(crossing), head);
-	pen_skip(&listing->pen, 1);
+	put_stroke(&listing->printer, ink_of(crossing), head);
+	printer_skip(&listing->printer, 1);
 }
 
 /* "find" for "bool ns::map<int>::find(int) const". The caller owns it. */
@@ -106,10 +106,10 @@ static char *last_part_of(const char *name)
 	return length ? xstrndup(part, length) : xstrdup(name);
 }
 
-static void put_inlined_name(struct pen *pen, const char *function)
+static void put_inlined_name(struct printer *printer, const char *function)
 {
 	SCOPED(free_at) char *name = last_part_of(function ? function : UNKNOWN_NAME);
-	pen_text(pen, INK_FAINT, name);
+	printer_text(printer, HIGHLIGHT_FAINT, name);
 }
 
 /* "file.c:12". The caller owns it. */
@@ -129,28 +129,28 @@ static void put_position(struct listing *listing, const struct annotated_place *
 	end += is_cut;
 	while (is_cut && (*end & 0xc0) == 0x80)
 		end++;
-	pen_skip(&listing->pen, room - MIN(text_width(end) + is_cut, room));
-	pen_printf(&listing->pen, INK_FAINT, "%s%s", is_cut ? "…" : "", end);
+	printer_skip(&listing->printer, room - MIN(text_width(end) + is_cut, room));
+	printer_printf(&listing->printer, HIGHLIGHT_FAINT, "%s%s", is_cut ? "…" : "", end);
 }
 
 static void put_place(struct listing *listing, const struct annotated_place *place, size_t index,
 		      bool with_name)
 {
-	struct pen *pen = &listing->pen;
+	struct printer *printer = &listing->printer;
 	put_position(listing, place);
 	put_passing_arrows(listing, index);
 	if (place->caller) {
-		pen_skip(pen, MIN(place->depth, DEEPEST_INDENT) - 1);
-		pen_text(pen, INK_FAINT, "↳");
-		pen_skip(pen, 1);
+		printer_skip(printer, MIN(place->depth, DEEPEST_INDENT) - 1);
+		printer_text(printer, HIGHLIGHT_FAINT, "↳");
+		printer_skip(printer, 1);
 	}
 	if (place->caller && with_name) {
-		put_inlined_name(pen, place->function);
-		pen_text(pen, INK_FAINT, ":");
-		pen_skip(pen, 1);
+		put_inlined_name(printer, place->function);
+		printer_text(printer, HIGHLIGHT_FAINT, ":");
+		printer_skip(printer, 1);
 	}
-	pen_source(pen, INK_SOURCE, place->source, source_indent(place->source));
-	pen_end_line(pen);
+	printer_source(printer, HIGHLIGHT_SOURCE, place->source, printer_indent_of(place->source));
+	printer_end_line(printer);
 }
 
 static bool is_same_place(const struct annotated_place *a, const struct annotated_place *b)
@@ -182,58 +182,60 @@ static void put_new_places(struct listing *listing, const struct annotated_place
 
 static void put_instruction(struct listing *listing, const struct annotated_row *row)
 {
-	struct pen *pen = &listing->pen;
-	enum ink ink = row->isa == ISA_DATA ? INK_FAINT : pen_heat(pen, &row->cost);
-	pen_skip(pen, listing->has_source ? GUTTER : 0);
-	size_t start = pen->column;
-	pen_text(pen, ink, row->mnemonic);
-	skip_to(pen, MAX(start + MNEMONIC_WIDTH, pen->column + 1));
-	pen_text(pen, ink, row->operands);
+	struct printer *printer = &listing->printer;
+	enum highlight highlight =
+		row->isa == ISA_DATA ? HIGHLIGHT_FAINT : printer_heat(printer, &row->cost);
+	printer_skip(printer, listing->has_source ? GUTTER : 0);
+	size_t start = printer->column;
+	printer_text(printer, highlight, row->mnemonic);
+	skip_to(printer, MAX(start + MNEMONIC_WIDTH, printer->column + 1));
+	printer_text(printer, highlight, row->operands);
 	if (row->target_name) {
-		pen_skip(pen, *row->operands && !text_ends_with(row->operands, " ") ? 1 : 0);
-		pen_name(pen, INK_NAME, row->target_name, SIZE_MAX);
+		printer_skip(printer,
+			     *row->operands && !text_ends_with(row->operands, " ") ? 1 : 0);
+		printer_name(printer, HIGHLIGHT_NAME, row->target_name, SIZE_MAX);
 	} else if (row->has_target) {
-		pen_printf(pen, ink, "%" PRIx64, row->target);
+		printer_printf(printer, highlight, "%" PRIx64, row->target);
 	}
 }
 
 /* A line without its text needs no line of its own. */
 static void put_place_beside(struct listing *listing, const struct annotated_place *place)
 {
-	struct pen *pen = &listing->pen;
+	struct printer *printer = &listing->printer;
 	SCOPED(free_at) char *position = position_of(place);
 	size_t column = margin_width(listing) + listing->lanes + INSTRUCTION_WIDTH;
-	size_t padding = column - MIN(column, pen->column), room = pen_room(pen);
+	size_t padding = column - MIN(column, printer->column), room = printer_room(printer);
 	if (room < GUTTER + text_width(position))
 		return;
-	pen_skip(pen, MIN(MAX(padding, GUTTER), room - text_width(position)));
-	pen_text(pen, INK_SOURCE, position);
-	if (place->caller && place->function && pen_room(pen) > SHORTEST_NAME) {
-		pen_text(pen, INK_FAINT, " ↳ ");
-		put_inlined_name(pen, place->function);
+	printer_skip(printer, MIN(MAX(padding, GUTTER), room - text_width(position)));
+	printer_text(printer, HIGHLIGHT_SOURCE, position);
+	if (place->caller && place->function && printer_room(printer) > SHORTEST_NAME) {
+		printer_text(printer, HIGHLIGHT_FAINT, " ↳ ");
+		put_inlined_name(printer, place->function);
 	}
 }
 
 static void put_row(struct listing *listing, size_t index)
 {
 	const struct annotated_row *row = &listing->annotation->rows.items[index];
-	struct pen *pen = &listing->pen;
+	struct printer *printer = &listing->printer;
 	bool is_new_place = row->place && !is_same_place(row->place, listing->place);
 	if (is_new_place)
 		put_new_places(listing, row->place, index);
-	pen_cost(pen, &row->cost);
+	printer_cost(printer, &row->cost);
 	if (row->has_address)
-		pen_printf(pen, row->cost.samples != 0 ? INK_PLAIN : INK_FAINT, "%*" PRIx64,
-			   (int)listing->address_width, row->address);
+		printer_printf(printer, row->cost.samples != 0 ? HIGHLIGHT_PLAIN : HIGHLIGHT_FAINT,
+			       "%*" PRIx64, (int)listing->address_width, row->address);
 	else
-		pen_text(pen, INK_FAINT, "unknown");
-	skip_to(pen, margin_width(listing));
+		printer_text(printer, HIGHLIGHT_FAINT, "unknown");
+	skip_to(printer, margin_width(listing));
 	put_arrows(listing, index);
 	put_instruction(listing, row);
 	if (is_new_place && !row->place->source)
 		put_place_beside(listing, row->place);
 	listing->place = is_new_place ? row->place : listing->place;
-	pen_end_line(pen);
+	printer_end_line(printer);
 }
 
 /* Returns the first row after the gap. */
@@ -245,20 +247,22 @@ static size_t put_gap(struct listing *listing, const bool *shown, size_t first)
 	for (; end < annotation->rows.count && !shown[end]; end++)
 		cost_add(&cost, &annotation->rows.items[end].cost);
 	put_passing_arrows(listing, end);
-	pen_gap(&listing->pen, end - first, annotation->isa ? "instruction" : "address", &cost);
-	pen_end_line(&listing->pen);
+	printer_gap(&listing->printer, end - first, annotation->isa ? "instruction" : "address",
+		    &cost);
+	printer_end_line(&listing->printer);
 	listing->place = NULL;
 	return end;
 }
 
 static void put_heading(struct listing *listing)
 {
-	struct pen *pen = &listing->pen;
-	pen_cost_heading(pen);
-	pen_printf(pen, INK_BOLD, "%*s", (int)listing->address_width, ADDRESS_HEADING);
+	struct printer *printer = &listing->printer;
+	printer_cost_heading(printer);
+	printer_printf(printer, HIGHLIGHT_BOLD, "%*s", (int)listing->address_width,
+		       ADDRESS_HEADING);
 	put_passing_arrows(listing, 0);
-	pen_text(pen, INK_BOLD, listing->annotation->isa ? "Instruction" : "");
-	pen_end_line(pen);
+	printer_text(printer, HIGHLIGHT_BOLD, listing->annotation->isa ? "Instruction" : "");
+	printer_end_line(printer);
 }
 
 void draw_instructions(struct output *output, const struct annotation *annotation,
@@ -273,8 +277,8 @@ void draw_instructions(struct output *output, const struct annotation *annotatio
 		listing.has_source |= row->place && row->place->source;
 		hottest = row->cost.weight > hottest.weight ? row->cost : hottest;
 	}
-	pen_init(&listing.pen, output, &annotation->cost, &hottest);
-	listing.lanes = MIN(pen_room(&listing.pen) / COLUMNS_PER_LANE, MAX_LANES);
+	printer_init(&listing.printer, output, &annotation->cost, &hottest);
+	listing.lanes = MIN(printer_room(&listing.printer) / COLUMNS_PER_LANE, MAX_LANES);
 	listing.arrows = lay_out_arrows(annotation, shown, &listing.lanes);
 	put_heading(&listing);
 	for (size_t i = 0; i < annotation->rows.count;) {
@@ -283,11 +287,11 @@ void draw_instructions(struct output *output, const struct annotation *annotatio
 			continue;
 		}
 		if (annotation->rows.items[i].follows_break && shown[i - 1]) {
-			pen_end_line(&listing.pen);
+			printer_end_line(&listing.printer);
 			listing.place = NULL;
 		}
 		put_row(&listing, i++);
 	}
 	free(listing.arrows);
-	pen_free(&listing.pen);
+	printer_free(&listing.printer);
 }
