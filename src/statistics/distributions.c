@@ -5,7 +5,7 @@
 #define MAX_STEPS 200
 #define PRECISION 1e-9
 
-double log_gamma(double x)
+double distribution_log_gamma(double x)
 {
 	int sign;
 	return lgamma_r(x, &sign);
@@ -28,13 +28,14 @@ static double beta_fraction(double a, double b, double x)
 	return value;
 }
 
-double student_limit(double risk, double freedom)
+double distribution_student_limit(double risk, double dof)
 {
-	double a = freedom / 2, log_beta = log_gamma(a) + log_gamma(0.5) - log_gamma(a + 0.5);
+	double a = dof / 2, log_beta = distribution_log_gamma(a) + distribution_log_gamma(0.5) -
+				       distribution_log_gamma(a + 0.5);
 	double t = sqrt(-2 * log(risk));
 	/* Newton's method on log(tails) against log(t), which is concave and so converges. */
 	for (int step = 0; step < MAX_STEPS; step++) {
-		double x = freedom / (freedom + t * t);
+		double x = dof / (dof + t * t);
 		double slope = exp(a * log(x) + log1p(-x) / 2 - log_beta);
 		double tails = x < (a + 1) / (a + 2.5)
 				       ? slope / a * beta_fraction(a, 0.5, x)
@@ -48,9 +49,9 @@ double student_limit(double risk, double freedom)
 }
 
 /* This and the next rest on the cube root of a gamma variable being very nearly normal. */
-double variance_limit(double deviations, double freedom)
+double distribution_variance_limit(double deviations, double dof)
 {
-	double spread = 2 / (9 * freedom);
+	double spread = 2 / (9 * dof);
 	return pow(1 - spread + deviations * sqrt(spread), 3);
 }
 
@@ -66,9 +67,9 @@ static double lowest_ratio(double numerator, double denominator, double deviatio
 	return pow(constant / (top * bottom + sqrt(spread)), 3) * numerator / (denominator + 1);
 }
 
-struct interval count_ratio_interval(double numerator, double denominator, double deviations)
+struct interval distribution_ratio_interval(double numerator, double denominator, double deviations)
 {
 	double counts[] = { numerator, denominator };
-	return (struct interval){ lowest_ratio(counts[0], counts[1], deviations),
-				  1 / lowest_ratio(counts[1], counts[0], deviations) };
+	return (struct interval){ .low = lowest_ratio(counts[0], counts[1], deviations),
+				  .high = 1 / lowest_ratio(counts[1], counts[0], deviations) };
 }

@@ -4,11 +4,11 @@
 
 #include "statistics/distributions.h"
 
-#define ASSUMED_FREEDOM 2
+#define ASSUMED_DOF 2
 /* Stands for a variance that is taken as known. */
-#define FULL_FREEDOM 1000
-#define FEWEST_PRIOR_FREEDOM 4
-#define PRIOR_FREEDOM_DOUBLINGS 5
+#define FULL_DOF 1000
+#define FEWEST_PRIOR_DOF 4
+#define PRIOR_DOF_DOUBLINGS 5
 /* Rows are taken to differ as much as they can at this cost in log-likelihood. */
 #define CAUTION 1
 /* A row that varies this many deviations more than the fit allows goes by its own variance. */
@@ -49,109 +49,110 @@ static void find_sample_weights(struct noise *noise, const struct cost_matrix *m
 }
 
 /* One row on one side. */
-struct scatter {
+struct side_statistics {
 	double mean, sample_weight;
-	double variance, freedom; /* relative, once the run factors are taken out */
-	bool is_regular;          /* it appears in most runs */
+	double variance, dof; /* relative, once the run factors are taken out */
+	bool is_regular;      /* it appears in most runs */
 };
 
-struct row_scatter {
-	struct scatter sides[SIDE_COUNT];
+struct row_statistics {
+	struct side_statistics sides[SIDE_COUNT];
 };
 
-static struct scatter scatter_of_side(const struct noise *noise, const struct cost_matrix *matrix,
-				      size_t row, enum side side)
+static struct side_statistics statistics_of_side(const struct noise *noise,
+						 const struct cost_matrix *matrix, size_t row,
+						 enum side side)
 {
 	struct observations runs = cost_matrix_row(matrix, row, side);
 	size_t count = matrix->run_counts[side], appearances = 0;
 	struct observation sum = sum_runs(matrix, row, side);
-	struct scatter scatter = { sum.weight / (double)count };
-	if (!(scatter.mean > 0))
-		return scatter;
-	scatter.sample_weight = sum.squares / sum.weight;
-	scatter.freedom = (double)count - 1;
+	struct side_statistics stats = { .mean = sum.weight / (double)count };
+	if (!(stats.mean > 0))
+		return stats;
+	stats.sample_weight = sum.squares / sum.weight;
+	stats.dof = (double)count - 1;
 	if (count == 1)
-		return scatter;
+		return stats;
 	/* In a run that lacks the row, the residual is the run's factor. */
 	double squares = 0, absent_squares = noise->factor_squares[side];
 	vec_each(cell, &runs) {
 		double factor = noise->run_factors[side][cell->run];
-		double residual = cell->weight / scatter.mean - factor;
+		double residual = cell->weight / stats.mean - factor;
 		squares += residual * residual;
 		absent_squares -= factor * factor;
 		appearances += cell->weight > 0;
 	}
 	if (runs.count < count)
 		squares += fmax(absent_squares, 0);
-	scatter.variance = squares / scatter.freedom;
-	scatter.is_regular = 2 * appearances > count;
-	return scatter;
+	stats.variance = squares / stats.dof;
+	stats.is_regular = 2 * appearances > count;
+	return stats;
 }
 
 /* A side that happened to draw only light samples, or none, could have drawn the other's. */
-static struct row_scatter scatter_of(const struct noise *noise, const struct cost_matrix *matrix,
-				     size_t row)
+static struct row_statistics statistics_of(const struct noise *noise,
+					   const struct cost_matrix *matrix, size_t row)
 {
-	struct row_scatter scatter;
+	struct row_statistics stats;
 	double heaviness = 0;
 	each_side(side) {
-		scatter.sides[side] = scatter_of_side(noise, matrix, row, side);
+		stats.sides[side] = statistics_of_side(noise, matrix, row, side);
 		heaviness = fmax(heaviness,
-				 scatter.sides[side].sample_weight / noise->sample_weights[side]);
+				 stats.sides[side].sample_weight / noise->sample_weights[side]);
 	}
 	each_side(side)
-		scatter.sides[side].sample_weight = heaviness * noise->sample_weights[side];
-	return scatter;
+		stats.sides[side].sample_weight = heaviness * noise->sample_weights[side];
+	return stats;
 }
 
-static double fitted_variance(const struct noise *noise, const struct scatter *scatter)
+static double fitted_variance(const struct noise *noise, const struct side_statistics *stats)
 {
-	return noise->dispersion * scatter->sample_weight / scatter->mean + noise->own;
+	return noise->dispersion * stats->sample_weight / stats->mean + noise->own;
 }
 
 /* The row's variance as a multiple of the fitted one. */
-static struct variance excess_of(const struct noise *noise, const struct row_scatter *row)
+static struct variance excess_of(const struct noise *noise, const struct row_statistics *row)
 {
 	struct variance excess = { 0 };
 	each_side(side) {
-		const struct scatter *scatter = &row->sides[side];
-		if (scatter->freedom > 0)
-			excess.value += scatter->freedom * scatter->variance /
-					fitted_variance(noise, scatter);
-		excess.freedom += scatter->freedom;
+		const struct side_statistics *stats = &row->sides[side];
+		if (stats->dof > 0)
+			excess.value +=
+				stats->dof * stats->variance / fitted_variance(noise, stats);
+		excess.dof += stats->dof;
 	}
-	excess.value = excess.freedom > 0 ? excess.value / excess.freedom : 1;
+	excess.value = excess.dof > 0 ? excess.value / excess.dof : 1;
 	return excess;
 }
 
 static struct variance pool(struct variance a, struct variance b)
 {
-	double freedom = a.freedom + b.freedom;
-	return (struct variance){ (a.value * a.freedom + b.value * b.freedom) / freedom, freedom };
+	double dof = a.dof + b.dof;
+	return (struct variance){ .value = (a.value * a.dof + b.value * b.dof) / dof, .dof = dof };
 }
 
 /* An assumption guards against runs that agree by luck, but never overrules ones that do not. */
-static struct variance temper(struct variance measured, double assumed)
+static struct variance with_assumption(struct variance measured, double assumed)
 {
-	if (measured.freedom > 0 && measured.value > assumed)
-		return (struct variance){ measured.value,
-					  measured.freedom +
-						  ASSUMED_FREEDOM * assumed / measured.value };
-	return pool(measured, (struct variance){ assumed, ASSUMED_FREEDOM });
+	if (measured.dof > 0 && measured.value > assumed)
+		return (struct variance){ .value = measured.value,
+					  .dof = measured.dof +
+						 ASSUMED_DOF * assumed / measured.value };
+	return pool(measured, (struct variance){ .value = assumed, .dof = ASSUMED_DOF });
 }
 
 struct estimate noise_estimate(const struct noise *noise, const struct cost_matrix *matrix,
 			       size_t row)
 {
-	struct row_scatter scatter = scatter_of(noise, matrix, row);
-	struct variance excess = excess_of(noise, &scatter);
-	bool is_outlier = excess.freedom > 0 &&
-			  excess.value > variance_limit(OUTLIER_DEVIATIONS, excess.freedom);
-	double trust = is_outlier ? ASSUMED_FREEDOM : noise->prior_freedom;
-	excess = pool(excess, (struct variance){ 1, trust });
-	struct estimate estimate = { .freedom = excess.freedom };
+	struct row_statistics stats = statistics_of(noise, matrix, row);
+	struct variance excess = excess_of(noise, &stats);
+	bool is_outlier = excess.dof > 0 && excess.value > distribution_variance_limit(
+								   OUTLIER_DEVIATIONS, excess.dof);
+	double prior_dof = is_outlier ? ASSUMED_DOF : noise->prior_dof;
+	excess = pool(excess, (struct variance){ .value = 1, .dof = prior_dof });
+	struct estimate estimate = { .dof = excess.dof };
 	each_side(side) {
-		const struct scatter *part = &scatter.sides[side];
+		const struct side_statistics *part = &stats.sides[side];
 		double fitted = noise->dispersion * part->sample_weight + noise->own * part->mean;
 		estimate.means[side] = part->mean;
 		estimate.scales[side] = fmax(excess.value * fitted, part->sample_weight) /
@@ -198,24 +199,25 @@ static void fit_run_factors(struct noise *noise, const struct cost_matrix *matri
 		set_run_factors(noise, matrix, side, sums[side], precisions[side]);
 }
 
-struct scatters {
-	struct row_scatter *items;
+struct statistics_list {
+	struct row_statistics *items;
 	size_t count, capacity;
 };
 
 /* One step of a weighted regression of variance on 1 / samples, in which noisy rows count less. */
-static void refit_trend(struct noise *noise, const struct scatters *rows)
+static void refit_trend(struct noise *noise, const struct statistics_list *rows)
 {
-	double n = 0, x = 0, xx = 0, y = 0, xy = 0, trust = noise->prior_freedom;
+	double n = 0, x = 0, xx = 0, y = 0, xy = 0, prior_dof = noise->prior_dof;
 	vec_each(row, rows) {
-		double typicality =
-			1 / pool(excess_of(noise, row), (struct variance){ 1, trust }).value;
+		double typicality = 1 / pool(excess_of(noise, row),
+					     (struct variance){ .value = 1, .dof = prior_dof })
+						.value;
 		each_side(side) {
-			const struct scatter *part = &row->sides[side];
-			if (!(part->freedom > 0))
+			const struct side_statistics *part = &row->sides[side];
+			if (!(part->dof > 0))
 				continue;
 			double fitted = fitted_variance(noise, part);
-			double weight = typicality * part->freedom / (fitted * fitted);
+			double weight = typicality * part->dof / (fitted * fitted);
 			double sampling = part->sample_weight / part->mean;
 			n += weight;
 			x += weight * sampling;
@@ -231,34 +233,34 @@ static void refit_trend(struct noise *noise, const struct scatters *rows)
 }
 
 /* Of the rows' variances, if their true ones scatter about the fit as an inverse chi-square. */
-static double log_likelihood(const struct noise *noise, const struct scatters *rows)
+static double log_likelihood(const struct noise *noise, const struct statistics_list *rows)
 {
-	double sum = 0, prior = noise->prior_freedom / 2;
+	double sum = 0, prior = noise->prior_dof / 2;
 	vec_each(row, rows) {
 		struct variance excess = excess_of(noise, row);
-		double own = excess.freedom / 2;
-		sum += log_gamma(prior + own) - log_gamma(prior) + prior * log(prior) -
-		       (prior + own) * log(prior + own * excess.value);
+		double own = excess.dof / 2;
+		sum += distribution_log_gamma(prior + own) - distribution_log_gamma(prior) +
+		       prior * log(prior) - (prior + own) * log(prior + own * excess.value);
 		each_side(side) {
-			const struct scatter *part = &row->sides[side];
-			if (part->freedom > 0)
-				sum -= part->freedom / 2 * log(fitted_variance(noise, part));
+			const struct side_statistics *part = &row->sides[side];
+			if (part->dof > 0)
+				sum -= part->dof / 2 * log(fitted_variance(noise, part));
 		}
 	}
 	return sum;
 }
 
-static void choose_trend(struct noise *noise, const struct scatters *rows)
+static void choose_trend(struct noise *noise, const struct statistics_list *rows)
 {
-	struct noise trial = *noise;
+	struct noise candidate = *noise;
 	double best = -INFINITY;
-	for (int doublings = PRIOR_FREEDOM_DOUBLINGS; doublings >= 0; doublings--) {
-		trial.prior_freedom = FEWEST_PRIOR_FREEDOM << doublings;
+	for (int doublings = PRIOR_DOF_DOUBLINGS; doublings >= 0; doublings--) {
+		candidate.prior_dof = FEWEST_PRIOR_DOF << doublings;
 		for (int round = 0; round < FIT_ROUNDS; round++)
-			refit_trend(&trial, rows);
-		double likelihood = log_likelihood(&trial, rows);
+			refit_trend(&candidate, rows);
+		double likelihood = log_likelihood(&candidate, rows);
 		if (likelihood > best - CAUTION)
-			*noise = trial;
+			*noise = candidate;
 		best = fmax(best, likelihood);
 	}
 }
@@ -266,30 +268,34 @@ static void choose_trend(struct noise *noise, const struct scatters *rows)
 static void fit_trend(struct noise *noise, const struct cost_matrix *matrix,
 		      double assumed_variance)
 {
-	SCOPED(vec_free) struct scatters rows = { 0 };
-	double freedom = 0;
+	SCOPED(vec_free) struct statistics_list rows = { 0 };
+	double dof = 0;
 	for (size_t row = 0; row < matrix->row_count; row++) {
-		struct row_scatter scatter = scatter_of(noise, matrix, row);
-		if (!scatter.sides[BEFORE].is_regular && !scatter.sides[AFTER].is_regular)
+		struct row_statistics stats = statistics_of(noise, matrix, row);
+		if (!stats.sides[BEFORE].is_regular && !stats.sides[AFTER].is_regular)
 			continue;
 		/* The run factors use up one row's worth. */
 		if (rows.count)
-			freedom += scatter.sides[BEFORE].freedom + scatter.sides[AFTER].freedom;
-		vec_push(&rows, scatter);
+			dof += stats.sides[BEFORE].dof + stats.sides[AFTER].dof;
+		vec_push(&rows, stats);
 	}
-	if (freedom > 0)
+	if (dof > 0)
 		choose_trend(noise, &rows);
-	struct variance own = temper((struct variance){ noise->own, freedom }, assumed_variance);
+	struct variance own = with_assumption((struct variance){ .value = noise->own, .dof = dof },
+					      assumed_variance);
 	/* All that a lone row does is in the run factors. */
 	noise->own = matrix->row_count > 1 ? own.value : 0;
-	noise->prior_freedom = fmin(noise->prior_freedom, own.freedom);
+	noise->prior_dof = fmin(noise->prior_dof, own.dof);
 }
 
 struct noise noise_fit(const struct cost_matrix *matrix, double assumed)
 {
 	size_t run_count = matrix->run_counts[BEFORE] + matrix->run_counts[AFTER];
 	double half = assumed * assumed / 2;
-	struct noise noise = { 1, half, FULL_FREEDOM, { half, FULL_FREEDOM } };
+	struct noise noise = { .dispersion = 1,
+			       .own = half,
+			       .prior_dof = FULL_DOF,
+			       .common = { .value = half, .dof = FULL_DOF } };
 	each_side(side)
 		set_run_factors(&noise, matrix, side,
 				xcalloc(matrix->run_counts[side], sizeof(double)), 0);
@@ -300,12 +306,12 @@ struct noise noise_fit(const struct cost_matrix *matrix, double assumed)
 		fit_run_factors(&noise, matrix);
 		fit_trend(&noise, matrix, half);
 	}
-	struct variance common = { 0, (double)run_count - SIDE_COUNT };
+	struct variance common = { .dof = (double)run_count - SIDE_COUNT };
 	each_side(side) {
 		for (size_t run = 0; run < matrix->run_counts[side]; run++)
-			common.value += pow(noise.run_factors[side][run] - 1, 2) / common.freedom;
+			common.value += pow(noise.run_factors[side][run] - 1, 2) / common.dof;
 	}
-	noise.common = temper(common, half);
+	noise.common = with_assumption(common, half);
 	return noise;
 }
 

@@ -14,14 +14,14 @@
 
 #include "statistics/cost_matrix.h"
 
-/* A variance, and the degrees of freedom with which it is known. */
+/* A variance, and the degrees of freedom (dof) with which it is known. */
 struct variance {
-	double value, freedom;
+	double value, dof;
 };
 
 struct noise {
 	double dispersion, own;
-	double prior_freedom; /* how closely rows follow the fit, in degrees of freedom */
+	double prior_dof; /* how closely rows follow the fit, in degrees of freedom */
 	struct variance common;
 	double sample_weights[SIDE_COUNT];
 	double *run_factors[SIDE_COUNT];   /* each run's cost relative to the others of its side */
@@ -41,7 +41,7 @@ struct estimate {
 	double means[SIDE_COUNT];
 	/* Variance over mean, which unlike either says something when the mean is zero. */
 	double scales[SIDE_COUNT];
-	double freedom;
+	double dof;
 };
 
 /* `matrix` has the same runs as the one that was fitted, but may have other rows. */

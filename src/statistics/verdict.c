@@ -8,11 +8,11 @@
 #define PLAIN_RISK 0.05
 /* This part of the risk is shared out by cost, and the rest evenly. */
 #define RISK_BY_COST 0.75
-/* A row has a say in what is typical once the variance of its log ratio is below the first of
- * these, and no more of a say than at the second. */
-#define VAGUEST_VOTE 0.25
-#define SUREST_VOTE 0.01
-#define CROWD_DEVIATIONS 2.5
+/* A row counts towards the typical change once the variance of its log ratio is below the first of
+ * these, and weighs no more than at the second. */
+#define MOST_RATIO_VARIANCE 0.25
+#define LEAST_RATIO_VARIANCE 0.01
+#define TYPICAL_DEVIATIONS 2.5
 
 const char *const verdict_names[] = { "unsure", "same", "slower", "faster", NULL };
 
@@ -23,71 +23,78 @@ static double log_ratio_variance(const struct estimate *estimate)
 	       estimate->scales[AFTER] / estimate->means[AFTER];
 }
 
-struct vote {
+struct log_ratio {
 	double shift, variance, weight;
 };
 
-static int compare_votes(const void *left, const void *right)
+static int compare_log_ratios(const void *left, const void *right)
 {
-	return COMPARE(((const struct vote *)left)->shift, ((const struct vote *)right)->shift);
+	return COMPARE(((const struct log_ratio *)left)->shift,
+		       ((const struct log_ratio *)right)->shift);
 }
 
 /* The mean of the rows that agree with the weighted median. */
-static struct crowd find_crowd(const struct noise *noise, const struct cost_matrix *matrix)
+static struct typical_change find_typical_change(const struct noise *noise,
+						 const struct cost_matrix *matrix)
 {
-	SCOPED(vec_free) VEC(struct vote) votes = { 0 };
+	SCOPED(vec_free) VEC(struct log_ratio) ratios = { 0 };
 	double all = 0, below = 0, median = 0;
 	for (size_t row = 0; row < matrix->row_count; row++) {
 		struct estimate estimate = noise_estimate(noise, matrix, row);
-		struct vote vote = { log(estimate.means[AFTER] / estimate.means[BEFORE]),
-				     log_ratio_variance(&estimate) };
-		if (!isfinite(vote.shift) || !(vote.variance > 0 && vote.variance < VAGUEST_VOTE))
+		struct log_ratio ratio = { .shift = log(estimate.means[AFTER] /
+							estimate.means[BEFORE]),
+					   .variance = log_ratio_variance(&estimate) };
+		if (!isfinite(ratio.shift) ||
+		    !(ratio.variance > 0 && ratio.variance < MOST_RATIO_VARIANCE))
 			continue;
-		vote.weight = 1 / (vote.variance + SUREST_VOTE);
-		all += vote.weight;
-		vec_push(&votes, vote);
+		ratio.weight = 1 / (ratio.variance + LEAST_RATIO_VARIANCE);
+		all += ratio.weight;
+		vec_push(&ratios, ratio);
 	}
-	vec_sort(&votes, compare_votes);
-	for (size_t i = 0; i < votes.count && below < all / 2; i++) {
-		median = votes.items[i].shift;
-		below += votes.items[i].weight;
+	vec_sort(&ratios, compare_log_ratios);
+	for (size_t i = 0; i < ratios.count && below < all / 2; i++) {
+		median = ratios.items[i].shift;
+		below += ratios.items[i].weight;
 	}
 	size_t members = 0;
 	double weight = 0, sum = 0, spread = 0;
-	vec_each(vote, &votes) {
-		if (fabs(vote->shift - median) > CROWD_DEVIATIONS * sqrt(vote->variance))
+	vec_each(ratio, &ratios) {
+		if (fabs(ratio->shift - median) > TYPICAL_DEVIATIONS * sqrt(ratio->variance))
 			continue;
 		members++;
-		weight += vote->weight;
-		sum += vote->weight * vote->shift;
-		spread += vote->weight * vote->weight * vote->variance;
+		weight += ratio->weight;
+		sum += ratio->weight * ratio->shift;
+		spread += ratio->weight * ratio->weight * ratio->variance;
 	}
 	if (members < 2 || weight <= all / 2)
-		return (struct crowd){ 0 };
-	return (struct crowd){ true, sum / weight, spread / (weight * weight) };
+		return (struct typical_change){ 0 };
+	return (struct typical_change){ .exists = true,
+					.shift = sum / weight,
+					.variance = spread / (weight * weight) };
 }
 
-struct judge judge_prepare(const struct cost_matrix *matrix, struct judge_options options)
+struct verdict_model verdict_model_fit(const struct cost_matrix *matrix,
+				       struct verdict_options options)
 {
-	struct judge judge = { options, noise_fit(matrix, options.assumed_noise) };
-	judge.crowd = find_crowd(&judge.noise, matrix);
-	return judge;
+	struct verdict_model model = { .options = options,
+				       .noise = noise_fit(matrix, options.assumed_noise) };
+	model.typical = find_typical_change(&model.noise, matrix);
+	return model;
 }
 
-void judge_free(struct judge *judge)
+void verdict_model_free(struct verdict_model *model)
 {
-	noise_free(&judge->noise);
+	noise_free(&model->noise);
 }
 
 /* The estimate with more noise: a relative variance for each side's mean. */
-static struct estimate add_noise(struct estimate estimate, double before, double after,
-				 double freedom)
+static struct estimate add_noise(struct estimate estimate, double before, double after, double dof)
 {
 	double own = log_ratio_variance(&estimate), added = before + after;
 	/* Welch and Satterthwaite's degrees of freedom. */
 	if (isfinite(own) && own > 0)
-		estimate.freedom = pow(own + added, 2) /
-				   (own * own / estimate.freedom + added * added / freedom);
+		estimate.dof =
+			pow(own + added, 2) / (own * own / estimate.dof + added * added / dof);
 	estimate.scales[BEFORE] += before * estimate.means[BEFORE];
 	estimate.scales[AFTER] += after * estimate.means[AFTER];
 	return estimate;
@@ -97,46 +104,46 @@ static struct estimate add_noise(struct estimate estimate, double before, double
 static struct interval ratio_interval(struct estimate estimate, double risk)
 {
 	const double *means = estimate.means, *scales = estimate.scales;
-	struct interval counts =
-		count_ratio_interval(means[AFTER] / scales[AFTER], means[BEFORE] / scales[BEFORE],
-				     student_limit(risk, estimate.freedom));
+	struct interval counts = distribution_ratio_interval(
+		means[AFTER] / scales[AFTER], means[BEFORE] / scales[BEFORE],
+		distribution_student_limit(risk, estimate.dof));
 	double unit = scales[AFTER] / scales[BEFORE];
-	return (struct interval){ counts.low * unit, counts.high * unit };
+	return (struct interval){ .low = counts.low * unit, .high = counts.high * unit };
 }
 
 static struct interval widest(struct interval a, struct interval b)
 {
-	return (struct interval){ fmin(a.low, b.low), fmax(a.high, b.high) };
+	return (struct interval){ .low = fmin(a.low, b.low), .high = fmax(a.high, b.high) };
 }
 
 static struct interval narrowest(struct interval a, struct interval b)
 {
-	return (struct interval){ fmax(a.low, b.low), fmin(a.high, b.high) };
+	return (struct interval){ .low = fmax(a.low, b.low), .high = fmin(a.high, b.high) };
 }
 
-struct trial {
-	const struct judge *judge;
+struct test_family {
+	const struct verdict_model *model;
 	double common[SIDE_COUNT]; /* the common noise's variance in each side's mean */
 	double common_margin;      /* the factor that it stays within */
 	size_t standout_count;
 };
 
-struct row_trial {
+struct row_test {
 	struct estimate estimate;
 	double ratio, risk;
-	bool stands_out; /* from the crowd, in the direction of its change */
+	bool stands_out; /* from the typical row, in the direction of its change */
 };
 
-static bool stands_out(const struct crowd *crowd, const struct row_trial *row)
+static bool stands_out(const struct typical_change *typical, const struct row_test *row)
 {
-	double half = crowd->variance / 2, typical = exp(crowd->shift);
+	double half = typical->variance / 2, usual = exp(typical->shift);
 	/* Most rows are far too close to need the exact test. */
-	if (!crowd->exists ||
-	    fabs(log(row->ratio / typical)) < sqrt(log_ratio_variance(&row->estimate)))
+	if (!typical->exists ||
+	    fabs(log(row->ratio / usual)) < sqrt(log_ratio_variance(&row->estimate)))
 		return false;
 	struct interval interval =
 		ratio_interval(add_noise(row->estimate, half, half, INFINITY), row->risk);
-	return row->ratio > 1 ? interval.low > typical : interval.high < typical;
+	return row->ratio > 1 ? interval.low > usual : interval.high < usual;
 }
 
 /*
@@ -144,48 +151,49 @@ static bool stands_out(const struct crowd *crowd, const struct row_trial *row)
  * number. For any row it is enough to add its margin. A row that stands out has already passed
  * the corrected test, and needs only to rule out that the others moved instead.
  */
-static struct interval corrected_interval(const struct trial *trial, const struct row_trial *row,
-					  struct estimate whole)
+static struct interval corrected_interval(const struct test_family *family,
+					  const struct row_test *row, struct estimate whole)
 {
 	struct interval own = ratio_interval(row->estimate, row->risk);
-	struct interval interval = narrowest(ratio_interval(whole, row->risk),
-					     (struct interval){ own.low / trial->common_margin,
-								own.high * trial->common_margin });
+	struct interval interval =
+		narrowest(ratio_interval(whole, row->risk),
+			  (struct interval){ .low = own.low / family->common_margin,
+					     .high = own.high * family->common_margin });
 	if (!row->stands_out)
 		return interval;
-	double risk = PLAIN_RISK / (double)trial->standout_count;
+	double risk = PLAIN_RISK / (double)family->standout_count;
 	return narrowest(interval, widest(own, ratio_interval(whole, risk)));
 }
 
-static struct change judge_row(const struct trial *trial, const struct row_trial *row)
+static struct change test_row(const struct test_family *family, const struct row_test *row)
 {
-	const struct judge *judge = trial->judge;
-	double least = judge->options.min_change;
+	const struct verdict_model *model = family->model;
+	double least = model->options.min_change;
 	if (isnan(row->ratio))
-		return (struct change){ NAN, { -1, INFINITY } };
-	struct estimate whole = add_noise(row->estimate, trial->common[BEFORE],
-					  trial->common[AFTER], judge->noise.common.freedom);
-	struct change change = { row->ratio - 1 };
+		return (struct change){ .size = NAN, .interval = { .low = -1, .high = INFINITY } };
+	struct estimate whole = add_noise(row->estimate, family->common[BEFORE],
+					  family->common[AFTER], model->noise.common.dof);
+	struct change change = { .size = row->ratio - 1 };
 	struct interval interval = { 0 };
 	if (fabs(change.size) < least && log_ratio_variance(&whole) < least * least)
 		interval = ratio_interval(whole, PLAIN_RISK);
 	if (interval.low > fmax(1 - least, 0) && interval.high < 1 + least)
 		change.verdict = VERDICT_SAME;
 	else
-		interval = corrected_interval(trial, row, whole);
+		interval = corrected_interval(family, row, whole);
 	/* A share that only moved with all the others says nothing of its own row. */
-	bool is_bystander = judge->options.is_of_shares && judge->crowd.exists && !row->stands_out;
-	if (!is_bystander && interval.low > 1 && change.size >= least)
+	bool is_typical = model->options.is_of_shares && model->typical.exists && !row->stands_out;
+	if (!is_typical && interval.low > 1 && change.size >= least)
 		change.verdict = VERDICT_SLOWER;
-	if (!is_bystander && interval.high < 1 && change.size <= -least)
+	if (!is_typical && interval.high < 1 && change.size <= -least)
 		change.verdict = VERDICT_FASTER;
-	change.interval = (struct interval){ interval.low - 1, interval.high - 1 };
+	change.interval = (struct interval){ .low = interval.low - 1, .high = interval.high - 1 };
 	return change;
 }
 
 /* Bonferroni's correction, weighted by the cost of both sides together. Thousands of rows with a
  * sample or two would otherwise use up the risk that the hot ones need. */
-static void share_out_risk(struct row_trial *rows, size_t count, double risk)
+static void share_out_risk(struct row_test *rows, size_t count, double risk)
 {
 	double cost = 0, tested = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -200,30 +208,31 @@ static void share_out_risk(struct row_trial *rows, size_t count, double risk)
 			risk * (RISK_BY_COST * rows[i].risk / cost + (1 - RISK_BY_COST) / tested);
 }
 
-struct change *judge_rows(const struct judge *judge, const struct cost_matrix *matrix, double risk)
+struct change *verdict_test_rows(const struct verdict_model *model,
+				 const struct cost_matrix *matrix, double risk)
 {
 	size_t count = matrix->row_count;
-	struct variance common = judge->noise.common;
-	struct trial trial = { judge };
+	struct variance common = model->noise.common;
+	struct test_family family = { .model = model };
 	each_side(side)
-		trial.common[side] = common.value / (double)matrix->run_counts[side];
-	trial.common_margin = exp(student_limit(RISK_OF_OVERALL / 2, common.freedom) *
-				  sqrt(trial.common[BEFORE] + trial.common[AFTER]));
+		family.common[side] = common.value / (double)matrix->run_counts[side];
+	family.common_margin = exp(distribution_student_limit(RISK_OF_OVERALL / 2, common.dof) *
+				   sqrt(family.common[BEFORE] + family.common[AFTER]));
 
-	SCOPED(free_at) struct row_trial *rows = xcalloc(count, sizeof(*rows));
+	SCOPED(free_at) struct row_test *rows = xcalloc(count, sizeof(*rows));
 	for (size_t i = 0; i < count; i++) {
-		rows[i].estimate = noise_estimate(&judge->noise, matrix, i);
+		rows[i].estimate = noise_estimate(&model->noise, matrix, i);
 		double before = rows[i].estimate.means[BEFORE],
 		       after = rows[i].estimate.means[AFTER];
 		rows[i].ratio = before < 0 || after < 0 ? NAN : after / before;
 	}
 	share_out_risk(rows, count, risk);
 	for (size_t i = 0; i < count; i++) {
-		rows[i].stands_out = !isnan(rows[i].ratio) && stands_out(&judge->crowd, &rows[i]);
-		trial.standout_count += rows[i].stands_out;
+		rows[i].stands_out = !isnan(rows[i].ratio) && stands_out(&model->typical, &rows[i]);
+		family.standout_count += rows[i].stands_out;
 	}
 	struct change *changes = xcalloc(count, sizeof(*changes));
 	for (size_t i = 0; i < count; i++)
-		changes[i] = judge_row(&trial, &rows[i]);
+		changes[i] = test_row(&family, &rows[i]);
 	return changes;
 }

@@ -26,27 +26,29 @@ struct change {
 	enum verdict verdict;
 };
 
-struct judge_options {
+struct verdict_options {
 	double min_change, assumed_noise;
 	bool is_of_shares; /* every run has been scaled to the same sum */
 };
 
 /* What the typical row did. */
-struct crowd {
+struct typical_change {
 	bool exists;            /* most of the evidence agrees on it */
 	double shift, variance; /* of the logarithm of after / before */
 };
 
-struct judge {
-	struct judge_options options;
+struct verdict_model {
+	struct verdict_options options;
 	struct noise noise;
-	struct crowd crowd;
+	struct typical_change typical;
 };
 
-/* Learns the noise from rows that do not overlap. Release the result with judge_free(). */
-struct judge judge_prepare(const struct cost_matrix *matrix, struct judge_options options);
-void judge_free(struct judge *judge);
+/* Learns the noise from rows that do not overlap. Release the result with verdict_model_free(). */
+struct verdict_model verdict_model_fit(const struct cost_matrix *matrix,
+				       struct verdict_options options);
+void verdict_model_free(struct verdict_model *model);
 
 /* A change for each row, such that any false finding among them has a probability of about
  * `risk` at most. The caller owns the result. */
-struct change *judge_rows(const struct judge *judge, const struct cost_matrix *matrix, double risk);
+struct change *verdict_test_rows(const struct verdict_model *model,
+				 const struct cost_matrix *matrix, double risk);

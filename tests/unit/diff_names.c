@@ -31,7 +31,7 @@ TEST(functions_lose_what_differs_between_builds)
 		{ "Main$$Lambda/0x00007f3c8c000a00.run", "Main$$Lambda.run" },
 		{ "bpf_prog_6deef7357e7b4530_filter", "bpf_prog_filter" },
 	};
-	check(stable_function_name, pairs, COUNT_OF(pairs));
+	check(diff_stable_function_name, pairs, COUNT_OF(pairs));
 }
 
 TEST(functions_keep_what_tells_them_apart)
@@ -43,7 +43,7 @@ TEST(functions_keep_what_tells_them_apart)
 		{ "ns::hash" },      { "name[abi:cxx11]()" },
 		{ ".cold" },         { "" },
 	};
-	check(stable_function_name, pairs, COUNT_OF(pairs));
+	check(diff_stable_function_name, pairs, COUNT_OF(pairs));
 }
 
 TEST(binaries_lose_versions_and_process_ids)
@@ -60,18 +60,18 @@ TEST(binaries_lose_versions_and_process_ids)
 		{ "[kernel.kallsyms]" },
 		{ ".so" },
 	};
-	check(stable_binary_name, pairs, COUNT_OF(pairs));
+	check(diff_stable_binary_name, pairs, COUNT_OF(pairs));
 }
 
 TEST(placeholders_are_not_names)
 {
-	assert_true(is_placeholder_name("[unknown]"));
-	assert_true(is_placeholder_name("[libc.so.6]"));
-	assert_true(is_placeholder_name("0x7f12ab00"));
-	assert_true(is_placeholder_name("libfoo.so[+1a2c]"));
-	assert_false(is_placeholder_name("-[View draw]"));
-	assert_false(is_placeholder_name("[linker]do_dlopen(char const*)"));
-	assert_false(is_placeholder_name("operator[]"));
+	assert_true(diff_is_placeholder_name("[unknown]"));
+	assert_true(diff_is_placeholder_name("[libc.so.6]"));
+	assert_true(diff_is_placeholder_name("0x7f12ab00"));
+	assert_true(diff_is_placeholder_name("libfoo.so[+1a2c]"));
+	assert_false(diff_is_placeholder_name("-[View draw]"));
+	assert_false(diff_is_placeholder_name("[linker]do_dlopen(char const*)"));
+	assert_false(diff_is_placeholder_name("operator[]"));
 }
 
 RUN_TESTS(cmocka_unit_test(functions_lose_what_differs_between_builds),

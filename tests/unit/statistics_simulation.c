@@ -94,11 +94,12 @@ static struct cost_matrix simulate(const struct world *world, uint64_t *seed, co
 	return matrix;
 }
 
-static struct change overall_change(const struct cost_matrix *matrix, struct judge_options options)
+static struct change overall_change(const struct cost_matrix *matrix,
+				    struct verdict_options options)
 {
 	SCOPED(cost_matrix_free) struct cost_matrix sum = cost_matrix_sum(matrix);
-	SCOPED(judge_free) struct judge judge = judge_prepare(&sum, options);
-	SCOPED(free_at) struct change *change = judge_rows(&judge, &sum, RISK_OF_OVERALL);
+	SCOPED(verdict_model_free) struct verdict_model model = verdict_model_fit(&sum, options);
+	SCOPED(free_at) struct change *change = verdict_test_rows(&model, &sum, RISK_OF_OVERALL);
 	return *change;
 }
 
@@ -111,14 +112,16 @@ struct rates {
 
 static struct rates measure(const char *title, struct world world)
 {
-	struct judge_options options = { 0.05, 0.05 };
+	struct verdict_options options = { 0.05, 0.05 };
 	struct rates rates = { 0 };
 	uint64_t seed = 1;
 	double step = 100.0 / TRIALS;
 	for (int trial = 0; trial < TRIALS; trial++) {
 		SCOPED(cost_matrix_free) struct cost_matrix matrix = simulate(&world, &seed, NULL);
-		SCOPED(judge_free) struct judge judge = judge_prepare(&matrix, options);
-		SCOPED(free_at) struct change *changes = judge_rows(&judge, &matrix, RISK_OF_SELF);
+		SCOPED(verdict_model_free) struct verdict_model model =
+			verdict_model_fit(&matrix, options);
+		SCOPED(free_at) struct change *changes =
+			verdict_test_rows(&model, &matrix, RISK_OF_SELF);
 		enum verdict overall = overall_change(&matrix, options).verdict;
 		bool alarm = verdict_is_finding(overall);
 		for (size_t row = 0; row < world.functions; row++)
@@ -234,9 +237,9 @@ static enum verdict verdict_on(const double counts[static 10])
 	struct world world = usual;
 	world.functions = 21;
 	SCOPED(cost_matrix_free) struct cost_matrix matrix = simulate(&world, &seed, counts);
-	SCOPED(judge_free) struct judge judge =
-		judge_prepare(&matrix, (struct judge_options){ 0.05, 0.05 });
-	SCOPED(free_at) struct change *changes = judge_rows(&judge, &matrix, RISK_OF_SELF);
+	SCOPED(verdict_model_free) struct verdict_model model =
+		verdict_model_fit(&matrix, (struct verdict_options){ 0.05, 0.05 });
+	SCOPED(free_at) struct change *changes = verdict_test_rows(&model, &matrix, RISK_OF_SELF);
 	return changes[TARGET].verdict;
 }
 

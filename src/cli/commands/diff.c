@@ -94,7 +94,7 @@ static struct error *draw_flame(struct comparison *comparison, const struct argu
 			comparison->stacks[AFTER]);
 	SCOPED(destination_close) struct destination destination = { 0 };
 	TRY(destination_open(&destination, arguments, option_text(arguments, &flame_option)));
-	write_diff_flame(destination.stream, &comparison->diff, &tree);
+	diff_write_flame(destination.stream, &comparison->diff, &tree);
 	return destination_finish(&destination);
 }
 
@@ -111,7 +111,7 @@ static void put_rows(struct output *output, const struct diff *diff,
 	}
 	size_t usual = MIN(MAX(findings, DEFAULT_ROWS), MOST_DEFAULT_ROWS);
 	size_t shown = rows_to_show(arguments, count, usual);
-	put_diff_rows(output, diff, shown, by_total);
+	diff_put_rows(output, diff, shown, by_total);
 	remark_on_hidden_rows(output, shown, count);
 }
 
@@ -124,16 +124,16 @@ static struct error *put_tables(struct diff *diff, const struct diff_gate *gate,
 	struct output *output = destination.output;
 	SCOPED(free_at) char *filters =
 		filter_describe(&diff->sides[AFTER].profile->selection.filter);
-	put_diff_heading(output, diff, filters, by_total);
+	diff_put_heading(output, diff, filters, by_total);
 	if (gate)
-		put_diff_gate(output, gate);
+		diff_put_gate(output, gate);
 
 	diff_sort(diff, by_total);
 	put_rows(output, diff, arguments, by_total);
 	diff_sort(diff, !by_total);
-	put_diff_other_findings(output, diff, rows_to_show(arguments, SIZE_MAX, OTHER_FINDINGS),
+	diff_put_other_findings(output, diff, rows_to_show(arguments, SIZE_MAX, OTHER_FINDINGS),
 				by_total);
-	put_diff_footing(output, diff);
+	diff_put_footing(output, diff);
 	return destination_finish(&destination);
 }
 

@@ -2,15 +2,16 @@
 
 #include <math.h>
 
+#include "views/diff/checks.h"
 #include "views/diff/measure.h"
 #include "views/diff/rows.h"
 #include "views/diff/stacks.h"
-#include "views/diff/warnings.h"
 
-static struct judge_options judge_options_of(const struct diff *diff)
+static struct verdict_options verdict_options_of(const struct diff *diff)
 {
-	return (struct judge_options){ diff->options.min_change, diff->options.noise,
-				       diff->options.normalize };
+	return (struct verdict_options){ .min_change = diff->options.min_change,
+					 .assumed_noise = diff->options.noise,
+					 .is_of_shares = diff->options.normalize };
 }
 
 static bool sides_are_identical(const struct cost_matrix *matrix)
@@ -42,13 +43,13 @@ static bool began_together(const struct diff *diff)
 static void compare_overall(struct diff *diff, const struct cost_matrix *self)
 {
 	SCOPED(cost_matrix_free) struct cost_matrix sum = cost_matrix_sum(self);
-	SCOPED(judge_free) struct judge judge = judge_prepare(&sum, judge_options_of(diff));
-	SCOPED(free_at) struct change *change =
-		diff_judge_rows(diff, &judge, &sum, RISK_OF_OVERALL);
+	SCOPED(verdict_model_free) struct verdict_model model =
+		verdict_model_fit(&sum, verdict_options_of(diff));
+	SCOPED(free_at) struct change *change = diff_test_rows(diff, &model, &sum, RISK_OF_OVERALL);
 	diff->overall = diff_measure_of(diff, &sum, 0);
 	diff->overall.change = *change;
 	if (diff->options.normalize)
-		withhold_verdict(&diff->overall.change);
+		diff_withhold_verdict(&diff->overall.change);
 }
 
 static void compare_rows(struct diff *diff, const struct cost_matrix *self,
@@ -61,24 +62,24 @@ static void compare_rows(struct diff *diff, const struct cost_matrix *self,
 				cell->weight = cell->squares = 0;
 		}
 	}
-	diff->judge = judge_prepare(self, judge_options_of(diff));
+	diff->model = verdict_model_fit(self, verdict_options_of(diff));
 	SCOPED(free_at) struct change *selves =
-		diff_judge_rows(diff, &diff->judge, self, RISK_OF_SELF);
+		diff_test_rows(diff, &diff->model, self, RISK_OF_SELF);
 	SCOPED(free_at) struct change *totals =
-		diff_judge_rows(diff, &diff->judge, total, RISK_OF_TOTALS);
+		diff_test_rows(diff, &diff->model, total, RISK_OF_TOTALS);
 	for (size_t i = 0; i < diff->rows.count; i++) {
 		struct diff_row *row = &diff->rows.items[i];
 		bool is_doubtful = row->is_unnamed && diff->basis != BASIS_IDENTICAL;
 		row->self.change = selves[i];
 		row->total.change = row->has_callees ? totals[i] : selves[i];
 		if (row->is_kernel) {
-			discount_background(diff, &row->self);
-			discount_background(diff, &row->total);
+			diff_discount_background(diff, &row->self);
+			diff_discount_background(diff, &row->total);
 		}
 		if (is_doubtful)
-			withhold_verdict(&row->self.change);
+			diff_withhold_verdict(&row->self.change);
 		if (is_doubtful || diff->stacks_differ)
-			withhold_verdict(&row->total.change);
+			diff_withhold_verdict(&row->total.change);
 	}
 }
 
@@ -86,7 +87,7 @@ struct error *diff_build(struct diff *diff, const struct profile *before,
 			 const struct profile *after, struct diff_options options)
 {
 	const struct profile *profiles[] = { before, after };
-	*diff = (struct diff){ options };
+	*diff = (struct diff){ .options = options };
 	each_side(side)
 		diff_side_init(&diff->sides[side], profiles[side], options.period);
 	TRY(diff_check_recordings(diff));
@@ -120,7 +121,7 @@ void diff_free(struct diff *diff)
 	free(diff->doubt);
 	vec_free(&diff->rows);
 	warnings_free(&diff->warnings);
-	judge_free(&diff->judge);
+	verdict_model_free(&diff->model);
 	match_free(&diff->match);
 }
 
@@ -163,10 +164,11 @@ void diff_sort(struct diff *diff, bool by_total)
 	vec_each(row, &diff->rows) {
 		const struct diff_measure *measure = diff_row_measure(row, by_total);
 		vec_push(&ranked,
-			 (struct ranked_row){ { verdict_is_finding(measure->change.verdict),
-						diff_difference(diff, measure),
-						measure->costs[AFTER], row->total.costs[AFTER] },
-					      *row });
+			 (struct ranked_row){ .keys = { verdict_is_finding(measure->change.verdict),
+							diff_difference(diff, measure),
+							measure->costs[AFTER],
+							row->total.costs[AFTER] },
+					      .row = *row });
 	}
 	vec_sort(&ranked, compare_ranks);
 	for (size_t i = 0; i < ranked.count; i++)

@@ -67,7 +67,7 @@ struct diff {
 	struct diff_measure overall; /* never of shares; it has no verdict when normalizing */
 	VEC(struct diff_row) rows;
 	struct warnings warnings;
-	struct judge judge;
+	struct verdict_model model;
 	struct match match;
 };
 

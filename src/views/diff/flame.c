@@ -13,34 +13,40 @@ struct drawing {
 static void describe_node(const void *context, uint32_t node, struct buffer *out)
 {
 	const struct drawing *drawing = context;
-	SCOPED(free_at) char *text = describe_measure(drawing->diff, &drawing->tree->totals[node],
-						      node && drawing->diff->options.normalize);
+	SCOPED(free_at) char *text =
+		diff_describe_measure(drawing->diff, &drawing->tree->totals[node],
+				      node && drawing->diff->options.normalize);
 	buffer_puts(out, text);
 }
 
 static struct flame_change colouring_of(const struct change *change)
 {
 	double size = isnan(change->size) ? 0 : change->size;
-	return (struct flame_change){ size > 0 ? 1 - 1 / (1 + size) : size,
-				      verdict_is_finding(change->verdict) };
+	return (struct flame_change){ .change = size > 0 ? 1 - 1 / (1 + size) : size,
+				      .is_significant = verdict_is_finding(change->verdict) };
 }
 
-void write_diff_flame(FILE *stream, const struct diff *diff, const struct diff_tree *tree)
+void diff_write_flame(FILE *stream, const struct diff *diff, const struct diff_tree *tree)
 {
 	size_t count = tree->tree.nodes.count;
 	SCOPED(free_at) struct flame_change *changes = xcalloc(count, sizeof(*changes));
 	for (size_t node = 0; node < count; node++)
 		changes[node] = colouring_of(&tree->totals[node].change);
-	SCOPED(free_at) char *before = describe_diff_side(diff, BEFORE);
-	SCOPED(free_at) char *after = describe_diff_side(diff, AFTER);
+	SCOPED(free_at) char *before = diff_describe_side(diff, BEFORE);
+	SCOPED(free_at) char *after = diff_describe_side(diff, AFTER);
 	SCOPED(free_at) char *title = xasprintf(
 		"Change in %s%s", diff->options.normalize ? "shares of " : "", diff->event);
 	SCOPED(free_at) char *subtitle =
 		xasprintf("Before: %s. After: %s.\n"
 			  "Each stack is as wide as on the side where it costs more.",
 			  before, after);
-	struct flame_diff colours = { changes, describe_node, &(struct drawing){ diff, tree } };
-	write_flame(stream,
-		    &(struct flame){ &tree->tree, diff->unit, .diff = &colours, .title = title,
-				     .subtitle = subtitle, .warnings = &diff->warnings });
+	struct flame_diff colours = { .changes = changes,
+				      .describe = describe_node,
+				      .context = &(struct drawing){ .diff = diff, .tree = tree } };
+	write_flame(stream, &(struct flame){ .tree = &tree->tree,
+					     .unit = diff->unit,
+					     .diff = &colours,
+					     .title = title,
+					     .subtitle = subtitle,
+					     .warnings = &diff->warnings });
 }

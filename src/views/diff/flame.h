@@ -5,4 +5,4 @@
 #include "views/diff/tree.h"
 
 /* A flame graph of both sides, coloured by the change in total cost. */
-void write_diff_flame(FILE *stream, const struct diff *diff, const struct diff_tree *tree);
+void diff_write_flame(FILE *stream, const struct diff *diff, const struct diff_tree *tree);

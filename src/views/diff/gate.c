@@ -8,7 +8,7 @@
 /* Sides with fewer samples than this could not show a doubling. */
 #define FEWEST_SAMPLES 20
 
-const char *const gate_result_names[] = { "passed", "failed", "cannot tell", NULL };
+const char *const diff_gate_result_names[] = { "passed", "failed", "cannot tell", NULL };
 
 struct regression {
 	const struct diff_measure *measure; /* NULL if there is none */
@@ -39,8 +39,9 @@ static struct regression find_regression(const struct diff *diff, double size)
 static char *describe_regression(const struct diff *diff, struct regression worst)
 {
 	SCOPED(free_at) char *name =
-		worst.row ? describe_diff_row(diff, worst.row) : xstrdup("overall");
-	SCOPED(free_at) char *text = describe_measure(diff, worst.measure, diff->options.normalize);
+		worst.row ? diff_describe_row(diff, worst.row) : xstrdup("overall");
+	SCOPED(free_at) char *text =
+		diff_describe_measure(diff, worst.measure, diff->options.normalize);
 	return xasprintf("%s%s: %s", name,
 			 worst.row && worst.measure == &worst.row->total ? " with callees" : "",
 			 text);

@@ -4,7 +4,7 @@
 #include "views/diff/diff.h"
 
 enum gate_result { GATE_PASSED, GATE_FAILED, GATE_CANNOT_TELL };
-extern const char *const gate_result_names[];
+extern const char *const diff_gate_result_names[];
 
 struct diff_gate {
 	double threshold; /* a fraction */

@@ -69,7 +69,7 @@ static void key_binaries(struct match *match)
 			uint32_t *key = &match->sides[side].binaries[row_id(&catalog->dsos, dso)];
 			if (dso->kind != DSO_JIT && is_matched(&binaries[*key]))
 				continue;
-			SCOPED(free_at) char *stable = stable_binary_name(dso->name);
+			SCOPED(free_at) char *stable = diff_stable_binary_name(dso->name);
 			*key = match_name(match, stable);
 		}
 	}
@@ -82,7 +82,7 @@ static uint32_t *key_function_names(struct match *match, enum side side)
 	uint32_t *names = xcalloc(catalog->functions.count, sizeof(*names));
 	each_row(function, &catalog->functions) {
 		SCOPED(free_at) char *stable =
-			function->name ? stable_function_name(function->name) : NULL;
+			function->name ? diff_stable_function_name(function->name) : NULL;
 		if (stable && !text_equal(stable, UNKNOWN_NAME))
 			names[row_id(&catalog->functions, function)] = match_name(match, stable);
 	}
@@ -220,7 +220,8 @@ static void key_functions(struct match *match, enum side side, const uint32_t *n
 
 void match_init(struct match *match, const struct profile *const profiles[SIDE_COUNT])
 {
-	*match = (struct match){ { { profiles[BEFORE] }, { profiles[AFTER] } } };
+	*match = (struct match){ .sides = { { .profile = profiles[BEFORE] },
+					    { .profile = profiles[AFTER] } } };
 	key_binaries(match);
 	uint32_t *names[] = { key_function_names(match, BEFORE), key_function_names(match, AFTER) };
 	if (!match->ignores_binaries)

@@ -20,7 +20,7 @@ void diff_side_init(struct diff_side *side, const struct profile *profile, doubl
 	const struct catalog *catalog = profile->catalog;
 	const struct event *event = &catalog->events.items[profile->event];
 	uint32_t only = profile->selection.filter.run;
-	*side = (struct diff_side){ profile, .counts_unknown = event->counts_unknown };
+	*side = (struct diff_side){ .profile = profile, .counts_unknown = event->counts_unknown };
 	side->least_period = period > 0 ? period : least_period(profile);
 	SCOPED(free_at) double *weights = xcalloc(catalog->runs.count, sizeof(*weights));
 	vec_each(entry, &profile->entries)
@@ -114,12 +114,12 @@ void diff_add_doubt(struct diff *diff, const char *format, ...)
 	va_end(arguments);
 }
 
-void withhold_verdict(struct change *change)
+void diff_withhold_verdict(struct change *change)
 {
-	*change = (struct change){ change->size, { NAN, NAN } };
+	*change = (struct change){ .size = change->size, .interval = { .low = NAN, .high = NAN } };
 }
 
-void discount_background(const struct diff *diff, struct diff_measure *measure)
+void diff_discount_background(const struct diff *diff, struct diff_measure *measure)
 {
 	const double *costs = measure->costs, *shares = measure->shares,
 		     *whole = diff->overall.costs;
@@ -128,16 +128,16 @@ void discount_background(const struct diff *diff, struct diff_measure *measure)
 							  fmax(whole[BEFORE], whole[AFTER]));
 	if (diff->basis == BASIS_ASSUMED && fabs(moved) < BACKGROUND_SHARE &&
 	    verdict_is_finding(measure->change.verdict))
-		withhold_verdict(&measure->change);
+		diff_withhold_verdict(&measure->change);
 }
 
-struct change *diff_judge_rows(const struct diff *diff, const struct judge *judge,
-			       const struct cost_matrix *matrix, double risk)
+struct change *diff_test_rows(const struct diff *diff, const struct verdict_model *model,
+			      const struct cost_matrix *matrix, double risk)
 {
-	struct change *changes = judge_rows(judge, matrix, risk);
+	struct change *changes = verdict_test_rows(model, matrix, risk);
 	for (size_t row = 0; row < matrix->row_count; row++) {
 		if (diff->basis == BASIS_NONE || diff->basis == BASIS_IDENTICAL)
-			withhold_verdict(&changes[row]);
+			diff_withhold_verdict(&changes[row]);
 		if (diff->basis == BASIS_IDENTICAL)
 			changes[row].verdict = VERDICT_SAME;
 	}

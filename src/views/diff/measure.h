@@ -18,13 +18,13 @@ void diff_matrix_normalize(const struct diff *diff, struct cost_matrix *matrix);
 /* The row's costs and shares, from a matrix that is not yet normalized. */
 struct diff_measure diff_measure_of(const struct diff *diff, const struct cost_matrix *matrix,
 				    size_t row);
-/* judge_rows(), with no more claimed than the diff's basis allows. */
-struct change *diff_judge_rows(const struct diff *diff, const struct judge *judge,
-			       const struct cost_matrix *matrix, double risk);
+/* verdict_test_rows(), with no more claimed than the diff's basis allows. */
+struct change *diff_test_rows(const struct diff *diff, const struct verdict_model *model,
+			      const struct cost_matrix *matrix, double risk);
 /* For kernel code. Interrupts and preemption come and go with the machine's other work, and one
  * run a side cannot tell a small change from those. */
-void discount_background(const struct diff *diff, struct diff_measure *measure);
+void diff_discount_background(const struct diff *diff, struct diff_measure *measure);
 /* Keeps the first reason why no gate can go by the diff. */
 void diff_add_doubt(struct diff *diff, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Leaves only the size. */
-void withhold_verdict(struct change *change);
+void diff_withhold_verdict(struct change *change);

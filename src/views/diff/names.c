@@ -90,7 +90,7 @@ static const char *take_prefix(struct buffer *out, const char *name)
 	return name + prefix + HASH_DIGITS + 1;
 }
 
-char *stable_function_name(const char *name)
+char *diff_stable_function_name(const char *name)
 {
 	static size_t (*const finders[])(const char *) = { compiler_suffix, demangled_suffix,
 							   rust_hash, symbol_version,
@@ -108,7 +108,7 @@ char *stable_function_name(const char *name)
 	return buffer_take(&out);
 }
 
-char *stable_binary_name(const char *name)
+char *diff_stable_binary_name(const char *name)
 {
 	if (text_starts_with(name, "perf-") && text_ends_with(name, ".map"))
 		return xstrdup("perf-PID.map");
@@ -133,7 +133,7 @@ char *stable_binary_name(const char *name)
 	return xasprintf("%.*s.so", (int)(end - name), name);
 }
 
-bool is_placeholder_name(const char *name)
+bool diff_is_placeholder_name(const char *name)
 {
 	size_t prefix = after_prefix(name, "0x");
 	if (prefix)

@@ -6,9 +6,9 @@
 /* The caller owns what these return. */
 
 /* Without compiler suffixes, symbol versions, hashes and JIT tiers. */
-char *stable_function_name(const char *name);
+char *diff_stable_function_name(const char *name);
 /* Without version numbers and process ids. */
-char *stable_binary_name(const char *name);
+char *diff_stable_binary_name(const char *name);
 
 /* Whether a function's name only stands in for one: "[unknown]", "[libc.so.6]" or an address. */
-bool is_placeholder_name(const char *name);
+bool diff_is_placeholder_name(const char *name);

@@ -25,7 +25,7 @@ static uint32_t row_for(struct gatherer *gatherer, enum row_kind kind, uint64_t 
 	struct diff_row *known = &diff->rows.items[*id - 1];
 	if ((kind == OF_FUNCTION || kind == OF_LINE) &&
 	    !text_equal(known->function, row.function)) {
-		SCOPED(free_at) char *stable = stable_function_name(row.function);
+		SCOPED(free_at) char *stable = diff_stable_function_name(row.function);
 		row.function = strpool_intern(&diff->match.names, stable);
 	}
 	if (row.dso && text_equal(row.dso, UNKNOWN_NAME)) {
@@ -44,9 +44,9 @@ static uint32_t row_of_frame(struct gatherer *gatherer, enum side side, const st
 	const struct catalog *catalog = keys->profile->catalog;
 	const struct function *function = &catalog->functions.items[frame->function];
 	const struct dso *dso = &catalog->dsos.items[function->dso];
-	struct diff_row row = { function_name(function),
-				dso->name,
-				frame->file,
+	struct diff_row row = { .function = function_name(function),
+				.dso = dso->name,
+				.file = frame->file,
 				.line = frame->line,
 				.binary = keys->binaries[function->dso],
 				.is_kernel = dso_kind_is_kernel(dso->kind) };
@@ -166,7 +166,7 @@ static bool lacks_name(const struct diff_row *row, enum grouping grouping)
 {
 	switch (grouping) {
 	case BY_FUNCTION:
-		return is_placeholder_name(row->function);
+		return diff_is_placeholder_name(row->function);
 	case BY_DSO:
 		return text_equal(row->dso, UNKNOWN_NAME);
 	case BY_THREAD:

@@ -279,7 +279,7 @@ void diff_discount_frames(struct diff *diff)
 	vec_each(row, &diff->rows) {
 		/* A new caller of old work has a new total, though nothing got slower. */
 		if (has_finding_of_callees(row) && row->is_on[BEFORE] != row->is_on[AFTER])
-			withhold_verdict(&row->total.change);
+			diff_withhold_verdict(&row->total.change);
 		has_findings |= has_finding_of_callees(row);
 	}
 	if (!has_findings || !diff->sides[BEFORE].node_rows)
@@ -290,6 +290,6 @@ void diff_discount_frames(struct diff *diff)
 	vec_each(row, &diff->rows) {
 		const double *totals = diff_compared(diff, &row->total);
 		if (interposed[row_id(&diff->rows, row)] / (totals[AFTER] - totals[BEFORE]) >= 0.5)
-			withhold_verdict(&row->total.change);
+			diff_withhold_verdict(&row->total.change);
 	}
 }

@@ -18,7 +18,7 @@ struct layout {
 static void add_for_people(struct table_row *line, const char *heading, enum style style,
 			   enum colour colour, const char *text)
 {
-	add_cell(line, (struct column){ NULL, heading, style },
+	add_cell(line, (struct column){ .heading = heading, .style = style },
 		 coloured(colour, row_text(line, text)));
 }
 
@@ -65,25 +65,26 @@ static void add_for_programs(struct table_row *line, enum grouping grouping,
 {
 	bool is_of_tasks = grouping == BY_THREAD || grouping == BY_PROCESS;
 	if (is_of_tasks)
-		add_cell(line, (struct column){ grouping_names[grouping] }, text_value(row->task));
+		add_cell(line, (struct column){ .key = grouping_names[grouping] },
+			 text_value(row->task));
 	if (grouping == BY_CPU)
-		add_cell(line, (struct column){ "cpu" }, id_value(row->cpu));
+		add_cell(line, (struct column){ .key = "cpu" }, id_value(row->cpu));
 	if (grouping == BY_FILE || grouping == BY_LINE)
-		add_cell(line, (struct column){ "file" },
+		add_cell(line, (struct column){ .key = "file" },
 			 text_value(row->file ? row->file : UNKNOWN_NAME));
 	if (grouping == BY_LINE)
-		add_cell(line, (struct column){ "line" },
+		add_cell(line, (struct column){ .key = "line" },
 			 row->file ? unsigned_value(row->line) : (struct value){ 0 });
 	if (grouping == BY_FUNCTION || grouping == BY_LINE)
-		add_cell(line, (struct column){ "function" }, text_value(row->function));
+		add_cell(line, (struct column){ .key = "function" }, text_value(row->function));
 	if (!is_of_tasks && grouping != BY_CPU)
-		add_cell(line, (struct column){ "dso" }, text_value(row->dso));
+		add_cell(line, (struct column){ .key = "dso" }, text_value(row->dso));
 	struct value values[2 * MEASURE_KEYS];
 	measure_values(&row->self, self_keys, values);
 	measure_values(&row->total, total_keys, values + MEASURE_KEYS);
 	for (size_t i = 0; i < COUNT_OF(values); i++)
-		add_cell(line, (struct column){ values[i].key }, values[i]);
-	add_cell(line, (struct column){ "presence" },
+		add_cell(line, (struct column){ .key = values[i].key }, values[i]);
+	add_cell(line, (struct column){ .key = "presence" },
 		 text_value(!row->is_on[BEFORE]  ? "new"
 			    : !row->is_on[AFTER] ? "vanished"
 						 : "both"));
@@ -96,7 +97,7 @@ static void add_name(struct table_row *line, const struct layout *layout,
 						"CPU",      "File",   "Line" };
 	const struct diff *diff = layout->diff;
 	enum grouping grouping = diff->options.grouping;
-	SCOPED(free_at) char *name = describe_diff_row(diff, row);
+	SCOPED(free_at) char *name = diff_describe_row(diff, row);
 	bool has_binary = grouping == BY_FUNCTION || grouping == BY_FILE || grouping == BY_LINE;
 	has_binary &= !diff->match.ignores_binaries;
 	bool is_ambiguous = text_equal(name, UNKNOWN_NAME) ||
@@ -120,17 +121,18 @@ static void add_measure(struct table_row *line, const struct layout *layout,
 			line, headings[side], STYLE_PLAIN, PLAIN,
 			diff->options.normalize
 				? format_number(100 * measure->shares[side], STYLE_PERCENT).text
-				: format_cost(diff, measure->costs[side]).text);
+				: diff_format_cost(diff, measure->costs[side]).text);
 	SCOPED(free_at) char *shares = xasprintf("%.1f%% → %4.1f%%", 100 * measure->shares[BEFORE],
 						 100 * measure->shares[AFTER]);
 	if (layout->is_roomy && !diff->options.normalize)
 		add_for_people(line, "Share", STYLE_PLAIN, DIM, shares);
 	enum colour colour = colour_of(change->verdict);
-	add_for_people(line, "Change", STYLE_PLAIN, colour,
-		       format_change(change->size, row->is_on[BEFORE] && row->is_on[AFTER]).text);
+	add_for_people(
+		line, "Change", STYLE_PLAIN, colour,
+		diff_format_change(change->size, row->is_on[BEFORE] && row->is_on[AFTER]).text);
 	if (diff->basis == BASIS_RUNS || diff->basis == BASIS_ASSUMED)
 		add_for_people(line, "Interval", STYLE_PLAIN, colour == DIM ? DIM : PLAIN,
-			       format_interval(change->interval).text);
+			       diff_format_interval(change->interval).text);
 	add_for_people(line, "Verdict", STYLE_TEXT, colour, verdict_names[change->verdict]);
 }
 
@@ -147,13 +149,16 @@ static void put_table(struct output *output, const struct diff *diff, struct tab
 		      const struct diff_row *rows, size_t count, bool by_total)
 {
 	size_t width = output_width_of(output);
-	struct layout layout = { diff, by_total, !width || width >= ROOMY_WIDTH };
+	struct layout layout = { .diff = diff,
+				 .by_total = by_total,
+				 .is_roomy = !width || width >= ROOMY_WIDTH };
 	for (size_t i = 0; !layout.is_roomy && i < diff->rows.count; i++) {
-		SCOPED(free_at) char *name = describe_diff_row(diff, &diff->rows.items[i]);
+		SCOPED(free_at) char *name = diff_describe_row(diff, &diff->rows.items[i]);
 		++*idmap_at(&layout.name_counts, hash_bytes(name, strlen(name)), 0);
 	}
 	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
-	build_line(&header, &layout, &(struct diff_row){ "", "", "", "" });
+	build_line(&header, &layout,
+		   &(struct diff_row){ .function = "", .dso = "", .file = "", .task = "" });
 	table.columns = header.columns;
 	table.column_count = header.count;
 	output_begin_table(output, &table);
@@ -172,10 +177,12 @@ static const char *title_of(const struct diff *diff, bool by_total)
 	return by_total ? "Cost per run, with callees" : "Own cost per run";
 }
 
-void put_diff_rows(struct output *output, const struct diff *diff, size_t count, bool by_total)
+void diff_put_rows(struct output *output, const struct diff *diff, size_t count, bool by_total)
 {
-	put_table(output, diff, (struct table){ "rows", title_of(diff, by_total), .is_main = true },
-		  diff->rows.items, count, by_total);
+	put_table(
+		output, diff,
+		(struct table){ .key = "rows", .title = title_of(diff, by_total), .is_main = true },
+		diff->rows.items, count, by_total);
 }
 
 /* The verdict on the cost that is not shown, if it says something else. */
@@ -185,7 +192,7 @@ static enum verdict other_verdict(const struct diff_row *row, bool by_total)
 	return other != diff_row_measure(row, by_total)->change.verdict ? other : VERDICT_UNSURE;
 }
 
-void put_diff_other_findings(struct output *output, const struct diff *diff, size_t limit,
+void diff_put_other_findings(struct output *output, const struct diff *diff, size_t limit,
 			     bool by_total)
 {
 	SCOPED(vec_free) VEC(struct diff_row) rows = { 0 };
@@ -202,11 +209,11 @@ void put_diff_other_findings(struct output *output, const struct diff *diff, siz
 			    by_total ? "self" : "total");
 }
 
-void put_diff_gate(struct output *output, const struct diff_gate *gate)
+void diff_put_gate(struct output *output, const struct diff_gate *gate)
 {
 	struct value members[] = {
 		keyed("threshold", percent_value(gate->threshold)),
-		keyed("result", text_value(gate_result_names[gate->result])),
+		keyed("result", text_value(diff_gate_result_names[gate->result])),
 		keyed("reason", text_value(gate->reason)),
 	};
 	output_value(output, "gate", object_value(members, COUNT_OF(members)));
@@ -238,7 +245,7 @@ static void put_counts(struct output *output, const struct diff *diff, bool by_t
 static void put_side(struct output *output, const struct diff *diff, enum side side)
 {
 	const struct diff_side *source = &diff->sides[side];
-	SCOPED(free_at) char *text = describe_diff_side(diff, side);
+	SCOPED(free_at) char *text = diff_describe_side(diff, side);
 	output_line(output, PLAIN, "%s %s", side == BEFORE ? "Before: " : "After:  ", text);
 	struct value facts[] = {
 		keyed("name", text_value(source->profile->selection.database->name)),
@@ -257,13 +264,13 @@ static void put_overall(struct output *output, const struct diff *diff)
 	struct value values[MEASURE_KEYS];
 	measure_values(&diff->overall, self_keys, values);
 	output_value(output, "overall", object_value(values, MEASURE_KEYS));
-	SCOPED(free_at) char *text = describe_measure(diff, &diff->overall, false);
+	SCOPED(free_at) char *text = diff_describe_measure(diff, &diff->overall, false);
 	enum colour colour = colour_of(diff->overall.change.verdict);
 	if (!diff->options.normalize)
 		output_line(output, colour == DIM ? PLAIN : colour, "Overall: %s", text);
 }
 
-void put_diff_heading(struct output *output, const struct diff *diff, const char *filters,
+void diff_put_heading(struct output *output, const struct diff *diff, const char *filters,
 		      bool by_total)
 {
 	static const char *const basis_names[] = { "runs", "assumed", "none", "identical" };
@@ -287,7 +294,7 @@ void put_diff_heading(struct output *output, const struct diff *diff, const char
 		output_warning(output, *warning);
 }
 
-void put_diff_footing(struct output *output, const struct diff *diff)
+void diff_put_footing(struct output *output, const struct diff *diff)
 {
 	if (diff->basis != BASIS_RUNS && diff->basis != BASIS_ASSUMED)
 		return;
@@ -295,7 +302,7 @@ void put_diff_footing(struct output *output, const struct diff *diff)
 	output_line(output, DIM,
 		    "Intervals are 95%%, corrected for the number of rows; same is within ±%g%%.",
 		    100 * diff->options.min_change);
-	if (diff->options.normalize && diff->judge.crowd.exists)
+	if (diff->options.normalize && diff->model.typical.exists)
 		output_line(output, DIM,
 			    "A share that only moved with all the others is no finding.");
 	if (diff->basis == BASIS_ASSUMED)

@@ -5,16 +5,16 @@
 #include "views/diff/gate.h"
 
 /* `filters` is as the user typed them, or NULL. */
-void put_diff_heading(struct output *output, const struct diff *diff, const char *filters,
+void diff_put_heading(struct output *output, const struct diff *diff, const char *filters,
 		      bool by_total);
 
 /* The first `count` rows. People see their self or their total cost; programs get both. */
-void put_diff_rows(struct output *output, const struct diff *diff, size_t count, bool by_total);
+void diff_put_rows(struct output *output, const struct diff *diff, size_t count, bool by_total);
 /* For people only: the findings, at most `limit`, that those rows do not show, since they are of
  * the other cost. */
-void put_diff_other_findings(struct output *output, const struct diff *diff, size_t limit,
+void diff_put_other_findings(struct output *output, const struct diff *diff, size_t limit,
 			     bool by_total);
 /* For programs only. People get the reason as the command's error. */
-void put_diff_gate(struct output *output, const struct diff_gate *gate);
+void diff_put_gate(struct output *output, const struct diff_gate *gate);
 /* For people only: how to read the verdicts, and what they rest on. */
-void put_diff_footing(struct output *output, const struct diff *diff);
+void diff_put_footing(struct output *output, const struct diff *diff);

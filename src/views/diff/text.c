@@ -22,7 +22,7 @@ static struct number_text format_fraction(double size)
 	return out;
 }
 
-struct number_text format_change(double size, bool is_on_both)
+struct number_text diff_format_change(double size, bool is_on_both)
 {
 	if (isnan(size))
 		return (struct number_text){ "" };
@@ -33,7 +33,7 @@ struct number_text format_change(double size, bool is_on_both)
 	return size == -1 ? (struct number_text){ "gone" } : format_fraction(size);
 }
 
-struct number_text format_interval(struct interval interval)
+struct number_text diff_format_interval(struct interval interval)
 {
 	struct number_text out = { "" };
 	if (interval.low > -0.995 || isfinite(interval.high))
@@ -42,14 +42,14 @@ struct number_text format_interval(struct interval interval)
 	return out;
 }
 
-struct number_text format_cost(const struct diff *diff, double cost)
+struct number_text diff_format_cost(const struct diff *diff, double cost)
 {
 	if (cost == 0)
 		return (struct number_text){ "0" };
 	return format_number(fabs(cost) >= 100 ? round(cost) : cost, style_of_unit(diff->unit));
 }
 
-char *describe_diff_row(const struct diff *diff, const struct diff_row *row)
+char *diff_describe_row(const struct diff *diff, const struct diff_row *row)
 {
 	const char *file = row->file ? row->file : UNKNOWN_NAME;
 	switch (diff->options.grouping) {
@@ -70,17 +70,18 @@ char *describe_diff_row(const struct diff *diff, const struct diff_row *row)
 	}
 }
 
-char *describe_measure(const struct diff *diff, const struct diff_measure *measure, bool as_shares)
+char *diff_describe_measure(const struct diff *diff, const struct diff_measure *measure,
+			    bool as_shares)
 {
 	struct buffer text = { 0 };
 	each_side(side)
 		buffer_join(&text, " → ",
 			    as_shares
 				    ? format_number(100 * measure->shares[side], STYLE_PERCENT).text
-				    : format_cost(diff, measure->costs[side]).text);
-	struct number_text interval = format_interval(measure->change.interval);
+				    : diff_format_cost(diff, measure->costs[side]).text);
+	struct number_text interval = diff_format_interval(measure->change.interval);
 	if (!isnan(measure->change.size))
-		buffer_join(&text, ", ", format_change(measure->change.size, false).text);
+		buffer_join(&text, ", ", diff_format_change(measure->change.size, false).text);
 	if (*interval.text)
 		buffer_join(&text, " ", interval.text);
 	buffer_join(&text, ", ", verdict_names[measure->change.verdict]);
@@ -92,7 +93,7 @@ double diff_samples_per_run(const struct diff *diff, enum side side)
 	return diff->sides[side].profile->sum.samples / (double)diff->sides[side].runs.count;
 }
 
-char *describe_diff_side(const struct diff *diff, enum side side)
+char *diff_describe_side(const struct diff *diff, enum side side)
 {
 	const struct diff_side *source = &diff->sides[side];
 	double runs = (double)source->runs.count, samples = round(diff_samples_per_run(diff, side));

@@ -6,19 +6,20 @@
 
 /* "+20%", "-4.5%" or "×12"; empty if there is no size. "new" and "gone" are not said of what is
  * on both sides, if only as a caller. */
-struct number_text format_change(double size, bool is_on_both);
+struct number_text diff_format_change(double size, bool is_on_both);
 /* "[+12%, +29%]"; empty if there is none. */
-struct number_text format_interval(struct interval interval);
+struct number_text diff_format_interval(struct interval interval);
 /* A weight per run. */
-struct number_text format_cost(const struct diff *diff, double cost);
+struct number_text diff_format_cost(const struct diff *diff, double cost);
 
 /* The caller owns what these return. */
 
 /* What the grouping calls the row. */
-char *describe_diff_row(const struct diff *diff, const struct diff_row *row);
+char *diff_describe_row(const struct diff *diff, const struct diff_row *row);
 /* "168 ms → 547 ms, +225% [+120%, +390%], slower" */
-char *describe_measure(const struct diff *diff, const struct diff_measure *measure, bool as_shares);
-/* "before.db: 5 runs, each of 1,262 samples, 2.53 s" */
-char *describe_diff_side(const struct diff *diff, enum side side);
+char *diff_describe_measure(const struct diff *diff, const struct diff_measure *measure,
+			    bool as_shares);
+/* "before.db, 5 runs of about 1,262 samples" */
+char *diff_describe_side(const struct diff *diff, enum side side);
 
 double diff_samples_per_run(const struct diff *diff, enum side side);

@@ -20,7 +20,7 @@ static uint32_t label_of(struct builder *builder, struct call_labeller *labeller
 	if (!builder->labels[key]) {
 		uint32_t spelt = label_of_frame(labeller, frame);
 		struct call_label label = builder->tree->labels.items[spelt];
-		SCOPED(free_at) char *name = stable_function_name(label.name);
+		SCOPED(free_at) char *name = diff_stable_function_name(label.name);
 		label.name = name;
 		builder->labels[key] = call_tree_label(builder->tree, label);
 	}
@@ -37,7 +37,8 @@ static uint32_t *merge_side(struct builder *builder, enum side side, const struc
 	for (uint32_t node = last_id(&view->nodes); node; node--)
 		merged[view->nodes.items[node].parent] |= merged[node];
 	merged[0] = 0;
-	SCOPED(call_labeller_free) struct call_labeller labeller = { builder->tree, profile };
+	SCOPED(call_labeller_free) struct call_labeller labeller = { .tree = builder->tree,
+								     .profile = profile };
 	for (uint32_t id = 1; id < view->nodes.count; id++) {
 		const struct stack_node *node = &view->nodes.items[id];
 		if (merged[id])
@@ -109,9 +110,9 @@ static void withhold_unnamed(const struct call_tree *tree, struct diff_measure *
 	SCOPED(free_at) bool *is_doubtful = xcalloc(count, sizeof(*is_doubtful));
 	for (size_t id = 1; id < count; id++) {
 		const struct call_node *node = &tree->nodes.items[id];
-		if (!is_placeholder_name(call_label_of(tree, (uint32_t)id)->name))
+		if (!diff_is_placeholder_name(call_label_of(tree, (uint32_t)id)->name))
 			continue;
-		withhold_verdict(&totals[id].change);
+		diff_withhold_verdict(&totals[id].change);
 		each_side(side) {
 			unnamed[node->parent].shares[side] += totals[id].shares[side];
 			is_doubtful[id] |= totals[id].shares[side] == 0;
@@ -126,7 +127,7 @@ static void withhold_unnamed(const struct call_tree *tree, struct diff_measure *
 				unnamed[parent].shares[side] >= shares[other_side(side)] / 2;
 		is_doubtful[id] |= is_doubtful[parent];
 		if (is_doubtful[id])
-			withhold_verdict(&totals[id].change);
+			diff_withhold_verdict(&totals[id].change);
 	}
 }
 
@@ -137,7 +138,7 @@ void diff_tree_build(struct diff_tree *out, const struct diff *diff, const struc
 	*out = (struct diff_tree){ 0 };
 	SCOPED(free_at) uint32_t *labels =
 		xcalloc(diff->match.function_keys.count + 1, sizeof(*labels));
-	struct builder builder = { &out->tree, diff, labels };
+	struct builder builder = { .tree = &out->tree, .diff = diff, .labels = labels };
 	call_tree_start(&out->tree);
 	uint32_t *merged[SIDE_COUNT];
 	merged[AFTER] = merge_side(&builder, AFTER, profiles[AFTER]);
@@ -154,14 +155,14 @@ void diff_tree_build(struct diff_tree *out, const struct diff *diff, const struc
 		out->totals[id] = diff_measure_of(diff, &matrix, id);
 	diff_matrix_normalize(diff, &matrix);
 	SCOPED(free_at) struct change *changes =
-		diff_judge_rows(diff, &diff->judge, &matrix, RISK_OF_SELF);
+		diff_test_rows(diff, &diff->model, &matrix, RISK_OF_SELF);
 	out->totals[0] = diff->overall;
 	for (size_t id = 1; id < count; id++) {
 		out->totals[id].change = changes[id];
 		if (call_label_of(&out->tree, (uint32_t)id)->kind == CALL_KERNEL)
-			discount_background(diff, &out->totals[id]);
+			diff_discount_background(diff, &out->totals[id]);
 		if (diff->stacks_differ)
-			withhold_verdict(&out->totals[id].change);
+			diff_withhold_verdict(&out->totals[id].change);
 	}
 	withhold_unnamed(&out->tree, out->totals);
 }

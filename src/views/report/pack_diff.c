@@ -16,8 +16,8 @@ static struct value measure_value(const struct diff *diff, const struct diff_row
 	const struct diff_measure *measure = diff_row_measure(row, total);
 	const double *sides = diff->options.normalize ? measure->shares : measure->costs;
 	*out = (struct measure_values){
-		format_change(measure->change.size, row->is_on[BEFORE] && row->is_on[AFTER]),
-		format_interval(measure->change.interval),
+		diff_format_change(measure->change.size, row->is_on[BEFORE] && row->is_on[AFTER]),
+		diff_format_interval(measure->change.interval),
 		{ keyed("before", number_value(sides[BEFORE])),
 		  keyed("after", number_value(sides[AFTER])),
 		  keyed("change", text_value(out->change.text)),
@@ -31,10 +31,10 @@ void pack_diff(struct buffer *parts, const struct diff *diff)
 {
 	struct json_part part;
 	struct output *output = json_part_begin(&part);
-	SCOPED(free_at) char *before = describe_diff_side(diff, BEFORE);
-	SCOPED(free_at) char *after = describe_diff_side(diff, AFTER);
-	SCOPED(free_at) char *overall = describe_measure(diff, &diff->overall, false);
-	put_diff_heading(output, diff, NULL, false);
+	SCOPED(free_at) char *before = diff_describe_side(diff, BEFORE);
+	SCOPED(free_at) char *after = diff_describe_side(diff, AFTER);
+	SCOPED(free_at) char *overall = diff_describe_measure(diff, &diff->overall, false);
+	diff_put_heading(output, diff, NULL, false);
 	output_value(output, "before_text", text_value(before));
 	output_value(output, "after_text", text_value(after));
 	output_value(output, "overall_text", text_value(overall));

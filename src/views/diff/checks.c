@@ -1,4 +1,4 @@
-#include "views/diff/warnings.h"
+#include "views/diff/checks.h"
 
 #include <math.h>
 
@@ -198,7 +198,8 @@ static double unnamed_share(const struct profile *profile)
 {
 	double unnamed = 0;
 	vec_each(entry, &profile->entries) {
-		if (is_placeholder_name(function_name(node_function(profile->view, entry->node))))
+		if (diff_is_placeholder_name(
+			    function_name(node_function(profile->view, entry->node))))
 			unnamed += entry->cost.samples;
 	}
 	return unnamed > 0 ? unnamed / profile->sum.samples : 0;
@@ -227,7 +228,7 @@ static void check_coverage(struct diff *diff, size_t hidden)
 
 void diff_check_result(struct diff *diff, size_t hidden)
 {
-	const struct crowd *crowd = &diff->judge.crowd;
+	const struct typical_change *typical = &diff->model.typical;
 	enum grouping grouping = diff->options.grouping;
 	if (grouping == BY_FUNCTION || grouping == BY_FILE || grouping == BY_LINE)
 		check_coverage(diff, hidden);
@@ -236,19 +237,19 @@ void diff_check_result(struct diff *diff, size_t hidden)
 			    "lines are matched by number, so an edit above one makes it look new");
 	if (diff->basis == BASIS_IDENTICAL)
 		add_warning(&diff->warnings, "both sides hold the same samples");
-	double least = fmax(log1p(NOTABLE_SHIFT), SHIFT_DEVIATIONS * sqrt(crowd->variance));
-	if (!crowd->exists || !(fabs(crowd->shift) > least))
+	double least = fmax(log1p(NOTABLE_SHIFT), SHIFT_DEVIATIONS * sqrt(typical->variance));
+	if (!typical->exists || !(fabs(typical->shift) > least))
 		return;
 	if (diff->options.normalize)
 		add_warning(
 			&diff->warnings,
 			"most shares changed alike, by %+.0f%%, and those rows are taken to be the unchanged "
 			"ones; shares alone cannot show that, so confirm it without --normalize",
-			100 * expm1(crowd->shift));
+			100 * expm1(typical->shift));
 	else
 		add_warning(
 			&diff->warnings,
 			"most rows changed alike, by %+.0f%%; if the recordings differ in length "
 			"or the machine in speed, compare shares with --normalize",
-			100 * expm1(crowd->shift));
+			100 * expm1(typical->shift));
 }
