@@ -132,7 +132,7 @@ lose() {
 	contains "$(pdb diff before.txt after.txt)" "0 slower, 0 faster, 0 same, 400 unsure; the whole is slower"
 }
 
-# no_findings ARGUMENT...: in the JSON, the tables and the gate, both ways round.
+# no_findings ARGUMENT...: in the JSON, the flame graph and the gate, both ways round.
 no_findings() {
 	local first=$1 second=$2
 	shift 2
@@ -140,7 +140,8 @@ no_findings() {
 		read -ra sides <<<"$sides"
 		equal "$(json '[.rows[] | .verdict, .total_verdict | select(. == "slower" or . == "faster")] | length' \
 			diff "${sides[@]}" "$@")" 0
-		run -0 pdb diff "${sides[@]}" "$@" --fail-above 5
+		run -0 pdb diff "${sides[@]}" "$@" --fail-above 5 --flame diff.svg
+		equal "$(xmllint --xpath "count(//*[local-name()='title'][contains(., ', slower') or contains(., ', faster')])" diff.svg)" 0
 	done
 }
 
@@ -160,7 +161,8 @@ no_findings() {
 	printf '%s\n' 'm;run;sort 500' 'm;run;sort;memcmp 5000' 'm;run;other 9000' >whole.txt
 	no_findings skipped.txt whole.txt --period 1
 	printf '%s\n' 'm;run;sort 500' 'm;run;memcmp 5000' 'm;run;sort;memcmp 5000' 'm;run;other 9000' >more.txt
-	equal "$(row sort .total_verdict skipped.txt more.txt --period 1)" slower
+	equal "$(row sort .total_verdict skipped.txt more.txt --period 1 --flame diff.svg)" slower
+	contains "$(xmllint --xpath "string(//*[local-name()='title'][starts-with(., 'sort')])" diff.svg)" ", slower"
 }
 
 @test "stacks that break off on one side are no finding" {

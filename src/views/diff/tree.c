@@ -131,6 +131,44 @@ static void withhold_unnamed(const struct call_tree *tree, struct diff_measure *
 	}
 }
 
+static double rise_of(const struct diff *diff, const struct diff_measure *measure)
+{
+	const double *values = diff_compared(diff, measure);
+	return values[AFTER] - values[BEFORE];
+}
+
+/* If a;b;c rose by about as much as a;c fell, b only came between them, as happens when one side's
+ * frame pointers skip it. */
+static void withhold_moved(const struct diff *diff, const struct call_tree *tree,
+			   struct diff_measure *totals)
+{
+	const struct call_node *nodes = tree->nodes.items;
+	size_t count = tree->nodes.count;
+	SCOPED(idmap_free) struct idmap findings = { 0 };
+	for (uint32_t id = 1; id < count; id++) {
+		if (verdict_is_finding(totals[id].change.verdict))
+			*idmap_at(&findings, nodes[id].parent, nodes[id].label) = id;
+	}
+	SCOPED(free_at) bool *has_moved = xcalloc(count, sizeof(bool));
+	SCOPED(free_at) double *interposed = xcalloc(count, sizeof(double));
+	for (uint32_t id = 1; id < count; id++) {
+		uint32_t via = nodes[id].parent;
+		uint32_t direct =
+			via ? idmap_get(&findings, nodes[via].parent, nodes[id].label) : 0;
+		double rise = rise_of(diff, &totals[id]), fall = -rise_of(diff, &totals[direct]);
+		if (!direct || !(rise * fall > 0))
+			continue;
+		has_moved[id] |= fall / rise >= 0.5;
+		has_moved[direct] |= rise / fall >= 0.5;
+		interposed[via] += copysign(fmin(fabs(rise), fabs(fall)), rise);
+	}
+	for (uint32_t id = 1; id < count; id++) {
+		has_moved[id] |= has_moved[nodes[id].parent];
+		if (has_moved[id] || interposed[id] / rise_of(diff, &totals[id]) >= 0.5)
+			diff_withhold_verdict(&totals[id].change);
+	}
+}
+
 void diff_tree_build(struct diff_tree *out, const struct diff *diff, const struct profile *before,
 		     const struct profile *after)
 {
@@ -164,6 +202,7 @@ void diff_tree_build(struct diff_tree *out, const struct diff *diff, const struc
 		if (diff->stacks_differ)
 			diff_withhold_verdict(&out->totals[id].change);
 	}
+	withhold_moved(diff, &out->tree, out->totals);
 	withhold_unnamed(&out->tree, out->totals);
 }
 
