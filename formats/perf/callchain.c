@@ -1,5 +1,7 @@
 #include "formats/perf/callchain.h"
 
+#include "base/chain.h"
+
 /* Values from here up say whose frames follow. */
 #define FIRST_MARKER ((uint64_t)-4095)
 #define MARKER_KERNEL ((uint64_t)-128)
@@ -117,8 +119,27 @@ bool perf_chain_is_deferred(const struct perf_sample *sample, uint64_t *cookie)
 	return true;
 }
 
+/* Marks the user frames, which the kernel found by following frame pointers. */
+static void mark_chain(struct builder *builder, const struct perf_sample *sample,
+		       bool callers_adjusted)
+{
+	size_t leaf = 0;
+	while (leaf < builder->depth && builder->flags[leaf] & FRAME_KERNEL)
+		leaf++;
+	if (leaf == builder->depth || builder->flags[leaf] & FRAME_FOREIGN)
+		return;
+	uint8_t adjusted = callers_adjusted ? CHAIN_ADJUSTED : 0;
+	if (leaf)
+		builder->flags[leaf] |= CHAIN_LEAF | adjusted;
+	else
+		builder->flags[leaf] |=
+			CHAIN_LEAF | (sample->attr->type == TYPE_TRACEPOINT ? CHAIN_PROBE : 0);
+	for (size_t i = leaf + 1; i < builder->depth; i++)
+		builder->flags[i] |= CHAIN_CALLER | adjusted;
+}
+
 void perf_stack_build(struct perf_stack *stack, const struct perf_sample *sample,
-		      struct cursor deferred, bool callers_adjusted)
+		      struct cursor deferred, struct chain_recorder recorder)
 {
 	size_t most = 1 + (sample->chain.size + deferred.size + sample->branches.size) / 8;
 	vec_reserve(&stack->addresses, most);
@@ -129,13 +150,16 @@ void perf_stack_build(struct perf_stack *stack, const struct perf_sample *sample
 		.context = sample->mode == MISC_MODE_KERNEL ? FRAME_KERNEL
 			   : sample->mode > MISC_MODE_USER  ? FRAME_FOREIGN
 							    : 0,
-		.return_flag = callers_adjusted ? 0 : FRAME_RETURN,
+		.return_flag = recorder.adjusts_callers ? 0 : FRAME_RETURN,
 	};
 	push(&builder, sample->ip, builder.context);
 	add_chain(&builder, sample, sample->chain);
 	add_chain(&builder, sample, deferred);
 	if (sample->branches.size && (sample->attr->branch_type & BRANCH_CALL_STACK))
 		add_branch_call_stack(&builder, sample->branches);
+	else if (recorder.follows_frame_pointers && sample->chain.size &&
+		 !(sample->attr->sample_type & SAMPLE_STACK_USER))
+		mark_chain(&builder, sample, recorder.adjusts_callers);
 	stack->addresses.count = stack->flags.count = builder.depth;
 }
 

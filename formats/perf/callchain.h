@@ -12,8 +12,13 @@ struct perf_stack {
 /* True if the kernel will send the user frames later, in a record with this cookie. */
 bool perf_chain_is_deferred(const struct perf_sample *sample, uint64_t *cookie);
 
-/* `deferred` holds those user frames, or is empty. With `callers_adjusted`, the recorder has
- * already moved return addresses back into their call instructions. */
+/* What the recorder did to the kernel's chains. */
+struct chain_recorder {
+	bool adjusts_callers;        /* it moved return addresses back into their calls */
+	bool follows_frame_pointers; /* it did not replace them by unwinding stack dumps itself */
+};
+
+/* `deferred` holds those user frames, or is empty. */
 void perf_stack_build(struct perf_stack *stack, const struct perf_sample *sample,
-		      struct cursor deferred, bool callers_adjusted);
+		      struct cursor deferred, struct chain_recorder recorder);
 void perf_stack_free(struct perf_stack *stack);

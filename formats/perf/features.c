@@ -60,6 +60,8 @@ static struct error *read_command(struct perf_session *session, struct cursor *c
 			TRY(sink_fact(session->sink, FACT_SCOPE, "system"));
 		buffer_join(&command, " ", word);
 	}
+	session->simpleperf.follows_frame_pointers =
+		strstr(buffer_text(&command), "--call-graph fp");
 	return sink_fact(session->sink, key, buffer_text(&command));
 }
 

@@ -99,7 +99,11 @@ static struct error *deliver(struct perf_session *session, const struct perf_sam
 		session->tallies.short_raw_data +=
 			tracepoint && out.sample.field_count < tracepoint->field_count;
 	}
-	perf_stack_build(&session->stack, sample, deferred, session->simpleperf.adjusts_callers);
+	struct chain_recorder recorder = { .adjusts_callers = session->simpleperf.adjusts_callers,
+					   .follows_frame_pointers =
+						   !session->is_simpleperf ||
+						   session->simpleperf.follows_frame_pointers };
+	perf_stack_build(&session->stack, sample, deferred, recorder);
 	out.sample.depth = session->stack.addresses.count;
 	out.sample.addresses = session->stack.addresses.items;
 	out.sample.flags = session->stack.flags.items;

@@ -13,7 +13,8 @@ struct simpleperf_event {
 /* Starts as all zeroes but for `sink`. */
 struct simpleperf {
 	const struct record_sink *sink;
-	bool adjusts_callers; /* return addresses have been moved back into their calls */
+	bool adjusts_callers;        /* return addresses have been moved back into their calls */
+	bool follows_frame_pointers; /* else its chains may be stack dumps that it has unwound */
 	uint64_t lost_records;
 	VEC(struct simpleperf_event) events;
 	struct strpool strings;

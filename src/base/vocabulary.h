@@ -18,6 +18,8 @@
 #define KERNEL_NAME "[kernel.kallsyms]"
 /* The root of a stack whose outer frames could not be found. */
 #define TRUNCATED_NAME "[truncated]"
+/* In place of one or more frames that a frame-pointer chain skipped. */
+#define GAP_NAME "[missing]"
 /* The event that pdb derives from the time that threads spend waiting. */
 #define OFF_CPU_NAME "off-cpu"
 /* What the kernel adds to the path of a mapped file that is gone. */

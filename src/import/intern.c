@@ -167,6 +167,5 @@ void interner_end_capture(struct interner *interner)
 
 void interner_end_run(struct interner *interner)
 {
-	unwind_review_end_run(interner->review);
 	frames_forget_threads(interner->frames);
 }

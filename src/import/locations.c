@@ -1,5 +1,6 @@
 #include "import/locations.h"
 
+#include "base/chain.h"
 #include "symbols/demangle.h"
 
 void locations_init(struct locations *locations, struct catalog *catalog)
@@ -46,7 +47,9 @@ static uint32_t unmapped_dso(struct locations *locations, bool in_kernel)
 uint32_t locations_of_address(struct locations *locations, const struct map_range *range,
 			      uint64_t address, unsigned flags)
 {
-	struct location location = { .is_return = flags & FRAME_RETURN, .has_offset = true };
+	struct location location = { .is_return = flags & FRAME_RETURN,
+				     .has_offset = true,
+				     .chain = flags & CHAIN_RECORDED };
 	struct mapping *mapping = range ? range->mapping : NULL;
 	if (mapping && mapping->map.kind != DSO_DEX) {
 		location.had_mode_bit = address & ~locations->address_mask;
@@ -59,7 +62,7 @@ uint32_t locations_of_address(struct locations *locations, const struct map_rang
 			       : unmapped_dso(locations, flags & FRAME_KERNEL);
 
 	uint32_t *id = idmap_at(&locations->by_offset, location.offset,
-				location.dso << 1 | location.is_return);
+				location.dso << 6 | (flags & (FRAME_RETURN | CHAIN_RECORDED)) >> 2);
 	if (*id)
 		return *id;
 	struct catalog *catalog = locations->catalog;

@@ -1,6 +1,7 @@
 #include "import/recorded_symbols.h"
 
 #include "symbols/demangle.h"
+#include "symbols/kallsyms.h"
 
 static uintptr_t path_key(struct recorded_symbols *recorded, const char *path)
 {
@@ -45,9 +46,11 @@ static bool name_sighting(struct recorded_symbols *recorded, const struct sighti
 		location->address = address;
 
 	/* Old recorders kept only the symbol at a return address itself. */
-	const struct symbol *symbol = symtab_find(table->symtab, address - location->is_return);
+	const struct symbol *(*find)(const struct symtab *, uint64_t) =
+		dso->kind == DSO_KERNEL ? kallsyms_find : symtab_find;
+	const struct symbol *symbol = find(table->symtab, address - location->is_return);
 	if (!symbol)
-		symbol = symtab_find(table->symtab, address);
+		symbol = find(table->symtab, address);
 	if (!symbol)
 		return false;
 	SCOPED(free_at) char *name = demangle(symbol->name);

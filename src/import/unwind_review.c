@@ -1,14 +1,11 @@
 #include "import/unwind_review.h"
 
-#include <inttypes.h>
-
 struct unwind_review {
 	struct catalog *catalog;
 	struct dsos *dsos;
 	struct symbolizer *symbolizer;
 	struct user_stack_worker *worker;
 	struct idmap tallies;
-	uint64_t chains, unchecked_chains; /* of this run, on arm64 with the link register */
 };
 
 struct unwind_review *unwind_review_new(struct dsos *dsos, struct symbolizer *symbolizer)
@@ -80,26 +77,7 @@ struct raw_stack unwind_review_sample(struct unwind_review *review,
 		is_confirmed(review, sample->user_stack)
 			? sample->user_stack->completed
 			: user_stack_complete(review->worker, sample, chooser);
-	if (completed.completion == COMPLETION_DUMP)
+	if (completed.is_from_dump)
 		tally_dump(review, &completed);
-	else if (completed.completion != COMPLETION_NONE)
-		review->chains++;
-	review->unchecked_chains += completed.completion == COMPLETION_UNCHECKED;
 	return completed.stack;
-}
-
-/* A few leaves in a missing libc are routine, and not worth a warning. */
-void unwind_review_end_run(struct unwind_review *review)
-{
-	if (review->unchecked_chains > review->chains / 10)
-		catalog_add_note(
-			review->catalog,
-			(struct note){ .run = last_id(&review->catalog->runs),
-				       .id = NOTE_LEAF_CALLERS_UNCHECKED,
-				       .count = review->unchecked_chains },
-			"%" PRIu64
-			" stacks may skip the leaf's caller: on arm64 finding it needs the "
-			"leaf's binary, so import again with --symfs",
-			review->unchecked_chains);
-	review->chains = review->unchecked_chains = 0;
 }

@@ -14,4 +14,3 @@ void unwind_review_free(struct unwind_review *review);
 /* The whole stack of an entry that has a user_stack. Valid until the next call. */
 struct raw_stack unwind_review_sample(struct unwind_review *review,
 				      const struct batch_entry *sample);
-void unwind_review_end_run(struct unwind_review *review);

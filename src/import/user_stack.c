@@ -1,5 +1,6 @@
 #include "import/user_stack.h"
 
+#include "base/chain.h"
 #include "base/text.h"
 
 /* A small dump can give many frames. Past this, the rest of a batch is left to the review. */
@@ -115,28 +116,43 @@ static struct completed_stack unwind_dump(struct user_stack_worker *worker,
 					     result.frames[result.count - 1].address)
 			: NULL;
 	return (struct completed_stack){ .stack.is_truncated = is_truncated,
-					 .completion = COMPLETION_DUMP,
+					 .is_from_dump = true,
 					 .outcome = result.outcome,
 					 .stopped_in = last ? last->mapping : NULL };
 }
 
-static enum completion add_missed_caller(struct user_stack_worker *worker,
-					 const struct sample_record *sample,
-					 struct unwind_request *request, size_t kernel_depth)
+static bool is_mapped(void *context, uint64_t address, struct unwind_code *out)
 {
-	uint64_t pc = sample->addresses[kernel_depth];
-	request->recorded_caller = sample->addresses[kernel_depth + 1];
-	uint64_t caller = unwind_missed_caller(worker->unwinder, request, pc);
-	if (!caller) {
-		struct unwind_code leaf;
-		bool lacks_binary =
-			find_code(request->context, pc, &leaf) && !leaf.binary && !leaf.is_jit;
-		return lacks_binary ? COMPLETION_UNCHECKED : COMPLETION_CHECKED;
-	}
-	push_recorded(worker, sample, 0, kernel_depth + 1);
-	push(worker, caller, FRAME_RETURN);
-	push_recorded(worker, sample, kernel_depth + 1, sample->depth);
-	return COMPLETION_CHECKED;
+	(void)out;
+	const struct code_finder *finder = context;
+	return address_space_find(finder->maps, address);
+}
+
+static const struct mapping *mapping_at(const struct address_space *maps, uint64_t address)
+{
+	const struct map_range *range = address_space_find(maps, address);
+	return range ? range->mapping : NULL;
+}
+
+/* A link register that points out of the leaf's map has not been used since the leaf was called.
+ * Any other is judged later, by the leaf's code. */
+static void add_link_register(struct user_stack_worker *worker, const struct sample_record *sample,
+			      struct unwind_request *request, size_t leaf)
+{
+	const struct code_finder *finder = request->context;
+	request->find_code = is_mapped;
+	uint64_t link = unwind_link_register(request);
+	const struct mapping *own = mapping_at(finder->maps, sample->addresses[leaf]);
+	if (!link || !own || own->map.kind != DSO_USER)
+		return;
+	bool is_caller = mapping_at(finder->maps, link) != own;
+	if (is_caller && link == sample->addresses[leaf + 1])
+		return;
+	push_recorded(worker, sample, 0, leaf + 1);
+	if (is_caller)
+		*vec_last(&worker->flags) &= (uint8_t)~CHAIN_RECORDED;
+	push(worker, link, FRAME_RETURN | (is_caller ? CHAIN_CALLER : CHAIN_LINK_REGISTER));
+	push_recorded(worker, sample, leaf + 1, sample->depth);
 }
 
 struct completed_stack user_stack_complete(struct user_stack_worker *worker,
@@ -161,11 +177,11 @@ struct completed_stack user_stack_complete(struct user_stack_worker *worker,
 	bool has_user_chain = sample->depth > kernel_depth + 1;
 
 	worker->addresses.count = worker->flags.count = 0;
-	struct completed_stack completed = { .completion = COMPLETION_NONE };
+	struct completed_stack completed = { 0 };
 	if (entry->user_stack->has_dump && !has_user_chain)
 		completed = unwind_dump(worker, entry, &request, kernel_depth);
-	else if (request.arch == ARCH_ARM64 && has_user_chain)
-		completed.completion = add_missed_caller(worker, sample, &request, kernel_depth);
+	else if (has_user_chain && sample->flags[kernel_depth] & CHAIN_LEAF)
+		add_link_register(worker, sample, &request, kernel_depth);
 
 	bool is_changed = worker->addresses.count;
 	completed.stack.addresses = is_changed ? worker->addresses.items : sample->addresses;

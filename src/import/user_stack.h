@@ -25,16 +25,9 @@ struct binary_choice {
 	struct binary *binary;
 };
 
-enum completion {
-	COMPLETION_NONE,      /* the recorded stack is all there is */
-	COMPLETION_DUMP,      /* the dump was unwound */
-	COMPLETION_CHECKED,   /* a frame-pointer chain was checked for the leaf's caller */
-	COMPLETION_UNCHECKED, /* as it would have been, given the leaf's binary */
-};
-
 struct completed_stack {
 	struct raw_stack stack;
-	enum completion completion;
+	bool is_from_dump;
 	/* Of a dump: how unwinding ended, and in which map if that was early. */
 	enum unwind_outcome outcome;
 	struct mapping *stopped_in;

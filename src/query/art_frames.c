@@ -87,7 +87,13 @@ void build_nodes_without_art(struct stack_view *view, bool inlines)
 	SCOPED(free_at) uint32_t *dex_frames = find_dex_frames(view->catalog);
 	SCOPED(free_at) struct ending *endings = xcalloc(view->stacks->count, sizeof(*endings));
 	each_row(stack, view->stacks) {
-		const struct ending *caller = &endings[stack->parent];
+		struct stack_link link =
+			stack_repair_link(&view->repair, row_id(view->stacks, stack));
+		struct ending marker = { .role = ROLE_NATIVE };
+		if (link.marker)
+			marker.shown = marker.hidden = stack_view_descend(
+				view, endings[link.parent].shown, link.marker, false);
+		const struct ending *caller = link.marker ? &marker : &endings[link.parent];
 		uint32_t function = catalog_holder(view->catalog, stack->location);
 		struct ending ending = { .role = role_of(view->catalog, function) };
 		if (ending.role == ROLE_JAVA) {

@@ -127,8 +127,7 @@ static enum call_kind kind_of(const struct call_labeller *labeller, const struct
 	bool is_detailed = !labeller->options.merge_binaries;
 	if (frame->inlined)
 		return CALL_INLINED;
-	if (is_detailed &&
-	    (!function_is_named(function) || text_equal(function_name(function), TRUNCATED_NAME)))
+	if (is_detailed && (!function_is_named(function) || function_is_marker(function)))
 		return CALL_UNKNOWN;
 	if (dso_kind_is_kernel(dso->kind))
 		return CALL_KERNEL;

@@ -64,13 +64,15 @@ static void apply_frame_rule(struct selection *selection, const struct frame_rul
 	const struct stack_view *view = &selection->view;
 	SCOPED(free_at) bool *matches = xcalloc(view->stacks->count, sizeof(bool));
 	for (uint32_t id = 1; id < view->stacks->count; id++) {
-		const struct stored_stack *stack = &view->stacks->items[id];
+		struct stack_link link = stack_repair_link(&view->repair, id);
 		if (rule->test == LEAF_MATCHES)
 			matches[id] =
 				rule->functions[node_frame(view, view->leaves.items[id])->function];
 		else
-			matches[id] = matches[stack->parent] ||
-				      location_matches(selection->catalog, rule, stack->location);
+			matches[id] = matches[link.parent] ||
+				      location_matches(selection->catalog, rule, link.marker) ||
+				      location_matches(selection->catalog, rule,
+						       view->stacks->items[id].location);
 		selection->kept_stacks.items[id] &= matches[id] != (rule->test == NO_FRAME_MATCHES);
 	}
 }

@@ -56,7 +56,9 @@ static void find_function_keys(struct stack_view *view, struct catalog *catalog)
 struct error *stack_view_load(struct stack_view *view, const struct database *database,
 			      struct view_options options)
 {
-	*view = (struct stack_view){ database->catalog, &database->stacks };
+	*view = (struct stack_view){ .catalog = database->catalog,
+				     .stacks = &database->stacks,
+				     .repair = stack_repair_of(database) };
 	if (options.inlines)
 		TRY(error_wrap(check_inline_depth(view), "%s", database->name));
 	find_function_keys(view, database->catalog);
@@ -68,9 +70,14 @@ struct error *stack_view_load(struct stack_view *view, const struct database *da
 		return NULL;
 	}
 	uint32_t *leaves = view->leaves.items;
-	each_row(stack, view->stacks)
-		leaves[row_id(view->stacks, stack)] = stack_view_descend(
-			view, leaves[stack->parent], stack->location, options.inlines);
+	for (uint32_t id = 1; id < view->stacks->count; id++) {
+		struct stack_link link = stack_repair_link(&view->repair, id);
+		uint32_t parent = leaves[link.parent];
+		if (link.marker)
+			parent = stack_view_descend(view, parent, link.marker, false);
+		leaves[id] = stack_view_descend(view, parent, view->stacks->items[id].location,
+						options.inlines);
+	}
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* All of a database's stacks as a tree of frames, in the way that a query wants to see them. */
 #pragma once
 
-#include "store/database.h"
+#include "query/repair.h"
 
 /* A parent's index is smaller than its child's, and node 0 stands above every root. */
 struct stack_node {
@@ -12,6 +12,7 @@ struct stack_node {
 struct stack_view {
 	const struct catalog *catalog;
 	const struct stored_stacks *stacks;
+	struct stack_repair repair;
 	VEC(uint32_t) leaves; /* the node that each stack ends in */
 	VEC(struct stack_node) nodes;
 	/* For each function, the first with the same name and dso name: those make one row. */

@@ -124,3 +124,9 @@ bool function_is_named(const struct function *function)
 	const char *name = function->name;
 	return name && (name[0] != '[' || !text_equal(name, UNKNOWN_NAME));
 }
+
+bool function_is_marker(const struct function *function)
+{
+	const char *name = function->name;
+	return name && (text_equal(name, TRUNCATED_NAME) || text_equal(name, GAP_NAME));
+}

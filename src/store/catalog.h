@@ -146,6 +146,7 @@ struct location {
 	/* At least one frame, innermost first. All but the last are inlined. */
 	uint32_t first_frame, frame_count;
 	double samples; /* of all recorded events, taken here and not in a callee */
+	uint32_t chain; /* enum chain_flags, if frame pointers led to it */
 };
 
 /* How many stack dumps of a run ended in a given way, and in which binary. */
@@ -213,6 +214,9 @@ void catalog_set_frames(struct catalog *catalog, uint32_t location, const struct
 
 /* Whether the function has a real name, and not a placeholder that text input gave it. */
 bool function_is_named(const struct function *function);
+
+/* Whether it stands for frames that are not known, and is no function at all. */
+bool function_is_marker(const struct function *function);
 
 /* Never NULL, unlike the row's own name. */
 static inline const char *function_name(const struct function *function)

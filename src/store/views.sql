@@ -31,18 +31,31 @@ LEFT JOIN function f ON f.id = r.function
 LEFT JOIN dso d ON d.id = f.dso;
 
 -- The walk to the root is a correlated subquery, so that asking for one stack walks only that.
+-- It mends frame-pointer chains as src/query/repair.c does, by the flags of src/base/chain.h: it
+-- leaves out a link register that is no caller, cuts the chain at junk, and marks each gap.
 CREATE VIEW frames AS
 SELECT leaf.id AS stack, step.key AS depth, r.id - l.first_frame AS inline_depth,
 	coalesce(f.name, '[unknown]') AS function, d.name AS dso, l.address, c.path AS file,
 	nullif(r.line, 0) AS line, r.inlined
 FROM stack leaf
 CROSS JOIN json_each((
-	WITH RECURSIVE walk (id, parent, location) AS (
-		SELECT leaf.id, leaf.parent, leaf.location
+	WITH RECURSIVE walk (id, parent, shown, callee) AS (
+		SELECT leaf.id, leaf.parent, leaf.location,
+			coalesce((SELECT chain FROM location WHERE id = leaf.location), 0)
 		UNION ALL
-		SELECT up.id, up.parent, up.location FROM walk JOIN stack up ON up.id = walk.parent
-		WHERE up.id < walk.id)
-	SELECT '[' || group_concat(location) || ']' FROM walk)) step
+		SELECT up.id,
+			iif((chain & 0x800 AND NOT callee & 0x8000 OR chain & 0x20000 AND callee & 0x1200)
+				AND NOT (chain & 0x20 AND NOT callee & 0x2000), 0, up.parent),
+			CASE WHEN chain & 0x20 AND NOT callee & 0x2000 THEN NULL
+			WHEN chain & 0x800 AND NOT callee & 0x8000 OR chain & 0x20000 AND callee & 0x1200
+			THEN (SELECT id FROM location WHERE chain & 0x80000)
+			WHEN callee & 0x1000 AND NOT chain & 0x420 OR callee & 0x200 AND chain & 0x10000
+			THEN (SELECT id FROM location WHERE chain & 0x100000) || ',' || up.location
+			ELSE up.location END,
+			iif(chain & 0x20 AND NOT callee & 0x2000, callee, coalesce(chain, 0))
+		FROM walk JOIN stack up ON up.id = walk.parent JOIN location ON location.id = up.location
+		WHERE up.id < walk.id AND NOT callee & 0x4000)
+	SELECT '[' || group_concat(shown) || ']' FROM walk)) step
 CROSS JOIN location l ON l.id = step.value
 CROSS JOIN frame r ON r.id >= l.first_frame AND r.id < l.first_frame + l.frame_count
 LEFT JOIN function f ON f.id = r.function

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "symbolize/kaslr.h"
+#include "symbols/kallsyms.h"
 
 static void report_refusal(const struct symbolizer *symbolizer, const char *given,
 			   struct search_log *log)
@@ -289,12 +290,13 @@ struct naming kernel_name(struct symbolizer *symbolizer, const struct location *
 		address += catalog->dsos.items[run->kernel].map_offset - dso->map_offset;
 	if (run->vmlinux && dso->kind == DSO_KERNEL) {
 		naming = (struct naming){ address - run->vmlinux_shift, run->vmlinux };
-		take_symbol(&naming, binary_symbol_at(run->vmlinux, naming.address - back), 0);
+		take_symbol(&naming,
+			    kallsyms_find(binary_symtab(run->vmlinux), naming.address - back), 0);
 	}
 	if (naming.symbol.name || !run->kallsyms)
 		return naming;
 	uint64_t listed_at = address - run->kallsyms_shift;
-	const struct symbol *listed = symtab_find(run->kallsyms, listed_at - back);
+	const struct symbol *listed = kallsyms_find(run->kallsyms, listed_at - back);
 	if (listed &&
 	    (!listed->module || (run->kallsyms_is_same_boot && address == location->offset)))
 		take_symbol(&naming, listed, naming.address - listed_at);

@@ -1,7 +1,8 @@
 /* Looks up each location once, a dso at a time, and merges the answer with what it had. */
+#include "base/chain.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "symbolize/state.h"
+#include "symbolize/chains.h"
 #include "symbols/demangle.h"
 #include "symbols/jit/map.h"
 
@@ -17,6 +18,8 @@ struct resolver {
 
 uint64_t location_step_back(const struct run_symbols *run, const struct location *location)
 {
+	if (location->chain & (CHAIN_NO_CALL | CHAIN_PLANTED))
+		return 0;
 	/* A return address from a link register still has its Thumb or MIPS16 bit. */
 	enum arch family = arch_compat(run->places.origin.arch);
 	bool has_mode_bit = (family == ARCH_ARM || family == ARCH_MIPS) && (location->offset & 1);
@@ -163,6 +166,7 @@ static void resolve_dso(struct resolver *resolver, uint32_t id, const struct dso
 	struct symbolizer *symbolizer = resolver->symbolizer;
 	const struct dso *dso = &resolver->catalog->dsos.items[id];
 	const struct run_symbols *run = symbolizer_run(symbolizer, dso->run);
+	chains_check_dso(symbolizer, id);
 	size_t count = symbols->locations.count;
 	SCOPED(free_at) struct naming *namings = xcalloc(count, sizeof(*namings));
 	SCOPED(free_at) struct source_query *sources = xcalloc(count, sizeof(*sources));
@@ -266,6 +270,7 @@ struct error *symbolizer_resolve(struct symbolizer *symbolizer)
 		if (symbols->locations.count)
 			resolve_dso(&resolver, id, symbols);
 	}
+	chains_add_markers(symbolizer->catalog);
 	idmap_free(&resolver.function_of_name);
 	idmap_free(&resolver.file_of_name);
 	vec_free(&resolver.files);

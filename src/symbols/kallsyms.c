@@ -1,11 +1,12 @@
 #include "symbols/kallsyms.h"
 
 #include "base/text.h"
-#include "symbols/symtab.h"
 #include "symbols/words.h"
 
 /* No function is this long: a greater distance to the next symbol is a hole. */
 #define MAX_FUNCTION_BYTES (1 << 20)
+/* pdb steps back from a return address by one byte, and simpleperf by up to two. */
+#define MAX_STEP_BACK 2
 
 /* "ADDRESS TYPE NAME [MODULE]" */
 struct line {
@@ -77,11 +78,30 @@ static bool starts_code(const struct line *line)
 	       !is_named(line, "_einittext");
 }
 
+static bool name_ends_with(const struct line *line, const char *suffix)
+{
+	size_t size = strlen(suffix);
+	return line->name.size >= size &&
+	       memcmp(line->name.data + line->name.size - size, suffix, size) == 0;
+}
+
+/* Such as __irqentry_text_end, which shares its address with whatever function comes next. */
+static bool bounds_section(const struct line *line)
+{
+	return line->name.data[0] == '_' &&
+	       (name_ends_with(line, "_text_start") || name_ends_with(line, "_text_end") ||
+		bytes_start_with(line->name, "__begin_", 8) || is_named(line, "_text") ||
+		is_named(line, "_stext") || is_named(line, "_sinittext"));
+}
+
+/* Of several names for one address, the symbol table keeps the last. */
 static int compare_lines(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
-	return a->address != b->address ? COMPARE(a->address, b->address)
-					: COMPARE(a->name.data, b->name.data);
+	if (a->address != b->address)
+		return COMPARE(a->address, b->address);
+	int order = COMPARE(bounds_section(b), bounds_section(a));
+	return order ? order : COMPARE(a->name.data, b->name.data);
 }
 
 static const char *terminated(struct buffer *buffer, struct bytes text)
@@ -129,4 +149,25 @@ void symtab_add_kallsyms(struct symtab *symtab, struct bytes text)
 			symtab_add_boundary(symtab,
 					    line->address + symbol_size_at_most(line->address));
 	}
+}
+
+/* The entry code and the tracers put these in place of a return address, and then jump. */
+static bool is_return_label(const char *name)
+{
+	name += strspn(name, "_");
+	return text_starts_with(name, "ret_") || text_starts_with(name, "sys_trace_return") ||
+	       text_equal(name, "return_to_handler") || text_equal(name, "kretprobe_trampoline") ||
+	       text_equal(name, "arch_rethook_trampoline");
+}
+
+const struct symbol *kallsyms_find(const struct symtab *symtab, uint64_t address)
+{
+	const struct symbol *next = symtab_after(symtab, address);
+	if (next && next->address - address <= MAX_STEP_BACK && is_return_label(next->name))
+		return next;
+	/* simpleperf records the name of the padding before such a label, and not the label's. */
+	const struct symbol *found = symtab_find(symtab, address);
+	bool is_padding = found && text_ends_with(found->name, "_text_end") &&
+			  found->address + found->size - address <= MAX_STEP_BACK;
+	return is_padding ? NULL : found;
 }

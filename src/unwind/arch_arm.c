@@ -1,9 +1,10 @@
 #include "unwind/code/flow.h"
 
-enum { SP = 13, LR = 14 };
+enum { FP = 11, SP = 13, LR = 14 };
 
 #define MODE_MASK 0x1f
 #define USER_MODE 0x10
+#define SET_FRAME_POINTER 0xe24cb004 /* sub fp, ip, #4 */
 #define WORDS_TO_SAMPLE 16
 
 static const uint8_t signal_order[] = { 0, 1, 2,  3,  4,  5,  6,  7,
@@ -52,6 +53,22 @@ static enum certainty analyse(const struct place *place, enum certainty wanted, 
 	return flow_analyse(&architecture_arm, instructions_at(place), place, wanted, row);
 }
 
+/* The kernel follows only the records of -mapcs-frame, which hold fp, sp, lr and pc. */
+static enum frame_state frame_state(const struct place *place, const struct rule *rule,
+				    bool is_probe)
+{
+	(void)is_probe;
+	if (!rule)
+		return instructions_at(place) == &instructions_thumb ? FRAME_UNLINKED
+								     : FRAME_UNKNOWN;
+	struct register_rule fp = rule_for_register(rule, FP), link = rule_for_register(rule, LR);
+	return fp.kind == RULE_MEMORY && link.kind == RULE_MEMORY && fp.base == link.base &&
+			       (int64_t)link.offset - fp.offset == 8 &&
+			       place_read(place, place->address, 4) != SET_FRAME_POINTER
+		       ? FRAME_LINKED
+		       : FRAME_UNLINKED;
+}
+
 const struct architecture architecture_arm = {
 	.word_size = 4,
 	.sp = SP,
@@ -65,6 +82,16 @@ const struct architecture architecture_arm = {
 	/* Without and with SA_SIGINFO. */
 	.signal_layouts = { { 32, 4, REGISTER_LIST(signal_order), 96, MODE_MASK, USER_MODE },
 			    { 160, 4, REGISTER_LIST(signal_order), 224, MODE_MASK, USER_MODE } },
+	.has_rare_frame_records = true,
+	.simpleperf_adjustment = 2,
+	/* sigreturn and rt_sigreturn, in ARM, Thumb-2 and Thumb. */
+	.signal_returns = { SIGNATURE("\x77\x70\xa0\xe3\0\0\0\xef"),
+			    SIGNATURE("\xad\x70\xa0\xe3\0\0\0\xef"),
+			    SIGNATURE("\x4f\xf0\x77\x07\0\xdf"),
+			    SIGNATURE("\x4f\xf0\xad\x07\0\xdf"), SIGNATURE("\x77\x27\0\xdf"),
+			    SIGNATURE("\xad\x27\0\xdf") },
+	.stack_starts = { SIGNATURE("\x04\0\xb0\xe1") }, /* glibc's __startcontext */
+	.frame_state = frame_state,
 	.follows_call = follows_call,
 	.analyse = analyse,
 };

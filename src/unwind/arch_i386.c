@@ -17,6 +17,12 @@ static enum certainty analyse(const struct place *place, enum certainty wanted, 
 					  : x86_analyse(&architecture_i386, place, row);
 }
 
+static enum frame_state frame_state(const struct place *place, const struct rule *rule,
+				    bool is_probe)
+{
+	return x86_frame_state(&architecture_i386, place, rule, is_probe);
+}
+
 const struct architecture architecture_i386 = {
 	.word_size = 4,
 	.sp = ESP,
@@ -30,6 +36,13 @@ const struct architecture architecture_i386 = {
 			      USER_CODE_SEGMENT },
 			    { 176, 4, REGISTER_LIST(signal_order), 220, SEGMENT_MASK,
 			      USER_CODE_SEGMENT } },
+	.simpleperf_adjustment = 1,
+	/* sigreturn and rt_sigreturn. */
+	.signal_returns = { SIGNATURE("\x58\xb8\x77\0\0\0\xcd\x80"),
+			    SIGNATURE("\xb8\xad\0\0\0\xcd\x80") },
+	/* The end of glibc's makecontext, and Go's goexit. */
+	.stack_starts = { SIGNATURE("\x8d\x24\x9c"), SIGNATURE("\xcc\x90\xe8", .back = 2) },
+	.frame_state = frame_state,
 	.follows_call = x86_follows_call,
 	.analyse = analyse,
 };

@@ -48,6 +48,9 @@ const struct architecture architecture_mips = {
 	/* Without and with SA_SIGINFO. The marker is the saved register zero. */
 	.signal_layouts = { { 32, 8, REGISTER_LIST(signal_order), 40, UINT32_MAX, 0 },
 			    { 184, 8, REGISTER_LIST(signal_order), 192, UINT32_MAX, 0 } },
+	/* The end of glibc's makecontext, in each byte order: move gp, s1; beqz s0. */
+	.stack_starts = { SIGNATURE("\x25\xe0\x20\x02\x07\0\0\x12"),
+			  SIGNATURE("\x02\x20\xe0\x25\x12\0\0\x07") },
 	.follows_call = follows_call,
 	.analyse = analyse,
 	.unrecorded = unrecorded,

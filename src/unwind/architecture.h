@@ -25,6 +25,25 @@ enum certainty {
 	CERTAINTY_PROVEN, /* more than a table, which may lag behind a prologue or epilogue */
 };
 
+/* Whether a frame-pointer chain has a function's caller, at some point in that function. */
+enum frame_state {
+	FRAME_UNKNOWN,
+	FRAME_LINKED,           /* it has: the frame pointer points at the function's own record */
+	FRAME_UNLINKED,         /* it does not */
+	FRAME_IN_LINK_REGISTER, /* it does not, but that register holds the caller */
+};
+
+/* Code by which an address is recognised. It begins `back` bytes before it. */
+struct signature {
+	const char *bytes;
+	unsigned size, back;
+};
+
+#define SIGNATURE(text, ...)                                                                       \
+	{                                                                                          \
+		text, sizeof(text) - 1, __VA_ARGS__                                                \
+	}
+
 /* Where the kernel leaves the interrupted registers, from the trampoline's stack pointer. */
 struct signal_layout {
 	unsigned offset, slot_size;
@@ -45,7 +64,13 @@ struct architecture {
 	bool requires_frame_records;
 	/* A function can return without the link register, and so leave a stale one behind. */
 	bool link_can_be_stale;
+	/* Compilers seldom make the frame record that the kernel looks for. */
+	bool has_rare_frame_records;
+	unsigned simpleperf_adjustment; /* what it subtracts from the addresses in a chain */
 	struct signal_layout signal_layouts[2];
+	/* Return addresses that no call precedes: of signal handlers, and of the first function
+	 * of a coroutine. */
+	struct signature signal_returns[6], stack_starts[3];
 
 	/* Whether a call would return here. *target is its callee, or 0 if it is indirect. */
 	bool (*follows_call)(const struct place *place, uint64_t *target);
@@ -54,12 +79,16 @@ struct architecture {
 				  struct row *row);
 	/* The registers that the kernel did not record, if it was entered here. May be NULL. */
 	uint32_t (*unrecorded)(const struct place *place);
-	/* Whether a prologue has yet to set the frame pointer. May be NULL. */
-	bool (*is_making_frame_record)(const struct place *place);
+	/* `rule` may be NULL. NULL itself if the kernel makes no chains. */
+	enum frame_state (*frame_state)(const struct place *place, const struct rule *rule,
+					bool is_probe);
 };
 
 extern const struct architecture architecture_x86_64, architecture_i386, architecture_arm64,
 	architecture_arm, architecture_mips;
+
+/* NULL if it is not unwound. */
+const struct architecture *find_architecture(enum arch arch);
 
 #define REGISTER_LIST(array)                                                                       \
 	{                                                                                          \
@@ -79,4 +108,17 @@ static inline uint32_t place_read(const struct place *place, uint64_t address, u
 {
 	struct cursor c = place_cursor(place, address);
 	return (uint32_t)cursor_uint(&c, width);
+}
+
+static inline bool place_has(const struct place *place, uint64_t address, const char *bytes,
+			     size_t size)
+{
+	struct cursor c = place_cursor(place, address);
+	return bytes_start_with(cursor_bytes(&c, size), bytes, size);
+}
+
+/* The cold part of a function has a symbol, but starts with the frame already made. */
+static inline bool place_has_known_entry(const struct place *place)
+{
+	return place->function && !strstr(place->function->name, ".cold");
 }

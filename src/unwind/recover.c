@@ -63,8 +63,8 @@ static bool search_register(const struct walk *walk, struct frame *frame, unsign
 
 bool recover_frame_base(const struct walk *walk, struct frame *frame)
 {
-	struct location cfa = frame->site->rule.cfa;
-	return cfa.kind == LOCATION_VALUE && cfa.base < REGISTER_COUNT &&
+	struct register_rule cfa = frame->site->rule.cfa;
+	return cfa.kind == RULE_VALUE && cfa.base < REGISTER_COUNT &&
 	       !register_is_known(&frame->registers, cfa.base) &&
 	       search_register(walk, frame, cfa.base);
 }
@@ -172,7 +172,7 @@ static bool is_in_start_code(const struct walk *walk, const struct frame *frame)
 bool is_thread_start(const struct walk *walk, const struct frame *frame)
 {
 	if (!frame->is_return ||
-	    !(frame->code.is_c_library || (frame->site && frame->site->may_start_thread)))
+	    !(frame->code.is_c_library || (frame->site && frame->site->role == ROLE_MAYBE_ENTRY)))
 		return false;
 	if (walk->architecture->requires_frame_records &&
 	    register_is_known(&frame->registers, walk->architecture->fp) &&

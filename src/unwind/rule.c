@@ -7,10 +7,10 @@ struct rule rule_from_row(const struct row *row, struct arena *arena)
 	struct rule rule = { .cfa = row->cfa,
 			     .return_register = row->return_register,
 			     .is_signal_frame = row->is_signal_frame };
-	struct location locations[REGISTER_COUNT];
+	struct register_rule locations[REGISTER_COUNT];
 	size_t count = 0;
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-		if (row->registers[number].kind == LOCATION_SAME)
+		if (row->registers[number].kind == RULE_SAME)
 			continue;
 		rule.changed |= REGISTER_BIT(number);
 		locations[count++] = row->registers[number];
@@ -20,21 +20,21 @@ struct rule rule_from_row(const struct row *row, struct arena *arena)
 	return rule;
 }
 
-struct location rule_location(const struct rule *rule, unsigned number)
+struct register_rule rule_for_register(const struct rule *rule, unsigned number)
 {
 	if (!(rule->changed & REGISTER_BIT(number)))
-		return (struct location){ LOCATION_SAME };
+		return (struct register_rule){ RULE_SAME };
 	return rule->locations[__builtin_popcount(rule->changed & (REGISTER_BIT(number) - 1))];
 }
 
 /* `cfa` is NULL while the frame address itself is being found. */
-static inline enum evaluation locate(const struct location *location,
+static inline enum evaluation locate(const struct register_rule *location,
 				     const struct stack_dump *stack,
 				     const struct registers *registers, const uint64_t *cfa,
 				     uint64_t *out)
 {
 	uint64_t value;
-	if (location->kind == LOCATION_VALUE || location->kind == LOCATION_MEMORY) {
+	if (location->kind == RULE_VALUE || location->kind == RULE_MEMORY) {
 		if (location->base == BASE_CFA && cfa)
 			value = *cfa;
 		else if (register_is_known(registers, location->base))
@@ -52,7 +52,7 @@ static inline enum evaluation locate(const struct location *location,
 		return EVALUATION_FAILED;
 	}
 	*out = wrap_to_word(stack, value);
-	if (location->kind == LOCATION_MEMORY || location->kind == LOCATION_MEMORY_EXPRESSION)
+	if (location->kind == RULE_MEMORY || location->kind == RULE_MEMORY_EXPRESSION)
 		return stack_read(stack, *out, stack->word_size, out);
 	return EVALUATED;
 }
@@ -68,7 +68,7 @@ enum evaluation rule_apply(const struct rule *rule, const struct stack_dump *sta
 
 	*caller = *callee;
 	register_set(caller, sp, cfa);
-	const struct location *location = rule->locations;
+	const struct register_rule *location = rule->locations;
 	for (uint32_t left = rule->changed; left; left &= left - 1) {
 		unsigned number = (unsigned)__builtin_ctz(left);
 		uint64_t value;

@@ -23,16 +23,16 @@ struct stack_dump {
 	bool big_endian;
 };
 
-enum location_kind {
-	LOCATION_SAME,
-	LOCATION_UNDEFINED,
-	LOCATION_VALUE,  /* base + offset */
-	LOCATION_MEMORY, /* stored at base + offset */
-	LOCATION_VALUE_EXPRESSION,
-	LOCATION_MEMORY_EXPRESSION,
+enum rule_kind {
+	RULE_SAME,
+	RULE_UNDEFINED,
+	RULE_VALUE,  /* base + offset */
+	RULE_MEMORY, /* stored at base + offset */
+	RULE_VALUE_EXPRESSION,
+	RULE_MEMORY_EXPRESSION,
 };
 
-struct location {
+struct register_rule {
 	uint8_t kind, base;
 	int32_t offset;            /* or the expression's size */
 	const uint8_t *expression; /* borrowed from the binary */
@@ -40,15 +40,15 @@ struct location {
 
 /* A rule while it is being worked out. */
 struct row {
-	struct location cfa, registers[REGISTER_COUNT];
+	struct register_rule cfa, registers[REGISTER_COUNT];
 	uint8_t return_register;
 	bool is_signal_frame;
 };
 
 /* A row without the registers that stay the same. */
 struct rule {
-	struct location cfa;
-	const struct location *locations; /* one for each bit of `changed`, lowest first */
+	struct register_rule cfa;
+	const struct register_rule *locations; /* one for each bit of `changed`, lowest first */
 	uint32_t changed;
 	uint8_t return_register;
 	bool is_signal_frame;
@@ -61,14 +61,14 @@ enum evaluation {
 	EVALUATION_BEYOND_DUMP,
 };
 
-static inline struct location location_value(unsigned base, int32_t offset)
+static inline struct register_rule rule_value(unsigned base, int32_t offset)
 {
-	return (struct location){ LOCATION_VALUE, (uint8_t)base, offset };
+	return (struct register_rule){ RULE_VALUE, (uint8_t)base, offset };
 }
 
-static inline struct location location_memory(unsigned base, int32_t offset)
+static inline struct register_rule rule_memory(unsigned base, int32_t offset)
 {
-	return (struct location){ LOCATION_MEMORY, (uint8_t)base, offset };
+	return (struct register_rule){ RULE_MEMORY, (uint8_t)base, offset };
 }
 
 static inline bool register_is_known(const struct registers *registers, uint64_t number)
@@ -100,7 +100,7 @@ static inline enum evaluation stack_read(const struct stack_dump *stack, uint64_
 
 /* The rule's locations are allocated from `arena`. */
 struct rule rule_from_row(const struct row *row, struct arena *arena);
-struct location rule_location(const struct rule *rule, unsigned number);
+struct register_rule rule_for_register(const struct rule *rule, unsigned number);
 
 /* Sets the caller's registers and pc. Of those that the rule leaves alone, only `preserved` stay
  * known. Fails unless the stack pointer `sp` and the return address are found. */

@@ -6,27 +6,6 @@
 /* Enough for the start-up code of glibc, musl and bionic to make its call. */
 #define PROGRAM_ENTRY_BYTES 96
 
-static const char *const entry_names[] = {
-	"main",         "__libc_start_main", "__libc_start_call_main", "__libc_init",
-	"_start_c",     "start_thread",      "__start_thread",         "_ZL15__pthread_startPv",
-	"runtime.main", "runtime.mstart",    "runtime.mstart.abi0",    NULL
-};
-
-/* A call made from one of these is the first on its stack. */
-static const char *const outermost_names[] = { "_start",
-					       "__start",
-					       "_dl_start_user",
-					       "clone",
-					       "__clone",
-					       "clone3",
-					       "__clone3",
-					       "__bionic_clone",
-					       "thread_start",
-					       "__thread_start",
-					       "runtime.goexit",
-					       "runtime.goexit.abi0",
-					       NULL };
-
 bool is_near_program_entry(struct binary *binary, uint64_t address)
 {
 	uint64_t entry = binary_entry(binary) & ~UINT64_C(1);
@@ -70,12 +49,12 @@ static enum rule_source find_rule(const struct architecture *architecture,
 {
 	if (find_in_cfi(tables, place, row, &site->function)) {
 		/* Some compilers describe a prologue only once it is over. */
-		bool is_empty = row->cfa.kind == LOCATION_VALUE &&
-				row->cfa.base == architecture->sp && !row->cfa.offset;
+		bool is_empty = row->cfa.kind == RULE_VALUE && row->cfa.base == architecture->sp &&
+				!row->cfa.offset;
 		enum certainty wanted = is_empty ? CERTAINTY_LIKELY : CERTAINTY_PROVEN;
 		struct row from_code;
 		if (place->is_return || row->is_signal_frame ||
-		    row->registers[row->return_register].kind == LOCATION_UNDEFINED ||
+		    row->registers[row->return_register].kind == RULE_UNDEFINED ||
 		    architecture->analyse(place, wanted, &from_code) < wanted)
 			return SOURCE_CFI;
 		*row = from_code;
@@ -93,20 +72,64 @@ static enum rule_source find_rule(const struct architecture *architecture,
 	return SOURCE_NONE;
 }
 
+/* Linkers and compilers put these between a call and a function that may be in another binary. */
+static bool is_stub(const char *name)
+{
+	return strcasestr(name, "thunk") || strstr(name, "veneer") || strstr(name, "retpoline") ||
+	       strstr(name, "_from_thumb") || strstr(name, "_from_arm");
+}
+
 static void describe_call(const struct architecture *architecture, const struct place *place,
 			  struct site *site)
 {
 	uint64_t target = 0;
 	site->follows_call = architecture->follows_call(place, &target);
 	const struct symbol *callee = target ? binary_symbol_at(place->binary, target) : NULL;
-	if (callee && !text_ends_with(callee->name, "@plt"))
-		site->callee = callee->address;
+	if (!callee || text_ends_with(callee->name, "@plt"))
+		return;
+	site->callee = callee->address;
+	site->calls_own_function = target - callee->address <= 1 && !is_stub(callee->name);
+}
+
+static bool matches_any(const struct place *place, const struct signature *signatures, size_t count)
+{
+	for (size_t i = 0; i < count && signatures[i].bytes; i++) {
+		if (place_has(place, place->address - signatures[i].back, signatures[i].bytes,
+			      signatures[i].size))
+			return true;
+	}
+	return false;
+}
+
+/* A table can say so too, by giving the code there no caller. */
+static bool is_planted(const struct architecture *architecture, const struct place *place,
+		       const struct site *site)
+{
+	const struct symbol *function = binary_symbol_at(place->binary, place->address);
+	return site->is_outermost ||
+	       (function && runtime_role_of(function->name) == ROLE_PLANTED) ||
+	       matches_any(place, architecture->stack_starts, COUNT_OF(architecture->stack_starts));
+}
+
+static void describe_function(const struct place *place, struct site *site)
+{
+	if (!place->function) {
+		site->is_entry = site->source != SOURCE_CFI &&
+				 is_near_program_entry(place->binary, place->address);
+		return;
+	}
+	site->function = place->function->address;
+	site->role = runtime_role_of(place->function->name);
+	site->is_entry = site->role == ROLE_MAIN || site->role == ROLE_ENTRY ||
+			 site->function == (binary_entry(place->binary) & ~UINT64_C(1));
+	site->is_outermost |=
+		site->role == ROLE_PLANTED || (place->is_return && site->role == ROLE_OUTERMOST);
 }
 
 static struct site describe(struct site_cache *cache, const struct architecture *architecture,
 			    struct binary_tables *tables, const struct place *place)
 {
-	struct site site = { .source = SOURCE_NONE };
+	struct site site = { .source = SOURCE_NONE, .has_code = true };
 	if (place->is_return)
 		describe_call(architecture, place, &site);
 	else if (architecture->unrecorded)
@@ -116,23 +139,15 @@ static struct site describe(struct site_cache *cache, const struct architecture 
 	site.source = find_rule(architecture, tables, place, &row, &site);
 	if (site.source != SOURCE_NONE) {
 		site.rule = rule_from_row(&row, &cache->arena);
-		site.is_outermost = row.registers[row.return_register].kind == LOCATION_UNDEFINED;
-		if (!place->is_return && architecture->is_making_frame_record)
-			site.lacks_frame_record =
-				row.registers[architecture->link].kind == LOCATION_SAME ||
-				architecture->is_making_frame_record(place);
+		site.is_outermost = row.registers[row.return_register].kind == RULE_UNDEFINED;
 	}
-	if (place->function) {
-		const char *name = place->function->name;
-		site.function = place->function->address;
-		site.may_start_thread = text_equal(name, "start") || text_equal(name, "start_c11");
-		site.is_entry = text_index(entry_names, name) >= 0 ||
-				site.function == (binary_entry(place->binary) & ~UINT64_C(1));
-		site.is_outermost |= place->is_return && text_index(outermost_names, name) >= 0;
-	} else {
-		site.is_entry = site.source != SOURCE_CFI &&
-				is_near_program_entry(place->binary, place->address);
-	}
+	site.returns_from_signal =
+		site.rule.is_signal_frame || matches_any(place, architecture->signal_returns,
+							 COUNT_OF(architecture->signal_returns));
+	site.is_planted = place->is_return && !site.follows_call && !site.returns_from_signal &&
+			  is_planted(architecture, place, &site);
+	describe_function(place, &site);
+	site.is_outermost |= site.is_planted;
 	site.is_entry |= site.is_outermost;
 	return site;
 }

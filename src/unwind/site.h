@@ -3,6 +3,7 @@
 
 #include "base/idmap.h"
 #include "unwind/architecture.h"
+#include "unwind/runtime.h"
 #include "unwind/tables/cfi.h"
 
 enum rule_source { SOURCE_NONE, SOURCE_CFI, SOURCE_EXIDX, SOURCE_CODE };
@@ -10,14 +11,17 @@ enum rule_source { SOURCE_NONE, SOURCE_CFI, SOURCE_EXIDX, SOURCE_CODE };
 struct site {
 	struct rule rule;
 	enum rule_source source;
-	uint32_t unrecorded; /* see struct architecture */
-	uint64_t function;   /* its start, or 0 */
-	uint64_t callee;     /* of the call before it, if that names a function of this binary */
+	uint32_t unrecorded;    /* see struct architecture */
+	uint64_t function;      /* its start, or 0 */
+	uint64_t callee;        /* of the call before it, if that names a function of this binary */
+	enum runtime_role role; /* of its function */
+	bool has_code;
 	bool follows_call;
-	bool lacks_frame_record; /* a leaf whose caller is only in the link register */
-	bool is_entry;           /* in main, or in what starts a program or thread */
-	bool may_start_thread;   /* has the name that musl gives that function, but so may others */
-	bool is_outermost;       /* nothing called this function */
+	bool calls_own_function; /* the callee is a function in earnest, not a stub */
+	/* Return addresses that the kernel or a runtime made up, and that no call precedes. */
+	bool returns_from_signal, is_planted;
+	bool is_entry;     /* in main, or in what starts a program or thread */
+	bool is_outermost; /* nothing called this function */
 };
 
 struct binary_tables {

@@ -18,21 +18,32 @@ static bool find_signed_code(const struct walk *walk, struct frame *frame)
 	return false;
 }
 
-bool frame_locate(const struct walk *walk, struct frame *frame)
+static uint64_t mode_bit(const struct walk *walk, const struct frame *frame)
+{
+	return walk->architecture->has_mode_bit ? frame->registers.pc & 1 : 0;
+}
+
+bool frame_find_code(const struct walk *walk, struct frame *frame)
 {
 	const struct unwind_request *request = walk->request;
+	uint64_t pc = frame->registers.pc - mode_bit(walk, frame);
+	frame->code = (struct unwind_code){ NULL };
+	return request->find_code(request->context, pc, &frame->code) ||
+	       (walk->architecture->signs_pointers && find_signed_code(walk, frame));
+}
+
+bool frame_locate(const struct walk *walk, struct frame *frame)
+{
 	const struct architecture *architecture = walk->architecture;
-	uint64_t mode = architecture->has_mode_bit ? frame->registers.pc & 1 : 0;
 	if (architecture->pc && !frame->is_return)
 		register_set(&frame->registers, architecture->pc, frame->registers.pc);
 	frame->site = NULL;
-	frame->code = (struct unwind_code){ NULL };
-	if (!request->find_code(request->context, frame->registers.pc - mode, &frame->code) &&
-	    !(architecture->signs_pointers && find_signed_code(walk, frame)))
+	if (!frame_find_code(walk, frame))
 		return false;
 	if (frame->code.binary)
-		frame->site = site_at(walk->cache, architecture, frame->code.binary,
-				      frame->code.address + mode, frame->is_return);
+		frame->site =
+			site_at(walk->cache, architecture, frame->code.binary,
+				frame->code.address + mode_bit(walk, frame), frame->is_return);
 	return true;
 }
 
@@ -77,23 +88,24 @@ bool step_over_signal(const struct walk *walk, const struct frame *frame, struct
 	return false;
 }
 
-/* A return address follows a call, unless the kernel put it there. */
+/* A return address follows a call, unless the kernel or a runtime put it there. */
 static bool can_be_caller(const struct walk *walk, const struct frame *caller)
 {
+	const struct site *site = caller->site;
 	struct frame interrupted;
-	return !caller->is_return || !caller->site || caller->site->follows_call ||
-	       caller->site->rule.is_signal_frame || step_over_signal(walk, caller, &interrupted);
+	return !caller->is_return || !site || site->follows_call || site->returns_from_signal ||
+	       site->is_planted || step_over_signal(walk, caller, &interrupted);
 }
 
 /* Works out the stack pointer from where the rule says that the frame record is. */
 static bool settle_sp(const struct walk *walk, const struct rule *rule, struct registers *registers)
 {
 	const struct architecture *architecture = walk->architecture;
-	if (rule->cfa.kind == LOCATION_VALUE && rule->cfa.base == architecture->fp)
+	if (rule->cfa.kind == RULE_VALUE && rule->cfa.base == architecture->fp)
 		return true;
-	struct location record = rule_location(rule, architecture->fp);
-	if (rule->cfa.kind != LOCATION_VALUE || rule->cfa.base != architecture->sp ||
-	    record.kind != LOCATION_MEMORY || !register_is_known(registers, architecture->fp))
+	struct register_rule record = rule_for_register(rule, architecture->fp);
+	if (rule->cfa.kind != RULE_VALUE || rule->cfa.base != architecture->sp ||
+	    record.kind != RULE_MEMORY || !register_is_known(registers, architecture->fp))
 		return false;
 	int64_t above_sp =
 		(int64_t)record.offset + (record.base == BASE_CFA ? rule->cfa.offset : 0);
@@ -125,7 +137,10 @@ static enum unwind_outcome step_by_rule(const struct walk *walk, const struct fr
 	if (result != EVALUATED)
 		return result == EVALUATION_BEYOND_DUMP ? UNWIND_DUMP_TOO_SMALL : UNWIND_NO_RULE;
 
-	caller->is_return = !rule->is_signal_frame;
+	/* With a link register, an injected call also leaves a frame that no table describes. */
+	bool is_injected =
+		frame->site->role == ROLE_INJECTED && architecture->link == REGISTER_NONE;
+	caller->is_return = !rule->is_signal_frame && !is_injected;
 	caller->has_rough_sp = false;
 	/* Only a function that keeps its return address in a register can do without a frame. */
 	uint64_t sp = frame_sp(walk, frame), caller_sp = frame_sp(walk, caller);
@@ -134,7 +149,9 @@ static enum unwind_outcome step_by_rule(const struct walk *walk, const struct fr
 		(caller_sp == sp && (!frame->is_return || caller->registers.pc != registers->pc));
 	if (!has_advanced || !frame_locate(walk, caller))
 		return UNWIND_BAD_FRAME;
-	bool is_trusted = frame->site->source == SOURCE_CFI && !frame->has_rough_sp;
+	/* A table's word is taken where there is no code to check it by. */
+	bool is_trusted = frame->site->source == SOURCE_CFI && !frame->has_rough_sp &&
+			  caller->site && !caller->site->has_code;
 	return is_trusted || can_be_caller(walk, caller) ? STEPPED : UNWIND_BAD_FRAME;
 }
 

@@ -33,6 +33,8 @@ static inline uint64_t frame_sp(const struct walk *walk, const struct frame *fra
 }
 
 /* Looks up the frame's pc, taking off any signature. False if no code is mapped there. */
+bool frame_find_code(const struct walk *walk, struct frame *frame);
+/* The same, and finds its site. */
 bool frame_locate(const struct walk *walk, struct frame *frame);
 /* Whether the call before `caller` is known to name the function of `callee`. */
 bool frame_calls(const struct frame *caller, const struct frame *callee);

@@ -5,9 +5,10 @@
 /* A dump is under 64 KiB, and nearly every frame takes a word of it. */
 #define MAX_FRAMES 16384
 
-const char *const unwind_outcome_names[] = { "complete", "dump_too_small", "binary_missing",
-					     "no_rule",  "bad_frame",      "unsupported",
-					     NULL };
+const char *const unwind_outcome_names[] = { "complete",       "dump_too_small",
+					     "binary_missing", "no_rule",
+					     "bad_frame",      "unsupported",
+					     "other_stack",    NULL };
 
 struct unwinder {
 	struct site_cache cache;
@@ -28,7 +29,7 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-static const struct architecture *find_architecture(enum arch arch)
+const struct architecture *find_architecture(enum arch arch)
 {
 	switch (arch) {
 	case ARCH_X86_64:
@@ -66,7 +67,7 @@ static struct registers read_registers(const struct walk *walk)
 	return registers;
 }
 
-static bool begin_walk(struct unwinder *unwinder, const struct unwind_request *request,
+static bool begin_walk(struct site_cache *cache, const struct unwind_request *request,
 		       struct walk *walk, struct frame *leaf)
 {
 	const struct architecture *architecture = find_architecture(request->arch);
@@ -74,7 +75,7 @@ static bool begin_walk(struct unwinder *unwinder, const struct unwind_request *r
 		return false;
 	*walk = (struct walk){ request,
 			       architecture,
-			       &unwinder->cache,
+			       cache,
 			       { 0, request->stack, architecture->word_size,
 				 request->big_endian } };
 	*leaf = (struct frame){ .registers = read_registers(walk) };
@@ -85,9 +86,10 @@ static bool begin_walk(struct unwinder *unwinder, const struct unwind_request *r
 static void add_frame(struct unwinder *unwinder, const struct walk *walk, const struct frame *frame)
 {
 	uint64_t address = frame->registers.pc & ~(uint64_t)walk->architecture->has_mode_bit;
-	bool is_trampoline = frame->site && frame->site->rule.is_signal_frame;
+	bool is_made_up =
+		frame->site && (frame->site->returns_from_signal || frame->site->is_planted);
 	vec_push(&unwinder->frames,
-		 (struct unwound_frame){ address, frame->is_return && !is_trampoline });
+		 (struct unwound_frame){ address, frame->is_return && !is_made_up });
 }
 
 static bool may_be_trampoline(const struct frame *frame)
@@ -131,6 +133,8 @@ static enum unwind_outcome walk_frames(struct unwinder *unwinder, const struct w
 		if ((frame->site && frame->site->is_outermost) ||
 		    (has_reached_entry && !frame->site))
 			return UNWIND_COMPLETE;
+		if (frame->site && frame->site->role == ROLE_SWITCHES_STACK)
+			return UNWIND_OTHER_STACK;
 		if (is_last)
 			outcome = UNWIND_BINARY_MISSING;
 		else if (depth == MAX_FRAMES)
@@ -148,7 +152,7 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 {
 	struct walk walk;
 	struct frame frames[2], *leaf = &frames[0];
-	if (!begin_walk(unwinder, request, &walk, leaf) || !leaf->registers.pc ||
+	if (!begin_walk(&unwinder->cache, request, &walk, leaf) || !leaf->registers.pc ||
 	    !register_is_known(&leaf->registers, walk.architecture->sp))
 		return (struct unwind_result){ .outcome = UNWIND_UNSUPPORTED };
 
@@ -164,24 +168,14 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, outcome };
 }
 
-uint64_t unwind_missed_caller(struct unwinder *unwinder, const struct unwind_request *request,
-			      uint64_t pc)
+uint64_t unwind_link_register(const struct unwind_request *request)
 {
 	struct walk walk;
 	struct frame leaf;
-	if (request->arch != ARCH_ARM64 || !begin_walk(unwinder, request, &walk, &leaf))
+	if (!begin_walk(NULL, request, &walk, &leaf) ||
+	    !walk.architecture->requires_frame_records ||
+	    !register_is_known(&leaf.registers, walk.architecture->link))
 		return 0;
-	unsigned link = walk.architecture->link;
-	leaf.registers.pc = pc;
-	if (!register_is_known(&leaf.registers, link) || !frame_locate(&walk, &leaf) ||
-	    (leaf.site && !leaf.site->lacks_frame_record))
-		return 0;
-	struct frame caller = { .registers.pc = leaf.registers.values[link], .is_return = true };
-	if (!frame_locate(&walk, &caller) || (caller.site && !caller.site->follows_call))
-		return 0;
-	/* A link register that points out of a missing library still holds the leaf's caller. */
-	if (!leaf.site && (leaf.code.is_jit || !caller.site || !request->recorded_caller ||
-			   request->recorded_caller == caller.registers.pc))
-		return 0;
-	return caller.registers.pc;
+	struct frame caller = { .registers.pc = leaf.registers.values[walk.architecture->link] };
+	return frame_find_code(&walk, &caller) ? caller.registers.pc : 0;
 }

@@ -7,9 +7,10 @@ enum unwind_outcome {
 	UNWIND_COMPLETE, /* reached main, or the entry of a thread or program */
 	UNWIND_DUMP_TOO_SMALL,
 	UNWIND_BINARY_MISSING,
-	UNWIND_NO_RULE,    /* neither a table nor the code says where the caller is */
-	UNWIND_BAD_FRAME,  /* the rule led somewhere that cannot be a caller */
-	UNWIND_UNSUPPORTED /* the architecture, or the registers that were recorded */
+	UNWIND_NO_RULE,     /* neither a table nor the code says where the caller is */
+	UNWIND_BAD_FRAME,   /* the rule led somewhere that cannot be a caller */
+	UNWIND_UNSUPPORTED, /* the architecture, or the registers that were recorded */
+	UNWIND_OTHER_STACK, /* the caller is on a stack that was not dumped */
 };
 extern const char *const unwind_outcome_names[];
 
@@ -29,7 +30,6 @@ struct unwind_request {
 	struct bytes registers; /* eight bytes for each bit of the mask, lowest first */
 	struct bytes stack;     /* from the stack pointer up */
 	bool is_main_thread;
-	uint64_t recorded_caller; /* the second user frame of a frame-pointer chain, or 0 */
 
 	/* False if the process has no executable map there. */
 	bool (*find_code)(void *context, uint64_t address, struct unwind_code *out);
@@ -58,7 +58,6 @@ DEFINE_GUARD(struct unwinder, unwinder_free)
 struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind_request *request);
 
 /* A frame-pointer chain on arm64 misses the caller of a leaf that has not made its frame record.
- * Returns that caller's address, from the link register, if the leaf at `pc` is sure to be in
- * that state; else 0. Needs no stack. */
-uint64_t unwind_missed_caller(struct unwinder *unwinder, const struct unwind_request *request,
-			      uint64_t pc);
+ * Returns the link register, which may hold that caller, if it was recorded and points at code;
+ * else 0. Needs no stack and no binary. */
+uint64_t unwind_link_register(const struct unwind_request *request);

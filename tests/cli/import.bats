@@ -218,10 +218,6 @@ data_offset() {
 	equal "$(json '.stacks[0] | [.outcome, .dso]' info)" '["binary_missing","pktparse"]'
 	run -0 pdb symbolize --symfs "$DATA/mipsel/sysroot"
 	contains "$output" "import the capture again"
-	pdb import "$DATA/arm64/perf-fp/perf.data"
-	run -0 pdb symbolize --symfs "$DATA/arm64/sysroot"
-	contains "$output" "may skip the leaf's caller"
-	lacks "$(import_fixture arm64/perf-fp 2>&1)" "may skip"
 }
 
 @test "info explains a MIPS capture without stacks, by its kernel" {

@@ -1,38 +1,6 @@
 #!/usr/bin/env bats
 load common
-
-# user_stacks: "root;...;leaf count" for each stack of perf.db. The thread's name and the kernel are
-# left out, and so is the start-up code of a stack that is not truncated.
-user_stacks() {
-	pdb export --format folded --no-inline --weight samples |
-		sed -E 's/;[^;]*_\[k\]//g; s/^[^;]*;//
-			/^\[truncated\]/!s/^.*;(main|thread_entry)([; ])/\1\2/
-			s/;await_signal;[^;]*;on_alarm/;await_signal;[signal];on_alarm/'
-}
-
-# judge TRUTH: given lines of "leaf<tab>right stack", prints each stack of perf.db that ends in one
-# of those leaves and is not right. Complains if there are few samples to go by.
-judge() {
-	user_stacks | awk -v truth="$1" '
-		BEGIN { while ((getline line < truth) > 0) { split(line, f, "\t"); leaves[f[1]]; right[f[2]] } }
-		{ depth = split($1, frames, ";") }
-		$1 in right { samples += $2; next }
-		frames[depth] in leaves { print }
-		END { if (samples < 250) print "only " samples + 0 " right samples" }'
-}
-
-packet_parser_truth() {
-	local stack recursion='main;rx_loop;app_layer;parse_payloads'
-	for stack in 'link_layer;verify_frames' 'link_layer;verify_frames;crc32_frame' \
-		'net_layer;verify_headers' 'net_layer;verify_headers;ip_checksum' \
-		'net_layer;filter_flows' 'net_layer;filter_flows;acl_match' 'app_layer;parse_payloads'; do
-		printf '%s\tmain;rx_loop;%s\n' "${stack##*;}" "$stack"
-	done
-	for _ in 1 2 3 4 5; do
-		recursion+=';json_parse_value'
-		printf 'json_parse_value\t%s\njson_scan_string\t%s;json_scan_string\n' "$recursion" "$recursion"
-	done
-}
+load stacks
 
 # Every sample's stack and every stack's addresses, which do not depend on symbols.
 addresses() {
@@ -100,8 +68,24 @@ addresses() {
 	done
 }
 
-@test "an arm64 frame-pointer chain gets its leaf's caller from the link register" {
-	packet_parser_truth | grep -v json_ >truth
-	import_fixture arm64/perf-fp
-	equal "$(judge truth)" ''
+@test "a coroutine's stack is complete at the address that makecontext planted" {
+	record_workload calls.c --call-graph dwarf
+	equal "$(stacks_ending 'coroutine;with_frame')" '__start_context;coroutine;with_frame'
+}
+
+@test "Go's stacks end where it changes to the system stack" {
+	record_workload gc.go --call-graph dwarf,4096
+	equal "$(stacks_ending 'runtime.gcBgMarkWorker.func2;runtime.gcDrain')" \
+		'[truncated];runtime.systemstack;runtime.gcBgMarkWorker.func2;runtime.gcDrain'
+	equal "$(stacks_ending main.leaf)" 'runtime.goexit;main.spin;main.middle;main.leaf'
+	contains "$(json '[.stacks[].outcome]' info)" other_stack
+}
+
+@test "a kernel's section labels are no functions" {
+	for fixture in arm/{perf-fp,perf-dwarf,simpleperf-dwarf}; do
+		import_fixture "$fixture"
+		equal "$(json '[.callers[].function]' callers __se_sys_clock_gettime)" '["__ret_fast_syscall"]'
+	done
+	import_fixture i386/perf-fp
+	equal "$(json '[.callers[].function]' callers do_SYSENTER_32)" '["entry_SYSENTER_32"]'
 }

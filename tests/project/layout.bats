@@ -20,7 +20,7 @@ includes() {
 		[base]='' [arch]='' [statistics]='' [output]=''
 		[formats]='arch' [isa]='arch' [symbols]='arch' [store]='arch'
 		[unwind]='arch isa symbols'
-		[symbolize]='arch isa symbols store'
+		[symbolize]='arch isa symbols unwind store'
 		[import]='arch formats isa symbols unwind store symbolize'
 		[query]='arch store'
 		[views]='arch isa store query statistics output'

@@ -26,8 +26,8 @@ struct comparison {
 /* Where a register is saved, from the frame address; 0 if it is not in the frame. */
 static int64_t slot_of(const struct row *row, unsigned number)
 {
-	struct location at = row->registers[number];
-	if (at.kind != LOCATION_MEMORY)
+	struct register_rule at = row->registers[number];
+	if (at.kind != RULE_MEMORY)
 		return 0;
 	return at.base == BASE_CFA        ? at.offset
 	       : at.base == row->cfa.base ? at.offset - row->cfa.offset
@@ -39,8 +39,8 @@ static bool rows_agree(const struct comparison *c, const struct row *table, cons
 		       bool is_return)
 {
 	/* MIPS16 call stubs give a false frame address, and then the stack pointer by a rule. */
-	struct location sp = table->registers[c->architecture->sp];
-	int32_t size = table->cfa.offset + (sp.kind == LOCATION_VALUE_EXPRESSION ? 4 : 0);
+	struct register_rule sp = table->registers[c->architecture->sp];
+	int32_t size = table->cfa.offset + (sp.kind == RULE_VALUE_EXPRESSION ? 4 : 0);
 	if (table->cfa.base == code->cfa.base && size != code->cfa.offset)
 		return false;
 	uint32_t link = REGISTER_BIT(c->architecture->link);
@@ -76,8 +76,8 @@ static void compare_at(struct comparison *c, uint64_t address, bool is_return, c
 	struct row table, code;
 	if (!place_at(c->architecture, c->binary, address, is_return, &place))
 		return;
-	if (!find_in_tables(c, &place, &table) || table.cfa.kind != LOCATION_VALUE ||
-	    table.registers[table.return_register].kind == LOCATION_UNDEFINED)
+	if (!find_in_tables(c, &place, &table) || table.cfa.kind != RULE_VALUE ||
+	    table.registers[table.return_register].kind == RULE_UNDEFINED)
 		return;
 	if (c->hides_symbols)
 		place.function = NULL;

@@ -43,8 +43,8 @@ static void assert_frame(const struct program *program, uint64_t offset, bool is
 	assert_int_not_equal(analyse(program, offset, is_return, &row), CERTAINTY_NONE);
 	assert_int_equal(row.cfa.base, base);
 	assert_int_equal(row.cfa.offset, size);
-	struct location link = row.registers[row.return_register];
-	assert_int_equal(link.kind, slot ? LOCATION_MEMORY : LOCATION_SAME);
+	struct register_rule link = row.registers[row.return_register];
+	assert_int_equal(link.kind, slot ? RULE_MEMORY : RULE_SAME);
 	if (slot)
 		assert_int_equal(link.offset - (link.base == BASE_CFA ? 0 : size), slot);
 }
@@ -116,7 +116,7 @@ TEST(a_thread_starts_where_a_call_is_followed_by_exit)
 		assemble(&architecture_mips, &instructions_mips32, code, COUNT_OF(code));
 	struct row row;
 	assert_int_equal(analyse(&program, 8, true, &row), CERTAINTY_PROVEN);
-	assert_int_equal(row.registers[MIPS_RA].kind, LOCATION_UNDEFINED);
+	assert_int_equal(row.registers[MIPS_RA].kind, RULE_UNDEFINED);
 }
 
 TEST(a_variadic_thumb_function_has_two_pushes)

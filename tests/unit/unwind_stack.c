@@ -1,5 +1,6 @@
 /* Whole walks over made-up stacks, through the code of the arm64 packet parser. */
 #include "tests/support/unit.h"
+#include "unwind/chain.h"
 #include "unwind/unwind.h"
 
 #define PROGRAM "testdata/arm64/sysroot/opt/lab/pktparse"
@@ -174,22 +175,36 @@ TEST(a_signal_frame_is_crossed_without_the_vdso)
 	assert_true(result.frames[3].is_return);
 }
 
+static uint32_t check_leaf(uint64_t address)
+{
+	SCOPED(site_cache_free) struct site_cache cache = { 0 };
+	return chain_check(&cache, program, address, CHAIN_LEAF);
+}
+
 TEST(a_caller_is_missed_until_the_frame_record_is_made)
 {
+	const uint32_t missed = CHAIN_CHECKED | CHAIN_NO_FRAME | CHAIN_RETURNS_TO_LINK;
+	assert_int_equal(check_leaf(IN_CRC32_FRAME), missed);
+	assert_int_equal(check_leaf(VERIFY_FRAMES), missed);
+	assert_int_equal(check_leaf(VERIFY_FRAMES + 4), missed);
+	assert_int_equal(check_leaf(VERIFY_FRAMES + 8), CHAIN_CHECKED);
+	assert_int_equal(check_leaf(IN_VERIFY_FRAMES), CHAIN_CHECKED);
+
 	struct sample sample = busy_sample();
 	struct unwind_request request = request_for(&sample);
+	sample.registers[LR] |= UINT64_C(0x0031e58000000000); /* a signature */
 	request.register_mask = UINT64_C(1) << LR;
 	request.registers = (struct bytes){ (const uint8_t *)&sample.registers[LR], 8 };
-	uint64_t link = sample.registers[LR];
-	assert_int_equal(unwind_missed_caller(unwinder, &request, BASE + IN_CRC32_FRAME), link);
-	assert_int_equal(unwind_missed_caller(unwinder, &request, BASE + VERIFY_FRAMES), link);
-	assert_int_equal(unwind_missed_caller(unwinder, &request, BASE + VERIFY_FRAMES + 4), link);
-	assert_int_equal(unwind_missed_caller(unwinder, &request, BASE + VERIFY_FRAMES + 8), 0);
-	assert_int_equal(unwind_missed_caller(unwinder, &request, BASE + IN_VERIFY_FRAMES), 0);
-	request.recorded_caller = link;
-	assert_int_equal(unwind_missed_caller(unwinder, &request, LIBC), 0);
-	request.recorded_caller = BASE + IN_LINK_LAYER;
-	assert_int_equal(unwind_missed_caller(unwinder, &request, LIBC), link);
+	assert_int_equal(unwind_link_register(&request), BASE + IN_VERIFY_FRAMES);
+	sample.registers[LR] = STACK;
+	assert_int_equal(unwind_link_register(&request), 0);
+}
+
+TEST(a_table_does_not_vouch_for_an_address_that_no_call_precedes)
+{
+	struct sample sample = busy_sample();
+	sample.stack[1] += 4;
+	assert_stack(&sample, UNWIND_BAD_FRAME, BASE + IN_CRC32_FRAME, BASE + IN_VERIFY_FRAMES);
 }
 
 TEST(an_arm_process_on_arm64_has_its_pc_in_the_kernels_place)
@@ -233,6 +248,7 @@ int main(void)
 		cmocka_unit_test(a_leaf_in_a_missing_library_has_the_link_register),
 		cmocka_unit_test(a_signal_frame_is_crossed_without_the_vdso),
 		cmocka_unit_test(a_caller_is_missed_until_the_frame_record_is_made),
+		cmocka_unit_test(a_table_does_not_vouch_for_an_address_that_no_call_precedes),
 		cmocka_unit_test(an_arm_process_on_arm64_has_its_pc_in_the_kernels_place),
 		cmocka_unit_test(random_stacks_end_and_stay_in_mapped_code),
 	};

@@ -106,21 +106,21 @@ static bool search_next(struct search *search, bool may_start_round)
 	return goes_on;
 }
 
-static struct location location_of(const struct search *search, struct value value)
+static struct register_rule location_of(const struct search *search, struct value value)
 {
 	uint32_t bases = search->instructions->frame_registers |
 			 REGISTER_BIT(search->machine.architecture->sp);
 	bool is_in_frame = bases & REGISTER_BIT(value.base);
 	if (value.kind == VALUE_LOADED && is_in_frame)
-		return location_memory(value.base, value.offset);
+		return rule_memory(value.base, value.offset);
 	if (value.kind == VALUE_INITIAL && (is_in_frame || !value.offset))
-		return location_value(value.base, value.offset);
-	return (struct location){ LOCATION_UNDEFINED };
+		return rule_value(value.base, value.offset);
+	return (struct register_rule){ RULE_UNDEFINED };
 }
 
-static void set_location(struct row *row, unsigned number, struct location location)
+static void set_location(struct row *row, unsigned number, struct register_rule location)
 {
-	if (location.kind != LOCATION_VALUE || location.base != number || location.offset)
+	if (location.kind != RULE_VALUE || location.base != number || location.offset)
 		row->registers[number] = location;
 }
 
@@ -129,16 +129,16 @@ static bool row_from_exit(const struct search *search, struct row *row)
 {
 	const struct machine *machine = &search->machine;
 	const struct architecture *architecture = machine->architecture;
-	struct location cfa = location_of(search, machine_get(machine, architecture->sp));
-	struct location link = location_of(search, machine->destination);
-	if (cfa.kind == LOCATION_UNDEFINED || link.kind == LOCATION_UNDEFINED ||
+	struct register_rule cfa = location_of(search, machine_get(machine, architecture->sp));
+	struct register_rule link = location_of(search, machine->destination);
+	if (cfa.kind == RULE_UNDEFINED || link.kind == RULE_UNDEFINED ||
 	    (cfa.base == architecture->sp
 		     ? cfa.offset < 0
 		     : !(search->instructions->frame_registers & REGISTER_BIT(cfa.base))))
 		return false;
-	if (link.kind == LOCATION_VALUE ? link.offset != 0
-					: cfa.kind == LOCATION_VALUE && link.base == cfa.base &&
-						  link.offset >= cfa.offset)
+	if (link.kind == RULE_VALUE
+		    ? link.offset != 0
+		    : cfa.kind == RULE_VALUE && link.base == cfa.base && link.offset >= cfa.offset)
 		return false;
 	*row = (struct row){ .cfa = cfa, .return_register = architecture->link };
 	set_location(row, architecture->link, link);
@@ -156,8 +156,8 @@ static bool is_stack_address(const struct search *search, struct value value)
 }
 
 /* Where a path has put what the register held at its start. */
-static struct location find_initial(const struct search *search, const struct path *path,
-				    unsigned number)
+static struct register_rule find_initial(const struct search *search, const struct path *path,
+					 unsigned number)
 {
 	struct value wanted = value_initial(number),
 		     sp = path->registers[search->machine.architecture->sp];
@@ -165,25 +165,24 @@ static struct location find_initial(const struct search *search, const struct pa
 		struct value slot = path->stores[i].address;
 		if (value_equal(path->stores[i].value, wanted) && is_stack_address(search, slot) &&
 		    (!is_stack_address(search, sp) || slot.offset >= sp.offset))
-			return location_memory(BASE_CFA, slot.offset);
+			return rule_memory(BASE_CFA, slot.offset);
 	}
 	for (unsigned i = 0; i < REGISTER_COUNT; i++) {
 		unsigned holder = (number + i) % REGISTER_COUNT;
 		if (value_equal(path->registers[holder], wanted))
-			return location_value(holder, 0);
+			return rule_value(holder, 0);
 	}
-	return (struct location){ LOCATION_UNDEFINED };
+	return (struct register_rule){ RULE_UNDEFINED };
 }
 
 static bool has_saved_link(const struct search *search, const struct path *path)
 {
-	return find_initial(search, path, search->machine.architecture->link).kind ==
-	       LOCATION_MEMORY;
+	return find_initial(search, path, search->machine.architecture->link).kind == RULE_MEMORY;
 }
 
 static struct row frameless_row(const struct architecture *architecture)
 {
-	return (struct row){ .cfa = location_value(architecture->sp, 0),
+	return (struct row){ .cfa = rule_value(architecture->sp, 0),
 			     .return_register = architecture->link };
 }
 
@@ -230,7 +229,7 @@ static enum finding run_to_exit(struct search *search, enum certainty wanted, st
 		if (machine->event == PATH_EXITED_THREAD && place->is_return && !search->round &&
 		    machine->path.pc - place->address <= MAX_EXIT_BYTES) {
 			*row = frameless_row(architecture);
-			row->registers[architecture->link].kind = LOCATION_UNDEFINED;
+			row->registers[architecture->link].kind = RULE_UNDEFINED;
 			return FOUND_PLAIN_PATH;
 		}
 	}
@@ -253,15 +252,15 @@ static bool row_from_entry(const struct search *search, const struct path *path,
 	}
 	if (!is_stack_address(search, path->registers[base]))
 		return false;
-	*row = (struct row){ .cfa = location_value(
-				     base, (int32_t) - (int64_t)path->registers[base].offset),
+	*row = (struct row){ .cfa = rule_value(base,
+					       (int32_t) - (int64_t)path->registers[base].offset),
 			     .return_register = architecture->link };
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
 		if (number == architecture->link ||
 		    (architecture->preserved & REGISTER_BIT(number)))
 			set_location(row, number, find_initial(search, path, number));
 	}
-	return row->registers[architecture->link].kind != LOCATION_UNDEFINED;
+	return row->registers[architecture->link].kind != RULE_UNDEFINED;
 }
 
 /* If `entry` is only a guess, a path must save the return address to bear it out. */
@@ -341,12 +340,6 @@ static enum finding run_from_prologue(struct search *search, struct row *row)
 	return best;
 }
 
-/* The cold part of a function has a symbol, but starts with the frame already made. */
-static bool has_known_entry(const struct place *place)
-{
-	return place->function && !strstr(place->function->name, ".cold");
-}
-
 enum certainty flow_analyse(const struct architecture *architecture,
 			    const struct instruction_set *instructions, const struct place *place,
 			    enum certainty wanted, struct row *row)
@@ -360,11 +353,11 @@ enum certainty flow_analyse(const struct architecture *architecture,
 
 	struct row from_entry;
 	enum finding behind = FOUND_NOTHING;
-	if (has_known_entry(place))
+	if (place_has_known_entry(place))
 		behind = run_from_entry(&search, place->function->address, false, &from_entry);
 	/* A path that saves the link register and returns through it beats any guess. */
 	bool is_round_trip =
-		ahead == FOUND_PATH && row->registers[architecture->link].kind == LOCATION_SAME;
+		ahead == FOUND_PATH && row->registers[architecture->link].kind == RULE_SAME;
 	if (!behind && !is_round_trip && instructions->prologue_at)
 		behind = run_from_prologue(&search, &from_entry);
 	if (behind && behind >= ahead)

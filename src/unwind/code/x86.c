@@ -3,6 +3,12 @@
 #define CALL_DIRECT 0xe8
 #define GROUP_5 0xff /* holds the indirect call and jump */
 #define LONGEST_INDIRECT_CALL 7
+#define PUSH_FRAME_POINTER 0x55
+#define RETURN 0xc3
+
+/* How far into a function to look for the setting of its frame pointer. */
+#define MAX_PROLOGUE_BYTES 128
+#define MAX_SEARCH_BYTES 4096
 
 /* From the opcode on. `operands` has the ModRM byte and, above it, the one that follows. */
 static unsigned indirect_length(uint32_t operands)
@@ -25,7 +31,9 @@ bool x86_follows_call(const struct place *place, uint64_t *target)
 	if (place_read(place, address - 5, 1) == CALL_DIRECT) {
 		uint64_t callee =
 			address + (uint64_t)sign_extend(place_read(place, address - 4, 4), 32);
-		if (!place_cursor(place, callee).failed) {
+		struct region other_segment;
+		if (!place_cursor(place, callee).failed ||
+		    binary_region_at(place->binary, callee, &other_segment)) {
 			*target = callee;
 			return true;
 		}
@@ -71,8 +79,78 @@ enum certainty x86_analyse(const struct architecture *architecture, const struct
 	if (words < 0)
 		return CERTAINTY_NONE;
 	int word_size = (int)architecture->word_size;
-	*row = (struct row){ .cfa = location_value(architecture->sp, (words + 1) * word_size),
+	*row = (struct row){ .cfa = rule_value(architecture->sp, (words + 1) * word_size),
 			     .return_register = architecture->pc };
-	row->registers[architecture->pc] = location_memory(BASE_CFA, -word_size);
+	row->registers[architecture->pc] = rule_memory(BASE_CFA, -word_size);
 	return CERTAINTY_LIKELY;
+}
+
+/* mov or lea, from the stack pointer to the frame pointer. A REX prefix makes no difference. */
+static bool sets_frame_pointer(const struct place *place, uint64_t address)
+{
+	uint32_t code = place_read(place, address, 2);
+	return code == 0xe589 || code == 0xec8b ||
+	       ((code & 0x3fff) == 0x2c8d && place_read(place, address + 2, 1) == 0x24);
+}
+
+static bool sets_frame_pointer_within(const struct place *place, uint64_t bytes)
+{
+	for (uint64_t offset = 0; offset < bytes; offset++) {
+		if (sets_frame_pointer(place, place->function->address + offset))
+			return true;
+	}
+	return false;
+}
+
+/* add to rsp, and ret. The frame pointer is the caller's again by then. */
+static bool is_at_last_add(const struct place *place)
+{
+	uint64_t at = place->address;
+	return (place_has(place, at, "\x48\x83\xc4", 3) &&
+		place_read(place, at + 4, 1) == RETURN) ||
+	       (place_has(place, at, "\x48\x81\xc4", 3) && place_read(place, at + 7, 1) == RETURN);
+}
+
+/* Go's tables, and some that are written by hand, count from the stack pointer throughout. */
+static bool has_undescribed_record(const struct architecture *architecture,
+				   const struct place *place, struct register_rule saved)
+{
+	uint64_t start = place->function->address;
+	if (saved.kind == RULE_SAME)
+		return !is_at_last_add(place) &&
+		       sets_frame_pointer_within(place,
+						 MIN(place->address - start, MAX_PROLOGUE_BYTES));
+	uint64_t move = start + (architecture->word_size == 8 ? 2 : 1);
+	return place_read(place, start, 1) == PUSH_FRAME_POINTER && place->address > move &&
+	       sets_frame_pointer(place, move);
+}
+
+/* At these, the kernel takes a uprobe's caller from the top of the stack. */
+static bool looks_like_entry(const struct place *place)
+{
+	return place_read(place, place->address, 1) == PUSH_FRAME_POINTER ||
+	       place_has(place, place->address, "\xf3\x0f\x1e\xfa", 4);
+}
+
+enum frame_state x86_frame_state(const struct architecture *architecture, const struct place *place,
+				 const struct rule *rule, bool is_probe)
+{
+	if (is_probe && looks_like_entry(place))
+		return FRAME_LINKED;
+	if (!rule)
+		return place_has_known_entry(place) && place->function->size <= MAX_SEARCH_BYTES &&
+				       !sets_frame_pointer_within(place, place->function->size)
+			       ? FRAME_UNLINKED
+			       : FRAME_UNKNOWN;
+	int word = (int)architecture->word_size;
+	struct register_rule saved = rule_for_register(rule, architecture->fp);
+	/* A function that aligns its stack copies the return address next to its record. */
+	if (saved.kind == RULE_MEMORY_EXPRESSION)
+		return FRAME_LINKED;
+	if (rule->cfa.kind == RULE_VALUE && rule->cfa.base == architecture->fp)
+		return rule->cfa.offset == 2 * word ? FRAME_LINKED : FRAME_UNLINKED;
+	bool has_frame = rule->cfa.kind == RULE_VALUE && rule->cfa.offset > word;
+	return has_frame && place->function && has_undescribed_record(architecture, place, saved)
+		       ? FRAME_LINKED
+		       : FRAME_UNLINKED;
 }

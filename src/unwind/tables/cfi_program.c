@@ -28,74 +28,75 @@ static uint8_t read_base(struct interpreter *in)
 	return number < REGISTER_COUNT ? (uint8_t)number : UINT8_MAX;
 }
 
-static struct location read_expression(struct interpreter *in, enum location_kind kind)
+static struct register_rule read_expression(struct interpreter *in, enum rule_kind kind)
 {
 	struct bytes bytes = cursor_bytes(&in->code, cursor_uleb(&in->code));
-	return (struct location){ kind, 0, (int32_t)(bytes.size & INT32_MAX), bytes.data };
+	return (struct register_rule){ kind, 0, (int32_t)(bytes.size & INT32_MAX), bytes.data };
 }
 
-static struct location read_location(struct interpreter *in, uint8_t operation, uint64_t number)
+static struct register_rule read_location(struct interpreter *in, uint8_t operation,
+					  uint64_t number)
 {
 	switch (operation) {
 	case DW_CFA_offset_extended:
-		return location_memory(BASE_CFA, read_factored(in, false));
+		return rule_memory(BASE_CFA, read_factored(in, false));
 	case DW_CFA_offset_extended_sf:
-		return location_memory(BASE_CFA, read_factored(in, true));
+		return rule_memory(BASE_CFA, read_factored(in, true));
 	case DW_CFA_GNU_negative_offset_extended:
-		return location_memory(BASE_CFA, (int32_t) - (int64_t)read_factored(in, false));
+		return rule_memory(BASE_CFA, (int32_t) - (int64_t)read_factored(in, false));
 	case DW_CFA_val_offset:
-		return location_value(BASE_CFA, read_factored(in, false));
+		return rule_value(BASE_CFA, read_factored(in, false));
 	case DW_CFA_val_offset_sf:
-		return location_value(BASE_CFA, read_factored(in, true));
+		return rule_value(BASE_CFA, read_factored(in, true));
 	case DW_CFA_register:
-		return location_value(read_base(in), 0);
+		return rule_value(read_base(in), 0);
 	case DW_CFA_expression:
-		return read_expression(in, LOCATION_MEMORY_EXPRESSION);
+		return read_expression(in, RULE_MEMORY_EXPRESSION);
 	case DW_CFA_val_expression:
-		return read_expression(in, LOCATION_VALUE_EXPRESSION);
+		return read_expression(in, RULE_VALUE_EXPRESSION);
 	case DW_CFA_restore_extended:
 		return in->initial.registers[number % REGISTER_COUNT];
 	case DW_CFA_undefined:
-		return (struct location){ LOCATION_UNDEFINED };
+		return (struct register_rule){ RULE_UNDEFINED };
 	case DW_CFA_same_value:
 		break;
 	default:
 		in->code.failed = true;
 	}
-	return (struct location){ LOCATION_SAME };
+	return (struct register_rule){ RULE_SAME };
 }
 
 static void define_register(struct interpreter *in, uint8_t operation, uint64_t number)
 {
-	struct location location = read_location(in, operation, number);
+	struct register_rule location = read_location(in, operation, number);
 	if (number < REGISTER_COUNT)
 		in->row->registers[number] = location;
 }
 
 static bool define_cfa(struct interpreter *in, uint8_t operation)
 {
-	struct location *cfa = &in->row->cfa;
+	struct register_rule *cfa = &in->row->cfa;
 	switch (operation) {
 	case DW_CFA_def_cfa:
 	case DW_CFA_def_cfa_sf:
-		*cfa = location_value(read_base(in), 0);
+		*cfa = rule_value(read_base(in), 0);
 		cfa->offset = operation == DW_CFA_def_cfa ? (int32_t)cursor_uleb(&in->code)
 							  : read_factored(in, true);
 		return true;
 	case DW_CFA_def_cfa_register:
-		*cfa = location_value(read_base(in), cfa->expression ? 0 : cfa->offset);
+		*cfa = rule_value(read_base(in), cfa->expression ? 0 : cfa->offset);
 		return true;
 	case DW_CFA_def_cfa_offset:
 	case DW_CFA_def_cfa_offset_sf: {
 		int32_t offset = operation == DW_CFA_def_cfa_offset
 					 ? (int32_t)cursor_uleb(&in->code)
 					 : read_factored(in, true);
-		*cfa = cfa->expression ? (struct location){ LOCATION_UNDEFINED }
-				       : location_value(cfa->base, offset);
+		*cfa = cfa->expression ? (struct register_rule){ RULE_UNDEFINED }
+				       : rule_value(cfa->base, offset);
 		return true;
 	}
 	case DW_CFA_def_cfa_expression:
-		*cfa = read_expression(in, LOCATION_VALUE_EXPRESSION);
+		*cfa = read_expression(in, RULE_VALUE_EXPRESSION);
 		return true;
 	default:
 		return false;
@@ -175,5 +176,5 @@ bool cfi_program_run(const struct cfi_program *program, uint64_t address, struct
 	if (!execute_until(&in, program->common, address))
 		return false;
 	in.initial = *row;
-	return execute_until(&in, program->own, address) && row->cfa.kind != LOCATION_SAME;
+	return execute_until(&in, program->own, address) && row->cfa.kind != RULE_SAME;
 }

@@ -29,7 +29,7 @@ static bool pop_registers(struct row *row, unsigned mask)
 	for (unsigned number = 0; number <= PC; number++) {
 		if (!(mask & REGISTER_BIT(number)))
 			continue;
-		row->registers[number] = location_memory(row->cfa.base, row->cfa.offset);
+		row->registers[number] = rule_memory(row->cfa.base, row->cfa.offset);
 		move_stack(row, 4);
 	}
 	if (mask & REGISTER_BIT(PC))
@@ -69,8 +69,8 @@ static bool execute(struct row *row, uint8_t operation, struct cursor *c)
 	if (operation < 0x90)
 		return pop_registers(row, (low << 8 | cursor_u8(c)) << 4);
 	if (operation < 0xa0) {
-		row->cfa = location_value(low, 0);
-		return low != SP && low != PC && row->registers[low].kind == LOCATION_SAME;
+		row->cfa = rule_value(low, 0);
+		return low != SP && low != PC && row->registers[low].kind == RULE_SAME;
 	}
 	if (operation < 0xb0)
 		return pop_registers(row, ((2U << (low & 7)) - 1) << 4 | (low >> 3) << LR);
@@ -85,7 +85,7 @@ static bool execute(struct row *row, uint8_t operation, struct cursor *c)
 
 bool exidx_interpret(struct bytes instructions, struct row *row)
 {
-	*row = (struct row){ .cfa = location_value(SP, 0), .return_register = LR };
+	*row = (struct row){ .cfa = rule_value(SP, 0), .return_register = LR };
 	struct cursor c = cursor_over(instructions, false);
 	while (cursor_left(&c)) {
 		uint8_t operation = cursor_u8(&c);

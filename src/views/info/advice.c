@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/chain.h"
 #include "base/text.h"
 
 /* Below this, a function with a tenth of the samples is not known to within a third. */
@@ -115,6 +116,33 @@ static void advise_on_addresses(struct warnings *warnings, const struct catalog 
 			100 * unmapped / samples);
 }
 
+static void advise_on_chains(struct warnings *warnings, const struct catalog *catalog,
+			     double samples)
+{
+	double frameless = 0, unchecked = 0;
+	each_row(location, &catalog->locations) {
+		if ((location->chain & CHAIN_NO_FRAME) &&
+		    !(location->chain & CHAIN_RETURNS_TO_LINK))
+			frameless += location->samples;
+		/* Where names are missing too, the advice on binaries says enough. */
+		uint32_t function = catalog_holder(catalog, row_id(&catalog->locations, location));
+		if ((location->chain & CHAIN_NO_BINARY) && catalog->functions.items[function].name)
+			unchecked += location->samples;
+	}
+	if (frameless > samples / 10)
+		add_warning(warnings,
+			    "%.0f%% of samples are in code that keeps no frame pointer, so their "
+			    "callers are lost, or shown as " GAP_NAME
+			    ": record with --call-graph dwarf",
+			    100 * frameless / samples);
+	if (unchecked > samples / 10)
+		add_warning(
+			warnings,
+			"%.0f%% of samples are in binaries that were not found, so their stacks "
+			"may skip the leaf's caller",
+			100 * unchecked / samples);
+}
+
 static bool is_sampled(const struct catalog *catalog)
 {
 	each_row(row, &catalog->run_events) {
@@ -138,6 +166,7 @@ void advise_on_recording(struct warnings *warnings, const struct catalog *catalo
 			"at a higher frequency",
 			samples, plural(samples), 100 / sqrt(MAX(samples, 1)));
 	advise_on_stacks(warnings, catalog);
+	advise_on_chains(warnings, catalog, samples);
 	advise_on_addresses(warnings, catalog, samples);
 }
 

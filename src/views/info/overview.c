@@ -19,8 +19,7 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 		const struct dso *dso = &catalog->dsos.items[location->dso];
 		const struct function *function = &catalog->functions.items[catalog_holder(
 			catalog, row_id(&catalog->locations, location))];
-		if (function->name && text_equal(function->name, TRUNCATED_NAME) &&
-		    location->samples == 0)
+		if (function_is_marker(function) && location->samples == 0)
 			continue;
 		/* JIT code has a path for each method, which would bury the rest. */
 		const char *identity =

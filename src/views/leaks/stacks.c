@@ -55,7 +55,7 @@ static bool is_allocator(struct leak_stacks *stacks, uint32_t node)
 		return *answer == YES;
 	const char *name = function_name(node_function(stacks->view, node));
 	const char *dso = node_dso(stacks->view, node)->name;
-	bool is_own = matches_any(preset->allocators, name) ||
+	bool is_own = text_equal(name, GAP_NAME) || matches_any(preset->allocators, name) ||
 		      matches_any(preset->libraries, dso) ||
 		      (is_in_kernel(stacks->view, node) && matches_any(TRACING_FUNCTIONS, name)) ||
 		      (preset->is_driver &&

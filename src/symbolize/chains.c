@@ -1,0 +1,83 @@
+#include "symbolize/chains.h"
+
+#include "unwind/chain.h"
+
+/* From this version on, the kernel finds the caller of a function that has a uprobe. */
+#define PROBES_HAVE_CALLERS "6.12"
+
+static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id)
+{
+	struct catalog *catalog = symbolizer->catalog;
+	const struct dso_symbols *symbols = symbolizer_dso(symbolizer, id);
+	const char *release =
+		catalog_fact(catalog, catalog->dsos.items[id].run, FACT_KERNEL_RELEASE);
+	uint32_t passed = release && strverscmp(release, PROBES_HAVE_CALLERS) >= 0
+				  ? CHAIN_RECORDED
+				  : CHAIN_RECORDED & ~CHAIN_PROBE;
+	SCOPED(site_cache_free) struct site_cache cache = { 0 };
+	vec_each(member, &symbols->locations) {
+		struct location *location = &catalog->locations.items[*member];
+		if (!location->chain || ((location->chain & CHAIN_CHECKED) && !symbols->may_rename))
+			continue;
+		if (!(location->chain & CHAIN_CHECKED))
+			location->chain |= CHAIN_NO_BINARY;
+		uint64_t inside = location->offset - location->is_return, address;
+		struct binary *binary = symbolizer_binary_at(symbolizer, id, inside);
+		if (!binary || !binary_address_of_offset(binary, inside, &address))
+			continue;
+		address += location->is_return + location->had_mode_bit;
+		uint32_t found = chain_check(&cache, binary, address, location->chain & passed);
+		if (found)
+			location->chain = (location->chain & CHAIN_RECORDED) | found;
+	}
+}
+
+void chains_check_dso(struct symbolizer *symbolizer, uint32_t dso)
+{
+	struct catalog *catalog = symbolizer->catalog;
+	enum dso_kind kind = catalog->dsos.items[dso].kind;
+	if (kind == DSO_USER)
+		check_in_binaries(symbolizer, dso);
+	if (kind != DSO_UNKNOWN)
+		return;
+	vec_each(member, &symbolizer_dso(symbolizer, dso)->locations) {
+		struct location *location = &catalog->locations.items[*member];
+		location->chain |= location->chain ? CHAIN_UNMAPPED : 0;
+	}
+}
+
+static uint32_t marker_dso(struct catalog *catalog)
+{
+	each_row(dso, &catalog->dsos) {
+		if (dso->kind == DSO_UNKNOWN && !*dso->path && dso->has_recorded_names)
+			return row_id(&catalog->dsos, dso);
+	}
+	vec_push(&catalog->dsos, (struct dso){ .run = 1,
+					       .kind = DSO_UNKNOWN,
+					       .path = catalog_text(catalog, ""),
+					       .name = catalog_text(catalog, UNKNOWN_NAME),
+					       .pid = NO_ID,
+					       .has_recorded_names = true,
+					       .status = DSO_RECORDED });
+	return last_id(&catalog->dsos);
+}
+
+static void add_marker(struct catalog *catalog, const char *name, enum chain_flags flag)
+{
+	uint32_t dso = marker_dso(catalog);
+	struct frame frame = { .function = catalog_function(
+				       catalog, (struct function){ .dso = dso, .name = name }) };
+	vec_push(&catalog->locations, (struct location){ .dso = dso, .chain = flag });
+	catalog_set_frames(catalog, last_id(&catalog->locations), &frame, 1);
+}
+
+void chains_add_markers(struct catalog *catalog)
+{
+	uint32_t seen = 0;
+	each_row(location, &catalog->locations)
+		seen |= location->chain;
+	if ((seen & (CHAIN_NO_CALL | CHAIN_MAY_BE_STALE)) && !(seen & CHAIN_MARKS_CUT))
+		add_marker(catalog, TRUNCATED_NAME, CHAIN_MARKS_CUT);
+	if ((seen & (CHAIN_NO_FRAME | CHAIN_CALLS_OWN)) && !(seen & CHAIN_MARKS_GAP))
+		add_marker(catalog, GAP_NAME, CHAIN_MARKS_GAP);
+}
