@@ -68,15 +68,18 @@ static void find_shared_event(const struct event_sets *sets_before,
 {
 	SCOPED(vec_free) struct sampled_events before = sampled_events_of(sets_before);
 	SCOPED(vec_free) struct sampled_events after = sampled_events_of(sets_after);
-	for (size_t i = 0; i < before.count && !names[BEFORE]; i++) {
-		const struct event_set *ours = before.items[i];
+	vec_each(ours, &before) {
+		const struct event_set *best = NULL;
 		vec_each(theirs, &after) {
-			if (text_equal(ours->parsed.quantity, (*theirs)->parsed.quantity) &&
-			    (!names[AFTER] || text_equal(ours->name, (*theirs)->name))) {
-				names[BEFORE] = ours->name;
-				names[AFTER] = (*theirs)->name;
-			}
+			if (text_equal((*ours)->parsed.quantity, (*theirs)->parsed.quantity) &&
+			    (!best || text_equal((*ours)->name, (*theirs)->name)))
+				best = *theirs;
 		}
+		if (!best)
+			continue;
+		names[BEFORE] = (*ours)->name;
+		names[AFTER] = best->name;
+		return;
 	}
 }
 
