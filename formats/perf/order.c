@@ -11,7 +11,7 @@
 #define PREFETCH_BYTES 512
 #define CACHE_LINE_BYTES 64
 
-/* Precedes a record's body, in memory and in the temporary file. */
+/* Precedes a record's body in the temporary file. */
 struct held {
 	uint64_t time, offset;
 	uint32_t type;
@@ -21,6 +21,14 @@ struct held {
 struct entry {
 	uint64_t time;
 	const struct held *held;
+	const void *body;
+};
+
+/* The memory of one pass's records. */
+struct pass {
+	struct arena arena;
+	VEC(struct buffer) input_buffers;
+	size_t bytes;
 };
 
 /* A sorted part of the temporary file. */
@@ -37,10 +45,12 @@ struct perf_order {
 	size_t memory_limit;
 
 	VEC(struct entry) entries, sorting_space;
-	/* A pass's records are all gone by the end of the next, so two arenas take turns. */
-	struct arena arenas[2];
-	size_t arena_bytes[2];
+	/* A pass's records are all gone by the end of the next, so two take turns. */
+	struct pass passes[2];
 	unsigned turn;
+	struct input *input;
+	struct input_keeper keeper;
+	VEC(struct buffer) spare_buffers;
 	uint64_t newest, newest_before_pass;
 
 	int fd;
@@ -48,10 +58,42 @@ struct perf_order {
 	VEC(struct batch) batches; /* oldest first; none is empty */
 };
 
+static void keep_buffer(void *context, struct buffer *buffer)
+{
+	struct perf_order *order = context;
+	struct pass *pass = &order->passes[order->turn];
+	vec_push(&pass->input_buffers, *buffer);
+	pass->bytes += buffer->count;
+	*buffer = order->spare_buffers.count
+			  ? order->spare_buffers.items[--order->spare_buffers.count]
+			  : (struct buffer){ 0 };
+}
+
+static void clear_pass(struct perf_order *order, struct pass *pass)
+{
+	arena_reset(&pass->arena);
+	vec_each(buffer, &pass->input_buffers)
+		vec_push(&order->spare_buffers, *buffer);
+	pass->input_buffers.count = pass->bytes = 0;
+}
+
+void perf_order_set_input(struct perf_order *order, struct input *input)
+{
+	if (order->input)
+		input_set_keeper(order->input, NULL);
+	order->input = input;
+	if (input)
+		input_set_keeper(input, &order->keeper);
+}
+
 struct perf_order *perf_order_new(size_t memory_limit, perf_record_handler deliver, void *context)
 {
 	struct perf_order *order = xmalloc(sizeof(*order));
-	*order = (struct perf_order){ deliver, context, memory_limit, .fd = -1 };
+	*order = (struct perf_order){ .deliver = deliver,
+				      .context = context,
+				      .memory_limit = memory_limit,
+				      .keeper = { .exchange = keep_buffer, .context = order },
+				      .fd = -1 };
 	return order;
 }
 
@@ -61,8 +103,14 @@ void perf_order_free(struct perf_order *order)
 		return;
 	vec_free(&order->entries);
 	vec_free(&order->sorting_space);
-	arena_free(&order->arenas[0]);
-	arena_free(&order->arenas[1]);
+	for (size_t i = 0; i < COUNT_OF(order->passes); i++) {
+		clear_pass(order, &order->passes[i]);
+		arena_free(&order->passes[i].arena);
+		vec_free(&order->passes[i].input_buffers);
+	}
+	vec_each(buffer, &order->spare_buffers)
+		vec_free(buffer);
+	vec_free(&order->spare_buffers);
 	vec_each(batch, &order->batches)
 		vec_free(&batch->window);
 	vec_free(&order->batches);
@@ -121,12 +169,6 @@ static struct error *load_head(struct perf_order *order, struct batch *batch)
 	return fill_window(order, batch, sizeof(batch->head) + batch->head.size);
 }
 
-static void reset_arena(struct perf_order *order, unsigned turn)
-{
-	arena_reset(&order->arenas[turn]);
-	order->arena_bytes[turn] = 0;
-}
-
 static struct error *spill(struct perf_order *order)
 {
 	if (order->fd < 0)
@@ -135,7 +177,8 @@ static struct error *spill(struct perf_order *order)
 	SCOPED(vec_free) struct buffer pending = { 0 };
 	uint64_t start = order->spilled_bytes;
 	vec_each(entry, &order->entries) {
-		buffer_append(&pending, entry->held, sizeof(struct held) + entry->held->size);
+		buffer_append(&pending, entry->held, sizeof(struct held));
+		buffer_append(&pending, entry->body, entry->held->size);
 		if (pending.count >= SPILL_BUFFER_BYTES || entry == vec_last(&order->entries)) {
 			TRY(scratch_append(order->fd, pending.items, pending.count));
 			order->spilled_bytes += pending.count;
@@ -143,8 +186,8 @@ static struct error *spill(struct perf_order *order)
 		}
 	}
 	order->entries.count = 0;
-	reset_arena(order, 0);
-	reset_arena(order, 1);
+	clear_pass(order, &order->passes[0]);
+	clear_pass(order, &order->passes[1]);
 	vec_push(&order->batches, (struct batch){ .next = start, .end = order->spilled_bytes });
 	return load_head(order, vec_last(&order->batches));
 }
@@ -152,16 +195,22 @@ static struct error *spill(struct perf_order *order)
 struct error *perf_order_add(struct perf_order *order, uint64_t time,
 			     const struct perf_record *record)
 {
-	size_t size = sizeof(struct held) + record->body.size;
-	struct held *held = arena_alloc(&order->arenas[order->turn], size);
-	*held = (struct held){ time, record->offset, record->type, record->misc,
-			       (uint16_t)record->body.size };
-	memcpy(held + 1, record->body.data, record->body.size);
-	vec_push(&order->entries, (struct entry){ time, held });
+	struct pass *pass = &order->passes[order->turn];
+	bool is_kept = order->input && input_keep(order->input, record->body);
+	size_t size = sizeof(struct held) + (is_kept ? 0 : record->body.size);
+	struct held *held = arena_alloc(&pass->arena, size);
+	*held = (struct held){ .time = time,
+			       .offset = record->offset,
+			       .type = record->type,
+			       .misc = record->misc,
+			       .size = (uint16_t)record->body.size };
+	const void *body = is_kept ? record->body.data
+				   : memcpy(held + 1, record->body.data, record->body.size);
+	vec_push(&order->entries, (struct entry){ .time = time, .held = held, .body = body });
 	order->newest = MAX(order->newest, time);
-	order->arena_bytes[order->turn] += size;
-	return order->arena_bytes[0] + order->arena_bytes[1] > order->memory_limit ? spill(order)
-										   : NULL;
+	pass->bytes += size;
+	return order->passes[0].bytes + order->passes[1].bytes > order->memory_limit ? spill(order)
+										     : NULL;
 }
 
 static struct error *deliver(struct perf_order *order, const struct held *held, const void *body)
@@ -196,10 +245,11 @@ static struct error *deliver_batches(struct perf_order *order, uint64_t limit)
 }
 
 /* A record has usually left the CPU's cache by the time that its turn comes. */
-static void prefetch_record(const struct held *held)
+static void prefetch_record(const struct entry *entry)
 {
+	prefetch(entry->held);
 	for (size_t offset = 0; offset < PREFETCH_BYTES; offset += CACHE_LINE_BYTES)
-		prefetch((const char *)held + offset);
+		prefetch((const char *)entry->body + offset);
 }
 
 static struct error *deliver_up_to(struct perf_order *order, uint64_t limit)
@@ -209,9 +259,9 @@ static struct error *deliver_up_to(struct perf_order *order, uint64_t limit)
 	for (; done < order->entries.count && order->entries.items[done].time <= limit; done++) {
 		const struct held *held = order->entries.items[done].held;
 		if (done + PREFETCH_DISTANCE < order->entries.count)
-			prefetch_record(order->entries.items[done + PREFETCH_DISTANCE].held);
+			prefetch_record(&order->entries.items[done + PREFETCH_DISTANCE]);
 		TRY(deliver_batches(order, held->time));
-		TRY(deliver(order, held, held + 1));
+		TRY(deliver(order, held, order->entries.items[done].body));
 	}
 	order->entries.count -= done;
 	if (done)
@@ -225,7 +275,7 @@ struct error *perf_order_end_pass(struct perf_order *order)
 	TRY(deliver_up_to(order, order->newest_before_pass));
 	order->newest_before_pass = order->newest;
 	order->turn ^= 1;
-	reset_arena(order, order->turn);
+	clear_pass(order, &order->passes[order->turn]);
 	return NULL;
 }
 

@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/input.h"
 #include "formats/perf/layout.h"
 
 typedef struct error *(*perf_record_handler)(void *context, const struct perf_record *record);
@@ -23,7 +23,11 @@ struct perf_order *perf_order_new(size_t memory_limit, perf_record_handler deliv
 void perf_order_free(struct perf_order *order);
 DEFINE_GUARD(struct perf_order, perf_order_free)
 
-/* Copies the record. */
+/* Until this is called again with NULL, records that lie in the input's buffers stay there, and
+ * the order keeps the buffers. */
+void perf_order_set_input(struct perf_order *order, struct input *input);
+
+/* Copies the record, unless it can keep it where it is. */
 struct error *perf_order_add(struct perf_order *order, uint64_t time,
 			     const struct perf_record *record);
 struct error *perf_order_end_pass(struct perf_order *order);

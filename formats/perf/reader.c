@@ -305,7 +305,8 @@ static struct error *read_everything(struct reading *reading)
 	reading->stream = (struct perf_stream){ .big_endian = session->big_endian,
 						.is_pipe = reading->header.is_pipe,
 						.handle = perf_take_record,
-						.context = session };
+						.context = session,
+						.order = session->order };
 	TRY(sink_fact(session->sink, FACT_BYTE_ORDER, session->big_endian ? "big" : "little"));
 	if (reading->options->formats)
 		TRY(error_wrap(tracing_read_directory(&session->tracing, reading->options->formats),

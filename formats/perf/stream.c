@@ -228,7 +228,9 @@ static struct error *read_records(struct splitter *splitter)
 struct error *perf_stream_read(struct perf_stream *stream, struct input *input)
 {
 	struct splitter splitter = { stream, input };
+	perf_order_set_input(stream->order, input);
 	struct error *error = read_records(&splitter);
+	perf_order_set_input(stream->order, NULL);
 	ZSTD_freeDStream(splitter.zstd);
 	vec_free(&splitter.inflated);
 	vec_free(&splitter.slices);

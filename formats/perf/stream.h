@@ -11,6 +11,7 @@ struct perf_stream {
 	uint64_t end;        /* the offset at which the records stop; UINT64_MAX if unknown */
 	perf_record_handler handle;
 	void *context;
+	struct perf_order *order; /* where `handle` puts records to wait */
 
 	/* Added to by reading. */
 	uint64_t unused_bytes; /* of an incomplete record at the end, and whatever follows */

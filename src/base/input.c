@@ -24,10 +24,12 @@ struct input {
 	bool seekable, cut_off;
 	uint64_t size; /* if seekable */
 
-	VEC(uint8_t) window;
+	struct buffer window;
 	uint64_t window_offset;
 	size_t consumed;
 	bool ended;
+	const struct input_keeper *keeper;
+	bool is_kept; /* the window must go to the keeper, and not be overwritten */
 };
 
 static struct error *read_fd(struct input *input, uint8_t *out, size_t room, size_t *size)
@@ -64,20 +66,46 @@ static struct error *read_more(struct input *input, uint8_t *out, size_t room, s
 	return NULL;
 }
 
+static void drop_consumed(struct input *input)
+{
+	const char *rest = input->window.items + input->consumed;
+	size_t size = input->window.count - input->consumed;
+	if (input->is_kept)
+		input->keeper->exchange(input->keeper->context, &input->window);
+	input->is_kept = false;
+	vec_reserve(&input->window, size);
+	memmove(input->window.items, rest, size);
+	input->window.count = size;
+	input->window_offset += input->consumed;
+	input->consumed = 0;
+}
+
+void input_set_keeper(struct input *input, const struct input_keeper *keeper)
+{
+	if (input->is_kept)
+		drop_consumed(input);
+	input->keeper = keeper;
+}
+
+bool input_keep(struct input *input, struct bytes bytes)
+{
+	size_t start = (uintptr_t)bytes.data - (uintptr_t)input->window.items;
+	bool can_keep = input->keeper && input->seekable && start < input->consumed &&
+			bytes.size <= input->consumed - start;
+	input->is_kept |= can_keep;
+	return can_keep;
+}
+
 static struct error *fill(struct input *input, size_t wanted)
 {
-	if (input->consumed) {
-		input->window.count -= input->consumed;
-		memmove(input->window.items, input->window.items + input->consumed,
-			input->window.count);
-		input->window_offset += input->consumed;
-		input->consumed = 0;
-	}
+	if (input->consumed)
+		drop_consumed(input);
 	/* The window grows as bytes arrive, so a false `wanted` allocates nothing. */
 	while (!input->ended && input->window.count < wanted) {
 		size_t size;
 		vec_reserve(&input->window, input->window.count + READ_BYTES);
-		TRY(read_more(input, input->window.items + input->window.count, READ_BYTES, &size));
+		TRY(read_more(input, (uint8_t *)input->window.items + input->window.count,
+			      READ_BYTES, &size));
 		input->window.count += size;
 		input->ended = !size;
 	}
@@ -88,7 +116,7 @@ struct error *input_peek(struct input *input, size_t wanted, struct bytes *out)
 {
 	if (input->window.count - input->consumed < wanted && !input->ended)
 		TRY(fill(input, wanted));
-	*out = (struct bytes){ input->window.items + input->consumed,
+	*out = (struct bytes){ (const uint8_t *)input->window.items + input->consumed,
 			       input->window.count - input->consumed };
 	return NULL;
 }
@@ -147,6 +175,8 @@ uint64_t input_size(const struct input *input)
 void input_seek(struct input *input, uint64_t offset)
 {
 	offset = MIN(offset, input_size(input));
+	if (input->is_kept)
+		drop_consumed(input);
 	if (offset >= input->window_offset &&
 	    offset - input->window_offset <= input->window.count) {
 		input->consumed = offset - input->window_offset;

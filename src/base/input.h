@@ -38,6 +38,19 @@ struct error *input_make_seekable(struct input *input);
 uint64_t input_size(const struct input *input);
 void input_seek(struct input *input, uint64_t offset);
 
+/* Takes over the buffers that hold bytes which a reader still needs, so that it need not copy
+ * them. `exchange` leaves a spare buffer, or an empty one, in place of each. */
+struct input_keeper {
+	void (*exchange)(void *context, struct buffer *buffer);
+	void *context;
+};
+
+/* The keeper must be unset again, with NULL, before the input is closed or given a filter. */
+void input_set_keeper(struct input *input, const struct input_keeper *keeper);
+/* Whether these bytes are among those just consumed, and will now stay until the keeper lets go.
+ * Never so for a pipe, whose buffers may be nearly empty. */
+bool input_keep(struct input *input, struct bytes bytes);
+
 /* Converts a stream, such as compressed bytes or UTF-16 text. */
 struct input_filter {
 	/* Fills some of `room` (at least 4096) bytes from `source`. *size is 0 only at the end. */
