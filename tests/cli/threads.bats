@@ -38,3 +38,32 @@ load annotate
 	equal "$(json '"\(.samples)|\(.weight)"' top --time 0,)" "$wanted"
 	equal "$(sqlite3 perf.db 'SELECT sum(self_samples), sum(self_weight) FROM functions' | sed 's/\.0//g')" "$wanted"
 }
+
+# Ftrace text without end. A late stage refuses the 513th field, when the reader is far past it.
+endless_trace_with_fields() {
+	seq -f 'app-7 [000] .... 1.000001: alloc: field%g=1' "$1"
+	yes 'app-7 [000] .... 1.000002: other: size=1'
+}
+
+@test "a failure in a late stage stops the reading, and blames no later line" {
+	local jobs
+	for jobs in 1 4; do
+		run -1 pdb import - --jobs "$jobs" < <(endless_trace_with_fields 513)
+		equal "$output" 'pdb: standard input: event alloc has more than the limit of 512 fields'
+	done
+	run ! compgen -G 'perf.db*'
+}
+
+@test "a signal ends every thread, and leaves no file" {
+	mkfifo capture
+	pdb import capture --jobs 4 3>&- &
+	local importer=$! status=0
+	# When this much has been read the threads are at work, and the capture has not ended.
+	exec 4<>capture
+	endless_trace_with_fields 1 | timeout 60 head -c 3000000 >&4
+	compgen -G 'perf.db*'
+	kill -TERM "$importer"
+	wait "$importer" || status=$?
+	equal "$status" 143
+	run ! compgen -G 'perf.db*'
+}

@@ -84,6 +84,55 @@ TEST(the_order_is_the_same_through_a_temporary_file)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(passes_release_records_early_and_in_order),
-	  cmocka_unit_test(without_passes_everything_waits),
-	  cmocka_unit_test(the_order_is_the_same_through_a_temporary_file))
+/* Two CPUs' records, of the even and the odd times, lie a pass at a time in one long input. */
+static void check_kept_records(size_t memory_limit)
+{
+	enum { COUNT = 8000, PASS = 2000 };
+	SCOPED(vec_free) struct buffer file = { 0 };
+	for (uint64_t serial = 0; serial < COUNT; serial++) {
+		uint64_t place = serial % PASS;
+		struct stamp stamp = { .time = serial - place + 2 * place % PASS +
+					       place / (PASS / 2),
+				       .serial = serial };
+		buffer_append(&file, &stamp, sizeof(stamp));
+		vec_extend_to(&file, file.count + serial % 300);
+	}
+	SCOPED(input_close_at) struct input *input = NULL;
+	assert_ok(input_open_memory((struct bytes){ (const uint8_t *)file.items, file.count },
+				    &input));
+	struct stamps got = { 0 };
+	SCOPED(perf_order_free_at) struct perf_order *order =
+		perf_order_new(memory_limit, collect, &got);
+	perf_order_set_input(order, input);
+	for (uint64_t serial = 0; serial < COUNT; serial++) {
+		struct perf_record record = { .offset = serial };
+		struct stamp stamp;
+		assert_ok(input_peek(input, sizeof(stamp) + serial % 300, &record.body));
+		record.body.size = sizeof(stamp) + serial % 300;
+		input_consume(input, record.body.size);
+		memcpy(&stamp, record.body.data, sizeof(stamp));
+		assert_ok(perf_order_add(order, stamp.time, &record));
+		if (serial % PASS == PASS - 1)
+			assert_ok(perf_order_end_pass(order));
+	}
+	perf_order_set_input(order, NULL);
+	input_close(input);
+	input = NULL;
+	assert_ok(perf_order_finish(order));
+	assert_int_equal(got.list.count, COUNT);
+	for (size_t i = 0; i < COUNT; i++)
+		assert_int_equal(got.list.items[i].time, i);
+	vec_free(&got.list);
+}
+
+TEST(records_that_stay_in_the_inputs_buffers_outlast_later_reads_and_the_input)
+{
+	check_kept_records(SIZE_MAX);
+	check_kept_records(400000);
+}
+
+RUN_TESTS(
+	cmocka_unit_test(records_that_stay_in_the_inputs_buffers_outlast_later_reads_and_the_input),
+	cmocka_unit_test(passes_release_records_early_and_in_order),
+	cmocka_unit_test(without_passes_everything_waits),
+	cmocka_unit_test(the_order_is_the_same_through_a_temporary_file))
