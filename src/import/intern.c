@@ -23,12 +23,12 @@ struct interner {
 };
 
 struct interner *interner_new(struct catalog *catalog, struct symbolizer *symbolizer,
-			      struct db_writer *writer)
+			      struct shared_sites *sites, struct db_writer *writer)
 {
 	struct interner *interner = xmalloc(sizeof(*interner));
 	*interner = (struct interner){ .catalog = catalog, .symbolizer = symbolizer };
 	locations_init(&interner->locations, catalog);
-	interner->review = unwind_review_new(&interner->locations.dsos, symbolizer);
+	interner->review = unwind_review_new(&interner->locations.dsos, symbolizer, sites);
 	interner->frames = frames_new(&interner->locations);
 	interner->stacks = stacks_new(writer);
 	return interner;

@@ -5,11 +5,12 @@
 #include "import/batch.h"
 #include "store/writer.h"
 #include "symbolize/symbolizer.h"
+#include "unwind/unwind.h"
 
 struct interner;
 
 struct interner *interner_new(struct catalog *catalog, struct symbolizer *symbolizer,
-			      struct db_writer *writer);
+			      struct shared_sites *sites, struct db_writer *writer);
 void interner_free(struct interner *interner);
 
 void interner_begin_run(struct interner *interner);

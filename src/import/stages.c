@@ -31,6 +31,7 @@ struct stages {
 	VEC(struct batch) spare;
 	size_t submitted, cleared, queued_bytes;
 
+	struct shared_sites *sites;
 	struct user_stack_worker *workers[MAX_JOBS]; /* each is made when first needed */
 
 	/* Those that take the batches in order. */
@@ -47,7 +48,7 @@ static void unwind_batch(void *context, unsigned worker, size_t number)
 	if (!batch->has_user_stacks)
 		return;
 	if (!stages->workers[worker])
-		stages->workers[worker] = user_stack_worker_new();
+		stages->workers[worker] = user_stack_worker_new(stages->sites);
 	user_stack_unwind_batch(stages->workers[worker], batch);
 }
 
@@ -68,7 +69,9 @@ struct stages *stages_new(struct stages_setup setup)
 	struct stages *stages = xcalloc(1, sizeof(*stages));
 	stages->setup = setup;
 	stages->decoder = decoder_new(setup.arch);
-	stages->interner = interner_new(setup.catalog, setup.symbolizer, setup.writer);
+	stages->sites = shared_sites_new();
+	stages->interner =
+		interner_new(setup.catalog, setup.symbolizer, stages->sites, setup.writer);
 	stages->events = events_new(setup.catalog);
 	stages->samples = samples_new(setup.catalog, stages->events, setup.writer, setup.fields);
 	stages->pipeline =
@@ -95,6 +98,7 @@ void stages_free(struct stages *stages)
 	samples_free(stages->samples);
 	events_free(stages->events);
 	interner_free(stages->interner);
+	shared_sites_free(stages->sites);
 	tasks_free(stages->tasks);
 	decoder_free(stages->decoder);
 	free(stages);

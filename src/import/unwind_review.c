@@ -4,17 +4,20 @@ struct unwind_review {
 	struct catalog *catalog;
 	struct dsos *dsos;
 	struct symbolizer *symbolizer;
+	struct shared_sites *sites;
 	struct user_stack_worker *worker;
 	struct idmap tallies;
 };
 
-struct unwind_review *unwind_review_new(struct dsos *dsos, struct symbolizer *symbolizer)
+struct unwind_review *unwind_review_new(struct dsos *dsos, struct symbolizer *symbolizer,
+					struct shared_sites *sites)
 {
 	struct unwind_review *review = xmalloc(sizeof(*review));
 	*review = (struct unwind_review){ .catalog = dsos->catalog,
 					  .dsos = dsos,
 					  .symbolizer = symbolizer,
-					  .worker = user_stack_worker_new() };
+					  .sites = sites,
+					  .worker = user_stack_worker_new(sites) };
 	return review;
 }
 
@@ -25,10 +28,14 @@ void unwind_review_free(struct unwind_review *review)
 	free(review);
 }
 
+/* The symbolizer may look into a binary that a worker is reading. */
 static struct binary *seek(struct unwind_review *review, const struct binary_choice *choice)
 {
-	return symbolizer_binary_at(review->symbolizer,
-				    dsos_of_mapping(review->dsos, choice->mapping), choice->offset);
+	uint32_t dso = dsos_of_mapping(review->dsos, choice->mapping);
+	shared_sites_lock(review->sites);
+	struct binary *binary = symbolizer_binary_at(review->symbolizer, dso, choice->offset);
+	shared_sites_unlock(review->sites);
+	return binary;
 }
 
 static bool seek_and_leave_hint(void *review, struct binary_choice *choice)

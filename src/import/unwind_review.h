@@ -8,7 +8,8 @@
 
 struct unwind_review;
 
-struct unwind_review *unwind_review_new(struct dsos *dsos, struct symbolizer *symbolizer);
+struct unwind_review *unwind_review_new(struct dsos *dsos, struct symbolizer *symbolizer,
+					struct shared_sites *sites);
 void unwind_review_free(struct unwind_review *review);
 
 /* The whole stack of an entry that has a user_stack. Valid until the next call. */

@@ -23,10 +23,10 @@ struct code_finder {
 	struct unwind_code last_code;
 };
 
-struct user_stack_worker *user_stack_worker_new(void)
+struct user_stack_worker *user_stack_worker_new(struct shared_sites *sites)
 {
 	struct user_stack_worker *worker = xmalloc(sizeof(*worker));
-	*worker = (struct user_stack_worker){ .unwinder = unwinder_new() };
+	*worker = (struct user_stack_worker){ .unwinder = unwinder_new(sites) };
 	return worker;
 }
 

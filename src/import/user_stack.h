@@ -48,7 +48,7 @@ struct user_stack {
 /* What one thread needs for unwinding. */
 struct user_stack_worker;
 
-struct user_stack_worker *user_stack_worker_new(void);
+struct user_stack_worker *user_stack_worker_new(struct shared_sites *sites);
 void user_stack_worker_free(struct user_stack_worker *worker);
 
 void user_stack_unwind_batch(struct user_stack_worker *worker, struct batch *batch);

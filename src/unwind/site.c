@@ -158,28 +158,44 @@ static uint32_t binary_id(struct site_cache *cache, const struct architecture *a
 	uint32_t *id = idmap_at(&cache->binary_ids, (uintptr_t)binary, architecture->sp);
 	if (!*id) {
 		vec_extend_to(&cache->tables, cache->tables.count + 1);
-		cfi_load_eh_frame(&vec_last(&cache->tables)->eh_frame, binary,
-				  architecture->word_size);
 		*id = (uint32_t)cache->tables.count;
 	}
 	return *id;
+}
+
+static const struct site *new_site(struct site_cache *cache,
+				   const struct architecture *architecture, struct binary *binary,
+				   uint64_t address, bool is_return)
+{
+	if (cache->shared) {
+		pthread_mutex_lock(&cache->shared->lock);
+		const struct site *site =
+			site_at(&cache->shared->cache, architecture, binary, address, is_return);
+		pthread_mutex_unlock(&cache->shared->lock);
+		return site;
+	}
+	uint32_t owner = binary_id(cache, architecture, binary);
+	struct binary_tables *tables = &cache->tables.items[owner - 1];
+	if (!tables->has_loaded_eh_frame)
+		cfi_load_eh_frame(&tables->eh_frame, binary, architecture->word_size);
+	tables->has_loaded_eh_frame = true;
+	struct site site = { .source = SOURCE_NONE };
+	struct place place;
+	if (place_at(architecture, binary, address, is_return, &place))
+		site = describe(cache, architecture, tables, &place);
+	return arena_copy(&cache->arena, &site, sizeof(site));
 }
 
 const struct site *site_at(struct site_cache *cache, const struct architecture *architecture,
 			   struct binary *binary, uint64_t address, bool is_return)
 {
 	uint32_t owner = binary_id(cache, architecture, binary);
-	uint32_t *id = idmap_at(&cache->site_ids, address, owner * 2 + is_return);
-	if (!*id) {
-		struct site site = { .source = SOURCE_NONE };
-		struct place place;
-		if (place_at(architecture, binary, address, is_return, &place))
-			site = describe(cache, architecture, &cache->tables.items[owner - 1],
-					&place);
-		vec_push(&cache->sites, arena_copy(&cache->arena, &site, sizeof(site)));
-		*id = (uint32_t)cache->sites.count;
-	}
-	return cache->sites.items[*id - 1];
+	uint32_t id = idmap_get(&cache->site_ids, address, owner * 2 + is_return);
+	if (id)
+		return cache->sites.items[id - 1];
+	vec_push(&cache->sites, new_site(cache, architecture, binary, address, is_return));
+	*idmap_at(&cache->site_ids, address, owner * 2 + is_return) = (uint32_t)cache->sites.count;
+	return *vec_last(&cache->sites);
 }
 
 void site_cache_free(struct site_cache *cache)

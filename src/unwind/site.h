@@ -1,6 +1,8 @@
 /* All that a binary says about one code address, worked out once and kept. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/idmap.h"
 #include "unwind/architecture.h"
 #include "unwind/runtime.h"
@@ -26,7 +28,7 @@ struct site {
 
 struct binary_tables {
 	struct cfi_table eh_frame, debug_frame;
-	bool has_loaded_debug_frame;
+	bool has_loaded_eh_frame, has_loaded_debug_frame;
 };
 
 /* All zeroes is an empty cache. */
@@ -35,6 +37,13 @@ struct site_cache {
 	struct idmap binary_ids, site_ids;
 	VEC(struct binary_tables) tables;
 	VEC(const struct site *) sites;
+	struct shared_sites *shared; /* if set, it is asked for the sites that this cache lacks */
+};
+
+/* The cache behind those of several threads. Binaries are read only under its lock. */
+struct shared_sites {
+	pthread_mutex_t lock;
+	struct site_cache cache;
 };
 
 /* `address` includes the mode bit. The site lasts until site_cache_free(). */

@@ -15,9 +15,35 @@ struct unwinder {
 	VEC(struct unwound_frame) frames;
 };
 
-struct unwinder *unwinder_new(void)
+struct shared_sites *shared_sites_new(void)
 {
-	return xcalloc(1, sizeof(struct unwinder));
+	struct shared_sites *sites = xcalloc(1, sizeof(*sites));
+	pthread_mutex_init(&sites->lock, NULL);
+	return sites;
+}
+
+void shared_sites_free(struct shared_sites *sites)
+{
+	site_cache_free(&sites->cache);
+	pthread_mutex_destroy(&sites->lock);
+	free(sites);
+}
+
+void shared_sites_lock(struct shared_sites *sites)
+{
+	pthread_mutex_lock(&sites->lock);
+}
+
+void shared_sites_unlock(struct shared_sites *sites)
+{
+	pthread_mutex_unlock(&sites->lock);
+}
+
+struct unwinder *unwinder_new(struct shared_sites *sites)
+{
+	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
+	unwinder->cache.shared = sites;
+	return unwinder;
 }
 
 void unwinder_free(struct unwinder *unwinder)

@@ -48,10 +48,21 @@ struct unwind_result {
 	enum unwind_outcome outcome;
 };
 
-/* Caches rules per binary and address, so the binaries must outlive it. */
+/* The rules for each binary and address, worked out once for all threads. The binaries must
+ * outlive it. */
+struct shared_sites;
+
+struct shared_sites *shared_sites_new(void);
+void shared_sites_free(struct shared_sites *sites);
+/* For any other use of a binary while threads are unwinding. Do not unwind meanwhile. */
+void shared_sites_lock(struct shared_sites *sites);
+void shared_sites_unlock(struct shared_sites *sites);
+
+/* One thread's. */
 struct unwinder;
 
-struct unwinder *unwinder_new(void);
+/* `sites` may be NULL if no other thread uses the binaries. */
+struct unwinder *unwinder_new(struct shared_sites *sites);
 void unwinder_free(struct unwinder *unwinder);
 DEFINE_GUARD(struct unwinder, unwinder_free)
 

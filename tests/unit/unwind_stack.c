@@ -253,7 +253,7 @@ int main(void)
 		cmocka_unit_test(random_stacks_end_and_stay_in_mapped_code),
 	};
 	assert_ok(binary_open(PROGRAM, &program));
-	unwinder = unwinder_new();
+	unwinder = unwinder_new(NULL);
 	int failures = cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL);
 	unwinder_free(unwinder);
 	binary_close(program);
