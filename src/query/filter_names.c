@@ -36,9 +36,12 @@ struct error *filter_keep_named(const struct catalog *catalog, const struct choo
 			continue; /* the comma, if any, was part of the name */
 		SCOPED(free_at) char *copy = xstrdup(list.items[i]);
 		for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
-			if (!mark_named(catalog, chooser, name, marks) &&
-			    !chooser->may_match_nothing)
+			if (mark_named(catalog, chooser, name, marks))
+				continue;
+			if (!chooser->unmatched)
 				return no_such_name(catalog, chooser, name);
+			SCOPED(free_at) char *text = xasprintf("%s '%s'", chooser->what, name);
+			strpool_intern(chooser->unmatched, text);
 		}
 	}
 	for (size_t row = 0; row < chooser->count; row++)

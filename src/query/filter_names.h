@@ -13,7 +13,9 @@ struct chooser {
 	/* NULL if the row has none. `space` is for a name that must be made up. */
 	const char *(*name_of)(const struct catalog *catalog, uint32_t row,
 			       char space[static NAME_SPACE]);
-	bool may_match_nothing; /* rather than fail and say what there is */
+	/* Gets the names that no row has, as "binary 'x'". If it is NULL, such a name is an error.
+	 */
+	struct strpool *unmatched;
 };
 
 /* Clears kept[row] for every row that the list does not name. */

@@ -35,11 +35,16 @@ static struct error *narrow_run(struct selection *selection, struct name_list va
 	return NULL;
 }
 
+static struct strpool *unmatched_of(struct selection *selection)
+{
+	return selection->filter.may_match_nothing ? &selection->unmatched : NULL;
+}
+
 static struct error *narrow_threads(struct selection *selection, struct name_list values,
 				    struct chooser chooser)
 {
 	chooser.count = selection->catalog->threads.count;
-	chooser.may_match_nothing = selection->filter.may_match_nothing;
+	chooser.unmatched = unmatched_of(selection);
 	return filter_keep_named(selection->catalog, &chooser, values,
 				 selection->kept_threads.items);
 }
@@ -135,7 +140,7 @@ static struct error *narrow_dso(struct selection *selection, struct name_list va
 	struct chooser chooser = { .what = "binary",
 				   .count = selection->catalog->dsos.count,
 				   .name_of = dso_name_of,
-				   .may_match_nothing = selection->filter.may_match_nothing };
+				   .unmatched = unmatched_of(selection) };
 	SCOPED(free_at) bool *dsos = xcalloc(chooser.count, sizeof(bool));
 	memset(dsos, true, chooser.count);
 	TRY(filter_keep_named(selection->catalog, &chooser, values, dsos));

@@ -26,6 +26,7 @@ void selection_free(struct selection *selection)
 	vec_each(rule, &selection->frame_rules)
 		free(rule->functions);
 	vec_free(&selection->frame_rules);
+	strpool_free(&selection->unmatched);
 	vec_free(&selection->kept_threads);
 	vec_free(&selection->kept_stacks);
 	vec_free(&selection->kept_cpus);

@@ -28,6 +28,7 @@ struct selection {
 	struct stack_view view;
 	VEC(bool) kept_threads, kept_stacks;
 	VEC(struct frame_rule) frame_rules;
+	struct strpool unmatched; /* the filter's names that nothing has, if it may match nothing */
 	/* Each of these is empty while it keeps everything. */
 	VEC(bool) kept_cpus;
 	VEC(struct window_list) thread_windows;

@@ -85,6 +85,7 @@ lose() {
 	script after.txt app 2 a@/app=500 renamed@/app=490
 	cannot_tell "no sample of after.txt passes the filters" before.txt after.txt --fail-above 10 --focus old
 	cannot_tell "no sample of after.txt passes the filters" before.txt after.txt --fail-above 10 --tid 1
+	cannot_tell "neither side has the thread name 'wroker'" before.txt after.txt --fail-above 10 --comm app,wroker
 	run -0 pdb diff before.txt after.txt --fail-above 10 --tid 1,2 --focus '^a$'
 }
 

@@ -125,8 +125,27 @@ static void check_emptiness(struct diff *diff, enum side side)
 		    is_doubtful ? ", so there are no verdicts" : "");
 }
 
+/* One name in a list may be there for the other side, but one that fits neither is a slip. */
+static void check_filter_names(struct diff *diff)
+{
+	const struct selection *before = &diff->sides[BEFORE].profile->selection,
+			       *after = &diff->sides[AFTER].profile->selection;
+	SCOPED(strpool_free) struct strpool missing = { 0 };
+	vec_each(name, &before->unmatched.strings)
+		strpool_id(&missing, name->text, name->length);
+	vec_each(name, &after->unmatched.strings) {
+		if (strpool_id(&missing, name->text, name->length) >
+		    before->unmatched.strings.count)
+			continue;
+		add_warning(&diff->warnings, "neither side has the %s", name->text);
+		diff_add_doubt(diff, "neither side has the %s; correct it, or leave it out",
+			       name->text);
+	}
+}
+
 void diff_check_completeness(struct diff *diff)
 {
+	check_filter_names(diff);
 	each_side(side) {
 		check_losses(diff, side);
 		check_missing_parts(diff, side);
