@@ -5,7 +5,7 @@
 /* From this version on, the kernel finds the caller of a function that has a uprobe. */
 #define PROBES_HAVE_CALLERS "6.12"
 
-static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id)
+static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id, struct site_cache *cache)
 {
 	struct catalog *catalog = symbolizer->catalog;
 	const struct dso_symbols *symbols = symbolizer_dso(symbolizer, id);
@@ -14,7 +14,6 @@ static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id)
 	uint32_t passed = release && strverscmp(release, PROBES_HAVE_CALLERS) >= 0
 				  ? CHAIN_RECORDED
 				  : CHAIN_RECORDED & ~CHAIN_PROBE;
-	SCOPED(site_cache_free) struct site_cache cache = { 0 };
 	vec_each(member, &symbols->locations) {
 		struct location *location = &catalog->locations.items[*member];
 		if (!location->chain || ((location->chain & CHAIN_CHECKED) && !symbols->may_rename))
@@ -26,23 +25,28 @@ static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id)
 		if (!binary || !binary_address_of_offset(binary, inside, &address))
 			continue;
 		address += location->is_return + location->had_mode_bit;
-		uint32_t found = chain_check(&cache, binary, address, location->chain & passed);
+		uint32_t found = chain_check(cache, binary, address, location->chain & passed);
 		if (found)
 			location->chain = (location->chain & CHAIN_RECORDED) | found;
 	}
 }
 
-void chains_check_dso(struct symbolizer *symbolizer, uint32_t dso)
+void chains_check(struct symbolizer *symbolizer)
 {
 	struct catalog *catalog = symbolizer->catalog;
-	enum dso_kind kind = catalog->dsos.items[dso].kind;
-	if (kind == DSO_USER)
-		check_in_binaries(symbolizer, dso);
-	if (kind != DSO_UNKNOWN)
-		return;
-	vec_each(member, &symbolizer_dso(symbolizer, dso)->locations) {
-		struct location *location = &catalog->locations.items[*member];
-		location->chain |= location->chain ? CHAIN_UNMAPPED : 0;
+	/* One for all the dsos, since those of different runs share their binaries. */
+	SCOPED(site_cache_free) struct site_cache cache = { 0 };
+	for (uint32_t dso = 1; dso < catalog->dsos.count; dso++) {
+		enum dso_kind kind = catalog->dsos.items[dso].kind;
+		if (kind == DSO_USER)
+			check_in_binaries(symbolizer, dso, &cache);
+		if (kind != DSO_UNKNOWN)
+			continue;
+		const struct dso_symbols *symbols = symbolizer_dso(symbolizer, dso);
+		vec_each(member, &symbols->locations) {
+			struct location *location = &catalog->locations.items[*member];
+			location->chain |= location->chain ? CHAIN_UNMAPPED : 0;
+		}
 	}
 }
 

@@ -1,35 +1,20 @@
 #include "symbolize/kaslr.h"
 
 #include "base/text.h"
-#include "symbols/elf/symbols.h"
-#include "symbols/kallsyms.h"
 
 #define PAGE_BYTES 4096
 /* A longer map does not end where the kernel does: the recorder did not know that place. */
 #define MAX_KERNEL_BYTES (UINT64_C(128) << 20)
 
-uint64_t kernel_source_address(const struct kernel_source *source, const char *name)
-{
-	if (!source->vmlinux)
-		return kallsyms_address_of(source->kallsyms, name);
-	struct elf_symbol_table table = elf_full_symbols(binary_names_file(source->vmlinux));
-	return elf_address_of(&table, name);
-}
-
 static const struct symbol *symbol_in_source(void *context, uint64_t address)
 {
 	const struct kernel_source *source = context;
-	return symtab_find(source->symtab, address - source->shift);
+	return symtab_find(kernel_symbols_table(source->symbols), address - source->shift);
 }
 
 bool is_anchored(const struct dso *kernel)
 {
 	return kernel->anchor_symbol && kernel->map_offset;
-}
-
-static bool is_module_of(const struct dso *dso, uint32_t run)
-{
-	return dso->run == run && dso->kind == DSO_MODULE;
 }
 
 /* perf ends the kernel's map at one of two symbols, or else at the next module. */
@@ -39,10 +24,11 @@ static bool has_other_size(const struct dso *kernel, const struct kernel_source 
 	    kernel->map_length > MAX_KERNEL_BYTES || kernel->map_start != kernel->map_offset)
 		return false;
 	uint64_t end = kernel->map_start + kernel->map_length - source->shift;
-	uint64_t text_end = kernel_source_address(source, "_etext");
-	if (!text_end || end == text_end || end == kernel_source_address(source, "_edata"))
+	uint64_t text_end = kernel_symbols_address(source->symbols, "_etext");
+	if (!text_end || end == text_end ||
+	    end == kernel_symbols_address(source->symbols, "_edata"))
 		return false;
-	const struct symbol *next = symtab_after(source->symtab, end - 1);
+	const struct symbol *next = symtab_after(kernel_symbols_table(source->symbols), end - 1);
 	bool may_be_module =
 		(end + 1) % PAGE_BYTES <= 1 && end > text_end && (!next || next->module);
 	return !may_be_module;
@@ -58,13 +44,14 @@ bool has_module_in_place(const struct symtab *kallsyms, const struct dso *dso)
 	       !(before && before->module == first->module);
 }
 
-bool has_modules_in_place(const struct catalog *catalog, uint32_t run,
+bool has_modules_in_place(const struct catalog *catalog, const struct run_symbols *run,
 			  const struct symtab *kallsyms)
 {
 	size_t modules = 0, in_place = 0;
-	each_row(dso, &catalog->dsos) {
-		modules += is_module_of(dso, run);
-		in_place += is_module_of(dso, run) && has_module_in_place(kallsyms, dso);
+	vec_each(id, &run->kernel_dsos) {
+		const struct dso *dso = &catalog->dsos.items[*id];
+		modules += dso->kind == DSO_MODULE;
+		in_place += dso->kind == DSO_MODULE && has_module_in_place(kallsyms, dso);
 	}
 	/* A few may have been unloaded since. */
 	return 2 * in_place >= modules;
@@ -81,26 +68,23 @@ static bool is_for_other_machine(const struct kernel_source *source, enum arch a
 		{ "el0_svc", ARCH_ARM },           { "vector_swi", ARCH_ARM },
 		{ "handle_sys", ARCH_MIPS },
 	};
-	for (size_t i = 0; i < COUNT_OF(signs) && arch && !source->vmlinux; i++) {
+	for (size_t i = 0; i < COUNT_OF(signs) && arch && !source->symbols->vmlinux; i++) {
 		if (signs[i].family != arch_compat(arch) &&
-		    kernel_source_address(source, signs[i].entry))
+		    kernel_symbols_address(source->symbols, signs[i].entry))
 			return true;
 	}
 	return false;
 }
 
-static bool misses_every_sample(const struct catalog *catalog, uint32_t kernel,
+static bool misses_every_sample(struct symbolizer *symbolizer, uint32_t kernel,
 				struct kernel_source *source)
 {
-	bool has_samples = false;
-	each_row(location, &catalog->locations) {
-		if (location->dso != kernel || !location->has_offset)
-			continue;
-		if (symbol_in_source(source, location->offset))
+	const struct dso_symbols *symbols = symbolizer_dso(symbolizer, kernel);
+	vec_each(id, &symbols->locations) {
+		if (symbol_in_source(source, symbolizer->catalog->locations.items[*id].offset))
 			return false;
-		has_samples = true;
 	}
-	return has_samples;
+	return symbols->locations.count;
 }
 
 static bool supports_kaslr(const struct kernel_source *source)
@@ -108,7 +92,7 @@ static bool supports_kaslr(const struct kernel_source *source)
 	static const char *const signs[] = { "kaslr_get_random_long", "kaslr_early_init",
 					     "kaslr_init", "show_kernel_relocation" };
 	for (size_t i = 0; i < COUNT_OF(signs); i++) {
-		if (kernel_source_address(source, signs[i]))
+		if (kernel_symbols_address(source->symbols, signs[i]))
 			return true;
 	}
 	return false;
@@ -119,7 +103,7 @@ static bool place_by_map_start(const struct dso *kernel, struct kernel_source *s
 {
 	static const char *const starts[] = { "_stext", "_text" };
 	for (size_t i = 0; i < COUNT_OF(starts) && kernel->map_start; i++) {
-		uint64_t start = kernel_source_address(source, starts[i]);
+		uint64_t start = kernel_symbols_address(source->symbols, starts[i]);
 		if (start && (kernel->map_start - start) % PAGE_BYTES == 0) {
 			source->shift = kernel->map_start - start;
 			return true;
@@ -135,28 +119,29 @@ const char *kernel_source_place(struct symbolizer *symbolizer, const struct run_
 	if (is_for_other_machine(source, run->places.origin.arch))
 		return "it is from another architecture";
 	if (is_anchored(kernel)) {
-		uint64_t anchor = kernel_source_address(source, kernel->anchor_symbol);
+		uint64_t anchor = kernel_symbols_address(source->symbols, kernel->anchor_symbol);
 		if (!anchor)
 			return "it lacks the symbol by which the capture gives the kernel's place";
 		if (arch_compat(run->places.origin.arch) != ARCH_MIPS &&
 		    (anchor > UINT32_MAX) != (kernel->map_offset > UINT32_MAX))
 			return "it is from a kernel with another word size";
 		source->shift = kernel->map_offset - anchor;
-	} else if (source->vmlinux && run->kallsyms_text_start) {
+	} else if (source->symbols->vmlinux && run->kallsyms_text_start) {
 		source->shift = run->kallsyms_text_start + run->kallsyms_shift -
-				kernel_source_address(source, "_stext");
+				kernel_symbols_address(source->symbols, "_stext");
 	} else if (!place_by_map_start(kernel, source) && supports_kaslr(source)) {
-		if (source->vmlinux)
+		if (source->symbols->vmlinux)
 			return "the capture does not say where KASLR put the kernel; give that boot's kallsyms too";
-		if (!has_modules_in_place(symbolizer->catalog, run->id, source->symtab))
+		if (!has_modules_in_place(symbolizer->catalog, run,
+					  kernel_symbols_table(source->symbols)))
 			return "it is from another boot, and the capture does not say where KASLR put the kernel";
 	}
 	if (source->shift % PAGE_BYTES)
 		return "it is from another kernel: its code starts elsewhere in a page";
 	if (!is_verified && has_other_size(kernel, source))
 		return "it is from another kernel: its code has another size";
-	if (!is_anchored(kernel) && !source->vmlinux &&
-	    misses_every_sample(symbolizer->catalog, run->kernel, source))
+	if (!is_anchored(kernel) && !source->symbols->vmlinux &&
+	    misses_every_sample(symbolizer, run->kernel, source))
 		return "it is from another kernel or boot: no recorded address lies in its code";
 	if (contradicts_recorded_names(symbolizer, run->kernel, symbol_in_source, source))
 		return "it is from another kernel or boot: its names differ from the recorded ones";

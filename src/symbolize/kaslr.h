@@ -8,15 +8,10 @@
 
 /* The symbols of a vmlinux or of a kallsyms, before they are trusted. */
 struct kernel_source {
-	const char *path;
-	struct binary *vmlinux;
-	struct bytes kallsyms;
-	const struct symtab *symtab;
+	struct kernel_symbols *symbols;
 	uint64_t shift;
 };
 
-/* 0 if there is no such symbol. */
-uint64_t kernel_source_address(const struct kernel_source *source, const char *name);
 /* Sets the source's shift. Returns why it cannot be this kernel's, or NULL. */
 const char *kernel_source_place(struct symbolizer *symbolizer, const struct run_symbols *run,
 				struct kernel_source *source, bool is_verified);
@@ -26,5 +21,5 @@ bool is_anchored(const struct dso *kernel);
 /* Whether the module's first symbol lies in the first page of its map. */
 bool has_module_in_place(const struct symtab *kallsyms, const struct dso *dso);
 /* The same for most of a run's modules, if it has any. */
-bool has_modules_in_place(const struct catalog *catalog, uint32_t run,
+bool has_modules_in_place(const struct catalog *catalog, const struct run_symbols *run,
 			  const struct symtab *kallsyms);

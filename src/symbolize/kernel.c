@@ -1,29 +1,30 @@
-/* Finds the symbols of the kernel, its modules and BPF programs, and looks addresses up. */
+#include "symbolize/kernel.h"
+
 #include <inttypes.h>
 
 #include "symbolize/kaslr.h"
 #include "symbols/kallsyms.h"
 
-static void report_refusal(const struct symbolizer *symbolizer, const char *given,
-			   struct search_log *log)
+/* Enough for all that one run tries. Each takes some 20 MB. */
+#define CACHED_KERNELS 5
+
+static void report_refusal(struct symbolizer *symbolizer, const char *given, struct search_log *log)
 {
 	if (!given || !symbolizer->sources->report_refusal)
 		return;
 	/* The first line is about the given file, which is tried first. */
 	const char *lines = buffer_text(&log->lines);
-	SCOPED(free_at) char *why = xstrndup(lines, strcspn(lines, "\n"));
-	symbolizer->sources->report_refusal(why);
+	size_t known = symbolizer->refusals.strings.count;
+	uint32_t id = strpool_id(&symbolizer->refusals, lines, strcspn(lines, "\n"));
+	if (id > known)
+		symbolizer->sources->report_refusal(strpool_text(&symbolizer->refusals, id));
 }
 
 static void try_kallsyms(struct symbolizer *symbolizer, struct run_symbols *run, const char *path,
-			 const struct buffer *text, bool is_verified)
+			 struct kernel_symbols *symbols, bool is_verified)
 {
-	struct symtab *symtab = symtab_new();
-	struct kernel_source source = {
-		path, NULL, { (const uint8_t *)text->items, text->count }, symtab
-	};
-	symtab_add_kallsyms(symtab, source.kallsyms);
-	symtab_finish(symtab);
+	const struct symtab *symtab = kernel_symbols_table(symbols);
+	struct kernel_source source = { .symbols = symbols };
 	bool is_hidden = !symtab_after(symtab, 0);
 	const char *fault = is_hidden ? "its addresses are hidden; read it as root"
 				      : kernel_source_place(symbolizer, run, &source, is_verified);
@@ -31,15 +32,15 @@ static void try_kallsyms(struct symbolizer *symbolizer, struct run_symbols *run,
 		search_note(&run->kernel_log, is_hidden ? SEARCH_NOT_FOUND : SEARCH_MISMATCH, path,
 			    "%s", fault);
 		run->kernel_is_hidden |= is_hidden;
-		symtab_free(symtab);
 		return;
 	}
 	run->kallsyms = symtab;
+	symbolizer->runs_with_kallsyms++;
 	run->kallsyms_path = xstrdup(path);
 	run->kallsyms_shift = source.shift;
-	run->kallsyms_text_start = kernel_source_address(&source, "_stext");
+	run->kallsyms_text_start = kernel_symbols_address(symbols, "_stext");
 	run->kallsyms_is_same_boot =
-		!source.shift && has_modules_in_place(symbolizer->catalog, run->id, symtab);
+		!source.shift && has_modules_in_place(symbolizer->catalog, run, symtab);
 	search_note(&run->kernel_log, is_verified ? SEARCH_VERIFIED : SEARCH_UNVERIFIED, path,
 		    "has symbols%s",
 		    source.shift ? " from another boot, moved to the recorded address" : "");
@@ -51,12 +52,13 @@ static void try_kallsyms_in(struct symbolizer *symbolizer, struct run_symbols *r
 	SCOPED(free_at) char *path = tree && !run->kallsyms ? tree_resolve(tree, inner) : NULL;
 	if (!path)
 		return;
-	SCOPED(vec_free) struct buffer text = { 0 };
-	struct error *error = read_symbol_list(path, run->places.faults, &text);
+	struct kernel_symbols *symbols;
+	struct error *error =
+		kernel_cache_kallsyms(&symbolizer->kernels, path, run->places.faults, &symbols);
 	if (error)
 		search_note(&run->kernel_log, SEARCH_NOT_FOUND, path, "%s", error->message);
 	else
-		try_kallsyms(symbolizer, run, path, &text, is_verified);
+		try_kallsyms(symbolizer, run, path, symbols, is_verified);
 	error_free(error);
 }
 
@@ -116,10 +118,11 @@ static void seek_vmlinux(struct symbolizer *symbolizer, struct run_symbols *run,
 	struct wanted_binary wanted = { DSO_KERNEL, KERNEL_NAME, kernel->build_id,
 					.given = symbolizer->sources->vmlinux };
 	struct search_log log = { 0 };
-	struct binary *vmlinux = find_binary(&run->places, &wanted, &log);
+	struct binary *vmlinux =
+		binary_pool_find(&symbolizer->binaries, &run->places, &wanted, &log);
 	if (vmlinux) {
-		struct kernel_source source = { binary_file(vmlinux)->path, vmlinux,
-						.symtab = binary_symtab(vmlinux) };
+		struct kernel_source source = { .symbols = kernel_cache_vmlinux(
+							&symbolizer->kernels, vmlinux) };
 		const char *fault = !binary_has_full_symbols(vmlinux)
 					    ? "it has no symbols"
 					    : kernel_source_place(symbolizer, run, &source,
@@ -127,8 +130,7 @@ static void seek_vmlinux(struct symbolizer *symbolizer, struct run_symbols *run,
 		if (fault) {
 			log.lines.count = 0;
 			log.outcome = SEARCH_MISMATCH;
-			search_note(&log, SEARCH_MISMATCH, source.path, "%s", fault);
-			binary_close(vmlinux);
+			search_note(&log, SEARCH_MISMATCH, binary_file(vmlinux)->path, "%s", fault);
 		} else {
 			run->vmlinux = vmlinux;
 			run->vmlinux_shift = source.shift;
@@ -149,11 +151,13 @@ static struct run_symbols *seek_kernel(struct symbolizer *symbolizer, uint32_t r
 	if (run->is_kernel_sought)
 		return run;
 	run->is_kernel_sought = true;
-	each_row(dso, &catalog->dsos) {
+	symbolizer_index_catalog(symbolizer);
+	vec_each(id, &run->kernel_dsos) {
+		const struct dso *dso = &catalog->dsos.items[*id];
 		/* simpleperf has a second map, of everything. */
-		if (dso->run == run_id && dso->kind == DSO_KERNEL && dso->path[0] &&
+		if (dso->kind == DSO_KERNEL && dso->path[0] &&
 		    !catalog->dsos.items[run->kernel].map_start)
-			run->kernel = row_id(&catalog->dsos, dso);
+			run->kernel = *id;
 	}
 	const struct dso *kernel = &catalog->dsos.items[run->kernel];
 	run->kernel_is_hidden = kernel->anchor_symbol && !kernel->map_offset;
@@ -168,7 +172,7 @@ static void seek_module(struct symbolizer *symbolizer, uint32_t id, const struct
 	struct dso_symbols *symbols = symbolizer_dso(symbolizer, id);
 	struct wanted_binary wanted = wanted_binary_of(dso);
 	struct search_log log = { 0 };
-	symbols->binary = find_binary(&run->places, &wanted, &log);
+	symbols->binary = binary_pool_find(&symbolizer->binaries, &run->places, &wanted, &log);
 	symbols->module_is_in_kallsyms = run->kallsyms && has_module_in_place(run->kallsyms, dso);
 	const char *source = symbols->binary ? binary_names_file(symbols->binary)->path : NULL;
 	if (symbols->module_is_in_kallsyms) {
@@ -273,7 +277,7 @@ static struct naming name_in_module(struct symbolizer *symbolizer, const struct 
 	return naming;
 }
 
-struct naming kernel_name(struct symbolizer *symbolizer, const struct location *location)
+static struct naming name_location(struct symbolizer *symbolizer, const struct location *location)
 {
 	const struct catalog *catalog = symbolizer->catalog;
 	const struct dso *dso = &catalog->dsos.items[location->dso];
@@ -301,4 +305,21 @@ struct naming kernel_name(struct symbolizer *symbolizer, const struct location *
 	    (!listed->module || (run->kallsyms_is_same_boot && address == location->offset)))
 		take_symbol(&naming, listed, naming.address - listed_at);
 	return naming;
+}
+
+struct naming kernel_name(struct symbolizer *symbolizer, const struct location *location)
+{
+	struct naming naming = name_location(symbolizer, location);
+	naming.symbol.name = strpool_intern(&symbolizer->kernel_names, naming.symbol.name);
+	naming.symbol.module = NULL;
+	return naming;
+}
+
+void kernel_release(struct symbolizer *symbolizer, uint32_t run)
+{
+	struct run_symbols *symbols = symbolizer_run(symbolizer, run);
+	symbolizer->runs_with_kallsyms -= symbols->kallsyms != NULL;
+	symbols->kallsyms = NULL;
+	if (!symbolizer->runs_with_kallsyms)
+		kernel_cache_trim(&symbolizer->kernels, CACHED_KERNELS);
 }

@@ -1,30 +1,34 @@
-/* Looks up each location once, a dso at a time, and merges the answer with what it had. */
-#include "base/chain.h"
+/* Looks up each location once, and merges the answer with what it had. */
 #include "base/parallel.h"
 #include "base/text.h"
 #include "symbolize/chains.h"
+#include "symbolize/kernel.h"
 #include "symbols/demangle.h"
 #include "symbols/jit/map.h"
+
+/* The addresses whose lines are wanted from one binary, which many dsos may share. */
+struct batch {
+	struct binary *binary;
+	VEC(struct source_query) queries;
+};
+
+struct finding {
+	struct naming naming;
+	uint32_t batch, query; /* from 1; 0 if no lines are sought */
+};
 
 struct resolver {
 	struct symbolizer *symbolizer;
 	struct catalog *catalog;
+	struct finding *findings;      /* by location */
+	VEC(struct binary *) programs; /* the binaries of all but the kernel */
+	VEC(struct batch) batches;
 	/* Sources give the same string many times, at one address. These map that to an id. */
 	struct idmap function_of_name, file_of_name;
 	VEC(const char *) files;
 	VEC(struct frame) frames;
 	struct arena jit_names;
 };
-
-uint64_t location_step_back(const struct run_symbols *run, const struct location *location)
-{
-	if (location->chain & (CHAIN_NO_CALL | CHAIN_PLANTED))
-		return 0;
-	/* A return address from a link register still has its Thumb or MIPS16 bit. */
-	enum arch family = arch_compat(run->places.origin.arch);
-	bool has_mode_bit = (family == ARCH_ARM || family == ARCH_MIPS) && (location->offset & 1);
-	return location->is_return ? 1U + has_mode_bit : 0;
-}
 
 static uint32_t function_named(struct resolver *resolver, struct function function)
 {
@@ -110,126 +114,101 @@ static void apply(struct resolver *resolver, uint32_t id, const struct naming *n
 	catalog_set_frames(catalog, id, resolver->frames.items, resolver->frames.count);
 }
 
-static struct naming name_in_file(struct symbolizer *symbolizer, const struct location *location,
-				  uint64_t back)
+static uint64_t step_back(struct symbolizer *symbolizer, const struct location *location)
 {
-	struct naming naming = { location->address };
-	uint64_t address;
+	uint32_t run = symbolizer->catalog->dsos.items[location->dso].run;
+	return location_step_back(symbolizer_run(symbolizer, run), location);
+}
+
+static struct naming name_in_file(struct symbolizer *symbolizer, const struct location *location)
+{
+	uint64_t address, back = step_back(symbolizer, location);
 	struct binary *binary =
 		symbolizer_binary_at(symbolizer, location->dso, location->offset - back);
 	if (!binary || !binary_address_of_offset(binary, location->offset - back, &address))
-		return naming;
+		return (struct naming){ .address = location->address };
 	const struct symbol *symbol = binary_symbol_at(binary, address);
-	return (struct naming){ address + back, binary, symbol ? *symbol : (struct symbol){ 0 } };
+	return (struct naming){ .address = address + back,
+				.binary = binary,
+				.symbol = symbol ? *symbol : (struct symbol){ 0 } };
 }
 
-static void name_jit_code(struct resolver *resolver, const struct dso_symbols *symbols,
-			  const struct source_query *sources, struct naming *namings)
+static void name_jit_code(struct resolver *resolver, const struct dso_symbols *symbols)
 {
 	size_t count = symbols->locations.count;
 	SCOPED(free_at) struct jit_query *queries = xcalloc(count, sizeof(*queries));
-	for (size_t i = 0; i < count; i++)
-		queries[i].address = sources[i].address;
-	struct bytes text = { (const uint8_t *)symbols->jit_map.items, symbols->jit_map.count };
-	jit_map_find(text, queries, count, &resolver->jit_names);
-	for (size_t i = 0; i < count; i++)
-		namings[i].symbol = queries[i].symbol;
-}
-
-/* One batch for each binary, and a dso nearly always has just one. */
-static void find_sources(struct naming *namings, struct source_query *sources, size_t count,
-			 unsigned jobs)
-{
-	SCOPED(vec_free) VEC(struct source_query) batch = { 0 };
-	SCOPED(free_at) bool *is_done = xcalloc(count, sizeof(*is_done));
-	for (size_t first = 0; first < count; first++) {
-		struct binary *binary = namings[first].binary;
-		if (!binary || is_done[first])
-			continue;
-		batch.count = 0;
-		for (size_t i = first; i < count; i++) {
-			if (namings[i].binary == binary)
-				vec_push(&batch, sources[i]);
-		}
-		binary_find_sources(binary, batch.items, batch.count, jobs);
-		for (size_t i = first, next = 0; i < count && next < batch.count; i++) {
-			if (namings[i].binary == binary) {
-				sources[i] = batch.items[next++];
-				is_done[i] = true;
-			}
-		}
-	}
-}
-
-static void resolve_dso(struct resolver *resolver, uint32_t id, const struct dso_symbols *symbols)
-{
-	struct symbolizer *symbolizer = resolver->symbolizer;
-	const struct dso *dso = &resolver->catalog->dsos.items[id];
-	const struct run_symbols *run = symbolizer_run(symbolizer, dso->run);
-	chains_check_dso(symbolizer, id);
-	size_t count = symbols->locations.count;
-	SCOPED(free_at) struct naming *namings = xcalloc(count, sizeof(*namings));
-	SCOPED(free_at) struct source_query *sources = xcalloc(count, sizeof(*sources));
 	for (size_t i = 0; i < count; i++) {
 		const struct location *location =
 			&resolver->catalog->locations.items[symbols->locations.items[i]];
-		uint64_t back = location_step_back(run, location);
-		namings[i] = dso_kind_is_kernel(dso->kind)
-				     ? kernel_name(symbolizer, location)
-				     : name_in_file(symbolizer, location, back);
-		sources[i].address = namings[i].address - back;
+		queries[i].address = location->address - step_back(resolver->symbolizer, location);
 	}
-	if (symbols->jit_map.count)
-		name_jit_code(resolver, symbols, sources, namings);
-	if (!symbolizer->sources->no_lines)
-		find_sources(namings, sources, count, symbolizer->sources->jobs);
+	struct bytes text = { (const uint8_t *)symbols->jit_map.items, symbols->jit_map.count };
+	jit_map_find(text, queries, count, &resolver->jit_names);
 	for (size_t i = 0; i < count; i++)
-		apply(resolver, symbols->locations.items[i], &namings[i], &sources[i]);
+		resolver->findings[symbols->locations.items[i]].naming.symbol = queries[i].symbol;
+}
 
-	/* Addresses outside the kernel's map are the kernel's after all, if it has names for them.
-	 */
-	for (size_t i = 0; dso->kind == DSO_KERNEL && !dso->path[0] && i < count; i++) {
-		if (namings[i].symbol.name)
-			resolver->catalog->dsos.items[id].name =
-				catalog_text(resolver->catalog, KERNEL_NAME);
+static void name_user_code(struct resolver *resolver)
+{
+	const struct catalog *catalog = resolver->catalog;
+	for (uint32_t dso = 1; dso < catalog->dsos.count; dso++) {
+		if (dso_kind_is_kernel(catalog->dsos.items[dso].kind))
+			continue;
+		struct dso_symbols *symbols = symbolizer_dso(resolver->symbolizer, dso);
+		vec_each(id, &symbols->locations)
+			resolver->findings[*id].naming =
+				name_in_file(resolver->symbolizer, &catalog->locations.items[*id]);
+		if (symbols->locations.count && symbols->jit_map.count)
+			name_jit_code(resolver, symbols);
+		vec_free(&symbols->jit_map);
 	}
 }
 
-struct loading {
-	struct symbolizer *symbolizer;
-	VEC(uint32_t) kernel_dsos;
-	VEC(struct binary *) binaries;
-};
+static void name_kernel_dso(struct resolver *resolver, uint32_t dso)
+{
+	struct catalog *catalog = resolver->catalog;
+	const struct dso_symbols *symbols = symbolizer_dso(resolver->symbolizer, dso);
+	if (!symbols->locations.count)
+		return;
+	symbolizer_binary(resolver->symbolizer, dso); /* which seeks its kallsyms too */
+	bool has_names = false;
+	vec_each(id, &symbols->locations) {
+		struct naming *naming = &resolver->findings[*id].naming;
+		*naming = kernel_name(resolver->symbolizer, &catalog->locations.items[*id]);
+		has_names |= naming->symbol.name != NULL;
+	}
+	/* Addresses outside the kernel's map are its own after all, if it has names for them. */
+	struct dso *row = &catalog->dsos.items[dso];
+	if (has_names && row->kind == DSO_KERNEL && !row->path[0])
+		row->name = catalog_text(catalog, KERNEL_NAME);
+}
+
+/* A run at a time, so that only a few kallsyms are ever in memory. */
+static void name_kernel_code(struct resolver *resolver)
+{
+	for (uint32_t id = 0; id < resolver->symbolizer->runs.count; id++) {
+		const struct run_symbols *run = resolver->symbolizer->runs.items[id];
+		if (!run)
+			continue;
+		vec_each(dso, &run->kernel_dsos)
+			name_kernel_dso(resolver, *dso);
+		kernel_release(resolver->symbolizer, id);
+	}
+}
 
 /* Only the first task touches the symbolizer and the catalog. */
 static void load(void *context, unsigned worker, size_t index)
 {
 	(void)worker;
-	const struct loading *loading = context;
+	struct resolver *resolver = context;
 	if (!index) {
-		vec_each(dso, &loading->kernel_dsos)
-			symbolizer_seek(loading->symbolizer, *dso);
+		name_kernel_code(resolver);
 		return;
 	}
-	const struct symbol_sources *sources = loading->symbolizer->sources;
-	binary_symtab(loading->binaries.items[index - 1]);
+	const struct symbol_sources *sources = resolver->symbolizer->sources;
+	binary_symtab(resolver->programs.items[index - 1]);
 	if (!sources->no_lines)
-		binary_load_dwarf(loading->binaries.items[index - 1], sources->jobs);
-}
-
-static void group_locations(struct symbolizer *symbolizer)
-{
-	const struct catalog *catalog = symbolizer->catalog;
-	vec_each(symbols, &symbolizer->dsos) {
-		if (*symbols)
-			(*symbols)->locations.count = 0;
-	}
-	each_row(location, &catalog->locations) {
-		if (!location->dso || !location->has_offset)
-			continue;
-		struct dso_symbols *symbols = symbolizer_dso(symbolizer, location->dso);
-		vec_push(&symbols->locations, row_id(&catalog->locations, location));
-	}
+		binary_load_dwarf(resolver->programs.items[index - 1], sources->jobs);
 }
 
 /* One that came last would keep all the other threads waiting. */
@@ -239,42 +218,102 @@ static int compare_larger_first(const void *left, const void *right)
 		       binary_names_file(*(struct binary *const *)left)->size);
 }
 
-static void load_sources(struct symbolizer *symbolizer)
+static void find_programs(struct resolver *resolver)
 {
-	struct loading loading = { symbolizer };
-	each_row(dso, &symbolizer->catalog->dsos) {
-		uint32_t id = row_id(&symbolizer->catalog->dsos, dso);
-		const struct dso_symbols *symbols = symbolizer_dso(symbolizer, id);
+	SCOPED(idmap_free) struct idmap seen = { 0 };
+	each_row(dso, &resolver->catalog->dsos) {
+		uint32_t id = row_id(&resolver->catalog->dsos, dso);
 		if (dso->has_recorded_names && dso->status == DSO_NOT_SOUGHT)
 			dso->status = DSO_RECORDED;
-		if (!symbols->locations.count)
+		/* A JIT map is sought only when it is used, so that few are in memory at once. */
+		if (!symbolizer_dso(resolver->symbolizer, id)->locations.count ||
+		    dso->kind != DSO_USER)
 			continue;
-		if (dso_kind_is_kernel(dso->kind))
-			vec_push(&loading.kernel_dsos, id);
-		else if (symbolizer_seek(symbolizer, id)->binary)
-			vec_push(&loading.binaries, symbols->binary);
+		struct binary *binary = symbolizer_binary(resolver->symbolizer, id);
+		if (binary && !(*idmap_at(&seen, (uintptr_t)binary, 0))++)
+			vec_push(&resolver->programs, binary);
 	}
-	vec_sort(&loading.binaries, compare_larger_first);
-	run_in_parallel(symbolizer->sources->jobs, 1 + loading.binaries.count, load, &loading);
-	vec_free(&loading.kernel_dsos);
-	vec_free(&loading.binaries);
+	vec_sort(&resolver->programs, compare_larger_first);
+}
+
+/* One batch for each binary, with each address once. */
+static void find_lines(struct resolver *resolver)
+{
+	SCOPED(idmap_free) struct idmap batch_of = { 0 };
+	SCOPED(idmap_free) struct idmap query_of = { 0 };
+	each_row(location, &resolver->catalog->locations) {
+		struct finding *finding =
+			&resolver->findings[row_id(&resolver->catalog->locations, location)];
+		struct binary *binary = finding->naming.binary;
+		if (!binary)
+			continue;
+		uint32_t *batch_id = idmap_at(&batch_of, (uintptr_t)binary, 0);
+		if (!*batch_id) {
+			vec_push(&resolver->batches, (struct batch){ .binary = binary });
+			*batch_id = (uint32_t)resolver->batches.count;
+		}
+		struct batch *batch = &resolver->batches.items[*batch_id - 1];
+		uint64_t address =
+			finding->naming.address - step_back(resolver->symbolizer, location);
+		uint32_t *query_id = idmap_at(&query_of, address, *batch_id);
+		if (!*query_id) {
+			vec_push(&batch->queries, (struct source_query){ .address = address });
+			*query_id = (uint32_t)batch->queries.count;
+		}
+		finding->batch = *batch_id;
+		finding->query = *query_id;
+	}
+	vec_each(batch, &resolver->batches)
+		binary_find_sources(batch->binary, batch->queries.items, batch->queries.count,
+				    resolver->symbolizer->sources->jobs);
+}
+
+static void apply_findings(struct resolver *resolver)
+{
+	static const struct source_query no_lines;
+	for (uint32_t dso = 1; dso < resolver->catalog->dsos.count; dso++) {
+		const struct dso_symbols *symbols = symbolizer_dso(resolver->symbolizer, dso);
+		vec_each(id, &symbols->locations) {
+			const struct finding *finding = &resolver->findings[*id];
+			const struct source_query *lines = &no_lines;
+			if (finding->batch)
+				lines = &resolver->batches.items[finding->batch - 1]
+						 .queries.items[finding->query - 1];
+			apply(resolver, *id, &finding->naming, lines);
+		}
+	}
+}
+
+static void resolver_free(struct resolver *resolver)
+{
+	free(resolver->findings);
+	vec_free(&resolver->programs);
+	vec_each(batch, &resolver->batches)
+		vec_free(&batch->queries);
+	vec_free(&resolver->batches);
+	idmap_free(&resolver->function_of_name);
+	idmap_free(&resolver->file_of_name);
+	vec_free(&resolver->files);
+	vec_free(&resolver->frames);
+	arena_free(&resolver->jit_names);
 }
 
 struct error *symbolizer_resolve(struct symbolizer *symbolizer)
 {
-	group_locations(symbolizer);
-	load_sources(symbolizer);
-	struct resolver resolver = { symbolizer, symbolizer->catalog };
-	for (uint32_t id = 1; id < symbolizer->catalog->dsos.count; id++) {
-		const struct dso_symbols *symbols = symbolizer_dso(symbolizer, id);
-		if (symbols->locations.count)
-			resolve_dso(&resolver, id, symbols);
-	}
+	SCOPED(resolver_free)
+	struct resolver resolver = {
+		.symbolizer = symbolizer,
+		.catalog = symbolizer->catalog,
+		.findings = xcalloc(symbolizer->catalog->locations.count, sizeof(struct finding)),
+	};
+	symbolizer_index_catalog(symbolizer);
+	find_programs(&resolver);
+	run_in_parallel(symbolizer->sources->jobs, 1 + resolver.programs.count, load, &resolver);
+	chains_check(symbolizer);
+	name_user_code(&resolver);
+	if (!symbolizer->sources->no_lines)
+		find_lines(&resolver);
+	apply_findings(&resolver);
 	chains_add_markers(symbolizer->catalog);
-	idmap_free(&resolver.function_of_name);
-	idmap_free(&resolver.file_of_name);
-	vec_free(&resolver.files);
-	vec_free(&resolver.frames);
-	arena_free(&resolver.jit_names);
 	return NULL;
 }

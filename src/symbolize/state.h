@@ -1,8 +1,9 @@
 /* What the symbolizer's files share. */
 #pragma once
 
+#include "symbolize/kernel_symbols.h"
 #include "symbolize/symbolizer.h"
-#include "symbols/find/finder.h"
+#include "symbols/find/binary_pool.h"
 
 /* Where one run's files are sought, and what is known of its kernel. */
 struct run_symbols {
@@ -11,13 +12,14 @@ struct run_symbols {
 	struct tree *binary_cache;
 	char *capture_directory;
 
+	VEC(uint32_t) kernel_dsos; /* with its modules and BPF programs */
 	bool is_kernel_sought;
 	uint32_t kernel; /* the dso of its map, or 0 */
 	struct search_log kernel_log;
 	bool kernel_is_hidden;
 	struct binary *vmlinux;
-	uint64_t vmlinux_shift; /* a run-time address less the file's */
-	struct symtab *kallsyms;
+	uint64_t vmlinux_shift;        /* a run-time address less the file's */
+	const struct symtab *kallsyms; /* until kernel_release() */
 	char *kallsyms_path;
 	uint64_t kallsyms_shift, kallsyms_text_start;
 	/* Modules and BPF programs lie elsewhere on each boot. */
@@ -37,7 +39,7 @@ struct dso_symbols {
 	VEC(struct archive_member) members;
 	bool module_is_in_kallsyms;
 	struct buffer jit_map;
-	VEC(uint32_t) locations;
+	VEC(uint32_t) locations; /* those that have an offset */
 };
 
 struct symbolizer {
@@ -45,12 +47,16 @@ struct symbolizer {
 	struct catalog *catalog;
 	VEC(struct tree *) symfs;
 	struct tree *host, *host_cache;
-	struct buffer kallsyms;
+	struct binary_pool binaries;    /* owns them all */
+	struct kernel_symbols kallsyms; /* the user's */
+	struct kernel_cache kernels;    /* those that were found */
+	size_t runs_with_kallsyms;
+	struct strpool kernel_names, refusals;
 	struct read_faults faults;
 	/* By id, and NULL until needed. */
 	VEC(struct run_symbols *) runs;
 	VEC(struct dso_symbols *) dsos;
-	VEC(struct dso_symbols *) retired; /* the unwinder may still hold their binaries */
+	uint32_t indexed_dsos, indexed_locations;
 };
 
 /* What the sources say of one location, in the terms of location.address. */
@@ -65,17 +71,13 @@ uint64_t location_step_back(const struct run_symbols *run, const struct location
 
 struct run_symbols *symbolizer_run(struct symbolizer *symbolizer, uint32_t id);
 struct dso_symbols *symbolizer_dso(struct symbolizer *symbolizer, uint32_t dso);
-/* Finds the dso's sources, the first time. */
-struct dso_symbols *symbolizer_seek(struct symbolizer *symbolizer, uint32_t id);
+/* Brings run_symbols.kernel_dsos and dso_symbols.locations up to date. */
+void symbolizer_index_catalog(struct symbolizer *symbolizer);
 struct wanted_binary wanted_binary_of(const struct dso *dso);
 enum dso_status status_of_search(const struct search_log *log);
 /* Writes the outcome of a search into the dso's row, unless that holds a better one. */
 void symbolizer_report(struct symbolizer *symbolizer, uint32_t id, enum dso_status status,
 		       const char *source, struct search_log *log);
-
-/* For the kernel, modules and BPF. */
-void kernel_seek(struct symbolizer *symbolizer, uint32_t id);
-struct naming kernel_name(struct symbolizer *symbolizer, const struct location *location);
 
 /* Whether most names that the capture gave a dso differ from those that `symbol_at` gives. */
 bool contradicts_recorded_names(struct symbolizer *symbolizer, uint32_t dso,

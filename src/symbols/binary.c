@@ -58,6 +58,11 @@ void binary_set_archive_offset(struct binary *binary, uint64_t offset)
 	binary->archive_offset = offset;
 }
 
+uint64_t binary_archive_offset(const struct binary *binary)
+{
+	return binary->archive_offset;
+}
+
 void binary_close(struct binary *binary)
 {
 	if (!binary)
@@ -75,6 +80,13 @@ void binary_close(struct binary *binary)
 struct elf_file *binary_file(const struct binary *binary)
 {
 	return binary->file;
+}
+
+const struct elf_file *binary_part(const struct binary *binary, size_t index)
+{
+	if (index < binary->files.count)
+		return binary->files.items[index];
+	return index == binary->files.count ? binary->supplement : NULL;
 }
 
 struct elf_file *binary_names_file(const struct binary *binary)

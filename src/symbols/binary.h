@@ -66,8 +66,11 @@ void binary_add_debug_file(struct binary *binary, struct elf_file *file);
 void binary_set_supplement(struct binary *binary, struct elf_file *file);
 /* For a binary inside an archive: file offsets then count from the archive's start. */
 void binary_set_archive_offset(struct binary *binary, uint64_t offset);
+uint64_t binary_archive_offset(const struct binary *binary);
 
 struct elf_file *binary_file(const struct binary *binary);
+/* That one, then its debug files, then dwz's. NULL past the last. */
+const struct elf_file *binary_part(const struct binary *binary, size_t index);
 /* The file with the full symbol table, or else the binary's own. */
 struct elf_file *binary_names_file(const struct binary *binary);
 /* The file with DWARF, or NULL. */

@@ -30,7 +30,20 @@ static bool find_in_file(struct symbolizer *symbolizer, struct code_sample *samp
 static int compare_samples(const void *left, const void *right)
 {
 	const struct code_sample *a = left, *b = right;
+	if (a->rank != b->rank)
+		return COMPARE(a->rank, b->rank);
 	return a->dso != b->dso ? COMPARE(a->dso, b->dso) : COMPARE(a->offset, b->offset);
+}
+
+static void rank_binaries(struct code_samples *samples)
+{
+	SCOPED(idmap_free) struct idmap ranks = { 0 };
+	vec_each(sample, samples) {
+		uint32_t *rank = idmap_at(&ranks, (uintptr_t)sample->binary, 0);
+		if (!*rank)
+			*rank = (uint32_t)ranks.count;
+		sample->rank = *rank;
+	}
 }
 
 static void find_samples(struct symbolizer *symbolizer, const struct catalog *catalog,
@@ -50,6 +63,8 @@ static void find_samples(struct symbolizer *symbolizer, const struct catalog *ca
 			vec_push(out, sample);
 	}
 	vec_sort(out, compare_samples);
+	rank_binaries(out);
+	vec_sort(out, compare_samples);
 }
 
 static void free_codes(struct codes *codes)
@@ -57,6 +72,7 @@ static void free_codes(struct codes *codes)
 	vec_each(code, codes)
 		code_free(code);
 	arena_free(&codes->bytes);
+	vec_free(&codes->uses);
 	vec_free(codes);
 }
 
@@ -70,8 +86,12 @@ static struct error *store_binary(const struct code_sample *samples, size_t coun
 	if (!sources->no_lines && binary_dwarf_file(samples->binary))
 		find_code_lines(samples->binary, sources->jobs, &names, &codes);
 	idmap_free(&names.by_address);
-	vec_each(code, &codes)
-		TRY(code_writer_add(writer, code));
+	vec_each(use, &codes.uses) {
+		struct code code = codes.items[use->piece];
+		code.dso = use->dso;
+		code.offset = use->offset;
+		TRY(code_writer_add(writer, &code));
+	}
 	return NULL;
 }
 
@@ -82,8 +102,7 @@ static struct error *store_all(const struct code_samples *samples,
 	TRY(code_writer_open(&writer, database));
 	for (size_t first = 0, end = 0; first < samples->count; first = end) {
 		const struct code_sample *sample = &samples->items[first];
-		while (end < samples->count && samples->items[end].dso == sample->dso &&
-		       samples->items[end].binary == sample->binary)
+		while (end < samples->count && samples->items[end].rank == sample->rank)
 			end++;
 		TRY(store_binary(sample, end - first, sources, &writer));
 	}

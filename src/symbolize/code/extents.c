@@ -51,8 +51,6 @@ static bool take_bytes(const struct code_sample *sample, uint64_t address, uint6
 	bool has_little_code = file->machine == EM_AARCH64 ||
 			       (file->machine == EM_ARM && (file->flags & EF_ARM_BE8));
 	*out = (struct code){
-		.dso = sample->dso,
-		.offset = sample->offset - (sample->address - address),
 		.address = address,
 		.big_endian = file->big_endian && !has_little_code,
 		.data_big_endian = file->big_endian,
@@ -103,13 +101,13 @@ static bool take_function(const struct code_sample *sample, const struct symbol 
 
 /* Without a symbol, only the instructions from a sample to the next jump or call are sure to be
  * code of the same set. */
-static bool take_fragment(const struct code_sample *sample, struct arena *arena, struct code *out)
+static bool take_fragment(const struct code_sample *sample, enum isa isa, struct arena *arena,
+			  struct code *out)
 {
-	enum isa isa = isa_of_sample(sample);
 	uint64_t start = sample->address;
 	const struct symbol *next = symtab_after(binary_symtab(sample->binary), start);
 	uint64_t most = next ? MIN(next->address - start, MAX_FRAGMENT_BYTES) : MAX_FRAGMENT_BYTES;
-	if (!isa || sample->is_return || !take_bytes(sample, start, most, arena, out))
+	if (!take_bytes(sample, start, most, arena, out))
 		return false;
 	vec_push(&out->ranges, (struct code_range){ 0, isa });
 
@@ -139,31 +137,64 @@ static const struct symbol *function_at(const struct code_sample *sample)
 	return symbol && (!is_in_short_mips(sample) || symbol->isa != ISA_MIPS32) ? symbol : NULL;
 }
 
+struct extent_finder {
+	struct codes *codes;
+	/* By address, with 0 for a function or else a fragment's instruction set. */
+	struct idmap pieces;
+	struct idmap used; /* by a function's address and a dso */
+	uint64_t taken_bytes;
+};
+
+/* The index of the sample's piece plus 1, or 0. */
+static uint32_t piece_at(struct extent_finder *finder, const struct code_sample *sample,
+			 const struct symbol *symbol)
+{
+	uint64_t address = symbol ? symbol->address : sample->address;
+	enum isa isa = symbol ? ISA_UNKNOWN : isa_of_sample(sample);
+	if (!symbol && (!isa || sample->is_return))
+		return 0;
+	uint32_t id = idmap_get(&finder->pieces, address, isa);
+	if (id)
+		return id;
+	if (finder->taken_bytes >= MAX_STORED_BYTES || (symbol && symbol->size > MAX_CODE_BYTES)) {
+		binary_file(sample->binary)->omitted[OMITTED_CODE]++;
+		return 0;
+	}
+	struct code code;
+	if (symbol ? !take_function(sample, symbol, &finder->codes->bytes, &code)
+		   : !take_fragment(sample, isa, &finder->codes->bytes, &code))
+		return 0;
+	finder->taken_bytes += code.bytes.size;
+	vec_push(finder->codes, code);
+	return *idmap_at(&finder->pieces, address, isa) = (uint32_t)finder->codes->count;
+}
+
+static bool is_in_last_fragment(const struct codes *codes, const struct code_sample *sample)
+{
+	const struct code_use *use = codes->uses.count ? vec_last(&codes->uses) : NULL;
+	const struct code *last = use && use->dso == sample->dso ? &codes->items[use->piece] : NULL;
+	return last && last->quality == CODE_FRAGMENT &&
+	       sample->address - last->address < last->bytes.size;
+}
+
 void find_code_extents(const struct code_sample *samples, size_t count, struct codes *out)
 {
 	if (!elf_file_has_code(binary_file(samples->binary)))
 		return;
-	struct idmap taken = { 0 };
-	uint64_t stored = 0;
+	struct extent_finder finder = { .codes = out };
 	for (const struct code_sample *sample = samples; sample < samples + count; sample++) {
 		const struct symbol *symbol = function_at(sample);
-		const struct code *last = out->count ? vec_last(out) : NULL;
-		if (symbol ? idmap_get(&taken, symbol->address, 0)
-			   : last && last->quality == CODE_FRAGMENT &&
-				     sample->address - last->address < last->bytes.size)
+		if (symbol ? (*idmap_at(&finder.used, symbol->address, sample->dso))++
+			   : is_in_last_fragment(out, sample))
 			continue;
-		struct code code;
-		if (symbol)
-			*idmap_at(&taken, symbol->address, 0) = 1;
-		if (stored >= MAX_STORED_BYTES || (symbol && symbol->size > MAX_CODE_BYTES)) {
-			binary_file(sample->binary)->omitted[OMITTED_CODE]++;
+		uint32_t id = piece_at(&finder, sample, symbol);
+		if (!id)
 			continue;
-		}
-		if (symbol ? !take_function(sample, symbol, &out->bytes, &code)
-			   : !take_fragment(sample, &out->bytes, &code))
-			continue;
-		stored += code.bytes.size;
-		vec_push(out, code);
+		uint64_t inside = sample->address - out->items[id - 1].address;
+		vec_push(&out->uses, (struct code_use){ .dso = sample->dso,
+							.piece = id - 1,
+							.offset = sample->offset - inside });
 	}
-	idmap_free(&taken);
+	idmap_free(&finder.pieces);
+	idmap_free(&finder.used);
 }

@@ -5,23 +5,32 @@
 #include "store/code.h"
 #include "symbols/binary.h"
 
+/* Where one of the dsos that share the binary has a piece. */
+struct code_use {
+	uint32_t dso, piece;
+	uint64_t offset;
+};
+
+/* The pieces, each once, without their dso and offset. */
 struct codes {
 	struct code *items;
 	size_t count, capacity;
 	struct arena bytes;
+	VEC(struct code_use) uses;
 };
 
 /* A sampled instruction. */
 struct code_sample {
 	uint32_t dso;
 	struct binary *binary;
+	uint32_t rank; /* of the binary, in the order of the dsos */
 	uint64_t offset, address;
 	bool is_return; /* then these are not where the instruction starts */
 	bool had_mode_bit;
 };
 
-/* Adds the pieces of code around one binary's samples, which ascend, with their bytes and ranges.
- */
+/* Finds the pieces of code around one binary's samples, with their bytes and ranges. The samples
+ * ascend by dso and then by offset. */
 void find_code_extents(const struct code_sample *samples, size_t count, struct codes *out);
 void split_code(const struct code *code, struct instructions *out);
 

@@ -49,6 +49,8 @@ struct elf_file *candidates_open(struct candidates *found, const char *path,
 	if (error)
 		search_note(found->log, SEARCH_NOT_FOUND, path, "%s", error->message);
 	error_free(error);
+	found->log->depends_on_start |=
+		file && file->type == ET_EXEC && found->wanted->kind == DSO_USER;
 	return file;
 }
 

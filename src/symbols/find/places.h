@@ -28,6 +28,7 @@ struct search_log {
 	enum search_outcome outcome; /* the highest so far */
 	struct buffer lines;
 	size_t line_count;
+	bool depends_on_start; /* of the map, since a file loads at a fixed address */
 };
 
 /* Adds "place: verdict", unless the log has that line or is long already. */
