@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "query/remedy.h"
 
 static const struct option normalize_option = {
 	.name = "normalize",
@@ -114,6 +115,6 @@ struct error *open_both_profiles(struct database *const databases[SIDE_COUNT],
 		SCOPED(profile_close_at) struct profile *strict = NULL;
 		TRY(open_profile(databases[side], request, events[side], &strict));
 	}
-	return error_new("neither side has samples of %s; `pdb info` may say why",
-			 profile_event_name(out[AFTER]));
+	return error_new("neither side has samples of %s; `%s` may say why",
+			 profile_event_name(out[AFTER]), remedy_info(databases[AFTER]));
 }

@@ -3,6 +3,7 @@
 #include "base/choices.h"
 #include "base/text.h"
 #include "query/filter_table.h"
+#include "query/remedy.h"
 
 #define NOTABLE_UNNAMED_PERCENT 20
 
@@ -154,13 +155,14 @@ void find_profile_warnings(const struct profile *profile, struct warnings *warni
 {
 	warn_of_losses(warnings, profile->catalog, profile->selection.filter.run, profile->event);
 	if (profile->sum.samples == 0 && !profile->entries.count)
-		add_warning(warnings, "there are no samples of %s; `pdb info` may say why",
-			    profile_event_name(profile));
+		add_warning(warnings, "there are no samples of %s; `%s` may say why",
+			    profile_event_name(profile), remedy_info(profile->selection.database));
 	double unnamed = unnamed_samples(profile);
 	if (unnamed > 0 && 100 * unnamed >= NOTABLE_UNNAMED_PERCENT * profile->sum.samples)
 		add_warning(warnings,
-			    "%.0f%% of these samples have no function name; `pdb info` says why",
-			    100 * unnamed / profile->sum.samples);
+			    "%.0f%% of these samples have no function name; `%s` says why",
+			    100 * unnamed / profile->sum.samples,
+			    remedy_info(profile->selection.database));
 }
 
 void put_warnings(struct output *output, const struct warnings *warnings)

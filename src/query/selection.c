@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/choices.h"
+#include "query/remedy.h"
 
 struct error *selection_init(struct selection *selection, const struct database *database,
 			     const struct filter *filter)
@@ -206,6 +207,7 @@ struct error *selection_empty_error(const struct selection *selection, const cha
 			buffer_printf(&facts, "; times run from 0 to %.3f seconds", longest);
 	}
 	if (!facts.count)
-		buffer_puts(&facts, "; `pdb top --by dso` and `--by thread` show what there is");
+		buffer_printf(&facts, "; `%s --by dso` and `--by thread` show what there is",
+			      remedy_query(selection->database, "top", NULL));
 	return error_new("no sample of %s passes the filters%s", what, buffer_text(&facts));
 }

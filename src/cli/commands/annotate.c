@@ -4,6 +4,7 @@
 #include "cli/annotate_query.h"
 #include "cli/commands.h"
 #include "cli/query.h"
+#include "query/remedy.h"
 #include "views/annotate/listing.h"
 
 enum view { BY_INSTRUCTION, BY_SOURCE_LINE };
@@ -104,8 +105,9 @@ static struct error *run(const struct arguments *arguments)
 	TRY(annotate(query.profile, function, &options, &annotation));
 	if (view == BY_SOURCE_LINE && !annotation.lines.count)
 		return error_new("%s has no source lines: they need DWARF for %s, which "
-				 "`pdb symbolize --symfs DIR` adds from a build with -g",
-				 annotation.function, annotation.dso);
+				 "`%s` adds from a build with -g",
+				 annotation.function, annotation.dso,
+				 remedy_symbolize(query.database, "--symfs DIR"));
 
 	TRY(destination_open_tables(&query.destination, arguments));
 	put_profile_heading(query.destination.output, query.profile);

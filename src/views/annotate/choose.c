@@ -2,6 +2,7 @@
 #include "base/choices.h"
 #include "base/text.h"
 #include "query/function_search.h"
+#include "query/remedy.h"
 #include "views/annotate/annotate.h"
 
 /* The hottest key with this name, or with any if that is NULL; 0 if none has samples. */
@@ -45,8 +46,8 @@ static struct error *without_samples(const struct profile *profile, const char *
 	if (holder)
 		return error_new("%s is inlined, mostly in %s; annotate that, or add --inline",
 				 name, holder);
-	return error_new(
-		"%s has no samples of its own here; `pdb callers` shows where its time goes", name);
+	return error_new("%s has no samples of its own here; `%s` shows where its time goes", name,
+			 remedy_query(profile->selection.database, "callers", name));
 }
 
 static struct error *find_name(const struct profile *profile, const struct cost *costs,
@@ -107,7 +108,8 @@ struct error *annotate_choose(const struct profile *profile, const char *typed,
 		cost_add(&costs[node_function_key(profile->view, entry->node)], &entry->cost);
 	*out = hottest(catalog, costs, NULL);
 	if (!*out)
-		return error_new("there are no samples to annotate; `pdb info` may say why");
+		return error_new("there are no samples to annotate; `%s` may say why",
+				 remedy_info(profile->selection.database));
 	if (typed) {
 		const char *name;
 		TRY(find_name(profile, costs, typed, &name));

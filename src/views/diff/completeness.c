@@ -1,6 +1,7 @@
 #include "views/diff/completeness.h"
 
 #include "query/filter_table.h"
+#include "query/remedy.h"
 #include "views/diff/measure.h"
 
 /* Of a side's samples. */
@@ -86,9 +87,9 @@ static void check_losses(struct diff *diff, enum side side)
 		if (count == 1)
 			add_warning(&diff->warnings, "%s: %s", side_names[side], worst->message);
 		else if (worst)
-			add_warning(&diff->warnings,
-				    "%s, run %u: %s (`pdb info` has %zu more like it)",
-				    side_names[side], worst->run, worst->message, count - 1);
+			add_warning(&diff->warnings, "%s, run %u: %s (`%s` has %zu more like it)",
+				    side_names[side], worst->run, worst->message,
+				    remedy_info(profile->selection.database), count - 1);
 	}
 	size_t runs = profile->catalog->runs.count - 1, used = diff->sides[side].runs.count;
 	if (!only && used < runs)
@@ -112,8 +113,8 @@ static void check_emptiness(struct diff *diff, enum side side)
 	const char *name = profile->selection.database->name;
 	if (is_blank)
 		diff_add_doubt(
-			diff, "%s has no samples of %s; `pdb info` may say why, and what to record",
-			name, profile_event_name(profile));
+			diff, "%s has no samples of %s; `%s` may say why, and what to record", name,
+			profile_event_name(profile), remedy_info(profile->selection.database));
 	/* Even code that is gone may only have been renamed or inlined. */
 	else if (is_doubtful || side == AFTER)
 		diff_add_doubt(

@@ -308,6 +308,7 @@ void diff_put_footing(struct output *output, const struct diff *diff)
 	if (diff->basis == BASIS_ASSUMED)
 		output_line(output, DIM,
 			    "With one run a side, a noise floor of %g%% between runs is assumed "
-			    "(--noise). To measure it: pdb import run*.data",
+			    "(--noise). To measure it, record each side several times: "
+			    "pdb import before*.data -o before.db",
 			    100 * diff->options.noise);
 }
