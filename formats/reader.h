@@ -7,8 +7,11 @@
 /* How much of an input's start a format sees to recognise it, unless the input is shorter. */
 #define FORMAT_PROBE_BYTES (64 << 10)
 
-/* What a reader needs beyond the bytes. Either may be NULL. */
+extern const char *const capture_format_names[];
+
+/* What a reader needs beyond the bytes. Any may be NULL. */
 struct read_options {
+	const char *format;    /* one of capture_format_names, in place of recognising it */
 	const char *directory; /* that holds the other files of a `perf record --threads` capture */
 	const char *formats;   /* a copy of tracefs events/, for a capture that lost its own */
 };

@@ -3,7 +3,12 @@
 #include <inttypes.h>
 
 #define BRANCH_ENTRY_BYTES 24
-#define REGISTERS_ABI_32 1
+
+enum registers_abi {
+	REGISTERS_ABI_32 = 1 << 0,
+	REGISTERS_ABI_64 = 1 << 1,
+	REGISTERS_ABI_SIMD = 1 << 2, /* vector and predicate registers follow the others */
+};
 
 static const uint64_t trailer_fields =
 	SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER;
@@ -62,16 +67,41 @@ static struct error *read_branches(struct cursor *c, uint64_t branch_type, struc
 	return NULL;
 }
 
+/* How many there are of each kind, and how many words one takes. Then their contents. */
+static struct error *skip_simd_registers(struct cursor *c)
+{
+	uint64_t counts[2], words[2];
+	for (size_t kind = 0; kind < 2; kind++) {
+		counts[kind] = cursor_u64(c);
+		words[kind] = cursor_u64(c);
+	}
+	for (size_t kind = 0; kind < 2; kind++) {
+		uint64_t total;
+		if (__builtin_mul_overflow(counts[kind], words[kind], &total))
+			total = UINT64_MAX;
+		TRY(read_array(c, total, 8, "the list of SIMD registers", &(struct cursor){ 0 }));
+	}
+	return NULL;
+}
+
 static struct error *read_user_state(struct cursor *c, const struct perf_attr *attr,
 				     struct user_state *user)
 {
 	uint64_t abi = attr->sample_type & SAMPLE_REGS_USER ? cursor_u64(c) : 0;
+	/* A new bit may put anything between the registers and the stack. */
+	if (abi & ~(uint64_t)(REGISTERS_ABI_32 | REGISTERS_ABI_64 | REGISTERS_ABI_SIMD))
+		return error_new("the user registers have ABI 0x%" PRIx64
+				 ", which pdb does not know; "
+				 "give the output of `perf script`",
+				 abi);
 	if (abi) {
-		user->is_32_bit = abi == REGISTERS_ABI_32;
+		user->is_32_bit = abi & REGISTERS_ABI_32;
 		user->big_endian = c->big_endian;
 		user->mask = attr->user_register_mask;
 		user->registers = cursor_array(c, words_in(user->mask), 8);
 	}
+	if (abi & REGISTERS_ABI_SIMD)
+		TRY(skip_simd_registers(c));
 	uint64_t room = attr->sample_type & SAMPLE_STACK_USER ? cursor_u64(c) : 0;
 	if (!room)
 		return NULL;

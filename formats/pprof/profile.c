@@ -4,7 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
-#include "formats/text/stack.h"
+#include "formats/named_frame.h"
 
 struct error *pprof_get_numbers(struct cursor message, struct pprof_numbers *out)
 {
@@ -68,7 +68,7 @@ static struct error *load_mapping(struct pprof_profile *profile, struct cursor m
 	vec_push(&profile->mappings,
 		 (struct named_frame){ .path = *path && !text_equal(path, UNKNOWN_NAME) ? path
 											: NULL,
-				       .kind = dso_kind_of_path(path, path_names_module(path)),
+				       .kind = named_dso_kind(path),
 				       .build_id = build_id_from_hex(build_id) });
 	*idmap_at(&profile->ids, numbers.of[MAPPING_ID], PROFILE_MAPPING) =
 		(uint32_t)profile->mappings.count;
@@ -119,6 +119,7 @@ static struct error *load_location(struct pprof_profile *profile, struct cursor 
 	struct named_frame frame =
 		mapping ? profile->mappings.items[mapping - 1] : (struct named_frame){ 0 };
 	frame.address = numbers.of[LOCATION_ADDRESS];
+	frame.kind = named_frame_kind(frame.kind, frame.address);
 	size_t first = profile->frames.count;
 	for (struct protobuf_field field; protobuf_next(&message, &field);) {
 		if (field.number == LOCATION_LINE)

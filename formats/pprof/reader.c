@@ -6,6 +6,9 @@
 #include "base/text.h"
 #include "formats/pprof/profile.h"
 
+/* For a count, where no column has one: each of the profile's samples counts once. */
+#define NO_COLUMN SIZE_MAX
+
 /* An event, and the columns of a sample's values that hold its count and its weight. */
 struct column_pair {
 	const char *name;
@@ -17,6 +20,7 @@ struct column_pair {
 
 struct sample_type {
 	const char *name, *unit;
+	bool has_negatives;
 };
 
 typedef VEC(uint64_t) number_list;
@@ -44,11 +48,11 @@ static struct column_pair column_for(const struct reader *reader, size_t index)
 		{ "kilobytes", UNIT_BYTES, 1 << 10 },      { "megabytes", UNIT_BYTES, 1 << 20 },
 	};
 	const struct sample_type *type = &reader->types.items[index];
-	struct column_pair event = { *type->name ? type->name : "samples",
-				     UNIT_COUNT,
-				     1,
-				     index,
-				     index,
+	struct column_pair event = { .name = *type->name ? type->name : "samples",
+				     .unit = UNIT_COUNT,
+				     .scale = 1,
+				     .count = index,
+				     .weight = index,
 				     .counts_unknown = !text_equal(type->name, "samples") };
 	for (size_t i = 0; i < COUNT_OF(units); i++) {
 		if (text_equal(type->unit, units[i].name)) {
@@ -56,6 +60,12 @@ static struct column_pair column_for(const struct reader *reader, size_t index)
 			event.scale = units[i].scale;
 		}
 	}
+	/* Bytes and times are no number of samples. Go counts what they are of in the column
+	 * before: alloc_objects for alloc_space, and contentions for delay. */
+	if (event.unit != UNIT_COUNT)
+		event.count = index && text_equal(type[-1].unit, "count") && !type[-1].has_negatives
+				      ? index - 1
+				      : NO_COLUMN;
 	return event;
 }
 
@@ -69,53 +79,33 @@ static bool counts_samples(const char *name)
 
 static void pair_columns(struct reader *reader, const char *default_type)
 {
+	const struct sample_type *types = reader->types.items;
+	size_t shown = 0;
+	bool is_named = false;
 	for (size_t i = 0; i < reader->types.count; i++) {
-		const char *name = reader->types.items[i].name;
-		bool is_pair = counts_samples(name) && i + 1 < reader->types.count;
+		bool is_pair = counts_samples(types[i].name) && i + 1 < reader->types.count &&
+			       !types[i].has_negatives && !types[i + 1].has_negatives;
 		struct column_pair event = column_for(reader, i + is_pair);
+		if (types[i].has_negatives)
+			continue;
 		if (is_pair) {
 			/* pdb's export of folded text: nothing says what its counts are. */
 			event.counts_unknown = text_equal(event.name, "samples");
 			event.count = i++;
 		}
-		vec_push(&reader->events, event);
-		/* Reports show the first event, and pprof the last type unless one is named. */
-		if (*default_type ? text_equal(event.name, default_type)
-				  : !is_pair && i + 1 == reader->types.count) {
-			memmove(reader->events.items + 1, reader->events.items,
-				(reader->events.count - 1) * sizeof(event));
-			reader->events.items[0] = event;
+		/* pprof shows the last type unless one is named. */
+		if (!is_named) {
+			is_named = text_equal(event.name, default_type);
+			shown = is_named || !is_pair ? reader->events.count : 0;
 		}
+		vec_push(&reader->events, event);
 	}
-}
-
-static struct error *read_events(struct reader *reader, struct cursor message)
-{
-	const char *default_type = "";
-	for (struct protobuf_field field; protobuf_next(&message, &field);) {
-		if (field.number == PROFILE_DEFAULT_TYPE)
-			TRY(pprof_get_string(&reader->profile, field.value, &default_type));
-		if (field.number != PROFILE_SAMPLE_TYPE)
-			continue;
-		struct pprof_numbers numbers;
-		struct sample_type type;
-		TRY(pprof_get_numbers(field.bytes, &numbers));
-		TRY(pprof_get_string(&reader->profile, numbers.of[VALUE_TYPE], &type.name));
-		TRY(pprof_get_string(&reader->profile, numbers.of[VALUE_UNIT], &type.unit));
-		if (reader->types.count == MAX_EVENTS)
-			return error_new("more than the limit of %d", MAX_EVENTS);
-		TRY(name_budget_spend(&reader->profile.names, strlen(type.name)));
-		vec_push(&reader->types, type);
-	}
-	pair_columns(reader, default_type);
-	vec_each(column, &reader->events) {
-		struct event_record event = { .name = column->name,
-					      .unit = column->unit,
-					      .counts_unknown = column->counts_unknown,
-					      .call_graph = CALL_GRAPH_CHAIN };
-		TRY(sink_emit(reader->sink, &(struct record){ RECORD_EVENT, .event = event }));
-	}
-	return NULL;
+	if (!shown)
+		return;
+	/* Reports show the first event. */
+	struct column_pair event = reader->events.items[shown];
+	memmove(reader->events.items + 1, reader->events.items, shown * sizeof(event));
+	reader->events.items[0] = event;
 }
 
 /* A repeated number may be packed or not. */
@@ -128,6 +118,71 @@ static struct error *append_numbers(number_list *list, struct protobuf_field fie
 	if (list->count > MAX_STACK_DEPTH)
 		return error_new("a list is longer than the limit of %d", MAX_STACK_DEPTH);
 	return field.bytes.failed ? error_new("a list is malformed") : NULL;
+}
+
+/* A profile of what changed over some seconds has them where memory was freed. What is malformed
+ * here is reported when the samples are read. */
+static void find_negatives(struct reader *reader, struct cursor message)
+{
+	for (struct protobuf_field sample, field; protobuf_next(&message, &sample);) {
+		reader->values.count = 0;
+		while (sample.number == PROFILE_SAMPLE && protobuf_next(&sample.bytes, &field)) {
+			if (field.number == SAMPLE_VALUE &&
+			    reader->values.count < reader->types.count)
+				error_free(append_numbers(&reader->values, field));
+		}
+		for (size_t i = 0; i < MIN(reader->values.count, reader->types.count); i++)
+			reader->types.items[i].has_negatives |= reader->values.items[i] > INT64_MAX;
+	}
+}
+
+static struct error *report_negatives(const struct reader *reader)
+{
+	enum { MOST_NAMED = 8 };
+	SCOPED(vec_free) struct buffer names = { 0 };
+	size_t count = 0;
+	vec_each(type, &reader->types) {
+		if (type->has_negatives && count++ < MOST_NAMED)
+			buffer_join(&names, ", ", type->name);
+	}
+	if (count && !reader->events.count)
+		return error_new(
+			"every sample type has negative values, so this is a difference of "
+			"two profiles; give `pdb diff` those two");
+	return sink_note(reader->sink, NOTE_NEGATIVE_VALUES, count,
+			 "left out for having negative values, which have no shares: %s%s",
+			 buffer_text(&names), count > MOST_NAMED ? " and more" : "");
+}
+
+static struct error *read_events(struct reader *reader, struct cursor message)
+{
+	const char *default_type = "";
+	struct cursor rest = message;
+	for (struct protobuf_field field; protobuf_next(&rest, &field);) {
+		if (field.number == PROFILE_DEFAULT_TYPE)
+			TRY(pprof_get_string(&reader->profile, field.value, &default_type));
+		if (field.number != PROFILE_SAMPLE_TYPE)
+			continue;
+		struct pprof_numbers numbers;
+		struct sample_type type = { 0 };
+		TRY(pprof_get_numbers(field.bytes, &numbers));
+		TRY(pprof_get_string(&reader->profile, numbers.of[VALUE_TYPE], &type.name));
+		TRY(pprof_get_string(&reader->profile, numbers.of[VALUE_UNIT], &type.unit));
+		if (reader->types.count == MAX_EVENTS)
+			return error_new("more than the limit of %d", MAX_EVENTS);
+		TRY(name_budget_spend(&reader->profile.names, strlen(type.name)));
+		vec_push(&reader->types, type);
+	}
+	find_negatives(reader, message);
+	pair_columns(reader, default_type);
+	vec_each(column, &reader->events) {
+		struct event_record event = { .name = column->name,
+					      .unit = column->unit,
+					      .counts_unknown = column->counts_unknown,
+					      .call_graph = CALL_GRAPH_CHAIN };
+		TRY(sink_emit(reader->sink, &(struct record){ RECORD_EVENT, .event = event }));
+	}
+	return NULL;
 }
 
 /* Writers give ids as numbers or as text. */
@@ -202,11 +257,9 @@ static struct error *read_sample(struct reader *reader, struct cursor message)
 	record.sample.depth = reader->frames.count;
 	record.sample.frames = reader->frames.items;
 	vec_each(event, &reader->events) {
-		uint64_t count = reader->values.items[event->count];
 		uint64_t weight = reader->values.items[event->weight];
-		if (count > INT64_MAX || weight > INT64_MAX)
-			return error_new("a value is negative, so this is a difference of two "
-					 "profiles; give `pdb diff` those two");
+		uint64_t count =
+			event->count == NO_COLUMN ? weight > 0 : reader->values.items[event->count];
 		record.sample.event = (uint32_t)(event - reader->events.items);
 		record.sample.count = (double)count;
 		record.sample.weight = (double)weight * event->scale;
@@ -220,6 +273,7 @@ static struct error *read_profile(struct reader *reader, struct cursor message)
 {
 	TRY(pprof_load(&reader->profile, message));
 	TRY(error_wrap(read_events(reader, message), "sample types"));
+	TRY(report_negatives(reader));
 	size_t offset = 0;
 	for (struct protobuf_field field; protobuf_next(&message, &field);
 	     offset = message.position) {

@@ -4,6 +4,8 @@
 
 #include "formats/text/stream.h"
 
+#define CHANGED "; give the file as simpleperf wrote it, with no prefix and no lines wrapped"
+
 enum block { BLOCK_NONE, BLOCK_META, BLOCK_SAMPLE, BLOCK_SWITCH };
 
 struct reader {
@@ -23,7 +25,9 @@ static struct error *close_block(struct reader *reader)
 	if (reader->block == BLOCK_SAMPLE && head->has_period && stream->stack.frames.count)
 		return text_stream_deliver(stream, head, str_of(""));
 	if (reader->block == BLOCK_SAMPLE)
-		lines_skip(&stream->lines, reader->block_line);
+		lines_skip_damaged(&stream->lines,
+				   line_excerpt(reader->block_line, str_of("sample:")),
+				   "lacks its count or its frames" CHANGED);
 	text_stream_discard(stream);
 	if (reader->block != BLOCK_SWITCH || head->tid == NO_ID)
 		return NULL;
@@ -38,6 +42,7 @@ static struct error *close_block(struct reader *reader)
 
 static enum block block_of(struct str line)
 {
+	line = str_trim(line);
 	if (str_is(line, "sample:"))
 		return BLOCK_SAMPLE;
 	if (str_is(line, "context_switch:"))
@@ -76,12 +81,21 @@ static bool read_value(struct reader *reader, struct str line)
 	return true;
 }
 
+/* Prose has blanks, and the rest of a wrapped name or path seldom has. */
+static bool holds_data(struct str line)
+{
+	return !line_is_chatter(line) && (!str_first(line, ' ') || str_find(line, "symbol: ") ||
+					  str_find(line, "file: ") || str_find(line, "::"));
+}
+
 static struct error *read_line(struct reader *reader, struct str line)
 {
 	struct lines *lines = &reader->stream.lines;
 	enum block block = block_of(line);
 	if (block != BLOCK_NONE) {
 		TRY(close_block(reader));
+		if (block == BLOCK_SAMPLE)
+			lines_count_sample(lines);
 		reader->block = block;
 		reader->block_line = lines->number;
 		reader->head = (struct sample_head){ .event = str_of(UNNAMED_EVENT),
@@ -93,15 +107,29 @@ static struct error *read_line(struct reader *reader, struct str line)
 		reader->switches_on = false;
 		return NULL;
 	}
-	bool in_block = reader->block != BLOCK_NONE && str_starts(line, "  ");
-	line = str_trim(line);
-	if (in_block && reader->block == BLOCK_SAMPLE && str_take(&line, "symbol: ")) {
+	bool in_block = reader->block != BLOCK_NONE && str_indent(line);
+	struct str text = str_trim(line);
+	if (in_block && reader->block == BLOCK_SAMPLE && str_take(&text, "symbol: ")) {
 		struct frame_text frame = reader->frame;
-		frame.symbol = line;
+		frame.symbol = text;
 		reader->frame = (struct frame_text){ 0 };
 		return text_stack_add(&reader->stream.stack, &frame);
 	}
-	if (!str_empty(line) && !(in_block && str_first(line, ':') && read_value(reader, line)))
+	if (str_empty(text))
+		return NULL;
+	if (in_block && reader->head.has_period && str_starts(text, "event_count: ")) {
+		/* The next sample has lost its first line, and its frames are not this one's. */
+		TRY(close_block(reader));
+		reader->block = BLOCK_NONE;
+		in_block = false;
+	}
+	struct str key = str_take_word(&(struct str){ text.at, text.end });
+	if (in_block && str_ends(key, ":") && read_value(reader, text))
+		return NULL;
+	if (str_find(text, "event_count: ") || (reader->block == BLOCK_SAMPLE && holds_data(text)))
+		lines_skip_damaged(lines, line_excerpt(lines->number, line),
+				   "is not laid out as the lines of a sample are" CHANGED);
+	else
 		lines_skip(lines, lines->number);
 	return NULL;
 }
@@ -124,8 +152,9 @@ bool report_sample_text_recognise(struct bytes start)
 	struct lines lines = lines_of(start);
 	bool in_block = false;
 	for (struct str line; lines_take(&lines, &line);) {
+		struct str text = str_trim(line);
 		if (in_block &&
-		    (str_starts(line, "  event_count: ") || str_starts(line, "  event_type: ")))
+		    (str_starts(text, "event_count: ") || str_starts(text, "event_type: ")))
 			return true;
 		in_block |= block_of(line) != BLOCK_NONE;
 	}

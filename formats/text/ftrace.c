@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/text.h"
 #include "formats/text/ftrace_line.h"
+#include "formats/text/prefix.h"
 
 /*
  * A stack is an entry of its own, which follows its event on the same CPU, with the entries of
@@ -44,6 +45,7 @@ struct ftrace {
 	struct buffer *open_stack;
 	uint64_t overwritten, gaps;
 	bool counts_ticks;
+	bool has_fields_above; /* on the line before, which may have been wrapped */
 };
 
 static struct entry *entry_at(const struct ftrace *ftrace, uint64_t number)
@@ -255,26 +257,60 @@ static struct error *read_frame(struct ftrace *ftrace, struct str frame)
 	return NULL;
 }
 
+/* Whether a line that is neither an entry nor a frame is what has become of one. */
+static bool holds_data(const struct ftrace *ftrace, struct str line)
+{
+	if (line_is_chatter(line) && !str_find(line, "=> "))
+		return false;
+	if (ftrace->open_stack && str_find(line, "=>"))
+		return true;
+	if (ftrace->has_fields_above && str_first(line, '='))
+		return true;
+	for (struct str word; word = str_take_word(&line), !str_empty(word);) {
+		if (str_drop(&word, ":") && str_size(word) > 7 &&
+		    str_to_time(word, &(int64_t){ 0 }))
+			return true;
+	}
+	return false;
+}
+
+static void read_other_line(struct ftrace *ftrace, struct str line)
+{
+	struct lines *lines = &ftrace->stream.lines;
+	if (read_gap(ftrace, line)) {
+		ftrace->open_stack = NULL;
+	} else if (holds_data(ftrace, line)) {
+		/* The frames below it need not be the open stack's. */
+		ftrace->open_stack = NULL;
+		lines_skip_damaged(lines, line_excerpt(lines->number, line),
+				   "is not laid out as an entry or a frame; give the file as it "
+				   "was written, with no prefix and no lines wrapped");
+	} else {
+		lines_skip(lines, lines->number);
+	}
+}
+
 static struct error *read_line(struct ftrace *ftrace, struct str line)
 {
 	struct lines *lines = &ftrace->stream.lines;
-	struct str frame = str_trim(line);
-	if (str_take(&frame, "=>"))
-		return read_frame(ftrace, frame);
+	line = str_trim(line);
+	if (str_take(&line, "=>"))
+		return read_frame(ftrace, line);
 	struct ftrace_line entry;
 	struct entry_text text;
-	if (is_preamble(line)) {
+	bool is_entry = ftrace_parse_line(line, &entry);
+	if (!is_entry && is_preamble(line))
 		read_comment(ftrace, line);
+	else if (!is_entry)
+		read_other_line(ftrace, line);
+	/* A message may go on over more lines. */
+	ftrace->has_fields_above =
+		is_entry && str_first(entry.text, '=') && !str_first(entry.text, '|');
+	if (!is_entry)
 		return NULL;
-	}
-	if (!ftrace_parse_line(line, &entry)) {
-		/* It may be what is left of an entry, whose frames are not the open stack's. */
-		if (!line_is_chatter(line))
-			ftrace->open_stack = NULL;
-		if (!read_gap(ftrace, line))
-			lines_skip(lines, lines->number);
-		return NULL;
-	}
+	if (prefix_is_in_comm(entry.head.comm))
+		return line_error(line_excerpt(lines->number, line), PREFIX_CAUSE);
+	lines_count_sample(lines);
 	enum stack_side side = stack_side_of(entry.text);
 	ftrace->open_stack = side == STACK_SIDES ? NULL : find_stack(ftrace, &entry.head, side);
 	if (side == STACK_SIDES) {

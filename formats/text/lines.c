@@ -5,6 +5,11 @@
 #include "base/bounds.h"
 #include "formats/reader.h"
 
+/* Damage is borne while it is well under the noise of sampling. */
+#define SAMPLES_PER_DAMAGE 100
+/* With this much, and more than there are samples, reading on is a waste of time. */
+#define HOPELESS_DAMAGE 10000
+
 static char terminator_of(struct str text)
 {
 	return str_first(text, '\n') || !str_first(text, '\r') ? '\n' : '\r';
@@ -29,6 +34,8 @@ static bool cut_line(struct lines *lines, const char *stop, struct str *out)
 	/* Files that were joined have a mark each. */
 	str_take(&line, "\xef\xbb\xbf");
 	*out = line;
+	lines->may_be_cut = !stop && !str_empty(line) && !strchr(".!?`", line.end[-1]) &&
+			    !line_is_chatter(line);
 	if (!str_first(line, '\0'))
 		return true;
 	lines_skip(lines, lines->number);
@@ -47,6 +54,8 @@ bool lines_take(struct lines *lines, struct str *line)
 /* Reads on until the window holds a whole line or the input's end. */
 static struct error *refill(struct lines *lines, const char **stop)
 {
+	if (lines->damage.count > MAX(HOPELESS_DAMAGE, lines->samples))
+		return line_error(lines->damage.shown, lines->damage.cause);
 	size_t held = str_size(lines->window);
 	input_consume(lines->input, lines->peeked - held);
 	for (;; held = lines->peeked) {
@@ -84,14 +93,62 @@ struct error *lines_next(struct lines *lines, struct str *line)
 	}
 }
 
+struct line_excerpt line_excerpt(uint64_t number, struct str line)
+{
+	struct line_excerpt excerpt = { .number = number };
+	size_t size = 0;
+	line = str_trim(line);
+	for (; line.at < line.end && size < EXCERPT_BYTES; line.at++) {
+		if (!is_blank(*line.at))
+			excerpt.text[size++] = *line.at;
+		else if (!is_blank(line.at[-1]))
+			excerpt.text[size++] = ' ';
+	}
+	if (!str_empty(line))
+		memcpy(excerpt.text + size, "...", sizeof("..."));
+	return excerpt;
+}
+
+struct error *line_error(struct line_excerpt line, const char *cause)
+{
+	return error_new("line %" PRIu64 ": \"%s\" %s", line.number, line.text, cause);
+}
+
 void lines_skip(struct lines *lines, uint64_t number)
 {
 	if (!lines->skipped++ || number < lines->first_skipped)
 		lines->first_skipped = number;
+	lines->last_skipped = MAX(lines->last_skipped, number);
+}
+
+void lines_skip_damaged(struct lines *lines, struct line_excerpt line, const char *cause)
+{
+	lines_skip(lines, line.number);
+	lines_count_damage(lines, line, cause);
+}
+
+void lines_count_damage(struct lines *lines, struct line_excerpt line, const char *cause)
+{
+	struct line_damage *damage = &lines->damage;
+	if (damage->count == damage->at_start) {
+		damage->shown = line;
+		damage->cause = cause;
+	}
+	damage->at_start |= !damage->count && !lines->samples;
+	damage->at_end = true;
+	damage->count++;
 }
 
 struct error *lines_report_skipped(const struct lines *lines, const struct record_sink *sink)
 {
+	/* Part of a text, as head and tail give it, may begin and end anywhere. */
+	const struct line_damage *damage = &lines->damage;
+	uint64_t inner = damage->count - (lines->samples ? damage->at_start + damage->at_end : 0);
+	if (inner * SAMPLES_PER_DAMAGE > lines->samples)
+		return line_error(damage->shown, damage->cause);
+	bool is_cut = damage->at_end || (lines->may_be_cut && lines->last_skipped == lines->number);
+	TRY(sink_note(sink, NOTE_CUT_OFF, is_cut && !input_is_cut_off(lines->input),
+		      "the text is cut off at its end; what came before the cut was read"));
 	if (lines->skipped == 1)
 		return sink_note(sink, NOTE_LINES_SKIPPED, 1, "1 line was skipped: line %" PRIu64,
 				 lines->first_skipped);
@@ -142,6 +199,8 @@ bool line_is_chatter(struct str line)
 		"Ignored ",
 		"addr2line: ",
 		"BFD: ",
+		"```",
+		"^C",
 		NULL,
 	};
 	return str_starts_any(line, starts) || is_prompt(line);

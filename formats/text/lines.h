@@ -8,6 +8,22 @@
 /* For samples whose text does not say what was counted. */
 #define UNNAMED_EVENT "samples"
 
+#define EXCERPT_BYTES 60
+
+/* Enough of a line for a message to show. */
+struct line_excerpt {
+	uint64_t number;
+	char text[EXCERPT_BYTES + sizeof("...")];
+};
+
+/* Lines that held part of the profile and could not be read. */
+struct line_damage {
+	uint64_t count;
+	bool at_start, at_end; /* the first is above every sample; the last is below every one */
+	struct line_excerpt shown;
+	const char *cause;
+};
+
 /* Start with only `input` set, or with lines_of(). There is nothing to release. */
 struct lines {
 	struct input *input;
@@ -16,7 +32,10 @@ struct lines {
 	char terminator;
 	uint64_t number; /* of the last line read, from 1 */
 	bool unended;    /* that line had no terminator */
-	uint64_t skipped, first_skipped;
+	bool may_be_cut; /* and does not end as a prompt or a sentence does */
+	uint64_t skipped, first_skipped, last_skipped;
+	uint64_t samples;
+	struct line_damage damage;
 };
 
 /* The next line, without its ending, trailing blanks or a byte order mark. It is valid until the
@@ -33,7 +52,24 @@ static inline uint64_t lines_unended(const struct lines *lines)
 	return lines->unended ? lines->number : 0;
 }
 
+struct line_excerpt line_excerpt(uint64_t number, struct str line);
+/* 'line 3: "its text" CAUSE' */
+struct error *line_error(struct line_excerpt line, const char *cause);
+
+/* For a line that is no part of the profile. */
 void lines_skip(struct lines *lines, uint64_t number);
+/* For a skipped line that turns out to be. `cause` is a literal for line_error(). */
+void lines_count_damage(struct lines *lines, struct line_excerpt line, const char *cause);
+/* Both at once. */
+void lines_skip_damaged(struct lines *lines, struct line_excerpt line, const char *cause);
+
+static inline void lines_count_sample(struct lines *lines)
+{
+	lines->samples++;
+	lines->damage.at_end = false;
+}
+
+/* Call it at the end. It fails if so much was damaged that the rest would be another profile. */
 struct error *lines_report_skipped(const struct lines *lines, const struct record_sink *sink);
 
 /* A shell prompt or a tool's message, as a terminal mixes them in with the output. */

@@ -3,8 +3,14 @@
 #include <inttypes.h>
 
 #include "base/bounds.h"
+#include "formats/text/prefix.h"
 #include "formats/text/script_layout.h"
 #include "formats/text/script_meta.h"
+
+#define CHANGED "; give the file as perf wrote it, with no prefix and no lines wrapped or added"
+#define STRAY_FRAME "is a frame that follows no sample" CHANGED
+#define CUT_FRAME "is a frame without its binary, which the others have" CHANGED
+#define ODD_LINE "is not laid out like the other samples" CHANGED
 
 enum place {
 	BETWEEN_SAMPLES,
@@ -18,30 +24,65 @@ struct script {
 	struct text_stream stream;
 	struct script_layout layout;
 	enum place place;
+	bool head_was_lost; /* so the frames that follow have been counted as damage */
 
-	/* The open sample. Its spans point into `head_text`. */
+	/* A skipped line that is damage if more of the profile follows it; else its number is 0. */
+	struct line_excerpt suspect;
+
+	/* The open sample. Its texts point into `head_text`. */
 	struct script_head head;
 	struct buffer head_text;
 	uint64_t head_line;
-	bool has_chain, chain_is_indented;
-	/* The line of the last frame, if that lacked its binary and may be cut off. */
-	uint64_t doubtful_line;
+	bool has_chain, chain_has_tabs;
+	/* The last frame's line, if that lacked its binary and may be cut off; else number 0. */
+	struct line_excerpt doubtful_frame;
 
 	uint64_t chains, empty_chains;
 	bool head_frames_are_data; /* chains have followed them, so they come from -F addr */
 };
 
+static void skip_damaged(struct script *script, struct str line, const char *cause)
+{
+	struct lines *lines = &script->stream.lines;
+	lines_skip_damaged(lines, line_excerpt(lines->number, line), cause);
+}
+
+static void confirm_suspect(struct script *script)
+{
+	if (script->suspect.number)
+		lines_count_damage(&script->stream.lines, script->suspect, ODD_LINE);
+	script->suspect.number = 0;
+}
+
 /* A frame that was cut off keeps its place in the stack, but not what is left of its name. */
 static void settle_doubtful_frame(struct script *script)
 {
-	if (!script->doubtful_line)
+	if (!script->doubtful_frame.number)
 		return;
 	struct named_frame *frame = vec_last(&script->stream.stack.frames);
 	if (!frame->inlined) {
 		*frame = (struct named_frame){ 0 };
-		lines_skip(&script->stream.lines, script->doubtful_line);
+		lines_skip_damaged(&script->stream.lines, script->doubtful_frame, CUT_FRAME);
 	}
-	script->doubtful_line = 0;
+	script->doubtful_frame.number = 0;
+}
+
+/* Any short line can pass for a thread's name, so such a head needs frames to be believed. */
+static struct error *drop_bare_name(struct script *script)
+{
+	struct lines *lines = &script->stream.lines;
+	struct str line = str_of(buffer_text(&script->head_text));
+	if (*line.at == '#')
+		return script_read_comment(&script->stream, line);
+	lines_skip(lines, script->head_line);
+	if (lines->samples && !script->suspect.number && !line_is_chatter(line))
+		script->suspect = line_excerpt(script->head_line, line);
+	return NULL;
+}
+
+static bool is_bare_name(const struct script_head *head)
+{
+	return head->columns & COLUMN_COMM && !(head->columns & TELLING_COLUMNS);
 }
 
 static struct error *close_sample(struct script *script)
@@ -52,26 +93,31 @@ static struct error *close_sample(struct script *script)
 	settle_doubtful_frame(script);
 	struct text_stream *stream = &script->stream;
 	struct script_head *head = &script->head;
-	/* Any line at all can pass for the name of a task. */
-	if (head->columns == COLUMN_COMM && !script->has_chain) {
-		lines_skip(&stream->lines, script->head_line);
-		return NULL;
-	}
+	if (!script->has_chain && is_bare_name(head))
+		return drop_bare_name(script);
+	/* A chain's own lines show whether there is a prefix. */
+	if (!script->has_chain && prefix_is_in_comm(head->sample.comm))
+		return line_error(
+			line_excerpt(script->head_line, str_of(buffer_text(&script->head_text))),
+			PREFIX_CAUSE);
 	script->chains += script->has_chain;
 	script->empty_chains +=
 		!stream->stack.frames.count && !event_is_tracepoint(head->sample.event);
 	if (str_empty(head->sample.event))
 		head->sample.event = str_of(
 			stream->declared.count == 1 ? stream->declared.items->name : UNNAMED_EVENT);
-	return text_stream_deliver(stream, &head->sample, head->rest);
+	return error_wrap(text_stream_deliver(stream, &head->sample, head->rest), "line %" PRIu64,
+			  script->head_line);
 }
 
-static struct error *add_frame(struct script *script, const struct frame_text *frame)
+static struct error *add_frame(struct script *script, struct str line,
+			       const struct frame_text *frame)
 {
+	uint64_t number = script->stream.lines.number;
 	settle_doubtful_frame(script);
-	TRY(text_stack_add(&script->stream.stack, frame));
-	if (script->layout.has_dso && !frame->dso.at)
-		script->doubtful_line = script->stream.lines.number;
+	TRY(error_wrap(text_stack_add(&script->stream.stack, frame), "line %" PRIu64, number));
+	if (script->layout.has_dso && !frame->dso.at && !frame->inlined)
+		script->doubtful_frame = line_excerpt(number, line);
 	script->place = AFTER_FRAME;
 	return NULL;
 }
@@ -110,50 +156,67 @@ static struct error *open_sample(struct script *script, struct str line, struct 
 	head.sample.unended_line = lines_unended(&script->stream.lines);
 	script->head = head;
 	script->head_line = script->stream.lines.number;
-	script->has_chain = false;
+	script->has_chain = script->head_was_lost = false;
 	script->place = AFTER_HEAD;
-	return has_frame && !script->head_frames_are_data ? add_frame(script, &frame) : NULL;
+	if (!is_bare_name(&head)) {
+		confirm_suspect(script);
+		lines_count_sample(&script->stream.lines);
+	}
+	return has_frame && !script->head_frames_are_data ? add_frame(script, line, &frame) : NULL;
 }
 
 static struct error *read_chain_line(struct script *script, struct str line,
 				     const struct frame_text *frame)
 {
+	struct lines *lines = &script->stream.lines;
+	if (script->place == BETWEEN_SAMPLES && script->layout.columns & ~(unsigned)COLUMN_COMM) {
+		if (script->head_was_lost)
+			lines_skip(lines, lines->number);
+		else
+			skip_damaged(script, line, STRAY_FRAME);
+		script->head_was_lost = true;
+		return NULL;
+	}
 	if (script->place == BETWEEN_SAMPLES) {
 		struct script_head nothing;
 		struct str empty = { line.at, line.at };
 		script_parse_head(empty, 0, &nothing);
 		TRY(open_sample(script, empty, nothing));
 	}
+	confirm_suspect(script);
 	if (!script->has_chain) {
+		if (is_bare_name(&script->head))
+			lines_count_sample(lines);
 		script->head_frames_are_data |= script->stream.stack.frames.count > 0;
-		script->doubtful_line = 0;
+		script->doubtful_frame.number = 0;
 		text_stack_clear(&script->stream.stack);
 		script->has_chain = true;
-		script->chain_is_indented = *line.at == '\t';
+		script->chain_has_tabs = *line.at == '\t';
 	}
-	return add_frame(script, frame);
+	TRY(add_frame(script, line, frame));
+	/* What is damaged above a whole frame is not where the text was cut. */
+	lines->damage.at_end = false;
+	return NULL;
 }
 
-static bool continues_chain(const struct script *script, struct str line, struct frame_text *frame)
+/* For a line that has no tab and is no head. A message may start with a word such as "add". */
+static bool is_untabbed_frame(const struct script *script, struct str line,
+			      struct frame_text *frame)
 {
-	if (script->place == IN_TRACING_DATA ||
-	    (script->place == BETWEEN_SAMPLES && script->layout.columns) ||
+	bool in_chain = script->place != BETWEEN_SAMPLES && script->has_chain;
+	if (script->place == IN_TRACING_DATA || (in_chain && script->chain_has_tabs) ||
 	    !frame_parse_perf(line, script->layout.has_dso, frame))
 		return false;
-	if (*line.at == '\t')
-		return true;
-	/* A message may start with a word such as "add". */
-	if (script->place != BETWEEN_SAMPLES && script->has_chain && script->chain_is_indented)
-		return false;
-	return frame->dso.at || frame->inlined || str_starts(line, "    ");
+	return frame->dso.at || frame->inlined || str_starts(line, "    ") ||
+	       script_is_indented_frame(line);
 }
 
 /* Two spaces, then "file:line", or "binary[address]" or "symbol+offset" if that is not known. */
 static bool read_source_line(struct script *script, struct str line)
 {
-	if (script->place != AFTER_FRAME || !str_take(&line, "  ") || is_blank(*line.at))
+	if (script->place != AFTER_FRAME || str_indent(line) != 2 || !str_take(&line, "  "))
 		return false;
-	text_stack_set_source(&script->stream.stack, line);
+	text_stack_set_source(&script->stream.stack, script_without_trailer(line));
 	script->place = IN_CHAIN;
 	return true;
 }
@@ -175,35 +238,95 @@ static bool read_tracing_data(struct script *script, struct str line)
 	return true;
 }
 
+/* Whether a line that is neither a head nor a frame is what has become of one. */
+static bool holds_data(const struct script *script, struct str line, const struct script_head *head)
+{
+	bool in_sample = script->place != BETWEEN_SAMPLES;
+	if (head->columns & (COLUMN_TIME | COLUMN_FRAME))
+		return true;
+	if (line_is_chatter(line))
+		return false;
+	struct frame_text frame;
+	if (!(script->layout.columns & COLUMN_TIME) && frame_parse_perf(line, false, &frame) &&
+	    frame.address > 0xfff)
+		return true;
+	return (str_ends(line, ")") && (str_find(line, " (/") || str_find(line, " (["))) ||
+	       (in_sample && (*line.at == '\t' || str_find(line, "+0x") ||
+			      (!str_empty(script->head.rest) && str_first(line, '='))));
+}
+
+static struct error *read_other_line(struct script *script, struct str line,
+				     const struct script_head *head)
+{
+	struct lines *lines = &script->stream.lines;
+	if (*line.at == '#' && !(head->columns & COLUMN_TIME))
+		return script_is_comment(line) ? script_read_comment(&script->stream, line) : NULL;
+	if (*line.at == '|' && str_size(line) > 1 && is_digit(line.at[1]))
+		return NULL; /* -F srccode */
+	if (str_starts(str_trim(line), "BPF output:") && script->place != BETWEEN_SAMPLES &&
+	    str_starts(script->head.sample.event, "offcpu-time"))
+		return line_error(line_excerpt(lines->number, line),
+				  "shows that this perf is too old to print these off-CPU samples; "
+				  "give the perf.data");
+	bool is_timed = script->layout.columns & COLUMN_TIME;
+	if (!holds_data(script, line, head)) {
+		/* With no times, any line may be a sample that has lost its spacing. One word in a
+		 * sample is the rest of a wrapped line, since messages have more. */
+		bool is_fragment =
+			script->place != BETWEEN_SAMPLES && !str_first(str_trim(line), ' ');
+		if ((is_fragment || !is_timed) && lines->samples && !script->suspect.number &&
+		    !line_is_chatter(line))
+			script->suspect = line_excerpt(lines->number, line);
+		lines_skip(lines, lines->number);
+		return NULL;
+	}
+	/* Pasting often strips the first line alone. */
+	if (!is_timed && lines->number == 1)
+		return line_error(line_excerpt(1, line), ODD_LINE);
+	/* If this is a damaged head, the frames below it are not the open sample's. */
+	if (head->columns & COLUMN_TIME) {
+		TRY(close_sample(script));
+		script->head_was_lost = true;
+	}
+	settle_doubtful_frame(script);
+	skip_damaged(script, line, ODD_LINE);
+	return NULL;
+}
+
 static struct error *read_line(struct script *script, struct str line)
 {
 	struct frame_text frame;
-	if (str_empty(line))
+	if (str_empty(line)) {
+		script->head_was_lost = false;
 		return close_sample(script);
-	if (*line.at == '\t' && continues_chain(script, line, &frame))
+	}
+	if (*line.at == '\t' && script->place != IN_TRACING_DATA &&
+	    script->layout.columns != COLUMN_FRAME &&
+	    frame_parse_perf(line, script->layout.has_dso, &frame))
 		return read_chain_line(script, line, &frame);
-	if (script_is_comment(line))
-		return script_read_comment(&script->stream, line);
-	if (read_tracing_data(script, line) ||
-	    (script->has_chain && read_source_line(script, line)))
+	if (read_tracing_data(script, line))
 		return NULL;
+	if (script->place != BETWEEN_SAMPLES && script->has_chain) {
+		/* The columns after a chain stand where its blank line would. */
+		if ((script->chain_has_tabs || !script_is_indented_frame(line)) &&
+		    str_empty(script_without_trailer(line)))
+			return close_sample(script);
+		if (!script_is_indented_frame(line) && read_source_line(script, line))
+			return NULL;
+	}
 
 	struct script_head head;
-	script_parse_head(line, script->layout.columns, &head);
+	bool is_head = script_layout_parse(&script->layout, line, &head);
 	if (script_is_side_band(head.rest)) {
 		TRY(close_sample(script));
 		return script_read_side_band(&script->stream, &head);
 	}
-	if (script_layout_fits(&script->layout, line, &head))
+	if (is_head)
 		return open_sample(script, line, head);
-	/* If this is a damaged head, the frames below it are not the open sample's. */
-	if (head.columns & COLUMN_TIME)
-		TRY(close_sample(script));
-	else if (continues_chain(script, line, &frame))
+	if (!(head.columns & COLUMN_TIME) && !(script->layout.columns & COLUMN_FRAME) &&
+	    is_untabbed_frame(script, line, &frame))
 		return read_chain_line(script, line, &frame);
-	if (!read_source_line(script, line) && *line.at != '#')
-		lines_skip(&script->stream.lines, script->stream.lines.number);
-	return NULL;
+	return read_source_line(script, line) ? NULL : read_other_line(script, line, &head);
 }
 
 static struct error *read_lines(struct script *script)
@@ -213,7 +336,7 @@ static struct error *read_lines(struct script *script)
 		TRY(lines_next(&stream->lines, &line));
 		if (!line.at)
 			break;
-		TRY(error_wrap(read_line(script, line), "line %" PRIu64, stream->lines.number));
+		TRY(read_line(script, line));
 	}
 	TRY(close_sample(script));
 	if (!(script->layout.columns & COLUMN_EVENT) && stream->declared.count > 1)
@@ -260,7 +383,7 @@ static struct error *find_layout(struct input *input, struct script_layout *layo
 		if (script_find_layout(start, layout) || start.size < wanted)
 			break;
 	}
-	return NULL;
+	return layout->doubt ? line_error(layout->doubtful_line, layout->doubt) : NULL;
 }
 
 struct error *script_read(struct input *input, const struct read_options *options,

@@ -11,18 +11,23 @@
 #include "formats/text/stream.h"
 
 /* perf right-aligns these, and one space parts them from the column before. */
+#define COMM_WIDTH 17
 #define TID_WIDTH 6
 #define PERIOD_WIDTH 11
 #define ADDRESS_WIDTH 17
 
-#define COLUMN_COUNT 5
+#define COLUMN_COUNT 8
+#define ALL_COLUMNS ((1U << COLUMN_COUNT) - 1)
 
 enum script_column {
 	COLUMN_COMM = 1 << 0,
 	COLUMN_TID = 1 << 1,
-	COLUMN_TIME = 1 << 2,
-	COLUMN_EVENT = 1 << 3,
-	COLUMN_FRAME = 1 << 4, /* only noted on a line that has no time and no event */
+	COLUMN_CPU = 1 << 2,
+	COLUMN_TIME = 1 << 3,
+	COLUMN_PERIOD = 1 << 4,
+	COLUMN_EVENT = 1 << 5,
+	COLUMN_FRAME = 1 << 6, /* only noted on a line that has no time and no event */
+	COLUMN_MISC = 1 << 7,
 };
 
 struct script_head {
@@ -32,9 +37,12 @@ struct script_head {
 	struct str rest;
 };
 
-/* Any line gives some result. `columns` are those to expect: without COLUMN_TID a number belongs
- * to comm, and with COLUMN_TIME nothing before the time is taken for an event. */
+/* Any line gives some result. `columns` are those to look for: what resembles another column is
+ * part of the thread's name. */
 void script_parse_head(struct str line, unsigned columns, struct script_head *out);
+
+/* Takes off what -F prints after the frames: registers, branches, instructions and pages. */
+struct str script_without_trailer(struct str text);
 
 /* Without call chains, a sample's only frame ends its line. This takes it off head->rest. */
 bool script_drop_frame(struct script_head *head, bool is_tracepoint, struct frame_text *out);

@@ -2,9 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
-
-/* Every 64-bit kernel is above this. A 32-bit kernel cannot be told by its addresses. */
-#define KERNEL_START UINT64_C(0xff00000000000000)
+#include "formats/named_frame.h"
 
 /* The '(' that matches the ')' at the end of `text`, or NULL. */
 static const char *matching_bracket(struct str text)
@@ -64,7 +62,11 @@ bool frame_parse_perf(struct str text, bool has_dso, struct frame_text *out)
 {
 	*out = (struct frame_text){ 0 };
 	text = str_trim(text);
+	const char *digits = text.at;
 	if (!str_take_hex(&text, &out->address) || (!str_empty(text) && !is_blank(*text.at)))
+		return false;
+	/* The columns of -F brstackinsn and -F data_src. */
+	if ((text.at - digits == 16 && str_starts(text, "\t")) || str_starts(text, " |OP "))
 		return false;
 	out->symbol = text = str_trim(text);
 	const char *open = str_ends(text, ")") ? matching_bracket(text) : NULL;
@@ -117,17 +119,6 @@ struct frame_text frame_parse_ftrace(struct str text, bool in_kernel)
 	return frame;
 }
 
-bool path_names_module(const char *path)
-{
-	struct str dso = str_of(path);
-	static const char *const others[] = { "[vdso",        "[vsyscall]", "[vectors]",
-					      "[sigpage]",    "[uprobes]",  "[heap]",
-					      "[stack",       "[anon",      "[JIT ",
-					      "[vvar",        "[guest.",    UNKNOWN_NAME,
-					      TRUNCATED_NAME, NULL };
-	return str_starts(dso, "[") && str_ends(dso, "]") && !str_starts_any(dso, others);
-}
-
 static const struct known_dso *find_dso(struct text_stack *stack, struct str printed)
 {
 	const struct known_dso *last =
@@ -141,7 +132,7 @@ static const struct known_dso *find_dso(struct text_stack *stack, struct str pri
 		struct known_dso dso = { str_of(path) };
 		if (!text_equal(path, UNKNOWN_NAME) && !text_equal(path, "unknown")) {
 			dso.path = path;
-			dso.kind = dso_kind_of_path(path, path_names_module(path));
+			dso.kind = named_dso_kind(path);
 		}
 		vec_push(&stack->dsos, dso);
 	}
@@ -191,10 +182,10 @@ struct error *text_stack_add(struct text_stack *stack, const struct frame_text *
 	if (!str_empty(text->dso)) {
 		const struct known_dso *dso = find_dso(stack, without_offset(text->dso));
 		frame.path = dso->path;
-		frame.kind = dso->kind;
+		frame.kind = dso->path ? named_frame_kind(dso->kind, frame.address) : dso->kind;
 	}
 	/* Junk beyond the user frames can look like a kernel address. */
-	if (!frame.path && (text->in_kernel || text->address >= KERNEL_START) &&
+	if (!frame.path && (text->in_kernel || address_is_kernel(text->address)) &&
 	    (!stack->frames.count || dso_kind_is_kernel(vec_last(&stack->frames)->kind)))
 		frame.kind = DSO_KERNEL;
 	if (frame.kind == DSO_JIT && str_find(text->symbol, "->") &&

@@ -33,9 +33,6 @@ bool frame_parse_perf(struct str text, bool has_dso, struct frame_text *out);
 /* What follows the "=>" of an ftrace stack entry. */
 struct frame_text frame_parse_ftrace(struct str text, bool in_kernel);
 
-/* perf writes a kernel module as "[name]", like the maps that the kernel gives a process. */
-bool path_names_module(const char *path);
-
 struct error *text_stack_add(struct text_stack *stack, const struct frame_text *text);
 /* Gives the last frame the "file:line" that perf printed under it. */
 void text_stack_set_source(struct text_stack *stack, struct str text);

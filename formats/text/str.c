@@ -67,6 +67,14 @@ bool str_to_time(struct str s, int64_t *nanoseconds)
 	return true;
 }
 
+bool str_consists_of(struct str s, const char *characters)
+{
+	const char *p = s.at;
+	while (p < s.end && strchr(characters, *p))
+		p++;
+	return p == s.end && !str_empty(s);
+}
+
 bool str_is_any(struct str s, const char *const *texts)
 {
 	while (*texts && !str_is(s, *texts))

@@ -93,6 +93,12 @@ static inline struct str str_trim(struct str s)
 	return s;
 }
 
+/* How many blanks it starts with. */
+static inline size_t str_indent(struct str s)
+{
+	return (size_t)(str_trim(s).at - s.at);
+}
+
 /* A str_take function removes something from the front, and a str_drop function from the back.
  * One that returns false has left the text alone. */
 static inline bool str_take(struct str *s, const char *prefix)
@@ -156,6 +162,9 @@ static inline bool str_to_id(struct str s, int32_t *id)
 
 /* Seconds with a fraction, such as "12.000345". */
 bool str_to_time(struct str s, int64_t *nanoseconds);
+
+/* False of an empty text. */
+bool str_consists_of(struct str s, const char *characters);
 
 /* Whether the text is, or starts with, an entry of a NULL-terminated list. */
 bool str_is_any(struct str s, const char *const *texts);

@@ -3,5 +3,5 @@
 
 #include "base/input.h"
 
-/* Makes the filter for a stream that begins with `start`; false if it is not UTF-16. */
-bool utf16_filter_for(struct bytes start, struct input_filter *out);
+/* Adds that filter if the input needs it. */
+struct error *utf16_take_off(struct input *input, bool *was_utf16);

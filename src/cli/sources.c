@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/destination.h"
 #include "cli/progress.h"
+#include "formats/reader.h"
 #include "output/output.h"
 
 #define ADDRESS_SPACE_PER_JOB (512 << 20)
@@ -46,6 +47,17 @@ static const struct option jobs_option = {
 	.letter = 'j',
 };
 
+const struct option input_format_option = {
+	.name = "input-format",
+	.type = OPTION_CHOICE,
+	.help = "read the capture as this format, instead of recognising it",
+	.choices = capture_format_names,
+};
+
+const struct option *const capture_options[] = {
+	&input_format_option, &symfs_option, &kallsyms_option, &vmlinux_option, &no_lines_option,
+	&jobs_option,         NULL
+};
 const struct option *const symbol_options[] = { &symfs_option,    &kallsyms_option, &vmlinux_option,
 						&no_lines_option, &jobs_option,     NULL };
 
@@ -91,6 +103,13 @@ struct symbol_sources symbol_sources_from(const struct arguments *arguments)
 	return sources;
 }
 
+const char *input_format_from(const struct arguments *arguments)
+{
+	return option_given(arguments, &input_format_option)
+		       ? capture_format_names[option_choice(arguments, &input_format_option, 0)]
+		       : NULL;
+}
+
 struct error *output_database_from(const struct arguments *arguments, const char *usual,
 				   const char **out)
 {
@@ -133,7 +152,8 @@ static struct error *open_default(struct database **out)
 struct error *open_database(const struct arguments *arguments, const char *path,
 			    struct database **out)
 {
-	struct import_options options = { symbol_sources_from(arguments) };
+	struct import_options options = { .symbols = symbol_sources_from(arguments),
+					  .input_format = input_format_from(arguments) };
 	const struct symbol_sources *symbols = &options.symbols;
 	if (path && (text_equal(path, "-") || file_kind_of(path) == FILE_OTHER)) {
 		SCOPED(progress_clear) struct progress progress;

@@ -77,7 +77,8 @@ static struct error *read_one(struct importer *importer, struct stages *stages,
 {
 	const char *path = capture->path;
 	struct stat status;
-	struct read_options options = { .formats = importer->options->formats };
+	struct read_options options = { .format = importer->options->input_format,
+					.formats = importer->options->formats };
 	SCOPED(free_at) char *inside = NULL;
 	if (!text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
 		options.directory = path;

@@ -7,8 +7,9 @@
 
 struct import_options {
 	struct symbol_sources symbols;
-	const char *arch;    /* overrides what the captures say; may be NULL */
-	const char *formats; /* a copy of tracefs events/; may be NULL */
+	const char *arch;         /* overrides what the captures say; may be NULL */
+	const char *input_format; /* one of capture_format_names; NULL to recognise it */
+	const char *formats;      /* a copy of tracefs events/; may be NULL */
 	enum run_grouping runs;
 
 	/* Called now and then, if set. `fraction` is negative when the size is unknown. */

@@ -58,10 +58,11 @@ unchanged_by() {
 	lacks "$(<stacks.log)" skipped
 }
 
-@test "a count that is no plain number is skipped, not misread" {
-	printf '%s\n' 'a;b 1' 'a;c 1,500' 'a;d 2' 'a;e -4' 'a;f 3' 'a;g 0x10' >in.folded
-	equal "$(stacks in.folded)" $'a;b 1\na;d 2\na;f 3'
-	contains "$(<stacks.log)" "3 lines were skipped; the first is line 2"
+@test "a count that is no plain number is refused, not misread or dropped" {
+	for count in 1,500 -4 0x10 12% '5 # hot' ''; do
+		printf '%s\n' 'a;b 1' "a;c $count" 'a;d 2' >in.folded
+		refused in.folded 'line 2: "a;c' 'plain number'
+	done
 }
 
 @test "a line longer than the probe is read" {

@@ -11,6 +11,8 @@
 #include "formats/pprof/reader.h"
 #include "formats/simpleperf/report_sample.h"
 #include "formats/simpleperf/report_sample_text.h"
+#include "formats/text/bcc.h"
+#include "formats/text/bpftrace.h"
 #include "formats/text/folded.h"
 #include "formats/text/ftrace.h"
 #include "formats/text/script.h"
@@ -166,6 +168,16 @@ void fuzz_ftrace(struct bytes input)
 void fuzz_folded(struct bytes input)
 {
 	read_as(input, folded_recognise, folded_read);
+}
+
+void fuzz_bpftrace(struct bytes input)
+{
+	read_as(input, bpftrace_recognise, bpftrace_read);
+}
+
+void fuzz_bcc(struct bytes input)
+{
+	read_as(input, bcc_recognise, bcc_read);
 }
 
 void fuzz_report_sample(struct bytes input)

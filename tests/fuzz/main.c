@@ -22,6 +22,8 @@ static const struct target {
 	{ "script", fuzz_script },
 	{ "ftrace", fuzz_ftrace },
 	{ "folded", fuzz_folded },
+	{ "bpftrace", fuzz_bpftrace },
+	{ "bcc", fuzz_bcc },
 	{ "report_sample", fuzz_report_sample },
 	{ "report_sample_text", fuzz_report_sample_text },
 	{ "pprof", fuzz_pprof },

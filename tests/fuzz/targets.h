@@ -9,6 +9,8 @@ void fuzz_tracing(struct bytes input);
 void fuzz_script(struct bytes input);
 void fuzz_ftrace(struct bytes input);
 void fuzz_folded(struct bytes input);
+void fuzz_bpftrace(struct bytes input);
+void fuzz_bcc(struct bytes input);
 void fuzz_report_sample(struct bytes input);
 void fuzz_report_sample_text(struct bytes input);
 void fuzz_pprof(struct bytes input);

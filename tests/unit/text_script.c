@@ -118,26 +118,27 @@ TEST(inline_frames_take_their_holders_binary)
 
 TEST(damaged_lines_are_not_half_read)
 {
-	assert_text_reads_as("app 7 1.0: cycles:\n"
-			     "\t10 work (/bin/app)\n"
-			     "\t20 parse_he\n"
-			     "add more memory\n"
-			     "\t30 main (/bin/app)\n"
-			     "app 7 2.0: cyc\n"
-			     "\t10 stray (/bin/app)\n"
-			     "app 7 3.0: cycles:\n"
-			     "\t10 work (/bin/app)\n",
+	assert_text_reads_as(
+		"\t30 main (/bin/app)\n"
+		"\n"
+		"app 7 1.0: cycles:\n"
+		"\t10 work (/bin/app)\n"
+		"add more memory\n"
+		"\t30 main (/bin/app)\n"
+		"\t20 _sta",
 
-			     "event cycles count\n"
-			     "cycles 'app' 7 @1000000000 1x1 | work /bin/app | ? | main /bin/app\n"
-			     "cycles 'app' 7 @3000000000 1x1 | work /bin/app\n"
-			     "skipped: 4 lines were skipped; the first is line 3\n");
-	assert_text_reads_as("app 7 1.0: a:b: id=1 size=4096\n"
-			     "app 7 2.0: a:b: id=2",
+		"event cycles count\n"
+		"cycles 'app' 7 @1000000000 1x1 | work /bin/app | main /bin/app | ?\n"
+		"damaged: the text is cut off at its end; what came before the cut was read\n"
+		"skipped: 3 lines were skipped; the first is line 1\n");
+	assert_text_reads_as(
+		"app 7 1.0: a:b: id=1 size=4096\n"
+		"app 7 2.0: a:b: id=2",
 
-			     "event a:b count tracepoint\n"
-			     "a:b 'app' 7 @1000000000 1x1 id=1 size=4096\n"
-			     "skipped: 1 line was skipped: line 2\n");
+		"event a:b count tracepoint\n"
+		"a:b 'app' 7 @1000000000 1x1 id=1 size=4096\n"
+		"damaged: the text is cut off at its end; what came before the cut was read\n"
+		"skipped: 1 line was skipped: line 2\n");
 }
 
 TEST(tracepoints_have_typed_fields)

@@ -44,10 +44,10 @@ static const struct option formats_option = {
 	.help = "a copy of the device's tracefs events/, for a capture that has lost its tracepoint formats",
 };
 
-static const struct option *const options[] = {
-	&import_output_option, &force_option, &concat_option, &separate_option, &arch_option,
-	&formats_option,       NULL
-};
+static const struct option *const options[] = { &import_output_option, &force_option,
+						&concat_option,        &separate_option,
+						&input_format_option,  &arch_option,
+						&formats_option,       NULL };
 
 static struct error *check_captures(struct name_list captures)
 {
@@ -76,6 +76,7 @@ static struct error *run(const struct arguments *arguments)
 	struct import_options settings = {
 		.symbols = symbol_sources_from(arguments),
 		.arch = option_text(arguments, &arch_option),
+		.input_format = input_format_from(arguments),
 		.formats = option_text(arguments, &formats_option),
 		.runs = option_given(arguments, &concat_option)     ? RUNS_CONCATENATED
 			: option_given(arguments, &separate_option) ? RUNS_BY_FILE
