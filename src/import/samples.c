@@ -2,12 +2,24 @@
 
 #include "base/text.h"
 
+/* The field that an event's last sample had at some position. */
+struct known_field {
+	const char *name;
+	size_t index; /* the field writer's */
+};
+
+struct known_fields {
+	struct known_field *items;
+	size_t count, capacity;
+};
+
 struct samples {
 	struct catalog *catalog;
 	struct events *events;
 	struct db_writer *writer;
 	struct field_writer *fields;
 	VEC(struct capture_event) capture_events;
+	VEC(struct known_fields) known_fields; /* by event */
 	int64_t last_time;
 	struct arena repaired_text;
 };
@@ -24,6 +36,9 @@ struct samples *samples_new(struct catalog *catalog, struct events *events,
 
 void samples_free(struct samples *samples)
 {
+	vec_each(known, &samples->known_fields)
+		vec_free(known);
+	vec_free(&samples->known_fields);
 	vec_free(&samples->capture_events);
 	arena_free(&samples->repaired_text);
 	free(samples);
@@ -82,11 +97,18 @@ static struct error *write_fields(struct samples *samples, const struct batch_en
 	const struct code_field *code = entry->code_fields;
 	uint32_t event = entry->event->id;
 	arena_reset(&samples->repaired_text);
+	vec_extend_to(&samples->known_fields, (size_t)event + 1);
+	struct known_fields *known = &samples->known_fields.items[event];
+	vec_extend_to(known, sample->field_count);
 	for (size_t i = 0; i < sample->field_count; i++) {
 		const struct field_value *field = &sample->fields[i];
-		size_t index;
-		TRY(field_writer_find(samples->fields, event, field->name, field->type, i, &index));
-		field_writer_set(samples->fields, event, index, cell_of_field(samples, field),
+		struct known_field *last = &known->items[i];
+		/* The decode stage gives equal names one address. */
+		if (last->name != field->name)
+			TRY(field_writer_find(samples->fields, event, field->name, field->type, i,
+					      &last->index));
+		last->name = field->name;
+		field_writer_set(samples->fields, event, last->index, cell_of_field(samples, field),
 				 field->type == FIELD_CODE ? code++->location : 0);
 	}
 	return field_writer_write_row(samples->fields, event);
