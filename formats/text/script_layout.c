@@ -17,7 +17,7 @@ struct tally {
 
 struct ballot {
 	size_t heads, certain, others, with_column[COLUMN_COUNT];
-	size_t padded_tids, without_tid;
+	size_t padded_tids, without_tid, timed_without_tid;
 	size_t frames, with_dso, unaligned_frames;
 	/* Of the frames that are alone on their lines. */
 	size_t chain_lines, after_tab;
@@ -155,6 +155,7 @@ static void count_head(struct ballot *ballot, uint64_t number, struct str line, 
 
 	ballot->certain += is_certain;
 	ballot->without_tid += !(head.columns & COLUMN_TID);
+	ballot->timed_without_tid += (head.columns & (COLUMN_TID | COLUMN_TIME)) == COLUMN_TIME;
 	ballot->padded_tids += head.tid_is_padded;
 	tally_if(has_unclear_number(line, &head, ballot->last_tid), &ballot->unclear_numbers,
 		 number, line);
@@ -256,8 +257,9 @@ bool script_find_layout(struct bytes start, struct script_layout *out)
 		out->columns |= USUAL_COLUMNS;
 	/* Where only some names are followed by a number, and none as perf aligns a tid, it is part
 	 * of the name. */
-	if (!ballot.padded_tids && ballot.without_tid * 8 > ballot.heads &&
-	    out->columns & COLUMN_COMM)
+	size_t without_tid =
+		out->columns & COLUMN_TIME ? ballot.timed_without_tid : ballot.without_tid;
+	if (!ballot.padded_tids && without_tid * 8 > ballot.heads && out->columns & COLUMN_COMM)
 		out->columns &= ~(unsigned)COLUMN_TID;
 	/* One title above a list of frames does not make it a chain. */
 	if (ballot.chain_lines && ballot.heads <= 1 &&
