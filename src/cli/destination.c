@@ -32,8 +32,15 @@ const struct option output_option = {
 	.letter = 'o',
 };
 
-const struct option *const table_options[] = { &limit_option, &format_option, &output_option,
-					       &force_option, NULL };
+const struct option include_private_option = {
+	.name = "include-private",
+	.type = OPTION_FLAG,
+	.help = "keep the recorded command, host names and home folders in Markdown or a report",
+};
+
+const struct option *const table_options[] = { &limit_option,           &format_option,
+					       &include_private_option, &output_option,
+					       &force_option,           NULL };
 const struct option *const file_options[] = { &output_option, &force_option, NULL };
 
 /* A pipe or a device is written to, not replaced; so is /dev/stdout, wherever it leads. */
@@ -120,8 +127,11 @@ static enum output_format chosen_format(const struct arguments *arguments)
 struct error *destination_open_tables(struct destination *destination,
 				      const struct arguments *arguments)
 {
+	bool may_hold_facts = destination->may_hold_facts;
 	TRY(destination_open(destination, arguments, option_text(arguments, &output_option)));
 	struct output_settings settings = { destination->stream, chosen_format(arguments) };
+	if (settings.format == FORMAT_MARKDOWN)
+		settings.redaction = may_hold_facts ? REDACT_FACTS_TOO : REDACT_PATHS;
 	if (isatty(fileno(settings.stream))) {
 		const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
 		settings.width = terminal_width(fileno(settings.stream));

@@ -5,7 +5,7 @@
 #include "cli/arguments.h"
 #include "output/output.h"
 
-extern const struct option output_option, format_option, limit_option;
+extern const struct option output_option, format_option, limit_option, include_private_option;
 /* -o and --force; and those with --format and --limit. */
 extern const struct option *const file_options[], *const table_options[];
 
@@ -17,6 +17,7 @@ struct destination {
 	const struct arguments *arguments;
 	struct draft draft;
 	struct output *output; /* after destination_open_tables() */
+	bool may_hold_facts;   /* set before that, if any cell may be a host's name or a command */
 };
 
 /* A NULL path or "-" is standard output. replacing.h says which files it will not replace. */

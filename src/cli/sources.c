@@ -149,8 +149,8 @@ static struct error *open_default(struct database **out)
 	return NULL;
 }
 
-struct error *open_database(const struct arguments *arguments, const char *path,
-			    struct database **out)
+static struct error *open_or_import(const struct arguments *arguments, const char *path,
+				    struct database **out)
 {
 	struct import_options options = { .symbols = symbol_sources_from(arguments),
 					  .input_format = input_format_from(arguments) };
@@ -169,5 +169,20 @@ struct error *open_database(const struct arguments *arguments, const char *path,
 			(*out)->name);
 		print_warning(text);
 	}
+	return NULL;
+}
+
+struct error *open_database(const struct arguments *arguments, const char *path,
+			    struct database **out)
+{
+	TRY(open_or_import(arguments, path, out));
+	const struct catalog *catalog = (*out)->catalog;
+	if (option_given(arguments, &include_private_option))
+		redaction_turn_off();
+	redaction_learn_name((*out)->name);
+	each_row(fact, &catalog->facts)
+		redaction_learn_fact(fact->key, fact->value);
+	each_row(dso, &catalog->dsos)
+		redaction_learn_path(dso->path);
 	return NULL;
 }

@@ -14,7 +14,7 @@ struct output {
 	struct output_settings settings;
 	const struct output_backend *backend;
 	struct buffer pending; /* written to the stream after each call */
-	struct buffer scratch;
+	struct buffer scratch, redacted;
 	const struct table *table; /* NULL outside a table, and in one that the format leaves out */
 	size_t row_count;
 	bool has_content, needs_gap;
@@ -50,6 +50,12 @@ static inline bool is_for_people(const struct table *table)
 static inline bool aligns_right(enum style style)
 {
 	return style >= STYLE_PLAIN && style <= STYLE_SECONDS;
+}
+
+/* The text as it may be passed on. It lasts until the next call. */
+static inline const char *output_redacted(struct output *output, const char *text)
+{
+	return redaction_apply(output->settings.redaction, text, &output->redacted);
 }
 
 /* The value as text in output->scratch, unescaped. */

@@ -9,21 +9,22 @@ static void put_key(struct buffer *out, const char *key)
 	buffer_puts(out, ": ");
 }
 
-static void put_value(struct buffer *out, const struct value *value)
+static void put_value(struct output *output, const struct value *value)
 {
+	struct buffer *out = &output->pending;
 	bool is_list = value->kind == VALUE_LIST;
 	if (value->kind == VALUE_NULL ||
 	    (value->kind == VALUE_NUMBER && !isfinite(value->number))) {
 		buffer_puts(out, "null");
 	} else if (value->kind == VALUE_TEXT) {
-		escape_json(out, value->text);
+		escape_json(out, output_redacted(output, value->text));
 	} else if (is_list || value->kind == VALUE_OBJECT) {
 		buffer_puts(out, is_list ? "[" : "{");
 		for (size_t i = 0; i < value->count; i++) {
 			buffer_puts(out, i ? ", " : "");
 			if (!is_list)
 				put_key(out, value->items[i].key);
-			put_value(out, &value->items[i]);
+			put_value(output, &value->items[i]);
 		}
 		buffer_puts(out, is_list ? "]" : "}");
 	} else {
@@ -43,7 +44,7 @@ static void begin_member(struct output *output, const char *key)
 static void put_member(struct output *output, const char *key, const struct value *value)
 {
 	begin_member(output, key);
-	put_value(&output->pending, value);
+	put_value(output, value);
 }
 
 static void keep_warning(struct output *output, const char *text)
@@ -71,7 +72,7 @@ static void put_row(struct output *output, const struct value *values)
 			continue;
 		buffer_puts(&output->pending, separator);
 		put_key(&output->pending, output->table->columns[i].key);
-		put_value(&output->pending, &values[i]);
+		put_value(output, &values[i]);
 		separator = ", ";
 	}
 	buffer_puts(&output->pending, "}");

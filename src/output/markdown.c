@@ -5,7 +5,7 @@
 static void put_line(struct output *output, enum colour colour, const char *text)
 {
 	const char *emphasis = colour == BOLD ? "**" : "";
-	text += strspn(text, " ");
+	text = output_redacted(output, text + strspn(text, " "));
 	if (!*text)
 		return;
 	buffer_printf(&output->pending, "%s%s%s", output->has_content ? "\n" : "", emphasis,
@@ -24,14 +24,13 @@ static void put_row(struct output *output, const struct value *values)
 		bool is_list = values && values[i].kind == VALUE_LIST;
 		buffer_puts(&output->pending, "| ");
 		if (!values)
-			escape_markdown(&output->pending, column->heading);
+			escape_markdown(&output->pending, output_redacted(output, column->heading));
 		for (size_t item = 0; values && item < (is_list ? values[i].count : 1); item++) {
 			buffer_puts(&output->pending, item ? "<br>" : "");
-			escape_markdown(
-				&output->pending,
-				output_format_value(output,
-						    is_list ? &values[i].items[item] : &values[i],
-						    column->style, ", "));
+			const char *text = output_format_value(
+				output, is_list ? &values[i].items[item] : &values[i],
+				column->style, ", ");
+			escape_markdown(&output->pending, output_redacted(output, text));
 		}
 		buffer_puts(&output->pending, " ");
 	}

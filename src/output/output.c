@@ -21,6 +21,7 @@ void output_free(struct output *output)
 	vec_free(&output->warnings);
 	vec_free(&output->pending);
 	vec_free(&output->scratch);
+	vec_free(&output->redacted);
 	vec_free(&output->held);
 	vec_free(&output->widths);
 	arena_free(&output->held_text);

@@ -14,6 +14,7 @@
 
 #include <stdio.h>
 
+#include "output/redaction.h"
 #include "output/value.h"
 
 enum output_format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN };
@@ -29,6 +30,7 @@ struct output_settings {
 	enum output_format format;
 	size_t width; /* of the terminal; 0 means never to shorten anything */
 	bool colour;
+	enum redaction redaction; /* of Markdown and JSON */
 };
 
 struct column {

@@ -23,11 +23,14 @@ static void put_facts(const struct info *info, uint32_t run)
 	struct table table = { NULL, catalog->runs.count > 2 ? title : NULL, columns,
 			       COUNT_OF(columns) };
 	output_begin_table(info->output, &table);
+	bool is_passed_on = output_format_of(info->output) == FORMAT_MARKDOWN;
 	each_row(fact, &catalog->facts) {
-		if (fact->run == run)
-			output_row(info->output,
-				   (struct value[]){ coloured(DIM, text_value(fact->key)),
-						     text_value(fact->value) });
+		if (fact->run != run)
+			continue;
+		const char *value =
+			is_passed_on ? redaction_of_fact(fact->key, fact->value) : fact->value;
+		output_row(info->output, (struct value[]){ coloured(DIM, text_value(fact->key)),
+							   text_value(value) });
 	}
 	output_end_table(info->output);
 }

@@ -30,7 +30,7 @@ static const struct option annotate_option = {
 };
 
 static const struct option *const options[] = { &title_option, &base_option, &annotate_option,
-						NULL };
+						&include_private_option, NULL };
 
 /* Those of `pdb info`, then those that only `pdb top` has. */
 static void add_profile_warnings(struct overview *overview, const struct profile *profile)

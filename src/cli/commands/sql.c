@@ -91,6 +91,7 @@ static struct error *run(const struct arguments *arguments)
 		return error_usage("the statement gives no columns; write a SELECT");
 	TRY(sql_step(statement, &has_row));
 
+	query.destination.may_hold_facts = true;
 	TRY(destination_open_tables(&query.destination, arguments));
 	warn_of_losses(&warnings, catalog, 0, 0);
 	put_warnings(query.destination.output, &warnings);

@@ -102,7 +102,8 @@ struct output *json_part_begin(struct json_part *part)
 	part->stream = open_memstream(&part->text, &part->size);
 	if (!part->stream)
 		out_of_memory();
-	return part->output = output_new((struct output_settings){ part->stream, FORMAT_JSON });
+	return part->output = output_new((struct output_settings){
+		       .stream = part->stream, .format = FORMAT_JSON, .redaction = REDACT_PATHS });
 }
 
 void json_part_end(struct json_part *part, struct buffer *page, const char *id)

@@ -35,9 +35,10 @@ static void put_facts(struct output *output, const struct profile *profile)
 	BEGIN_JSON_TABLE(output, "facts", { "run" }, { "key" }, { "value" });
 	each_row(fact, &profile->catalog->facts) {
 		if (!run || fact->run == run)
-			output_row(output, (struct value[]){ unsigned_value(fact->run),
-							     text_value(fact->key),
-							     text_value(fact->value) });
+			output_row(output,
+				   (struct value[]){
+					   unsigned_value(fact->run), text_value(fact->key),
+					   text_value(redaction_of_fact(fact->key, fact->value)) });
 	}
 	output_end_table(output);
 }

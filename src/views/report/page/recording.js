@@ -5,7 +5,7 @@ import { Table } from "./table.js";
 
 /** @import { Profile, RecordedEvent } from "./profile.js" */
 
-const HEADING_FACTS = ["arch", "hostname", "kernel_release", "recorder"];
+const HEADING_FACTS = ["arch", "kernel_release", "recorder"];
 
 /** @param {Profile} profile */
 function showHeading({ title, facts, filters, warnings }) {
