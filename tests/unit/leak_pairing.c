@@ -195,11 +195,11 @@ static void assert_agrees(const struct history *history, struct pairing_rules ru
 	for (const struct step *step = history->steps; step < history->steps + history->count;
 	     step++) {
 		if (step->kind == ALLOCATE)
-			pair_allocation(&pairing, &step->of);
+			pairing_allocate(&pairing, &step->of);
 		else if (step->kind == FREE)
-			pair_free(&pairing, &step->of);
+			pairing_release(&pairing, &step->of);
 		else
-			pair_exit(&pairing, step->of.owner, step->of.time);
+			pairing_exit(&pairing, step->of.owner, step->of.time);
 	}
 	vec_extend_to(&pairing.accounts, ACCOUNTS);
 	for (size_t account = 0; account < ACCOUNTS; account++) {
@@ -248,11 +248,11 @@ TEST(memory_follows_what_is_live)
 		struct allocation block = {
 			{ { i } }, 8, .owner = (int32_t)(i / 10), .account = 1
 		};
-		pair_allocation(&pairing, &block);
+		pairing_allocate(&pairing, &block);
 		if (i % 2)
-			pair_free(&pairing, &block);
+			pairing_release(&pairing, &block);
 		if (i % 10 == 9)
-			pair_exit(&pairing, block.owner, block.time);
+			pairing_exit(&pairing, block.owner, block.time);
 	}
 	assert_in_range(pairing.held.count, 1, 16);
 	for (int chain = 0; chain < CHAIN_COUNT; chain++)

@@ -259,7 +259,7 @@ static struct error *write_flame_file(const struct presentation *presentation, c
 {
 	SCOPED(destination_close) struct destination destination = { 0 };
 	TRY(destination_open(&destination, presentation->arguments, path));
-	write_leak_flame(destination.stream, presentation->report, presentation->families);
+	leak_write_flame(destination.stream, presentation->report, presentation->families);
 	return destination_finish(&destination);
 }
 
@@ -271,17 +271,17 @@ static void put_family(struct output *output, const struct presentation *present
 	report.output = output;
 	report.leaks = leaks;
 	report.is_later = index > 0;
-	put_leak_summary(&report);
+	leak_put_summary(&report);
 	bool lists = option_given(arguments, &list_option);
 	bool has_stacks = leaks->grouping == LEAKS_BY_STACK;
 	size_t count = lists ? leaks->objects.count : leaks->rows.count;
 	size_t shown = rows_to_show(arguments, count,
 				    has_stacks && !lists ? DEFAULT_ROWS : DEFAULT_OBJECTS);
-	put_leak_rows(&report, lists ? leaks->rows.count : shown, !lists);
+	leak_put_rows(&report, lists ? leaks->rows.count : shown, !lists);
 	if (lists)
-		put_leak_objects(&report, shown);
+		leak_put_objects(&report, shown);
 	remark_on_hidden_rows(output, shown, count);
-	put_leak_remarks(&report);
+	leak_put_remarks(&report);
 }
 
 static void put_other_family(struct output *output, size_t index, void *presentation)

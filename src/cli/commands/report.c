@@ -111,8 +111,8 @@ static void add_leaks(struct buffer *parts, const struct database *database,
 		      const struct filter *filter, struct warnings *warnings)
 {
 	const struct leak_preset *preset = NULL;
-	for (size_t number = 0; (preset = held_leak_preset(database->catalog, filter->run, preset));
-	     number++) {
+	for (size_t number = 0;
+	     (preset = leak_plan_next_preset(database->catalog, filter->run, preset)); number++) {
 		struct leak_request request = { { preset->name }, *filter };
 		SCOPED(leaks_free_at) struct leaks *leaks = NULL;
 		struct error *error = leaks_find(database, &request, &leaks);

@@ -160,9 +160,9 @@ static void check_events(struct replay *replay)
 	for (const struct preset_event *known = preset->events; known->name; known++) {
 		bool is_there = is_recorded(replay, known);
 		if (is_there && text_starts_with(known->name, "kmem_cache_"))
-			*(role_frees(known->role) ? &has_cache_frees : &has_cache_allocations) =
-				true;
-		frees |= is_there && role_frees(known->role);
+			*(leak_role_frees(known->role) ? &has_cache_frees
+						       : &has_cache_allocations) = true;
+		frees |= is_there && leak_role_frees(known->role);
 		if (!is_there && known->is_usual && !replay->request->choice.is_exact &&
 		    !replay->request->choice.key)
 			buffer_join(&missing, " or ", known->name);
@@ -181,7 +181,7 @@ static void check_events(struct replay *replay)
 	}
 }
 
-void note_run_doubts(struct replay *replay)
+void leak_doubts_note_run(struct replay *replay)
 {
 	check_losses(replay);
 	check_reach(replay);
@@ -209,13 +209,13 @@ static void check_names(struct leaks *leaks)
 static bool has_companion(const struct catalog *catalog, uint32_t run,
 			  const struct leak_preset *preset)
 {
-	const struct leak_preset *other = held_leak_preset(catalog, run, preset);
+	const struct leak_preset *other = leak_plan_next_preset(catalog, run, preset);
 	while (other && !text_equal(other->name, preset->companion))
-		other = held_leak_preset(catalog, run, other);
+		other = leak_plan_next_preset(catalog, run, other);
 	return other;
 }
 
-void note_plan_doubts(struct leaks *leaks, const struct leak_request *request)
+void leak_doubts_note_plan(struct leaks *leaks, const struct leak_request *request)
 {
 	const struct leak_preset *preset = leaks->plan.preset;
 	const struct catalog *catalog = leaks->selection.catalog;

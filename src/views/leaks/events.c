@@ -135,7 +135,7 @@ static struct leak_origin origin_of(struct replay *replay, const struct reading 
 	const struct event *event = &replay->leaks->selection.catalog->events.items[sample->event];
 	const char *wanted = replay->request->event;
 	struct leak_origin origin = {
-		sample->node,
+		.node = sample->node,
 		.value = value_id(replay, sample, replay->group_fields[sample->event]),
 		.is_kept = sample->is_kept && (!wanted || event_is_called(event, wanted)),
 	};
@@ -156,8 +156,8 @@ static void allocate(struct replay *replay, struct reading *reading)
 		replay->unreadable++;
 	} else {
 		struct leak_origin origin = origin_of(replay, reading);
-		assign_row(replay, &reading->allocation, &origin);
-		pair_allocation(&replay->pairing, &reading->allocation);
+		leak_rows_assign(replay, &reading->allocation, &origin);
+		pairing_allocate(&replay->pairing, &reading->allocation);
 	}
 }
 
@@ -201,7 +201,7 @@ static void release(struct replay *replay, const struct reading *reading)
 	if (resizer)
 		resizer->has_freed = true;
 	else
-		pair_free(&replay->pairing, &reading->allocation);
+		pairing_release(&replay->pairing, &reading->allocation);
 }
 
 /* Another thread may be given a block's address before realloc returns, so the block waits for
@@ -216,8 +216,10 @@ static struct leak_key waiting_key(const struct pending_call *call)
 static void enter_call(struct replay *replay, const struct reading *reading)
 {
 	struct call_stack *stack = call_stack_of(replay, reading->sample);
-	struct pending_call call = { reading->source->known, reading->allocation,
-				     origin_of(replay, reading), .has_size = reading->has_size };
+	struct pending_call call = { .function = reading->source->known,
+				     .allocation = reading->allocation,
+				     .origin = origin_of(replay, reading),
+				     .has_size = reading->has_size };
 	uint64_t block = reading->allocation.key.fields[0];
 	if (block && !resizer_of(stack, block)) {
 		struct leak_key waiting = waiting_key(&call);
@@ -237,11 +239,11 @@ static void enter_call(struct replay *replay, const struct reading *reading)
 static void settle_resized(struct replay *replay, const struct pending_call *call, bool has_failed,
 			   int64_t time)
 {
-	struct allocation old = { waiting_key(call), .time = time };
+	struct allocation old = { .key = waiting_key(call), .time = time };
 	if (has_failed)
 		pairing_rekey(&replay->pairing, &old.key, &call->allocation.key);
 	else
-		pair_free(&replay->pairing, &old);
+		pairing_release(&replay->pairing, &old);
 }
 
 /*
@@ -281,16 +283,19 @@ static void leave_call(struct replay *replay, const struct reading *reading)
 	call->allocation.key = reading->allocation.key;
 	if (block == call->inner)
 		pairing_retract(&replay->pairing, &call->allocation.key);
-	call->origin.node = stack_of_call(replay->stacks, call->origin.node, reading->sample->node);
-	assign_row(replay, &call->allocation, &call->origin);
-	pair_allocation(&replay->pairing, &call->allocation);
+	call->origin.node =
+		leak_stack_of_call(replay->stacks, call->origin.node, reading->sample->node);
+	leak_rows_assign(replay, &call->allocation, &call->origin);
+	pairing_allocate(&replay->pairing, &call->allocation);
 }
 
-void replay_sample(struct replay *replay, const struct sample *sample, int64_t time)
+void leak_replay_sample(struct replay *replay, const struct sample *sample, int64_t time)
 {
 	const struct leak_source *source = &replay->leaks->plan.sources.items[sample->event];
 	struct reading reading = {
-		sample, source, { .time = time, .thread = sample->thread, .event = sample->event }
+		.sample = sample,
+		.source = source,
+		.allocation = { .time = time, .thread = sample->thread, .event = sample->event }
 	};
 	struct allocation *allocation = &reading.allocation;
 	uint64_t owner;
@@ -298,17 +303,17 @@ void replay_sample(struct replay *replay, const struct sample *sample, int64_t t
 		read_number(sample, source->owner, &owner)
 			? (int32_t)owner
 			: catalog_process_of(replay->leaks->selection.catalog, sample->thread)->pid;
-	read_number(sample, source->likeness_id, &allocation->likeness.id);
-	read_number(sample, source->likeness_address, &allocation->likeness.address);
+	read_number(sample, source->partial_id, &allocation->partial_key.id);
+	read_number(sample, source->partial_address, &allocation->partial_key.address);
 	reading.has_key = read_key(replay, &reading);
 	reading.has_size = read_size(replay, &reading);
 
-	if (role_is_call(source->role))
+	if (leak_role_is_call(source->role))
 		enter_call(replay, &reading);
 	else if (source->role == ROLE_RETURN)
 		leave_call(replay, &reading);
-	else if (source->role == ROLE_FREE_BY_LIKENESS)
-		pair_free_by_likeness(&replay->pairing, allocation);
+	else if (source->role == ROLE_FREE_BY_PARTIAL_KEY)
+		pairing_release_by_partial_key(&replay->pairing, allocation);
 	else if (source->role == ROLE_FREE || reading.is_negative)
 		release(replay, &reading);
 	else

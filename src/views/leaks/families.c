@@ -16,7 +16,7 @@ static const struct leak_preset *next_family(const struct catalog *catalog,
 	if (choice->allocs.count || choice->frees.count)
 		return NULL;
 	do
-		previous = held_leak_preset(catalog, request->filter.run, previous);
+		previous = leak_plan_next_preset(catalog, request->filter.run, previous);
 	while (previous && choice->preset &&
 	       !(first->companion && text_equal(first->companion, previous->name)));
 	return previous;
@@ -26,7 +26,7 @@ static const struct leak_preset *first_family(const struct catalog *catalog,
 					      const struct leak_request *request)
 {
 	if (!request->choice.preset)
-		return held_leak_preset(catalog, request->filter.run, NULL);
+		return leak_plan_next_preset(catalog, request->filter.run, NULL);
 	const struct leak_preset *preset = leak_presets;
 	while (preset->name && !text_equal(preset->name, request->choice.preset))
 		preset++;
@@ -38,7 +38,7 @@ static bool has_event(const struct catalog *catalog, const struct leak_preset *p
 {
 	each_row(event, &catalog->events) {
 		bool is_return;
-		if (event_is_called(event, name) && preset_event_of(preset, event, &is_return))
+		if (event_is_called(event, name) && leak_preset_event(preset, event, &is_return))
 			return true;
 	}
 	return false;
@@ -62,14 +62,14 @@ static void add_family(struct leak_families *families, const struct database *da
 }
 
 /* A filter or a field to group by need suit only one of the families. */
-static struct error *check_fit(struct leak_families *families)
+static struct error *check_match(struct leak_families *families)
 {
 	vec_each(leaks, &families->found) {
-		if (!(*leaks)->misfit)
+		if (!(*leaks)->mismatch)
 			return NULL;
 	}
-	struct error *error = families->found.items[0]->misfit;
-	families->found.items[0]->misfit = NULL;
+	struct error *error = families->found.items[0]->mismatch;
+	families->found.items[0]->mismatch = NULL;
 	return error;
 }
 
@@ -100,7 +100,7 @@ struct error *leak_families_find(const struct database *database,
 	error_free(failure);
 	vec_each(text, &out->left_out)
 		add_warning(&out->found.items[0]->warnings, "%s", *text);
-	return check_fit(out);
+	return check_match(out);
 }
 
 void leak_families_free(struct leak_families *families)

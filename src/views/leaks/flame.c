@@ -51,7 +51,7 @@ static void add_stacks(struct call_tree *tree, uint32_t root, const struct leak_
 	      &branch);
 }
 
-void write_leak_flame(FILE *stream, struct leak_report report, const struct leak_families *families)
+void leak_write_flame(FILE *stream, struct leak_report report, const struct leak_families *families)
 {
 	SCOPED(call_tree_free) struct call_tree tree;
 	SCOPED(vec_free) struct buffer subtitle = { 0 };
@@ -61,7 +61,7 @@ void write_leak_flame(FILE *stream, struct leak_report report, const struct leak
 	vec_each(leaks, &families->found) {
 		report.leaks = *leaks;
 		const char *family = report.leaks->plan.preset->name;
-		SCOPED(free_at) char *heading = describe_leaks(&report);
+		SCOPED(free_at) char *heading = leak_heading(&report);
 		buffer_join(&subtitle, "\n", heading);
 		vec_each(text, &report.leaks->warnings)
 			add_warning(&warnings, "%s%s%s", has_several ? family : "",

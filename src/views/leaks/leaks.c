@@ -20,7 +20,7 @@ static struct error *find_group_fields(const struct leaks *leaks, uint32_t *fiel
 	const struct catalog *catalog = leaks->selection.catalog;
 	uint32_t first = 0, found = 0;
 	for (uint32_t event = 1; leaks->field && event < catalog->events.count; event++) {
-		if (!role_allocates(leaks->plan.sources.items[event].role))
+		if (!leak_role_allocates(leaks->plan.sources.items[event].role))
 			continue;
 		first = first ? first : event;
 		found |= fields[event] = event_field(catalog, event, leaks->field);
@@ -41,7 +41,7 @@ static struct error *check_request(const struct leaks *leaks, const struct leak_
 	if (!request->event)
 		return NULL;
 	TRY(find_event(catalog, request->event, &event));
-	return role_allocates(leaks->plan.sources.items[event].role)
+	return leak_role_allocates(leaks->plan.sources.items[event].role)
 		       ? NULL
 		       : error_usage("--event chooses among allocations, and %s makes none here",
 				     catalog->events.items[event].name);
@@ -64,39 +64,40 @@ static struct error *replay_runs(struct replay start, const struct peak_place *s
 		if (stop ? id != stop->point.run : !is_chosen(leaks, id))
 			continue;
 		const struct run *run = &catalog->runs.items[id];
-		SCOPED(replay_free) struct replay replay = start;
+		SCOPED(leak_replay_free) struct replay replay = start;
 		replay.run = id;
-		replay.horizon = MAX(MAX(run->end_time, 0) - MAX(run->start_time, 0), 0);
+		replay.end_time = MAX(MAX(run->end_time, 0) - MAX(run->start_time, 0), 0);
 		if (request->moment == AT_TIME)
-			replay.horizon = MIN(replay.horizon, nanoseconds(request->seconds));
+			replay.end_time = MIN(replay.end_time, nanoseconds(request->seconds));
 		if (stop) {
-			replay.horizon = stop->point.time;
+			replay.end_time = stop->point.time;
 			replay.last_step = stop->step;
 		}
-		replay.last_birth = replay.horizon - nanoseconds(request->min_age);
+		replay.window_end = replay.end_time - nanoseconds(request->min_age);
 		if (request->filter.has_time) {
-			replay.first_birth = nanoseconds(request->filter.from);
-			replay.last_birth = MIN(replay.last_birth, nanoseconds(request->filter.to));
+			replay.window_start = nanoseconds(request->filter.from);
+			replay.window_end = MIN(replay.window_end, nanoseconds(request->filter.to));
 		}
-		TRY(replay_run(&replay));
+		TRY(leak_replay_run(&replay));
 		rejected += replay.rejected;
-		leaks->duration = MAX(leaks->duration, replay.horizon);
+		leaks->duration = MAX(leaks->duration, replay.end_time);
 		if (replay.peak.bytes > peak->point.bytes)
-			*peak = (struct peak_place){ replay.peak, replay.peak_step };
+			*peak = (struct peak_place){ .point = replay.peak,
+						     .step = replay.peak_step };
 	}
 	leaks->peak = peak->point;
-	if (!leaks->misfit && rejected && leaks->classes.allocated.count == 0 &&
+	if (!leaks->mismatch && rejected && leaks->classes.allocated.count == 0 &&
 	    request->moment != AT_TIME && request->min_age == 0 &&
 	    !request->filter.may_match_nothing)
-		leaks->misfit = selection_empty_error(&leaks->selection, "an allocation");
+		leaks->mismatch = selection_empty_error(&leaks->selection, "an allocation");
 	return NULL;
 }
 
-static struct error *check_fit(struct leaks *leaks, const struct leak_request *request)
+static struct error *check_match(struct leaks *leaks, const struct leak_request *request)
 {
-	struct error *error = request->is_one_of_several ? NULL : leaks->misfit;
+	struct error *error = request->is_one_of_several ? NULL : leaks->mismatch;
 	if (error)
-		leaks->misfit = NULL;
+		leaks->mismatch = NULL;
 	return error;
 }
 
@@ -118,13 +119,17 @@ static struct error *find(struct leaks *leaks, const struct database *database,
 
 	SCOPED(free_at) uint32_t *group_fields = xcalloc(catalog->events.count, sizeof(uint32_t));
 	SCOPED(leak_stacks_free) struct leak_stacks stacks = { 0 };
-	leaks->misfit = find_group_fields(leaks, group_fields);
-	TRY(check_fit(leaks, request));
+	leaks->mismatch = find_group_fields(leaks, group_fields);
+	TRY(check_match(leaks, request));
 	leak_stacks_init(&stacks, &leaks->selection, leaks->plan.preset);
-	TRY(replay_runs((struct replay){ leaks, request, &stacks, group_fields }, stop, peak));
-	TRY(check_fit(leaks, request));
-	rank_rows(leaks);
-	note_plan_doubts(leaks, request);
+	TRY(replay_runs((struct replay){ .leaks = leaks,
+					 .request = request,
+					 .stacks = &stacks,
+					 .group_fields = group_fields },
+			stop, peak));
+	TRY(check_match(leaks, request));
+	leak_rows_rank(leaks);
+	leak_doubts_note_plan(leaks, request);
 	return NULL;
 }
 
@@ -160,11 +165,11 @@ void leaks_free(struct leaks *leaks)
 	vec_each(pairing, &leaks->pairings)
 		pairing_free(pairing);
 	vec_free(&leaks->pairings);
-	vec_free(&leaks->series);
+	vec_free(&leaks->live_bytes);
 	warnings_free(&leaks->warnings);
 	warnings_free(&leaks->remarks);
 	free(leaks->gap);
-	error_free(leaks->misfit);
+	error_free(leaks->mismatch);
 	strpool_free(&leaks->texts);
 	free(leaks);
 }

@@ -21,7 +21,7 @@ struct leak_request {
 	double min_age;     /* leaves out the allocations of the last so many seconds */
 	uint64_t page_size; /* 0: the capture's */
 	bool exited_is_outstanding;
-	bool is_one_of_several; /* families, so a `misfit` is no error */
+	bool is_one_of_several; /* families, so a `mismatch` is no error */
 };
 
 enum leak_trend {
@@ -47,7 +47,7 @@ struct leak_row {
 	uint32_t node, caller;
 	const char *call_site; /* by stack: "function+0x10" where text gave it so; else NULL */
 	/* By stack: bit N is set if the Nth frame from `caller` tells the row from another. */
-	uint64_t telling_frames;
+	uint64_t distinguishing_frames;
 	const char *value; /* by field; NULL if the event lacks it */
 	/* The owner of what is outstanding, unless there are several. */
 	int32_t pid;
@@ -93,20 +93,20 @@ struct leaks {
 	int64_t duration; /* up to the moment asked for; of the longest run */
 	struct leak_point peak;
 
-	VEC(struct leak_row) rows;       /* those with something outstanding, largest first */
-	VEC(struct leak_object) objects; /* everything outstanding */
-	VEC(struct pairing) pairings;    /* which the objects point into */
-	VEC(struct leak_point) series;   /* live bytes, evenly spaced through each run */
-	struct warnings warnings;        /* why the answer may be wrong */
-	struct warnings remarks;         /* what else is worth knowing */
+	VEC(struct leak_row) rows;         /* those with something outstanding, largest first */
+	VEC(struct leak_object) objects;   /* everything outstanding */
+	VEC(struct pairing) pairings;      /* which the objects point into */
+	VEC(struct leak_point) live_bytes; /* evenly spaced through each run */
+	struct warnings warnings;          /* why the answer may be wrong */
+	struct warnings remarks;           /* what else is worth knowing */
 	char *gap; /* why allocations may be missing, and what to do about it; or NULL */
-	bool keys_may_collide; /* so what was superseded may really be outstanding */
-	struct error *misfit;  /* the filters keep nothing, or the field to group by is absent */
-	struct strpool texts;  /* also holds the keys that were text, by id */
+	bool keys_may_collide;  /* so what was superseded may really be outstanding */
+	struct error *mismatch; /* the filters keep nothing, or the field to group by is absent */
+	struct strpool texts;   /* also holds the keys that were text, by id */
 };
 
 /* The database and the request's strings must outlive *out, which the caller owns. For whatever
- * a database holds, check held_leak_preset() and pass a request with only its filter set. */
+ * a database holds, check leak_plan_next_preset() and pass a request with only its filter set. */
 struct error *leaks_find(const struct database *database, const struct leak_request *request,
 			 struct leaks **out);
 /* Puts the objects in order, largest first. */

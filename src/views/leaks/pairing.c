@@ -35,7 +35,7 @@ static uint64_t chain_hash(const struct allocation *allocation, int chain)
 	if (chain == CHAIN_KEY)
 		return hash_key(&allocation->key);
 	return chain == CHAIN_OWNER ? (uint64_t)allocation->owner
-				    : hash_pair(allocation->likeness.id, allocation->size);
+				    : hash_pair(allocation->partial_key.id, allocation->size);
 }
 
 static void chain_add(struct pairing *pairing, int chain, uint32_t id)
@@ -98,12 +98,12 @@ static struct leak_classes *classes_of(struct pairing *pairing, uint32_t id)
 
 static struct amount whole(const struct pairing *pairing, uint32_t id)
 {
-	return (struct amount){ 1, (double)pairing->held.items[id].is.size };
+	return (struct amount){ .count = 1, .bytes = (double)pairing->held.items[id].is.size };
 }
 
 static struct amount negated(struct amount amount)
 {
-	return (struct amount){ -amount.count, -amount.bytes };
+	return (struct amount){ .count = -amount.count, .bytes = -amount.bytes };
 }
 
 /* Takes some of an allocation out of the class that it is in. */
@@ -154,15 +154,19 @@ static void cut_range(struct pairing *pairing, struct page_range *range, struct 
 	tdelete(range, &pairing->page_ranges, compare_ranges);
 	free(range);
 	if (before.first < cut.first)
-		add_range(pairing, (struct page_range){ before.first, cut.first - 1, before.held });
+		add_range(pairing, (struct page_range){ .first = before.first,
+							.last = cut.first - 1,
+							.held = before.held });
 	if (before.last > cut.last)
-		add_range(pairing, (struct page_range){ cut.last + 1, before.last, before.held });
+		add_range(pairing, (struct page_range){ .first = cut.last + 1,
+							.last = before.last,
+							.held = before.held });
 }
 
 static struct page_range range_of(const struct allocation *block, uint32_t id)
 {
 	uint64_t first = MIN(block->key.fields[0], UINT64_MAX - block->pages);
-	return (struct page_range){ first, first + block->pages - 1, id };
+	return (struct page_range){ .first = first, .last = first + block->pages - 1, .held = id };
 }
 
 /* Ends every allocated page of `block`, and returns how many there were. */
@@ -179,7 +183,7 @@ static uint32_t end_pages(struct pairing *pairing, const struct allocation *bloc
 		struct held_allocation *held = &pairing->held.items[id];
 		struct leak_classes *classes = classes_of(pairing, id);
 		uint64_t bytes = held->is.size / held->is.pages * pages;
-		move_to(pairing, id, (struct amount){ 0, (double)bytes },
+		move_to(pairing, id, (struct amount){ .count = 0, .bytes = (double)bytes },
 			is_free ? &classes->freed : &classes->superseded);
 		held->is.size -= bytes;
 		held->is.pages -= pages;
@@ -187,7 +191,7 @@ static uint32_t end_pages(struct pairing *pairing, const struct allocation *bloc
 		ended += pages;
 		if (held->is.pages)
 			continue;
-		move_to(pairing, id, (struct amount){ 1, 0 },
+		move_to(pairing, id, (struct amount){ .count = 1, .bytes = 0 },
 			held->lost_pages ? &classes->superseded : &classes->freed);
 		if (!held->lost_pages)
 			note_life(pairing, id, block->time);
@@ -197,7 +201,7 @@ static uint32_t end_pages(struct pairing *pairing, const struct allocation *bloc
 }
 
 /* A new process that has an old one's pid supersedes nothing: the old memory died before. */
-static void make_way(struct pairing *pairing, const struct leak_key *key)
+static void supersede(struct pairing *pairing, const struct leak_key *key)
 {
 	uint32_t id = find_key(pairing, key);
 	if (!id)
@@ -220,7 +224,7 @@ static uint32_t hold(struct pairing *pairing, const struct allocation *allocatio
 		id = (uint32_t)MAX(pairing->held.count, 1);
 		vec_extend_to(&pairing->held, (size_t)id + 1);
 	}
-	pairing->held.items[id] = (struct held_allocation){ *allocation, .state = LIVE };
+	pairing->held.items[id] = (struct held_allocation){ .is = *allocation, .state = LIVE };
 	vec_extend_to(&pairing->accounts, (size_t)allocation->account + 1);
 	amount_add(&classes_of(pairing, id)->allocated, whole(pairing, id));
 	amount_add(&classes_of(pairing, id)->outstanding, whole(pairing, id));
@@ -229,26 +233,27 @@ static uint32_t hold(struct pairing *pairing, const struct allocation *allocatio
 	return id;
 }
 
-void pair_allocation(struct pairing *pairing, const struct allocation *allocation)
+void pairing_allocate(struct pairing *pairing, const struct allocation *allocation)
 {
 	if (allocation->pages) {
 		end_pages(pairing, allocation, false);
 		add_range(pairing, range_of(allocation, hold(pairing, allocation)));
 		return;
 	}
-	make_way(pairing, &allocation->key);
+	supersede(pairing, &allocation->key);
 	uint32_t id = hold(pairing, allocation);
 	chain_add(pairing, CHAIN_KEY, id);
 	if (pairing->rules.dies_with_owner && allocation->owner != NO_ID)
 		chain_add(pairing, CHAIN_OWNER, id);
-	if (pairing->rules.has_likeness)
-		chain_add(pairing, CHAIN_LIKENESS, id);
+	if (pairing->rules.has_partial_keys)
+		chain_add(pairing, CHAIN_PARTIAL_KEY, id);
 }
 
 static void release(struct pairing *pairing, uint32_t id, const struct allocation *freed)
 {
 	if (!id) {
-		amount_add(&pairing->unmatched_frees, (struct amount){ 1, (double)freed->size });
+		amount_add(&pairing->unmatched_frees,
+			   (struct amount){ .count = 1, .bytes = (double)freed->size });
 		return;
 	}
 	move_to(pairing, id, whole(pairing, id), &classes_of(pairing, id)->freed);
@@ -256,7 +261,7 @@ static void release(struct pairing *pairing, uint32_t id, const struct allocatio
 	vacate(pairing, id);
 }
 
-void pair_free(struct pairing *pairing, const struct allocation *freed)
+void pairing_release(struct pairing *pairing, const struct allocation *freed)
 {
 	if (!freed->pages) {
 		release(pairing, find_key(pairing, &freed->key), freed);
@@ -265,29 +270,29 @@ void pair_free(struct pairing *pairing, const struct allocation *freed)
 	uint32_t unknown = freed->pages - end_pages(pairing, freed, true);
 	uint64_t bytes = freed->size / freed->pages * unknown;
 	amount_add(&pairing->unmatched_frees,
-		   (struct amount){ unknown == freed->pages, (double)bytes });
+		   (struct amount){ .count = unknown == freed->pages, .bytes = (double)bytes });
 }
 
 /* 0 if it cannot be the one; else the higher, the likelier. */
 static int fit_of(const struct held_allocation *held, const struct allocation *freed)
 {
 	const struct allocation *is = &held->is;
-	bool has_address = is->likeness.address == freed->likeness.address;
-	if (is->likeness.id != freed->likeness.id || is->size != freed->size ||
-	    (!has_address && is->likeness.address))
+	bool has_address = is->partial_key.address == freed->partial_key.address;
+	if (is->partial_key.id != freed->partial_key.id || is->size != freed->size ||
+	    (!has_address && is->partial_key.address))
 		return 0;
 	return 1 + 4 * has_address + 2 * (held->state == LIVE) + (is->owner == freed->owner);
 }
 
-void pair_free_by_likeness(struct pairing *pairing, const struct allocation *freed)
+void pairing_release_by_partial_key(struct pairing *pairing, const struct allocation *freed)
 {
 	uint32_t best = 0;
 	int best_fit = 1;
 	bool is_tied = false;
 	/* A chain runs from the newest to the oldest. */
-	for (uint32_t id = idmap_get(&pairing->chains[CHAIN_LIKENESS],
-				     chain_hash(freed, CHAIN_LIKENESS), 0);
-	     id; id = pairing->held.items[id].links[CHAIN_LIKENESS].next) {
+	for (uint32_t id = idmap_get(&pairing->chains[CHAIN_PARTIAL_KEY],
+				     chain_hash(freed, CHAIN_PARTIAL_KEY), 0);
+	     id; id = pairing->held.items[id].links[CHAIN_PARTIAL_KEY].next) {
 		int fit = fit_of(&pairing->held.items[id], freed);
 		if (fit < best_fit)
 			continue;
@@ -300,7 +305,7 @@ void pair_free_by_likeness(struct pairing *pairing, const struct allocation *fre
 }
 
 /* Takes one more allocation from an owner that has exited; 0 if it has no more. */
-static uint32_t disown(struct pairing *pairing, int32_t owner, int64_t time)
+static uint32_t take_from_owner(struct pairing *pairing, int32_t owner, int64_t time)
 {
 	uint32_t id = idmap_get(&pairing->chains[CHAIN_OWNER], (uint64_t)owner, 0);
 	if (!id)
@@ -311,9 +316,9 @@ static uint32_t disown(struct pairing *pairing, int32_t owner, int64_t time)
 	return id;
 }
 
-void pair_exit_leaking(struct pairing *pairing, int32_t owner, int64_t time)
+void pairing_exit_leaking(struct pairing *pairing, int32_t owner, int64_t time)
 {
-	for (uint32_t id; (id = disown(pairing, owner, time));) {
+	for (uint32_t id; (id = take_from_owner(pairing, owner, time));) {
 		struct held_allocation *held = &pairing->held.items[id];
 		unchain(pairing, id);
 		held->state = LEAKED;
@@ -322,10 +327,10 @@ void pair_exit_leaking(struct pairing *pairing, int32_t owner, int64_t time)
 	}
 }
 
-void pair_exit(struct pairing *pairing, int32_t owner, int64_t time)
+void pairing_exit(struct pairing *pairing, int32_t owner, int64_t time)
 {
 	const struct pairing_rules *rules = &pairing->rules;
-	for (uint32_t id; (id = disown(pairing, owner, time));) {
+	for (uint32_t id; (id = take_from_owner(pairing, owner, time));) {
 		if (!rules->exited_is_outstanding)
 			move_to(pairing, id, whole(pairing, id),
 				&classes_of(pairing, id)->owner_exited);
@@ -345,7 +350,7 @@ void pairing_rekey(struct pairing *pairing, const struct leak_key *from, const s
 	if (!id)
 		return;
 	chain_remove(pairing, CHAIN_KEY, id);
-	make_way(pairing, to);
+	supersede(pairing, to);
 	pairing->held.items[id].is.key = *to;
 	chain_add(pairing, CHAIN_KEY, id);
 }

@@ -48,7 +48,7 @@ struct leak_account {
 };
 
 /* What a free that lacks the key knows of its allocation, beside the size. */
-struct likeness {
+struct partial_key {
 	uint64_t id;
 	uint64_t address; /* 0 in an allocation that had none yet */
 };
@@ -60,7 +60,7 @@ struct allocation {
 	int32_t owner;  /* a pid, or NO_ID */
 	int64_t time;
 	int64_t exit_time; /* of its owner, if `owner_has_exited` */
-	struct likeness likeness;
+	struct partial_key partial_key;
 	uint32_t account; /* 0 takes its free like any other, but is no live memory */
 	uint32_t node, caller, thread, event; /* only carried */
 	uint8_t interrupt;                    /* likewise: an enum interrupt_kind */
@@ -71,10 +71,10 @@ struct pairing_rules {
 	bool dies_with_owner;
 	bool frees_follow_exit; /* a free may still come for what died with its owner */
 	bool exited_is_outstanding;
-	bool has_likeness;
+	bool has_partial_keys;
 };
 
-enum { CHAIN_KEY, CHAIN_OWNER, CHAIN_LIKENESS, CHAIN_COUNT };
+enum { CHAIN_KEY, CHAIN_OWNER, CHAIN_PARTIAL_KEY, CHAIN_COUNT };
 
 /* Set `rules` and leave the rest zero. Callers may read the members down to `ambiguous_frees`. */
 struct pairing {
@@ -82,7 +82,7 @@ struct pairing {
 	VEC(struct leak_account) accounts;
 	double live_bytes;
 	struct amount unmatched_frees;
-	uint64_t ambiguous_frees; /* by likeness, where several allocations fitted */
+	uint64_t ambiguous_frees; /* by partial key, where several allocations fitted */
 
 	VEC(struct held_allocation) held;
 	uint32_t first_vacant;
@@ -92,14 +92,14 @@ struct pairing {
 
 void pairing_free(struct pairing *pairing);
 
-void pair_allocation(struct pairing *pairing, const struct allocation *allocation);
-/* These read the key or the likeness, the size, the pages and the time of `freed`. */
-void pair_free(struct pairing *pairing, const struct allocation *freed);
+void pairing_allocate(struct pairing *pairing, const struct allocation *allocation);
+/* These read the key or the partial key, the size, the pages and the time of `freed`. */
+void pairing_release(struct pairing *pairing, const struct allocation *freed);
 /* Among equals it takes one of `freed->owner`, then the oldest. */
-void pair_free_by_likeness(struct pairing *pairing, const struct allocation *freed);
-void pair_exit(struct pairing *pairing, int32_t owner, int64_t time);
+void pairing_release_by_partial_key(struct pairing *pairing, const struct allocation *freed);
+void pairing_exit(struct pairing *pairing, int32_t owner, int64_t time);
 /* An exit after which what the owner never freed stays outstanding, though it is no longer live. */
-void pair_exit_leaking(struct pairing *pairing, int32_t owner, int64_t time);
+void pairing_exit_leaking(struct pairing *pairing, int32_t owner, int64_t time);
 
 /* Moves the allocation at `from`, if there is one. */
 void pairing_rekey(struct pairing *pairing, const struct leak_key *from, const struct leak_key *to);

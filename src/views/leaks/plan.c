@@ -41,16 +41,16 @@ static bool holds(const struct catalog *catalog, uint32_t run, const struct leak
 	each_row(row, &catalog->run_events) {
 		bool is_return;
 		const struct preset_event *known =
-			preset_event_of(preset, &catalog->events.items[row->event], &is_return);
-		if (known && role_allocates(known->role) && (!run || row->run == run) &&
+			leak_preset_event(preset, &catalog->events.items[row->event], &is_return);
+		if (known && leak_role_allocates(known->role) && (!run || row->run == run) &&
 		    (row->samples != 0 || !needs_samples))
 			return true;
 	}
 	return false;
 }
 
-const struct leak_preset *held_leak_preset(const struct catalog *catalog, uint32_t run,
-					   const struct leak_preset *previous)
+const struct leak_preset *leak_plan_next_preset(const struct catalog *catalog, uint32_t run,
+						const struct leak_preset *previous)
 {
 	for (const struct leak_preset *preset = previous ? previous + 1 : leak_presets;
 	     preset->name; preset++) {
@@ -100,13 +100,13 @@ static struct error *mark_event(struct planner *planner, const char *name, enum 
 	const struct catalog *catalog = planner->catalog;
 	uint32_t found;
 	TRY(find_event(catalog, name, &found));
-	const char *short_name = event_short_name(&catalog->events.items[found]);
+	const char *short_name = leak_event_short_name(&catalog->events.items[found]);
 	each_source(source, planner)
 	{
 		const struct event *event = &catalog->events.items[event_of(planner, source)];
 		bool is_respelt = (text_equal(catalog->events.items[found].name, short_name) ||
 				   text_equal(event->name, short_name)) &&
-				  text_equal(event_short_name(event), short_name);
+				  text_equal(leak_event_short_name(event), short_name);
 		if (event_of(planner, source) == found || is_respelt)
 			source->role = source->role && source->role != role ? ROLE_SIGNED : role;
 	}
@@ -129,12 +129,13 @@ static bool is_family(const struct planner *planner, const struct leak_preset *p
 	each_source(source, planner)
 	{
 		bool is_return;
-		const struct preset_event *known = preset_event_of(
+		const struct preset_event *known = leak_preset_event(
 			preset, &planner->catalog->events.items[event_of(planner, source)],
 			&is_return);
 		if (source->role &&
-		    (!known || (role_allocates(source->role) && !role_allocates(known->role)) ||
-		     (role_frees(source->role) && !role_frees(known->role))))
+		    (!known ||
+		     (leak_role_allocates(source->role) && !leak_role_allocates(known->role)) ||
+		     (leak_role_frees(source->role) && !leak_role_frees(known->role))))
 			return false;
 	}
 	return true;
@@ -168,8 +169,8 @@ static void adopt_family(struct planner *planner, bool were_named)
 	{
 		bool is_return;
 		uint32_t event = event_of(planner, source);
-		source->known = preset_event_of(planner->plan->preset,
-						&planner->catalog->events.items[event], &is_return);
+		source->known = leak_preset_event(
+			planner->plan->preset, &planner->catalog->events.items[event], &is_return);
 		if (!source->known || !event_totals(planner->catalog, event, planner->run).event)
 			continue;
 		source->is_added = were_named && !source->role;
@@ -180,7 +181,7 @@ static void adopt_family(struct planner *planner, bool were_named)
 	{
 		if (source->is_added &&
 		    ((choice->is_exact && !is_call_named(planner, source->known)) ||
-		     (source->role == ROLE_FREE_BY_LIKENESS && choice->key)))
+		     (source->role == ROLE_FREE_BY_PARTIAL_KEY && choice->key)))
 			source->role = ROLE_NONE;
 	}
 	bool is_repeated = has_role(planner, ROLE_FREE, NULL);
@@ -188,7 +189,7 @@ static void adopt_family(struct planner *planner, bool were_named)
 	{
 		if (source->role == ROLE_REPEAT)
 			source->role = is_repeated ? ROLE_NONE : ROLE_FREE;
-		if (source->role == ROLE_FREE_BY_LIKENESS && choice->key)
+		if (source->role == ROLE_FREE_BY_PARTIAL_KEY && choice->key)
 			source->role = ROLE_FREE;
 	}
 }
@@ -206,7 +207,7 @@ static struct error *choose_events(struct planner *planner)
 			return error_usage("those events are not the %s preset's", choice->preset);
 	} else if (!were_named) {
 		const struct leak_preset *held =
-			held_leak_preset(planner->catalog, planner->run, NULL);
+			leak_plan_next_preset(planner->catalog, planner->run, NULL);
 		if (!held)
 			return nothing_to_pair(planner, "known");
 		plan->preset = held;
@@ -226,9 +227,9 @@ static struct error *check_roles(const struct planner *planner)
 	bool allocates = false, frees = false;
 	each_source(source, planner)
 	{
-		allocates |= role_allocates(source->role);
-		frees |= role_frees(source->role);
-		bool is_call = role_is_call(source->role);
+		allocates |= leak_role_allocates(source->role);
+		frees |= leak_role_frees(source->role);
+		bool is_call = leak_role_is_call(source->role);
 		if ((is_call || source->role == ROLE_RETURN) && has_fired(planner, source) &&
 		    !has_role(planner, is_call ? ROLE_RETURN : source->known->role, source->known))
 			return error_new("%s was recorded without its %s; --list-presets shows "
@@ -372,7 +373,7 @@ static struct error *bind_source(struct planner *planner, struct leak_source *so
 	struct leak_plan *plan = planner->plan;
 	uint32_t event = event_of(planner, source);
 	enum leak_role role = source->role;
-	if (role != ROLE_FREE_BY_LIKENESS && role != ROLE_CALL && role != ROLE_CALL_ARRAY)
+	if (role != ROLE_FREE_BY_PARTIAL_KEY && role != ROLE_CALL && role != ROLE_CALL_ARRAY)
 		TRY(bind_key(planner, source));
 	if (role != ROLE_RETURN)
 		TRY(bind_size(planner, source));
@@ -380,11 +381,11 @@ static struct error *bind_source(struct planner *planner, struct leak_source *so
 		TRY(find_field(catalog, event, "nmemb", &source->item_count));
 	if (plan->preset->owner)
 		source->owner = event_field(catalog, event, plan->preset->owner);
-	if (role_allocates(role))
+	if (leak_role_allocates(role))
 		source->call_site = event_field(catalog, event, "call_site");
-	if (plan->rules.has_likeness) {
-		source->likeness_id = event_field(catalog, event, "id");
-		source->likeness_address = event_field(catalog, event, "gpuaddr");
+	if (plan->rules.has_partial_keys) {
+		source->partial_id = event_field(catalog, event, "id");
+		source->partial_address = event_field(catalog, event, "gpuaddr");
 	}
 	return NULL;
 }
@@ -399,7 +400,7 @@ static struct error *bind_sources(struct planner *planner)
 		return error_usage("--key and --free-key need the same number of fields");
 	plan->key = choice->key;
 	plan->scope = plan->preset->is_heap ? SCOPE_PROCESS : SCOPE_GLOBAL;
-	plan->rules.has_likeness = has_role(planner, ROLE_FREE_BY_LIKENESS, NULL);
+	plan->rules.has_partial_keys = has_role(planner, ROLE_FREE_BY_PARTIAL_KEY, NULL);
 	each_source(source, planner)
 	{
 		if (source->role && has_fired(planner, source))
@@ -415,8 +416,8 @@ static struct error *bind_sources(struct planner *planner)
 struct error *leak_plan_make(struct leak_plan *plan, const struct catalog *catalog, uint32_t run,
 			     const struct leak_choice *choice)
 {
-	*plan = (struct leak_plan){ &no_preset };
-	struct planner planner = { plan, catalog, run, choice };
+	*plan = (struct leak_plan){ .preset = &no_preset };
+	struct planner planner = { .plan = plan, .catalog = catalog, .run = run, .choice = choice };
 	vec_extend_to(&plan->sources, catalog->events.count);
 	TRY(choose_events(&planner));
 	TRY(check_roles(&planner));

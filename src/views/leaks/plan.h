@@ -28,8 +28,8 @@ struct leak_source {
 	bool is_added;                    /* as a sibling of those named */
 	uint32_t key[MAX_KEY_FIELDS], size[MAX_SIZE_FIELDS];
 	uint32_t owner, call_site;
-	uint32_t item_count;                    /* of a ROLE_CALL_ARRAY */
-	uint32_t likeness_id, likeness_address; /* see struct likeness */
+	uint32_t item_count;                  /* of a ROLE_CALL_ARRAY */
+	uint32_t partial_id, partial_address; /* see struct partial_key */
 };
 
 struct leak_plan {
@@ -43,8 +43,8 @@ struct leak_plan {
 
 /* The first preset after `previous` (NULL at first) whose allocations a run recorded; NULL if
  * there is none. A run of 0 means any. */
-const struct leak_preset *held_leak_preset(const struct catalog *catalog, uint32_t run,
-					   const struct leak_preset *previous);
+const struct leak_preset *leak_plan_next_preset(const struct catalog *catalog, uint32_t run,
+						const struct leak_preset *previous);
 
 /* Call leak_plan_free() even if this fails. */
 struct error *leak_plan_make(struct leak_plan *plan, const struct catalog *catalog, uint32_t run,

@@ -13,7 +13,7 @@ const struct leak_preset leak_presets[] = {
 		.events = { { "kgsl_mem_alloc", ROLE_ALLOCATE, true },
 			    { "kgsl_mem_map", ROLE_IMPORT, true },
 			    { "kgsl_mem_free", ROLE_FREE, true },
-			    { "kgsl_mem_timestamp_free", ROLE_FREE_BY_LIKENESS, true } },
+			    { "kgsl_mem_timestamp_free", ROLE_FREE_BY_PARTIAL_KEY, true } },
 		.keys = { { "tgid,id" }, { "tgid,gpuaddr" }, { "gpuaddr", true } },
 		.sizes = { "size" },
 		.owner = "tgid",
@@ -148,22 +148,23 @@ const struct leak_preset leak_presets[] = {
 	{ 0 },
 };
 
-const char *event_short_name(const struct event *event)
+const char *leak_event_short_name(const struct event *event)
 {
 	const char *colon = strchr(event->name, ':');
 	return colon ? colon + 1 : event->name;
 }
 
-const struct preset_event *preset_event_of(const struct leak_preset *preset,
-					   const struct event *event, bool *is_return)
+const struct preset_event *leak_preset_event(const struct leak_preset *preset,
+					     const struct event *event, bool *is_return)
 {
 	static const char *const return_suffixes[] = { "__return", "_return", "_ret", NULL };
-	const char *name = event_short_name(event);
+	const char *name = leak_event_short_name(event);
 	for (const struct preset_event *known = preset->events; known->name; known++) {
 		if (event->derived || !text_starts_with(name, known->name))
 			continue;
 		const char *suffix = name + strlen(known->name);
-		*is_return = role_is_call(known->role) && text_index(return_suffixes, suffix) >= 0;
+		*is_return =
+			leak_role_is_call(known->role) && text_index(return_suffixes, suffix) >= 0;
 		if (*is_return || !*suffix || *suffix == ':')
 			return known;
 	}

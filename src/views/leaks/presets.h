@@ -11,8 +11,8 @@ enum leak_role {
 	ROLE_IMPORT, /* allocates a share in memory that someone else made */
 	ROLE_SIGNED, /* allocates if its size is positive, and frees if that is negative */
 	ROLE_FREE,
-	ROLE_FREE_BY_LIKENESS, /* it lacks the key */
-	ROLE_REPEAT,           /* frees what another event reports too */
+	ROLE_FREE_BY_PARTIAL_KEY, /* it lacks the key */
+	ROLE_REPEAT,              /* frees what another event reports too */
 	/* A function's entry has the size, and its return has the key. */
 	ROLE_CALL,
 	ROLE_CALL_ARRAY,
@@ -20,17 +20,17 @@ enum leak_role {
 	ROLE_RETURN,
 };
 
-static inline bool role_is_call(enum leak_role role)
+static inline bool leak_role_is_call(enum leak_role role)
 {
 	return role >= ROLE_CALL && role <= ROLE_CALL_RESIZE;
 }
 
-static inline bool role_allocates(enum leak_role role)
+static inline bool leak_role_allocates(enum leak_role role)
 {
-	return (role >= ROLE_ALLOCATE && role <= ROLE_SIGNED) || role_is_call(role);
+	return (role >= ROLE_ALLOCATE && role <= ROLE_SIGNED) || leak_role_is_call(role);
 }
 
-static inline bool role_frees(enum leak_role role)
+static inline bool leak_role_frees(enum leak_role role)
 {
 	return role >= ROLE_SIGNED && role <= ROLE_REPEAT;
 }
@@ -78,8 +78,8 @@ struct leak_preset {
 extern const struct leak_preset leak_presets[];
 
 /* The preset's row for an event, or NULL. *is_return says that the event is that call's return. */
-const struct preset_event *preset_event_of(const struct leak_preset *preset,
-					   const struct event *event, bool *is_return);
+const struct preset_event *leak_preset_event(const struct leak_preset *preset,
+					     const struct event *event, bool *is_return);
 
 /* "kmalloc" of "kmem:kmalloc". */
-const char *event_short_name(const struct event *event);
+const char *leak_event_short_name(const struct event *event);

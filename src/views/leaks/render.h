@@ -15,20 +15,20 @@ struct leak_report {
 };
 
 /* The heading, the warnings, the classes and live bytes over time. */
-void put_leak_summary(const struct leak_report *report);
+void leak_put_summary(const struct leak_report *report);
 /* Each shows the first `count`. */
-void put_leak_rows(const struct leak_report *report, size_t count, bool is_main);
-void put_leak_objects(const struct leak_report *report, size_t count);
-void put_leak_remarks(const struct leak_report *report);
+void leak_put_rows(const struct leak_report *report, size_t count, bool is_main);
+void leak_put_objects(const struct leak_report *report, size_t count);
+void leak_put_remarks(const struct leak_report *report);
 
 /* Widths are outstanding bytes, or counts if allocations have no size. */
-void write_leak_flame(FILE *stream, struct leak_report report,
+void leak_write_flame(FILE *stream, struct leak_report report,
 		      const struct leak_families *families);
 
 /* "kgsl: 117.7 MiB outstanding in 82 of 934 allocations, after 2.91 s". The caller owns it. */
-char *describe_leaks(const struct leak_report *report);
+char *leak_heading(const struct leak_report *report);
 /* How fast a row grows, per second, minute or hour as suits the run: "+37.5 MiB/s". */
-struct number_text format_growth(const struct leaks *leaks, const struct leak_row *row);
+struct number_text leak_format_growth(const struct leaks *leaks, const struct leak_row *row);
 /* What stands for the owner of an interrupt's allocations: "[softirq]". */
 const char *leak_interrupt_label(enum interrupt_kind kind);
 /* The row's function, process or value. The caller owns it. */

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define SERIES_STEPS 240
+#define GRAPH_STEPS 240
 #define USUAL_PAGE_SIZE 4096
 
 static const struct run *run_of(const struct replay *replay)
@@ -57,14 +57,15 @@ static void end_processes_before(struct replay *replay, int64_t time)
 	while (replay->next_end < replay->ends.count &&
 	       replay->ends.items[replay->next_end].time < time) {
 		const struct process_end *end = &replay->ends.items[replay->next_end++];
-		(end->leaks ? pair_exit_leaking : pair_exit)(&replay->pairing, end->pid, end->time);
+		(end->leaks ? pairing_exit_leaking : pairing_exit)(&replay->pairing, end->pid,
+								   end->time);
 	}
 }
 
 static int64_t point_time(const struct replay *replay, size_t point)
 {
-	int64_t steps = (int64_t)point, horizon = replay->horizon;
-	return horizon / SERIES_STEPS * steps + horizon % SERIES_STEPS * steps / SERIES_STEPS;
+	int64_t steps = (int64_t)point, end_time = replay->end_time;
+	return end_time / GRAPH_STEPS * steps + end_time % GRAPH_STEPS * steps / GRAPH_STEPS;
 }
 
 static void add_point(struct replay *replay)
@@ -72,18 +73,20 @@ static void add_point(struct replay *replay)
 	double bytes = replay->pairing.live_bytes;
 	size_t point = replay->next_point++;
 	if (run_of(replay)->start_time != NO_TIME)
-		vec_push(&replay->leaks->series,
-			 (struct leak_point){ replay->run, point_time(replay, point), bytes,
-					      replay->most_bytes });
+		vec_push(&replay->leaks->live_bytes,
+			 (struct leak_point){ .run = replay->run,
+					      .time = point_time(replay, point),
+					      .bytes = bytes,
+					      .most_bytes = replay->most_bytes });
 	replay->most_bytes = bytes;
-	if (point && point % (SERIES_STEPS / CHECKPOINTS) == 0)
-		checkpoint_rows(replay);
+	if (point && point % (GRAPH_STEPS / CHECKPOINTS) == 0)
+		leak_rows_checkpoint(replay);
 }
 
 /* The last point waits for the end of the run. */
 static void advance_to(struct replay *replay, int64_t time)
 {
-	while (replay->next_point < SERIES_STEPS && point_time(replay, replay->next_point) < time) {
+	while (replay->next_point < GRAPH_STEPS && point_time(replay, replay->next_point) < time) {
 		end_processes_before(replay, point_time(replay, replay->next_point));
 		add_point(replay);
 	}
@@ -94,16 +97,18 @@ static struct error *visit(void *context, const struct sample *sample, bool *sto
 {
 	struct replay *replay = context;
 	int64_t time = time_in_run(replay, sample->time);
-	*stop = time > replay->horizon;
+	*stop = time > replay->end_time;
 	if (*stop)
 		return NULL;
 	advance_to(replay, time);
-	replay_sample(replay, sample, time);
+	leak_replay_sample(replay, sample, time);
 	replay->step++;
 	double bytes = replay->pairing.live_bytes;
 	replay->most_bytes = MAX(replay->most_bytes, bytes);
 	if (bytes > replay->peak.bytes) {
-		replay->peak = (struct leak_point){ replay->run, time, bytes, bytes };
+		replay->peak = (struct leak_point){
+			.run = replay->run, .time = time, .bytes = bytes, .most_bytes = bytes
+		};
 		replay->peak_step = replay->step;
 	}
 	*stop = replay->step == replay->last_step;
@@ -146,7 +151,7 @@ static void want_fields(const struct leak_source *source, bool *fields)
 	for (size_t i = 0; i < MAX_SIZE_FIELDS; i++)
 		fields[source->size[i]] = true;
 	fields[source->owner] = fields[source->call_site] = fields[source->item_count] = true;
-	fields[source->likeness_id] = fields[source->likeness_address] = true;
+	fields[source->partial_id] = fields[source->partial_address] = true;
 }
 
 static struct error *scan_run(struct replay *replay)
@@ -162,14 +167,17 @@ static struct error *scan_run(struct replay *replay)
 	}
 	uint32_t chosen_run = selection->filter.run;
 	selection->filter.run = replay->run;
-	struct error *error = scan_samples(
-		selection, &(struct sample_scan){ events, fields, .in_time_order = true,
-						  .with_rejected = true, visit, replay });
+	struct error *error = scan_samples(selection, &(struct sample_scan){ .events = events,
+									     .fields = fields,
+									     .in_time_order = true,
+									     .with_rejected = true,
+									     .visit = visit,
+									     .context = replay });
 	selection->filter.run = chosen_run;
 	return error;
 }
 
-struct error *replay_run(struct replay *replay)
+struct error *leak_replay_run(struct replay *replay)
 {
 	replay->pairing.rules = replay->leaks->plan.rules;
 	replay->pairing.rules.exited_is_outstanding = replay->request->exited_is_outstanding;
@@ -178,21 +186,21 @@ struct error *replay_run(struct replay *replay)
 	list_process_ends(replay);
 	replay->chooses_tasks = filters_choose_tasks(replay);
 	TRY(scan_run(replay));
-	advance_to(replay, replay->horizon);
+	advance_to(replay, replay->end_time);
 	/* An exit comes after the last sample of its process, which may be the last of all. A
 	 * heap's last point shows what it held then. */
 	if (replay->request->moment == AT_END && !counts_exits(replay))
 		end_processes_before(replay, INT64_MAX);
-	while (replay->next_point <= SERIES_STEPS)
+	while (replay->next_point <= GRAPH_STEPS)
 		add_point(replay);
 	if (counts_exits(replay))
 		end_processes_before(replay, INT64_MAX);
-	note_run_doubts(replay);
-	collect_rows(replay);
+	leak_doubts_note_run(replay);
+	leak_rows_collect(replay);
 	return NULL;
 }
 
-void replay_free(struct replay *replay)
+void leak_replay_free(struct replay *replay)
 {
 	pairing_free(&replay->pairing);
 	vec_free(&replay->groups);

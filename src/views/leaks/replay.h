@@ -56,8 +56,8 @@ struct replay {
 	struct leak_stacks *stacks;
 	const uint32_t *group_fields; /* by event: the field to group by, or 0 */
 	uint32_t run;
-	int64_t horizon;                 /* the moment to report on */
-	int64_t first_birth, last_birth; /* --time and --min-age leave out all others */
+	int64_t end_time;                 /* the moment to report on */
+	int64_t window_start, window_end; /* --time and --min-age leave out all others */
 	uint64_t page_size;
 	bool has_long_64;
 	bool chooses_tasks; /* the filters do, so an interrupt's allocations are not kept */
@@ -83,21 +83,21 @@ struct replay {
 	bool frees_may_be_missing;
 };
 
-/* Adds the run to the result. The members down to `last_birth`, and `last_step`, must be set. */
-struct error *replay_run(struct replay *replay);
-void replay_free(struct replay *replay);
+/* Adds the run to the result. The members down to `window_end`, and `last_step`, must be set. */
+struct error *leak_replay_run(struct replay *replay);
+void leak_replay_free(struct replay *replay);
 
-void replay_sample(struct replay *replay, const struct sample *sample, int64_t time);
+void leak_replay_sample(struct replay *replay, const struct sample *sample, int64_t time);
 
 /* Sets the allocation's account and node. */
-void assign_row(struct replay *replay, struct allocation *allocation,
-		const struct leak_origin *origin);
-void checkpoint_rows(struct replay *replay);
+void leak_rows_assign(struct replay *replay, struct allocation *allocation,
+		      const struct leak_origin *origin);
+void leak_rows_checkpoint(struct replay *replay);
 /* Moves the run's rows and outstanding objects to the result. */
-void collect_rows(struct replay *replay);
+void leak_rows_collect(struct replay *replay);
 /* Once every run is in. */
-void rank_rows(struct leaks *leaks);
+void leak_rows_rank(struct leaks *leaks);
 
 /* Also sets `frees_may_be_missing`. */
-void note_run_doubts(struct replay *replay);
-void note_plan_doubts(struct leaks *leaks, const struct leak_request *request);
+void leak_doubts_note_run(struct replay *replay);
+void leak_doubts_note_plan(struct leaks *leaks, const struct leak_request *request);

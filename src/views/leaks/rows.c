@@ -1,7 +1,7 @@
 #include "views/leaks/replay.h"
 #include "views/leaks/trend.h"
 
-#define TELLING_DEPTH 64
+#define DISTINGUISHING_DEPTH 64
 
 static uint64_t group_key(const struct replay *replay, const struct allocation *allocation,
 			  const struct leak_origin *origin, const struct leak_site *site)
@@ -29,8 +29,8 @@ static const char *text_or_null(const struct leaks *leaks, uint32_t id)
 	return id ? strpool_text(&leaks->texts, id) : NULL;
 }
 
-void assign_row(struct replay *replay, struct allocation *allocation,
-		const struct leak_origin *origin)
+void leak_rows_assign(struct replay *replay, struct allocation *allocation,
+		      const struct leak_origin *origin)
 {
 	const struct leaks *leaks = replay->leaks;
 	struct leak_site site = leak_site_of(replay->stacks, origin->node, origin->call_site);
@@ -47,13 +47,14 @@ void assign_row(struct replay *replay, struct allocation *allocation,
 	bool is_kept = origin->is_kept && site.is_kept &&
 		       !(allocation->interrupt && replay->chooses_tasks);
 	replay->rejected += !is_kept;
-	if (!is_kept || allocation->time > replay->last_birth)
+	if (!is_kept || allocation->time > replay->window_end)
 		return;
 	bool is_imported = leaks->plan.sources.items[allocation->event].role == ROLE_IMPORT;
 	uint32_t *account = idmap_at(&replay->group_index,
 				     group_key(replay, allocation, origin, &site), is_imported);
 	if (!*account) {
-		struct leak_row row = { replay->run, is_imported,
+		struct leak_row row = { .run = replay->run,
+					.is_imported = is_imported,
 					.value = text_or_null(leaks, origin->value) };
 		if (leaks->grouping == LEAKS_BY_STACK || leaks->grouping == LEAKS_BY_FUNCTION) {
 			row.node = site.node;
@@ -61,13 +62,13 @@ void assign_row(struct replay *replay, struct allocation *allocation,
 		}
 		if (leaks->grouping == LEAKS_BY_STACK)
 			row.call_site = text_or_null(leaks, origin->call_site_text);
-		vec_push(&replay->groups, (struct leak_group){ row });
+		vec_push(&replay->groups, (struct leak_group){ .row = row });
 		*account = last_id(&replay->groups);
 	}
 	allocation->account = *account;
 }
 
-void checkpoint_rows(struct replay *replay)
+void leak_rows_checkpoint(struct replay *replay)
 {
 	for (size_t id = 1; id < replay->pairing.accounts.count; id++) {
 		struct leak_group *group = &replay->groups.items[id];
@@ -77,7 +78,7 @@ void checkpoint_rows(struct replay *replay)
 	}
 }
 
-static int compare_births(const void *a, const void *b)
+static int compare_ages(const void *a, const void *b)
 {
 	const struct leak_object *one = a, *other = b;
 	return COMPARE(other->age, one->age);
@@ -111,29 +112,29 @@ static struct trend trend_of(const struct replay *replay, const struct leak_obje
 {
 	const struct leak_account *account = &replay->pairing.accounts.items[objects->is->account];
 	const struct leak_group *group = &replay->groups.items[objects->is->account];
-	bool is_last_exit = objects->is->exit_time >= replay->horizon - replay->horizon / 10;
+	bool is_last_exit = objects->is->exit_time >= replay->end_time - replay->end_time / 10;
 	for (size_t i = 0; i < count; i++)
 		is_last_exit &= objects[i].is->owner_has_exited &&
 				objects[i].is->exit_time == objects->is->exit_time;
-	SCOPED(free_at) int64_t *births = xcalloc(count, sizeof(*births));
-	struct trend_evidence evidence = { .births = births,
-					   .first_birth = replay->first_birth,
-					   .last_birth = replay->last_birth,
-					   .horizon = replay->horizon,
+	SCOPED(free_at) int64_t *times = xcalloc(count, sizeof(*times));
+	struct trend_evidence evidence = { .times = times,
+					   .window_start = replay->window_start,
+					   .window_end = replay->window_end,
+					   .end_time = replay->end_time,
 					   .freed = account->classes.freed.count,
 					   .superseded = account->classes.superseded.count,
 					   .lives = &account->lives };
 	for (size_t i = 0; i < count; i++) {
 		if (objects[i].is->owner_has_exited && !is_last_exit)
 			continue;
-		births[evidence.count++] = objects[i].is->time;
+		times[evidence.count++] = objects[i].is->time;
 		evidence.bytes += (double)objects[i].is->size;
 	}
 	evidence.always_rose = group->rises >= CHECKPOINTS - 1 && evidence.count == count;
 	struct trend left = { .kind = TREND_LEFT_AT_EXIT };
 	if (!evidence.count)
 		return left;
-	struct trend trend = judge_trend(&evidence);
+	struct trend trend = leak_trend_judge(&evidence);
 	bool stands = trend.kind == TREND_GROWING || trend.kind == TREND_FREES_MISSED;
 	return stands || (!is_last_exit && 2 * evidence.count > count) ? trend : left;
 }
@@ -174,7 +175,7 @@ static void add_classes(struct leak_classes *sum, const struct leak_classes *mor
 	amount_add(&sum->owner_exited, more->owner_exited);
 }
 
-void collect_rows(struct replay *replay)
+void leak_rows_collect(struct replay *replay)
 {
 	struct leaks *leaks = replay->leaks;
 	for (size_t id = 1; id < replay->pairing.accounts.count; id++)
@@ -194,12 +195,13 @@ void collect_rows(struct replay *replay)
 	leaks->objects.count = places[pairing->accounts.count];
 	struct leak_object *objects = leaks->objects.items;
 	for (size_t position = 0; (live = pairing_next_outstanding(pairing, &position));)
-		objects[places[live->account]++] =
-			(struct leak_object){ live, replay->run, replay->horizon - live->time };
+		objects[places[live->account]++] = (struct leak_object){
+			.is = live, .run = replay->run, .age = replay->end_time - live->time
+		};
 	for (size_t id = 0; id < pairing->accounts.count; first = places[id++]) {
 		if (first == places[id])
 			continue;
-		sort_items(objects + first, places[id] - first, sizeof(*objects), compare_births);
+		sort_items(objects + first, places[id] - first, sizeof(*objects), compare_ages);
 		add_row(replay, objects + first, places[id] - first);
 	}
 	vec_push(&leaks->pairings, replay->pairing);
@@ -231,7 +233,7 @@ static int compare_objects(const void *a, const void *b)
 
 /* Counts the rows along each path outwards from the callers. A frame tells rows apart where
  * fewer of them go on through it than came to it. */
-static void find_telling_frames(struct leaks *leaks)
+static void find_distinguishing_frames(struct leaks *leaks)
 {
 	const struct stack_view *view = &leaks->selection.view;
 	SCOPED(idmap_free) struct idmap paths = { 0 };
@@ -240,15 +242,16 @@ static void find_telling_frames(struct leaks *leaks)
 	for (int pass = 0; pass < 2; pass++) {
 		vec_each(row, &leaks->rows) {
 			uint32_t path = 0, node = row->caller;
-			for (int depth = 0; node && depth < TELLING_DEPTH; depth++) {
-				uint32_t *next = idmap_at(&paths, frame_identity(view, node), path);
+			for (int depth = 0; node && depth < DISTINGUISHING_DEPTH; depth++) {
+				uint32_t *next =
+					idmap_at(&paths, leak_frame_identity(view, node), path);
 				if (!*next) {
 					*next = (uint32_t)counts.count;
 					vec_push(&counts, 0);
 				}
 				counts.items[*next] += !pass;
 				if (pass && counts.items[*next] < counts.items[path])
-					row->telling_frames |= UINT64_C(1) << depth;
+					row->distinguishing_frames |= UINT64_C(1) << depth;
 				path = *next;
 				node = view->nodes.items[node].parent;
 			}
@@ -256,11 +259,11 @@ static void find_telling_frames(struct leaks *leaks)
 	}
 }
 
-void rank_rows(struct leaks *leaks)
+void leak_rows_rank(struct leaks *leaks)
 {
 	vec_sort(&leaks->rows, compare_rows);
 	if (leaks->grouping == LEAKS_BY_STACK)
-		find_telling_frames(leaks);
+		find_distinguishing_frames(leaks);
 }
 
 void leaks_rank_objects(struct leaks *leaks)

@@ -127,7 +127,7 @@ static uint32_t find_caller(struct leak_stacks *stacks, uint32_t node, uint32_t 
 	return skip_allocator(stacks, node);
 }
 
-uint32_t program_frame(const struct stack_view *view, uint32_t node)
+uint32_t leak_program_frame(const struct stack_view *view, uint32_t node)
 {
 	while (node && (is_in_kernel(view, node) || !node_function(view, node)->name ||
 			!*node_dso(view, node)->path ||
@@ -176,7 +176,7 @@ static uint32_t cut_above(struct leak_stacks *stacks, uint32_t node, uint32_t ro
 	return cut;
 }
 
-uint32_t stack_of_call(struct leak_stacks *stacks, uint32_t entry, uint32_t return_node)
+uint32_t leak_stack_of_call(struct leak_stacks *stacks, uint32_t entry, uint32_t return_node)
 {
 	const struct stack_view *view = stacks->view;
 	if (!entry || !return_node || is_blank(view, entry) || is_blank(view, return_node))
@@ -190,7 +190,7 @@ uint32_t stack_of_call(struct leak_stacks *stacks, uint32_t entry, uint32_t retu
 	return descend(stacks, return_node, view->nodes.items[entry].location);
 }
 
-uint64_t frame_offset(const struct stack_view *view, uint32_t node)
+uint64_t leak_frame_offset(const struct stack_view *view, uint32_t node)
 {
 	const struct location *location = node_location(view, node);
 	uint64_t start = node_function(view, node)->address;
@@ -199,10 +199,10 @@ uint64_t frame_offset(const struct stack_view *view, uint32_t node)
 		       : 0;
 }
 
-uint64_t frame_identity(const struct stack_view *view, uint32_t node)
+uint64_t leak_frame_identity(const struct stack_view *view, uint32_t node)
 {
 	uint32_t line = node_frame(view, node)->line;
-	uint64_t place = node_function(view, node)->name ? frame_offset(view, node)
+	uint64_t place = node_function(view, node)->name ? leak_frame_offset(view, node)
 							 : node_location(view, node)->address;
 	return pack_ids(node_function_key(view, node), line ? ~line : (uint32_t)place);
 }
@@ -217,7 +217,7 @@ static uint32_t identity_of(struct leak_stacks *stacks, uint32_t node)
 	while (path.count) {
 		uint32_t at = path.items[--path.count];
 		uint32_t *first =
-			idmap_at(&stacks->identity_index, frame_identity(stacks->view, at),
+			idmap_at(&stacks->identity_index, leak_frame_identity(stacks->view, at),
 				 identities[parent_of(stacks->view, at)]);
 		if (!*first)
 			*first = at;

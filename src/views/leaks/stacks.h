@@ -35,12 +35,12 @@ struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_
 
 /* At a function's entry frame pointers skip its caller, which is where its return is taken.
  * Gives the stack that has both. */
-uint32_t stack_of_call(struct leak_stacks *stacks, uint32_t entry, uint32_t return_node);
+uint32_t leak_stack_of_call(struct leak_stacks *stacks, uint32_t entry, uint32_t return_node);
 
 /* The first named frame outside the kernel and the C library; 0 if there is none. */
-uint32_t program_frame(const struct stack_view *view, uint32_t node);
+uint32_t leak_program_frame(const struct stack_view *view, uint32_t node);
 
 /* The same for frames that read the same: function and line, or else the place in the function. */
-uint64_t frame_identity(const struct stack_view *view, uint32_t node);
+uint64_t leak_frame_identity(const struct stack_view *view, uint32_t node);
 /* How far a frame is into its function; 0 if that is unknown. */
-uint64_t frame_offset(const struct stack_view *view, uint32_t node);
+uint64_t leak_frame_offset(const struct stack_view *view, uint32_t node);

@@ -22,7 +22,7 @@ static struct number_text time_text(int64_t time)
 	return format_number((double)time, STYLE_NANOSECONDS);
 }
 
-char *describe_leaks(const struct leak_report *report)
+char *leak_heading(const struct leak_report *report)
 {
 	const struct leaks *leaks = report->leaks;
 	const struct leak_classes *classes = &leaks->classes;
@@ -53,9 +53,10 @@ static void put_events(const struct leak_report *report, const char *key,
 		if (!has_role(source->role))
 			continue;
 		vec_push(&values, text_value(event->name));
-		buffer_join(names, ", ", event_short_name(event));
-		if (source->is_added && (source->role != ROLE_SIGNED || has_role == role_allocates))
-			buffer_join(added, ", ", event_short_name(event));
+		buffer_join(names, ", ", leak_event_short_name(event));
+		if (source->is_added &&
+		    (source->role != ROLE_SIGNED || has_role == leak_role_allocates))
+			buffer_join(added, ", ", leak_event_short_name(event));
 	}
 	output_value(report->output, key, list_value(values.items, values.count));
 }
@@ -68,8 +69,8 @@ static void put_plan(const struct leak_report *report)
 	SCOPED(vec_free) struct buffer frees = { 0 };
 	SCOPED(vec_free) struct buffer added = { 0 };
 	output_value(output, "preset", text_value(plan->preset->name));
-	put_events(report, "alloc_events", role_allocates, &allocs, &added);
-	put_events(report, "free_events", role_frees, &frees, &added);
+	put_events(report, "alloc_events", leak_role_allocates, &allocs, &added);
+	put_events(report, "free_events", leak_role_frees, &frees, &added);
 	output_value(output, "key", text_value(plan->key));
 	output_value(output, "size", text_value(plan->size));
 	output_value(output, "scope", text_value(leak_scope_names[plan->scope]));
@@ -124,7 +125,9 @@ static void put_classes(const struct leak_report *report)
 					  { NULL, "" } };
 	for (size_t i = 0; i < COUNT_OF(lines); i++)
 		put_amount(report->output, lines[i].key, lines[i].amount);
-	struct table table = { NULL, NULL, columns, COUNT_OF(columns) };
+	struct table table = {
+		.key = NULL, .title = NULL, .columns = columns, .column_count = COUNT_OF(columns)
+	};
 	output_begin_table(report->output, &table);
 	for (size_t i = 0; i < COUNT_OF(lines); i++) {
 		struct amount amount = lines[i].amount;
@@ -149,7 +152,7 @@ static void put_sparkline(const struct leak_report *report, const struct leak_po
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	const struct leaks *leaks = report->leaks;
 	SCOPED(vec_free) struct buffer line = { 0 };
-	if (count < leaks->series.count)
+	if (count < leaks->live_bytes.count)
 		buffer_printf(&line, "Run %u ", points->run);
 	else
 		buffer_puts(&line, "Live bytes ");
@@ -171,20 +174,20 @@ static void put_sparkline(const struct leak_report *report, const struct leak_po
 static void put_sparklines(const struct leak_report *report)
 {
 	const struct leaks *leaks = report->leaks;
-	const struct leak_point *points = leaks->series.items;
+	const struct leak_point *points = leaks->live_bytes.items;
 	if (leaks->peak.bytes <= 0)
 		return;
-	if (!leaks->series.count)
+	if (!leaks->live_bytes.count)
 		output_line(report->output, CYAN, "Peak %s", bytes_text(leaks->peak.bytes).text);
-	for (size_t first = 0, end = 0, runs = 0; first < leaks->series.count; first = end) {
-		while (end < leaks->series.count && points[end].run == points[first].run)
+	for (size_t first = 0, end = 0, runs = 0; first < leaks->live_bytes.count; first = end) {
+		while (end < leaks->live_bytes.count && points[end].run == points[first].run)
 			end++;
 		if (runs++ < MAX_SPARKLINES || points[first].run == leaks->peak.run)
 			put_sparkline(report, points + first, end - first);
 	}
 }
 
-static void put_series(const struct leak_report *report)
+static void put_live_bytes(const struct leak_report *report)
 {
 	static const struct column columns[] = {
 		{ "run" }, { "time" }, { "bytes" }, { "most_bytes" }
@@ -200,9 +203,13 @@ static void put_series(const struct leak_report *report)
 				      : none),
 	};
 	output_value(report->output, "peak", object_value(peak, COUNT_OF(peak)));
-	struct table table = { "series", NULL, columns, COUNT_OF(columns), .is_hidden = true };
+	struct table table = { .key = "series",
+			       .title = NULL,
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_hidden = true };
 	output_begin_table(report->output, &table);
-	vec_each(point, &leaks->series)
+	vec_each(point, &leaks->live_bytes)
 		output_row(report->output,
 			   (struct value[]){ unsigned_value(point->run),
 					     number_value((double)point->time / 1e9),
@@ -252,18 +259,18 @@ static void put_verdict(const struct leak_report *report)
 	SCOPED(free_at) char *name = leak_row_name(leaks, worst);
 	SCOPED(vec_free) struct buffer text = { 0 };
 	fit_name(&text, name, WIDEST_NAME);
-	buffer_printf(&text, ", %s", format_growth(leaks, worst).text);
+	buffer_printf(&text, ", %s", leak_format_growth(leaks, worst).text);
 	if (growing > 1)
 		buffer_printf(&text, " (and %zu more)", growing - 1);
 	output_line(report->output, worst->is_sure ? RED : YELLOW, "%s leak: %s",
 		    worst->is_sure ? "Likely" : "Possible", buffer_text(&text));
 }
 
-void put_leak_summary(const struct leak_report *report)
+void leak_put_summary(const struct leak_report *report)
 {
 	const struct leaks *leaks = report->leaks;
 	struct output *output = report->output;
-	SCOPED(free_at) char *heading = describe_leaks(report);
+	SCOPED(free_at) char *heading = leak_heading(report);
 	output_line(output, BOLD, "%s", heading);
 	put_verdict(report);
 	put_plan(report);
@@ -276,10 +283,10 @@ void put_leak_summary(const struct leak_report *report)
 	output_value(output, "failed_allocations", unsigned_value(leaks->failed_allocations));
 	output_value(output, "null_frees", unsigned_value(leaks->null_frees));
 	put_sparklines(report);
-	put_series(report);
+	put_live_bytes(report);
 }
 
-void put_leak_remarks(const struct leak_report *report)
+void leak_put_remarks(const struct leak_report *report)
 {
 	const struct leaks *leaks = report->leaks;
 	double failed = (double)leaks->failed_allocations, nulls = (double)leaks->null_frees;

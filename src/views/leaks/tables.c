@@ -11,12 +11,12 @@
 
 /* People see so many frames from the caller out, and so many more that tell rows apart. */
 #define NEAR_FRAMES 3
-#define TELLING_FRAMES 3
+#define DISTINGUISHING_FRAMES 3
 #define NO_STACK "[no stack]"
 
 static const struct value none = { 0 };
 
-struct number_text format_growth(const struct leaks *leaks, const struct leak_row *row)
+struct number_text leak_format_growth(const struct leaks *leaks, const struct leak_row *row)
 {
 	double seconds = (double)leaks->duration / 1e9;
 	double scale = seconds < 120 ? 1 : seconds < 3600 ? 60 : 3600;
@@ -75,8 +75,8 @@ static void describe_frame(struct buffer *out, const struct stack_view *view, ui
 		buffer_printf(out, "  %s:%u", path_base_name(frame->file), frame->line);
 		return;
 	}
-	if (name && frame_offset(view, node))
-		buffer_printf(out, "+0x%" PRIx64, frame_offset(view, node));
+	if (name && leak_frame_offset(view, node))
+		buffer_printf(out, "+0x%" PRIx64, leak_frame_offset(view, node));
 	if (*dso->path && dso->kind != DSO_KERNEL)
 		buffer_printf(out, "  %s", dso->name);
 }
@@ -88,13 +88,13 @@ static struct value frames_for_people(struct table_row *line, const struct leak_
 	SCOPED(vec_free) VEC(struct value) lines = { 0 };
 	SCOPED(vec_free) struct buffer text = { 0 };
 	uint32_t node = report->whole_stacks ? row->node : row->caller;
-	uint64_t telling = row->telling_frames;
-	uint32_t program = program_frame(view, node);
+	uint64_t distinguishing = row->distinguishing_frames;
+	uint32_t program = leak_program_frame(view, node);
 	bool has_gap = false;
 	for (size_t depth = 0; node;
-	     node = view->nodes.items[node].parent, depth++, telling >>= 1) {
+	     node = view->nodes.items[node].parent, depth++, distinguishing >>= 1) {
 		if (!report->whole_stacks && depth >= NEAR_FRAMES && node != program &&
-		    (!(telling & 1) || lines.count >= NEAR_FRAMES + TELLING_FRAMES)) {
+		    (!(distinguishing & 1) || lines.count >= NEAR_FRAMES + DISTINGUISHING_FRAMES)) {
 			has_gap = true;
 			continue;
 		}
@@ -170,9 +170,9 @@ static void add_amounts(struct table_row *line, const struct leaks *leaks,
 	add_cell(line, (struct column){ "oldest_seconds" },
 		 has_times ? number_value((double)row->oldest_age / 1e9) : none);
 	add_cell(line, (struct column){ NULL, "Growth", STYLE_PLAIN },
-		 is_growing
-			 ? coloured(verdict.colour, row_text(line, format_growth(leaks, row).text))
-			 : none);
+		 is_growing ? coloured(verdict.colour,
+				       row_text(line, leak_format_growth(leaks, row).text))
+			    : none);
 	add_cell(line, (struct column){ "bytes_per_second" }, number_value(row->bytes_per_second));
 	SCOPED(free_at) char *remarked =
 		xasprintf("%s%s", verdict.text, row->is_imported ? ", imported" : "");
@@ -267,7 +267,7 @@ static struct value key_of(struct table_row *line, const struct leaks *leaks,
 	size_t count = 0;
 	for (; count < MAX_KEY_FIELDS && fields[count]; count++) {
 		uint64_t part = allocation->key.fields[count];
-		struct field_reading number = { READING_NUMBER, (int64_t)part };
+		struct field_reading number = { .kind = READING_NUMBER, .number = (int64_t)part };
 		items[count] =
 			keyed(catalog->fields.items[fields[count]].name,
 			      allocation->key.space & KEY_IS_TEXT(count)
@@ -338,18 +338,25 @@ static void put_listing(const struct leak_report *report, struct table table,
 	output_end_table(report->output);
 }
 
-void put_leak_rows(const struct leak_report *report, size_t count, bool is_main)
+void leak_put_rows(const struct leak_report *report, size_t count, bool is_main)
 {
-	put_listing(report, (struct table){ "rows", .is_main = is_main, .is_hidden = !is_main },
-		    (struct listing){ build_row, &(struct leak_row){ 0 }, report->leaks->rows.items,
-				      count, sizeof(struct leak_row) });
+	put_listing(report,
+		    (struct table){ .key = "rows", .is_main = is_main, .is_hidden = !is_main },
+		    (struct listing){ .build = build_row,
+				      .blank = &(struct leak_row){ 0 },
+				      .items = report->leaks->rows.items,
+				      .count = count,
+				      .item_size = sizeof(struct leak_row) });
 }
 
-void put_leak_objects(const struct leak_report *report, size_t count)
+void leak_put_objects(const struct leak_report *report, size_t count)
 {
-	put_listing(report, (struct table){ "objects", .is_main = true },
-		    (struct listing){ build_object,
-				      &(struct leak_object){ &(struct allocation){ .size = 0 } },
-				      report->leaks->objects.items, count,
-				      sizeof(struct leak_object) });
+	put_listing(
+		report, (struct table){ .key = "objects", .is_main = true },
+		(struct listing){
+			.build = build_object,
+			.blank = &(struct leak_object){ .is = &(struct allocation){ .size = 0 } },
+			.items = report->leaks->objects.items,
+			.count = count,
+			.item_size = sizeof(struct leak_object) });
 }

@@ -9,13 +9,13 @@
 const char *const leak_trend_names[] = { "unknown",   "growing",      "levelled_off", "one_off",
 					 "in_flight", "frees_missed", "left_at_exit", NULL };
 
-/* Whether the births are strewn over their span, rather than bunched at its ends. */
-static bool is_spread(const int64_t *births, size_t count, double span)
+/* Whether the times are strewn over their period, rather than bunched at its ends. */
+static bool is_spread(const int64_t *times, size_t count, double period)
 {
 	enum { PARTS = 4 };
 	unsigned occupied = 0;
 	for (size_t i = 0; i < count; i++) {
-		int part = (int)((double)(births[i] - births[0]) / span * PARTS);
+		int part = (int)((double)(times[i] - times[0]) / period * PARTS);
 		occupied |= 1U << MIN(part, PARTS - 1);
 	}
 	return __builtin_popcount(occupied) >= PARTS - 1;
@@ -39,42 +39,47 @@ static double usual_life(const struct lifetimes *lives)
 /* How many are older than the row's habits explain. A few frees among many make no habit. */
 static size_t count_overdue(const struct trend_evidence *evidence)
 {
-	double grace = LAST_MOMENT * (double)evidence->horizon;
+	double grace = LAST_MOMENT * (double)evidence->end_time;
 	if (4 * evidence->freed >= (double)evidence->count)
 		grace = MAX(grace, 1.5 * usual_life(evidence->lives));
 	size_t overdue = 0;
 	while (overdue < evidence->count &&
-	       (double)(evidence->horizon - evidence->births[overdue]) > grace)
+	       (double)(evidence->end_time - evidence->times[overdue]) > grace)
 		overdue++;
 	return overdue;
 }
 
-struct trend judge_trend(const struct trend_evidence *evidence)
+struct trend leak_trend_judge(const struct trend_evidence *evidence)
 {
-	const int64_t *births = evidence->births;
-	double run = (double)(evidence->last_birth - evidence->first_birth),
+	const int64_t *times = evidence->times;
+	double run = (double)(evidence->window_end - evidence->window_start),
 	       count = (double)evidence->count;
 	if (2 * evidence->superseded >= count)
-		return (struct trend){ TREND_FREES_MISSED };
+		return (struct trend){ .kind = TREND_FREES_MISSED };
 	size_t overdue = count_overdue(evidence);
 	if (overdue < FEWEST_FOR_GROWTH) {
 		/* One block that is replaced by ever larger ones. */
-		if (evidence->always_rose && evidence->horizon > 0)
-			return (struct trend){ TREND_GROWING,
-					       evidence->bytes / (double)evidence->horizon * 1e9 };
-		return (struct trend){ overdue ? TREND_ONE_OFF : TREND_IN_FLIGHT };
+		if (evidence->always_rose && evidence->end_time > 0)
+			return (struct trend){ .kind = TREND_GROWING,
+					       .bytes_per_second = evidence->bytes /
+								   (double)evidence->end_time *
+								   1e9 };
+		return (struct trend){ .kind = overdue ? TREND_ONE_OFF : TREND_IN_FLIGHT };
 	}
-	double overdue_span = (double)(births[overdue - 1] - births[0]);
-	if (overdue_span < SHORTEST_GROWTH * run || !is_spread(births, overdue, overdue_span))
-		return (struct trend){ TREND_ONE_OFF };
+	double overdue_period = (double)(times[overdue - 1] - times[0]);
+	if (overdue_period < SHORTEST_GROWTH * run || !is_spread(times, overdue, overdue_period))
+		return (struct trend){ .kind = TREND_ONE_OFF };
 
-	double span = (double)(births[evidence->count - 1] - births[0]), gap = span / (count - 1);
-	double quiet = (double)(evidence->last_birth - births[evidence->count - 1]);
-	bool has_paused = quiet > MAX(span / 2, 3 * gap);
-	if (has_paused && quiet > MAX(span, run / 3))
-		return (struct trend){ TREND_LEVELLED_OFF };
-	double rate = (double)(overdue - 1) / overdue_span * 1e9;
-	bool outlives_all = evidence->horizon - births[0] > evidence->lives->longest;
-	return (struct trend){ TREND_GROWING, rate * evidence->bytes / count, rate,
-			       overdue >= FEWEST_FOR_CLEAR_GROWTH && !has_paused && outlives_all };
+	double period = (double)(times[evidence->count - 1] - times[0]), gap = period / (count - 1);
+	double quiet = (double)(evidence->window_end - times[evidence->count - 1]);
+	bool has_paused = quiet > MAX(period / 2, 3 * gap);
+	if (has_paused && quiet > MAX(period, run / 3))
+		return (struct trend){ .kind = TREND_LEVELLED_OFF };
+	double rate = (double)(overdue - 1) / overdue_period * 1e9;
+	bool outlives_all = evidence->end_time - times[0] > evidence->lives->longest;
+	return (struct trend){ .kind = TREND_GROWING,
+			       .bytes_per_second = rate * evidence->bytes / count,
+			       .count_per_second = rate,
+			       .is_clear = overdue >= FEWEST_FOR_CLEAR_GROWTH && !has_paused &&
+					   outlives_all };
 }

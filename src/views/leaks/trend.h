@@ -5,12 +5,12 @@
 
 /* What is known of one row. Times are from the run's start. */
 struct trend_evidence {
-	const int64_t *births; /* of what is outstanding, oldest first; at least one */
+	const int64_t *times; /* of what is outstanding, oldest first; at least one */
 	size_t count;
 	double bytes;
-	int64_t first_birth, last_birth; /* the earliest and latest that could have been counted */
-	int64_t horizon;                 /* now */
-	double freed, superseded;        /* how many */
+	int64_t window_start, window_end; /* the earliest and latest that could have been counted */
+	int64_t end_time;                 /* now */
+	double freed, superseded;         /* how many */
 	const struct lifetimes *lives;
 	bool always_rose; /* its live bytes did, all through the run */
 };
@@ -21,4 +21,4 @@ struct trend {
 	bool is_clear; /* enough objects show the growth that chance does not explain it */
 };
 
-struct trend judge_trend(const struct trend_evidence *evidence);
+struct trend leak_trend_judge(const struct trend_evidence *evidence);

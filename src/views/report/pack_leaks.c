@@ -18,8 +18,8 @@ static struct value label_value(struct arena *arena, const struct stack_view *vi
 		buffer_printf(&label, "0x%" PRIx64, address);
 	else
 		buffer_puts(&label, function_name(function));
-	if (function->name && !node_frame(view, node)->line && frame_offset(view, node))
-		buffer_printf(&label, "+0x%" PRIx64, frame_offset(view, node));
+	if (function->name && !node_frame(view, node)->line && leak_frame_offset(view, node))
+		buffer_printf(&label, "+0x%" PRIx64, leak_frame_offset(view, node));
 	return text_value(arena_text(arena, buffer_text(&label), label.count));
 }
 
@@ -56,9 +56,9 @@ static void put_row(struct output *output, const struct leaks *leaks, const stru
 	SCOPED(arena_free) struct arena arena = { 0 };
 	SCOPED(free_at) char *name = leak_row_name(leaks, row);
 	SCOPED(free_at) char *process = task_label(row->process, row->pid);
-	struct number_text growth = format_growth(leaks, row);
+	struct number_text growth = leak_format_growth(leaks, row);
 	const struct stack_view *view = &leaks->selection.view;
-	uint32_t program = program_frame(view, row->caller);
+	uint32_t program = leak_program_frame(view, row->caller);
 	output_row(output, (struct value[]){
 				   number_value(row->classes.outstanding.bytes),
 				   number_value(row->classes.outstanding.count),
@@ -86,12 +86,12 @@ void pack_leaks(struct buffer *parts, const struct leaks *leaks, size_t number)
 {
 	struct json_part part;
 	struct output *output = json_part_begin(&part);
-	struct leak_report report = { output, leaks };
-	SCOPED(free_at) char *heading = describe_leaks(&report);
+	struct leak_report report = { .output = output, .leaks = leaks };
+	SCOPED(free_at) char *heading = leak_heading(&report);
 	SCOPED(free_at) char *id = xasprintf("leak-data-%zu", number);
 	output_value(output, "heading", text_value(heading));
-	put_leak_summary(&report);
-	put_leak_remarks(&report);
+	leak_put_summary(&report);
+	leak_put_remarks(&report);
 	BEGIN_JSON_TABLE(output, "rows", { "bytes" }, { "count" }, { "allocated" }, { "freed" },
 			 { "oldest" }, { "growth" }, { "bytes_per_second" }, { "trend" },
 			 { "sure" }, { "imported" }, { "name" }, { "process" }, { "pid" },
