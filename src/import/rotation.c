@@ -25,8 +25,8 @@ struct part {
 	size_t rank;        /* in its run */
 	uint64_t events;    /* a hash of the attrs and ids; 0 if it cannot be a rotated file */
 	uint64_t recording; /* a hash of the host, command and kernel; 0 unless it was rotated */
-	bool has_command;   /* which a killed recorder's last file lacks */
-	bool starts_workload, is_empty;
+	bool has_command;   /* which a file that is cut off lacks */
+	bool starts_workload, is_empty, has_losses;
 	double interval; /* of --switch-output=TIME, or 0 */
 	int64_t first, last, longest_silence;
 	bool follows_gap;
@@ -94,6 +94,8 @@ static struct error *survey_record(void *context, const struct record *record)
 		part->events = hash_pair(part->events, record->map.offset);
 	if (record->type == RECORD_COMM && record->time == NO_TIME)
 		part->starts_workload |= text_equal(record->comm.name, "perf-exec");
+	if (record->type == RECORD_NOTE)
+		part->has_losses |= note_kind_of(record->note.id) == NOTE_LOST;
 	if (record->type != RECORD_SAMPLE || record->time < 0)
 		return NULL;
 	if (part->is_empty)
@@ -164,7 +166,9 @@ static bool is_file_missing(const struct part *before, const struct part *part)
 	if (part->interval > 0 && closing_time(before->path, &closed_before) &&
 	    closing_time(part->path, &closed))
 		return closed - closed_before > 1.5 * part->interval;
-	return has_times && silence > (double)MAX(before->longest_silence, part->longest_silence) &&
+	/* Lost records explain a silence too, and have a note of their own. */
+	return has_times && !part->has_losses &&
+	       silence > (double)MAX(before->longest_silence, part->longest_silence) &&
 	       silence > MIN(length_of(before), length_of(part)) / 4;
 }
 
@@ -243,6 +247,7 @@ static void find_recordings(struct part *parts, size_t count)
 		}
 	}
 	sort_items(parts, count, sizeof(*parts), by_recording_and_path);
+	/* A file that is cut off goes with those that have its events. */
 	for (size_t i = count - 1; i--;) {
 		if (!parts[i].has_command && parts[i].events == parts[i + 1].events)
 			parts[i].recording = parts[i + 1].recording;

@@ -53,3 +53,10 @@ run_sizes() {
 	lacks "$output" 'missing between'
 	equal "$(run_sizes)" 3907
 }
+
+@test "a rotated file that is cut off still joins the others" {
+	head -c 60000 "${PARTS[0]}" >first
+	run -0 pdb import "${PARTS[1]}" first "${PARTS[2]}"
+	contains "$output" 'cut off'
+	equal "$(json '.runs | length' info)" 1
+}
