@@ -209,7 +209,7 @@ static void redact_paths(struct buffer *out, const char *text)
 {
 	bool is_file = false;
 	for (const char *at = text; *at;) {
-		char before = at > text ? at[-1] : ' ';
+		char before = *(at > text ? at - 1 : " ");
 		bool starts_word = !is_name_byte(before) && !is_separator(before);
 		/* A path may have spaces in it. */
 		if (isspace((unsigned char)before) && !is_separator(at[strcspn(at, "/\\ \t\n")]))

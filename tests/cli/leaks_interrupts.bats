@@ -16,7 +16,7 @@ allocations() {
 }
 
 rows() {
-	json '.rows[] | "\(.count) \(.interrupt) \(.pid) \(.stack | join(" "))"' leaks script.txt "$@"
+	json '.rows[] | "\(.count) \(.interrupt) \(.pid) \(.stack | join(" "))"' leaks script.txt
 }
 
 @test "a leak in softirq is one row, at its true rate, and no process's" {
