@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/events.h"
+#include "query/remedy.h"
 #include "views/leaks/replay.h"
 
 /* Names the run if there are several, and makes every growth in it unsure. */
@@ -202,8 +203,11 @@ static void check_names(struct leaks *leaks)
 	}
 	if (2 * bare > all)
 		remark_once(leaks, "the allocations have no stacks: record with -g");
+	SCOPED(free_at) char *nameless =
+		xasprintf("most callers have no function name; `%s` says why",
+			  remedy_info(leaks->selection.database));
 	if (2 * unnamed > all)
-		remark_once(leaks, "most callers have no function name; `pdb info` says why");
+		remark_once(leaks, nameless);
 }
 
 static bool has_companion(const struct catalog *catalog, uint32_t run,
@@ -235,7 +239,7 @@ void leak_doubts_note_plan(struct leaks *leaks, const struct leak_request *reque
 			    "without page numbers, a block counts as freed with its first page");
 	if (catalog->runs.count > 2 && !request->filter.run)
 		remark_once(leaks, "each run is paired by itself; for the rotated files of one "
-				   "recording, use `pdb import --concat`");
+				   "recording, import them with --concat");
 	if (preset->unwatched)
 		add_warning(&leaks->remarks, "not watched: %s", preset->unwatched);
 	if (preset->companion && !has_companion(catalog, request->filter.run, preset))

@@ -1,13 +1,11 @@
 #include "views/report/pack.h"
 
-#include <lzma.h>
 #include <math.h>
 #include <zlib.h>
 
 #include "base/cursor.h"
 
 #define LARGEST_EXACT_INTEGER 0x1p53
-#define SHA256_BYTES 32
 
 /* The greatest whole number that divides them all; 0 unless they are all whole, from 0 up. */
 static uint64_t common_scale(const struct numbers *numbers)
@@ -79,22 +77,6 @@ void pack_element(struct buffer *page, const char *id, const void *data, size_t 
 	buffer_printf(page, "<script type=\"application/octet-stream\" id=\"%s\">", id);
 	append_base64(page, packed, packed_size);
 	buffer_puts(page, "</script>\n");
-}
-
-/* liblzma has SHA-256, but offers it only as the check of a block. */
-void append_policy_hash(struct buffer *out, const struct buffer *text)
-{
-	lzma_block block = { .check = LZMA_CHECK_SHA256 };
-	size_t room = lzma_block_buffer_bound(text->count), used = 0;
-	SCOPED(free_at) uint8_t *unused = xmalloc(room);
-	if (lzma_block_uncomp_encode(&block, (const uint8_t *)text->items, text->count, unused,
-				     &used, room) != LZMA_OK) {
-		buffer_puts(out, "'unsafe-inline'"); /* it was built without SHA-256 */
-		return;
-	}
-	buffer_puts(out, "'sha256-");
-	append_base64(out, block.raw_check, SHA256_BYTES);
-	buffer_puts(out, "'");
 }
 
 struct output *json_part_begin(struct json_part *part)

@@ -19,8 +19,6 @@ struct value pack_column(struct buffer *out, struct numbers *numbers, struct pac
 
 /* Appends an element that no browser runs, with the bytes deflated and in base64. */
 void pack_element(struct buffer *page, const char *id, const void *data, size_t size);
-/* Appends the source by which a Content-Security-Policy allows this script or style. */
-void append_policy_hash(struct buffer *out, const struct buffer *text);
 
 /* A JSON document that is being written to memory. It must stay where it is until it ends. */
 struct json_part {

@@ -1,5 +1,7 @@
 #include "views/report/page.h"
 
+#include <xxhash.h>
+
 #include "views/report/pack.h"
 #include "views/script/script.h"
 
@@ -84,24 +86,28 @@ void write_report(FILE *stream, const struct buffer *parts)
 {
 	SCOPED(vec_free) struct buffer style = { 0 };
 	SCOPED(vec_free) struct buffer script = { 0 };
-	SCOPED(vec_free) struct buffer policy = { 0 };
+	SCOPED(vec_free) struct buffer nonce = { 0 };
 	for (size_t i = 0; i < COUNT_OF(styles); i++)
 		buffer_puts(&style, (const char *)styles[i]);
 	script_append_shared(&script);
 	for (size_t i = 0; i < COUNT_OF(modules); i++)
 		script_append_module(&script, modules[i]);
-	buffer_puts(&policy, "default-src 'none'; base-uri 'none'; form-action 'none'; "
-			     "require-trusted-types-for 'script'; style-src ");
-	append_policy_hash(&policy, &style);
-	buffer_puts(&policy, "; script-src ");
-	append_policy_hash(&policy, &script);
+	/* A hash of the data, so that the page is the same each time, yet no name in a capture can
+	 * hold the nonce of its own page. */
+	XXH128_canonical_t hash;
+	XXH128_canonicalFromHash(&hash, XXH3_128bits(parts->items, parts->count));
+	buffer_append_hex(&nonce, hash.digest, sizeof(hash.digest));
+	const char *key = buffer_text(&nonce);
 
 	fprintf(stream,
 		"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-		"<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n"
+		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; "
+		"style-src 'nonce-%s'; script-src 'nonce-%s'\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-		"<title>pdb report</title>\n<style>%s</style>\n%s",
-		buffer_text(&policy), buffer_text(&style), (const char *)body);
+		"<title>pdb report</title>\n<style nonce=\"%s\">%s</style>\n%s",
+		key, key, key, buffer_text(&style), (const char *)body);
 	fwrite(parts->items, 1, parts->count, stream);
-	fprintf(stream, "<script type=\"module\">%s</script>\n</html>\n", buffer_text(&script));
+	fprintf(stream, "<script type=\"module\" nonce=\"%s\">%s</script>\n</html>\n", key,
+		buffer_text(&script));
 }
