@@ -121,7 +121,7 @@ static struct error *read_captures(struct importer *importer, const char *const 
 		.writer = &importer->writer,
 		.fields = importer->fields,
 		.arch = options->arch,
-		.jobs = 1,
+		.jobs = options->symbols.jobs,
 	});
 	vec_each(capture, &plan.captures) {
 		if (capture->starts_run) {
