@@ -23,7 +23,6 @@ struct rule {
 struct translated_event {
 	const struct rule *rule; /* or NULL */
 	const char *suffix;      /* what follows the rule's prefix */
-	bool is_thinned;
 };
 
 static const struct field_value *find_field(const struct translation *t, const char *name)
@@ -110,8 +109,7 @@ static bool translate_switch(struct translation *t)
 {
 	t->out.type = RECORD_SWITCH;
 	t->out.context_switch = (struct switch_record){
-		.kind = t->event->is_thinned || t->sample->weight > 1 ? SWITCH_SAMPLED
-								      : SWITCH_TRACED,
+		.kind = t->sample->weight > 1 ? SWITCH_SAMPLED : SWITCH_TRACED,
 		.cpu = t->sample->cpu,
 		.origin = origin_of(t),
 		.next = task_in_fields(t, "next_pid", "next_comm"),
@@ -237,7 +235,7 @@ static struct str tracepoint_name(const char *event)
 
 static void add_event(struct translator *translator, const struct event_record *record)
 {
-	struct translated_event event = { .is_thinned = record->period > 1 };
+	struct translated_event event = { 0 };
 	for (size_t i = 0; !record->derived && !event.rule && i < COUNT_OF(rules); i++) {
 		struct str rest = tracepoint_name(record->name);
 		if (str_take(&rest, rules[i].name) &&

@@ -46,6 +46,9 @@ extern const char *const note_kind_names[];
 	X(NOTE_CLOCK_TICKS, NOTE_REMARK, "clock_ticks")                                            \
 	X(NOTE_LEAF_CALLERS_UNCHECKED, NOTE_REMARK, "leaf_callers_unchecked")                      \
 	X(NOTE_WAITS_LEFT_OUT, NOTE_REMARK, "waits_left_out")                                      \
+	X(NOTE_WAITS_WITHOUT_STACK, NOTE_REMARK, "waits_without_stack")                            \
+	X(NOTE_WAITS_WITHOUT_STATE, NOTE_REMARK, "waits_without_state")                            \
+	X(NOTE_SWITCHES_SAMPLED, NOTE_REMARK, "switches_sampled")                                  \
 	X(NOTE_WAITS_WITHOUT_END, NOTE_REMARK, "waits_without_end")
 
 #define NOTE_ENUMERATOR(id, kind, name) id,

@@ -96,10 +96,10 @@ struct error *events_find(struct events *events, const struct event_record *reco
 		.derived = record->derived,
 		.is_tracepoint = record->is_tracepoint,
 		.has_dumps = record->call_graph == CALL_GRAPH_DWARF,
-		.leaves_cpu = has_name(record->name, "sched:sched_switch") ||
-			      has_name(record->name, "sched_switch"),
-		.marks_switch =
-			has_name(record->name, "context-switches") || has_name(record->name, "cs"),
+		.is_of_switch = has_name(record->name, "sched:sched_switch") ||
+				has_name(record->name, "sched_switch") ||
+				has_name(record->name, "context-switches") ||
+				has_name(record->name, "cs"),
 	};
 	TRY(intern_event(events, record, &out->id));
 	out->run_event = intern_run_event(events->catalog, out->id, record);

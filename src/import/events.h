@@ -9,8 +9,7 @@ struct capture_event {
 	uint32_t id, run_event; /* in the catalog */
 	bool derived, is_tracepoint;
 	bool has_dumps;    /* its stacks come from unwinding */
-	bool leaves_cpu;   /* sched:sched_switch */
-	bool marks_switch; /* context-switches, which fires between that and the switch itself */
+	bool is_of_switch; /* it fires as its thread leaves the CPU */
 };
 
 struct events;

@@ -143,6 +143,15 @@ struct error *interner_take(struct interner *interner, struct batch *batch)
 	return NULL;
 }
 
+struct error *interner_empty_stack(struct interner *interner, uint32_t *id)
+{
+	struct stack_step step = { .location = locations_add_named(&interner->locations,
+								   &(struct named_frame){ 0 }, 1) };
+	step.path = stack_path_child(step.path, step.location);
+	TRY(stacks_intern(interner->stacks, (struct stack_tail){ .steps = &step, .count = 1 }, id));
+	return stacks_flush(interner->stacks);
+}
+
 void interner_begin_run(struct interner *interner)
 {
 	locations_begin_run(&interner->locations);

@@ -15,5 +15,7 @@ void interner_free(struct interner *interner);
 
 void interner_begin_run(struct interner *interner);
 struct error *interner_take(struct interner *interner, struct batch *batch);
+/* The stack of a sample that has none. It is for the trackers, which run between batches. */
+struct error *interner_empty_stack(struct interner *interner, uint32_t *id);
 void interner_end_capture(struct interner *interner);
 void interner_end_run(struct interner *interner);

@@ -177,6 +177,7 @@ void stages_begin_run(struct stages *stages)
 	samples_begin_run(stages->samples);
 	stages->trackers = trackers_new((struct tracker_output){ .catalog = stages->setup.catalog,
 								 .events = stages->events,
+								 .interner = stages->interner,
 								 .samples = stages->samples,
 								 .writer = stages->setup.writer });
 }

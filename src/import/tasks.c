@@ -338,6 +338,11 @@ static void follow_entry(struct tasks *tasks, struct batch *batch, struct batch_
 	case RECORD_EXIT:
 		apply_exit(tasks, record);
 		break;
+	case RECORD_SWITCH:
+	case RECORD_WAKEUP:
+		if (record->tid > 0)
+			give_rows(tasks, task = task_of(tasks, record->pid, record->tid));
+		break;
 	default:
 		break;
 	}

@@ -228,7 +228,7 @@ TEST(a_killed_simpleperf_leaves_no_header_but_its_records_are_found)
 	assert_query(database, "SELECT count(*) FROM notes WHERE message LIKE '%killed%'", "1");
 }
 
-TEST(off_cpu_time_runs_to_the_switch_in_or_else_the_next_sample)
+TEST(off_cpu_time_runs_to_the_switch_in_or_the_end)
 {
 	struct perf_writer writer = { .events = { { NULL, TYPE_SOFTWARE },
 						  { NULL, TYPE_TRACEPOINT, 91 } },
@@ -244,12 +244,13 @@ TEST(off_cpu_time_runs_to_the_switch_in_or_else_the_next_sample)
 	write_timed_record(&writer, PERF_SWITCH, 0, (struct encoder){ 0 }, 7, 150);
 	leaving.time = 200;
 	write_sample(&writer, leaving);
-	write_sample(&writer, (struct written_sample){ 0, 230, 7 });
-	leaving.time = 300; /* this wait never ends */
+	write_timed_record(&writer, PERF_SWITCH, 0, (struct encoder){ 0 }, 7, 230);
+	leaving.time = 300; /* this wait outlasts the recording */
 	write_sample(&writer, leaving);
+	write_sample(&writer, (struct written_sample){ 0, 320, 8 });
 	DATABASE = import_written(&writer);
 	assert_query(database, "SELECT time, weight FROM samples WHERE event = 'off-cpu'",
-		     "100|50\n200|30");
+		     "100|50\n200|30\n300|20");
 	assert_query(database, "SELECT event, unit FROM events WHERE derived", "off-cpu|ns");
 }
 
@@ -330,5 +331,5 @@ RUN_TESTS(cmocka_unit_test(both_file_features_name_every_kind_of_code),
 	  cmocka_unit_test(kernel_symbols_arrive_split_and_compressed),
 	  cmocka_unit_test(the_oldest_symbol_records_are_read),
 	  cmocka_unit_test(a_killed_simpleperf_leaves_no_header_but_its_records_are_found),
-	  cmocka_unit_test(off_cpu_time_runs_to_the_switch_in_or_else_the_next_sample),
+	  cmocka_unit_test(off_cpu_time_runs_to_the_switch_in_or_the_end),
 	  cmocka_unit_test(interpreter_frames_next_to_java_are_hidden))

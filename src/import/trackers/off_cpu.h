@@ -1,15 +1,30 @@
 /*
- * A wait begins with a sched_switch sample that has a stack. It ends when the thread is switched
- * in, or else at its next sample, and becomes a sample of the event "off-cpu" at its start.
+ * Makes the event "off-cpu" from thread states. A wait lasts from a switch until the thread runs
+ * again, asleep and then runnable, and becomes one sample at its start.
  */
 #pragma once
 
 #include "import/trackers/trackers.h"
+#include "store/thread_interval.h"
 
-struct off_cpu;
+/* Of one thread. All zeroes is none. */
+struct off_cpu_wait {
+	struct thread_interval so_far; /* its thread is 0 while there is no wait */
+	bool follows_switch;
+};
 
-struct off_cpu *off_cpu_new(struct tracker_output output);
-void off_cpu_free(struct off_cpu *off_cpu);
+/* Starts as all zeroes but for `output`. */
+struct off_cpu {
+	struct tracker_output output;
+	struct capture_event event; /* its id is 0 until off_cpu_begin() */
+	uint32_t empty_stack;
+	uint64_t waits, waits_without_stack;
+};
 
-struct error *off_cpu_accept(struct off_cpu *off_cpu, const struct batch_entry *entry);
-void off_cpu_end_run(const struct off_cpu *off_cpu);
+/* Adds the event to the run, unless it is there. Until then, the others do nothing. */
+struct error *off_cpu_begin(struct off_cpu *off_cpu);
+/* Takes a thread's intervals in order. */
+struct error *off_cpu_add(struct off_cpu *off_cpu, struct off_cpu_wait *wait,
+			  const struct thread_interval *interval);
+/* Follows a thread's last interval. */
+struct error *off_cpu_end_wait(struct off_cpu *off_cpu, struct off_cpu_wait *wait);

@@ -1,15 +1,15 @@
 #include "import/trackers/trackers.h"
 
-#include "import/trackers/off_cpu.h"
+#include "import/trackers/thread_states.h"
 
 struct trackers {
-	struct off_cpu *off_cpu;
+	struct thread_states *thread_states;
 };
 
 struct trackers *trackers_new(struct tracker_output output)
 {
 	struct trackers *trackers = xmalloc(sizeof(*trackers));
-	*trackers = (struct trackers){ .off_cpu = off_cpu_new(output) };
+	*trackers = (struct trackers){ .thread_states = thread_states_new(output) };
 	return trackers;
 }
 
@@ -17,17 +17,16 @@ void trackers_free(struct trackers *trackers)
 {
 	if (!trackers)
 		return;
-	off_cpu_free(trackers->off_cpu);
+	thread_states_free(trackers->thread_states);
 	free(trackers);
 }
 
 struct error *trackers_accept(struct trackers *trackers, const struct batch_entry *entry)
 {
-	return off_cpu_accept(trackers->off_cpu, entry);
+	return thread_states_accept(trackers->thread_states, entry);
 }
 
 struct error *trackers_end_run(struct trackers *trackers)
 {
-	off_cpu_end_run(trackers->off_cpu);
-	return NULL;
+	return thread_states_end_run(trackers->thread_states);
 }

@@ -7,12 +7,14 @@
  */
 #pragma once
 
+#include "import/intern.h"
 #include "import/samples.h"
 
 /* Where trackers put what they find. */
 struct tracker_output {
 	struct catalog *catalog;
 	struct events *events;
+	struct interner *interner;
 	struct samples *samples;
 	struct db_writer *writer;
 };
