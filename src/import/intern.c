@@ -6,7 +6,8 @@
 #include "import/frames.h"
 #include "import/unwind_review.h"
 
-#define PREFETCH_DISTANCE 2
+#define CACHE_LINE_BYTES 64
+#define PREFETCH_DISTANCE ((size_t)2)
 
 struct interner {
 	struct catalog *catalog;
@@ -119,18 +120,43 @@ static struct error *intern_entry(struct interner *interner, struct batch_entry 
 	}
 }
 
-/* Leaves are many, and so are seldom in the CPU's cache. */
-static void prefetch_leaf(const struct interner *interner, const struct batch_entry *entry)
+static void prefetch_bytes(const void *start, size_t size)
 {
-	if (entry->record.type == RECORD_SAMPLE && entry->record.sample.addresses)
-		frames_prefetch(interner->frames, entry, entry->record.sample.addresses[0]);
+	for (size_t offset = 0; offset < size; offset += CACHE_LINE_BYTES)
+		prefetch((const char *)start + offset);
+}
+
+/* NULL unless the batch has a sample with addresses there. */
+static const struct sample_record *raw_sample_at(const struct batch *batch, size_t index)
+{
+	const struct record *record =
+		index < batch->entries.count ? &batch->entries.items[index].record : NULL;
+	return record && record->type == RECORD_SAMPLE && record->sample.addresses ? &record->sample
+										   : NULL;
+}
+
+/* Another core wrote the batch. An entry leads to its frames, and its leaf to a location that is
+ * seldom in the cache either, so each is fetched some way ahead of the next. */
+static void prefetch_after(const struct interner *interner, const struct batch *batch, size_t index)
+{
+	if (index + 4 * PREFETCH_DISTANCE < batch->entries.count)
+		prefetch_bytes(&batch->entries.items[index + 4 * PREFETCH_DISTANCE],
+			       sizeof(struct batch_entry));
+	const struct sample_record *sample = raw_sample_at(batch, index + 2 * PREFETCH_DISTANCE);
+	if (sample) {
+		prefetch_bytes(sample->addresses, sample->depth * sizeof(uint64_t));
+		prefetch_bytes(sample->flags, sample->depth);
+	}
+	sample = raw_sample_at(batch, index + PREFETCH_DISTANCE);
+	if (sample)
+		frames_prefetch(interner->frames, &batch->entries.items[index + PREFETCH_DISTANCE],
+				sample->addresses[0]);
 }
 
 struct error *interner_take(struct interner *interner, struct batch *batch)
 {
 	for (size_t i = 0; i < batch->entries.count; i++) {
-		if (i + PREFETCH_DISTANCE < batch->entries.count)
-			prefetch_leaf(interner, &batch->entries.items[i + PREFETCH_DISTANCE]);
+		prefetch_after(interner, batch, i);
 		TRY(intern_entry(interner, &batch->entries.items[i]));
 	}
 	TRY(stacks_flush(interner->stacks));
