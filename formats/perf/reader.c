@@ -211,7 +211,7 @@ static struct error *report_damage(struct reading *reading)
 	if (reading->session.knows_arch || !(reading->was_killed || reading->was_cut_off))
 		return NULL;
 	return sink_note(sink, NOTE_ARCH_NOT_RECORDED, 1, "%s",
-			 reading->session.guessed_arch
+			 reading->session.has_guessed_arch
 				 ? "the architecture was inferred; --arch overrides it"
 				 : "the capture does not say its architecture; --arch gives it");
 }

@@ -144,3 +144,10 @@ static inline uint64_t cursor_uleb(struct cursor *c)
 
 /* A NUL-terminated string inside the cursor's bytes; "" on failure. */
 const char *cursor_string(struct cursor *c);
+
+/* Moves past these bytes if they come next, and else stays. */
+static inline bool cursor_take(struct cursor *c, const void *bytes, size_t size)
+{
+	return !c->failed && cursor_left(c) >= size &&
+	       memcmp(c->data + c->position, bytes, size) == 0 && cursor_skip(c, size);
+}

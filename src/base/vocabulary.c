@@ -5,8 +5,6 @@
 
 #include "base/text.h"
 
-const char *const arch_names[] = { "unknown", "x86_64", "i386",   "arm64",
-				   "arm",     "mips",   "mips64", NULL };
 const char *const isa_names[] = { "unknown", "data",   "x86_64", "i386",   "arm64", "arm",
 				  "thumb",   "mips32", "mips16", "mips64", NULL };
 const char *const dso_kind_names[] = { "unknown", "user", "kernel", "module",
@@ -15,39 +13,6 @@ const char *const unit_names[] = { "count", "ns", "bytes", NULL };
 const char *const call_graph_names[] = { "none", "chain", "dwarf", "lbr", NULL };
 const char *const field_type_names[] = { "signed", "unsigned", "pointer", "code",
 					 "text",   "bytes",    NULL };
-
-enum arch arch_from_name(const char *name)
-{
-	/* Longer prefixes come before their shorter forms. */
-	static const struct {
-		const char *prefix;
-		enum arch arch;
-	} spellings[] = {
-		{ "x86_64", ARCH_X86_64 }, { "amd64", ARCH_X86_64 },  { "x86", ARCH_I386 },
-		{ "i386", ARCH_I386 },     { "i486", ARCH_I386 },     { "i586", ARCH_I386 },
-		{ "i686", ARCH_I386 },     { "aarch64", ARCH_ARM64 }, { "arm64", ARCH_ARM64 },
-		{ "arm", ARCH_ARM },       { "mips64", ARCH_MIPS64 }, { "mips", ARCH_MIPS },
-	};
-	for (size_t i = 0; name && i < COUNT_OF(spellings); i++) {
-		if (text_starts_with(name, spellings[i].prefix))
-			return spellings[i].arch;
-	}
-	return ARCH_UNKNOWN;
-}
-
-enum arch arch_compat(enum arch arch)
-{
-	switch (arch) {
-	case ARCH_X86_64:
-		return ARCH_I386;
-	case ARCH_ARM64:
-		return ARCH_ARM;
-	case ARCH_MIPS64:
-		return ARCH_MIPS;
-	default:
-		return arch;
-	}
-}
 
 struct build_id build_id_from_bytes(const uint8_t *bytes, uint64_t size)
 {

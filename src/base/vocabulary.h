@@ -25,13 +25,6 @@
 /* What the kernel adds to the path of a mapped file that is gone. */
 #define DELETED_SUFFIX " (deleted)"
 
-enum arch { ARCH_UNKNOWN, ARCH_X86_64, ARCH_I386, ARCH_ARM64, ARCH_ARM, ARCH_MIPS, ARCH_MIPS64 };
-extern const char *const arch_names[];
-/* Takes what `uname -m`, simpleperf or Debian call a machine. */
-enum arch arch_from_name(const char *name);
-/* The 32-bit architecture whose programs `arch` runs. */
-enum arch arch_compat(enum arch arch);
-
 enum isa {
 	ISA_UNKNOWN,
 	ISA_DATA, /* a literal pool or jump table among the code */

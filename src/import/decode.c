@@ -20,7 +20,7 @@ struct decoded_event {
 
 struct decoder {
 	const char *given_arch;
-	enum arch arch;
+	const struct arch *arch;
 	VEC(struct decoded_event) events; /* of this capture */
 	bool has_samples;
 	struct strpool field_names;
@@ -37,7 +37,7 @@ struct decoder *decoder_new(const char *arch)
 
 void decoder_begin_run(struct decoder *decoder)
 {
-	decoder->arch = ARCH_UNKNOWN;
+	decoder->arch = &arch_unknown;
 }
 
 static void forget_events(struct decoder *decoder)

@@ -13,13 +13,12 @@ void locations_init(struct locations *locations, struct catalog *catalog)
 void locations_begin_run(struct locations *locations)
 {
 	locations->unmapped[0] = locations->unmapped[1] = 0;
-	locations_set_arch(locations, ARCH_UNKNOWN);
+	locations_set_arch(locations, &arch_unknown);
 }
 
-void locations_set_arch(struct locations *locations, enum arch arch)
+void locations_set_arch(struct locations *locations, const struct arch *arch)
 {
-	bool has_mode_bit = arch_compat(arch) == ARCH_ARM || arch_compat(arch) == ARCH_MIPS;
-	locations->address_mask = ~(uint64_t)has_mode_bit;
+	locations->address_mask = ~(uint64_t)arch_compat(arch)->has_mode_bit;
 }
 
 void locations_end_capture(struct locations *locations)

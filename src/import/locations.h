@@ -1,6 +1,7 @@
 /* Interns addresses and named frames as the catalog's locations. */
 #pragma once
 
+#include "arch/arch.h"
 #include "import/batch.h"
 #include "import/dsos.h"
 #include "import/recorded_symbols.h"
@@ -19,7 +20,7 @@ void locations_init(struct locations *locations, struct catalog *catalog);
 void locations_free(struct locations *locations);
 
 void locations_begin_run(struct locations *locations);
-void locations_set_arch(struct locations *locations, enum arch arch);
+void locations_set_arch(struct locations *locations, const struct arch *arch);
 void locations_end_capture(struct locations *locations);
 
 /* `range` is what is mapped at the address, or NULL. `flags` is an enum frame_flags. */

@@ -35,7 +35,7 @@ struct completed_stack {
 
 struct user_stack {
 	/* From the decode stage. */
-	enum arch arch; /* of the process */
+	const struct arch *arch; /* of the process */
 	bool has_dump;
 
 	/* From the unwind stage, unless it left the sample alone. */

@@ -58,19 +58,14 @@ bool has_modules_in_place(const struct catalog *catalog, const struct run_symbol
 }
 
 /* A kallsyms shows its architecture by the way system calls enter. */
-static bool is_for_other_machine(const struct kernel_source *source, enum arch arch)
+static bool is_for_other_machine(const struct kernel_source *source, const struct arch *arch)
 {
-	static const struct {
-		const char *entry;
-		enum arch family;
-	} signs[] = {
-		{ "entry_SYSCALL_64", ARCH_I386 }, { "entry_INT80_32", ARCH_I386 },
-		{ "el0_svc", ARCH_ARM },           { "vector_swi", ARCH_ARM },
-		{ "handle_sys", ARCH_MIPS },
-	};
-	for (size_t i = 0; i < COUNT_OF(signs) && arch && !source->symbols->vmlinux; i++) {
-		if (signs[i].family != arch_compat(arch) &&
-		    kernel_symbols_address(source->symbols, signs[i].entry))
+	if (!arch_is_known(arch) || source->symbols->vmlinux)
+		return false;
+	for (const struct arch *const *other = arch_all; *other; other++) {
+		const char *entry = (*other)->hints.kernel_entry;
+		if (entry && arch_compat(*other) != arch_compat(arch) &&
+		    kernel_symbols_address(source->symbols, entry))
 			return true;
 	}
 	return false;
@@ -122,7 +117,7 @@ const char *kernel_source_place(struct symbolizer *symbolizer, const struct run_
 		uint64_t anchor = kernel_symbols_address(source->symbols, kernel->anchor_symbol);
 		if (!anchor)
 			return "it lacks the symbol by which the capture gives the kernel's place";
-		if (arch_compat(run->places.origin.arch) != ARCH_MIPS &&
+		if (!run->places.origin.arch->sign_extends_addresses &&
 		    (anchor > UINT32_MAX) != (kernel->map_offset > UINT32_MAX))
 			return "it is from a kernel with another word size";
 		source->shift = kernel->map_offset - anchor;

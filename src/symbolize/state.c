@@ -150,7 +150,7 @@ uint64_t location_step_back(const struct run_symbols *run, const struct location
 	if (location->chain & (CHAIN_NO_CALL | CHAIN_PLANTED))
 		return 0;
 	/* A return address from a link register still has its Thumb or MIPS16 bit. */
-	enum arch family = arch_compat(run->places.origin.arch);
-	bool has_mode_bit = (family == ARCH_ARM || family == ARCH_MIPS) && (location->offset & 1);
+	bool has_mode_bit =
+		arch_compat(run->places.origin.arch)->has_mode_bit && (location->offset & 1);
 	return location->is_return ? 1U + has_mode_bit : 0;
 }

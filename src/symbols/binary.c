@@ -114,9 +114,9 @@ bool binary_has_full_symbols(const struct binary *binary)
 	       elf_section_named(binary->file, ".gnu_debugdata");
 }
 
-enum arch binary_arch(const struct binary *binary)
+const struct arch *binary_arch(const struct binary *binary)
 {
-	return elf_file_arch(binary->file);
+	return binary->file->arch;
 }
 
 bool binary_is_big_endian(const struct binary *binary)
@@ -290,7 +290,7 @@ enum isa binary_isa_at(struct binary *binary, uint64_t address, uint64_t *until)
 	const struct isa_mark *mark = marks ? &binary->marks.items[marks - 1] : NULL;
 	if (symbol && symbol->isa && (!mark || mark->address < symbol->address))
 		return symbol->isa;
-	return mark ? mark->isa : elf_only_isa(binary->file);
+	return mark ? mark->isa : arch_file_isa(binary->file->arch, binary->file->flags);
 }
 
 void binary_load_dwarf(struct binary *binary, unsigned jobs)
@@ -304,21 +304,21 @@ void binary_find_sources(struct binary *binary, struct source_query *queries, si
 			 unsigned jobs)
 {
 	binary_load_dwarf(binary, jobs);
+	const struct arch_elf *traits = &binary->file->arch->elf;
 	SCOPED(free_at) struct source_query *in_dwarf = xcalloc(count, sizeof(*in_dwarf));
 	for (size_t i = 0; i < count; i++) {
-		/* DWARF keeps the mode bit in MIPS16 addresses. */
-		const struct symbol *symbol = binary->file->machine == EM_MIPS
+		const struct symbol *symbol = traits->dwarf_has_mode_bit
 						      ? binary_symbol_at(binary, queries[i].address)
 						      : NULL;
-		in_dwarf[i].address = queries[i].address | (symbol && symbol->isa == ISA_MIPS16);
+		in_dwarf[i].address =
+			queries[i].address | (symbol && symbol->isa == traits->compact_isa);
 		in_dwarf[i].end = queries[i].end;
 	}
 	if (binary->lines)
 		source_lines_find(binary->lines, in_dwarf, count, jobs);
 	for (size_t i = 0; i < count; i++) {
 		for (size_t row = 0; row < in_dwarf[i].later_count; row++)
-			in_dwarf[i].later[row].address &=
-				binary->file->machine == EM_MIPS ? ~UINT64_C(1) : UINT64_MAX;
+			in_dwarf[i].later[row].address &= ~(uint64_t)traits->dwarf_has_mode_bit;
 		in_dwarf[i].address = queries[i].address;
 		queries[i] = in_dwarf[i];
 	}

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/buffer.h"
 #include "base/error.h"
 #include "symbols/dwarf/source_lines.h"
@@ -24,7 +25,7 @@ struct error *binary_open(const char *path, struct binary **out);
 void binary_close(struct binary *binary);
 DEFINE_GUARD(struct binary, binary_close)
 
-enum arch binary_arch(const struct binary *binary);
+const struct arch *binary_arch(const struct binary *binary);
 bool binary_is_big_endian(const struct binary *binary);
 uint64_t binary_entry(const struct binary *binary);
 

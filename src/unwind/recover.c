@@ -73,20 +73,20 @@ bool recover_frame_base(const struct walk *walk, struct frame *frame)
 static bool caller_from_link_and_record(const struct walk *walk, const struct frame *leaf,
 					struct frame *caller)
 {
-	const struct architecture *architecture = walk->architecture;
+	const struct arch *arch = walk->arch;
 	caller->is_return = caller->has_rough_sp = true;
-	if (!register_is_known(&leaf->registers, architecture->fp) || !frame_locate(walk, caller))
+	if (!register_is_known(&leaf->registers, arch->fp) || !frame_locate(walk, caller))
 		return false;
 	if (caller->site ? !caller->site->follows_call
 			 : caller->code.is_vdso || !leaf->code.is_vdso)
 		return false;
-	uint64_t record = leaf->registers.values[architecture->fp];
+	uint64_t record = leaf->registers.values[arch->fp];
 	struct frame recorded = { .is_return = true };
-	if (stack_read(&walk->stack, record + architecture->word_size, architecture->word_size,
+	if (stack_read(&walk->stack, record + arch->word_size, arch->word_size,
 		       &recorded.registers.pc) == EVALUATED &&
 	    frame_locate(walk, &recorded) && recorded.registers.pc == caller->registers.pc)
-		stack_read(&walk->stack, record, architecture->word_size, &record);
-	register_set(&caller->registers, architecture->fp, record);
+		stack_read(&walk->stack, record, arch->word_size, &record);
+	register_set(&caller->registers, arch->fp, record);
 	return true;
 }
 
@@ -94,32 +94,31 @@ static bool caller_from_link_and_record(const struct walk *walk, const struct fr
 static bool caller_from_link(const struct walk *walk, const struct frame *leaf,
 			     struct frame *caller, bool *is_last)
 {
-	const struct architecture *architecture = walk->architecture;
-	if (leaf->site || !register_is_known(&leaf->registers, architecture->link))
+	const struct arch *arch = walk->arch;
+	if (leaf->site || !register_is_known(&leaf->registers, arch->link))
 		return false;
-	*caller = (struct frame){ .registers.pc = leaf->registers.values[architecture->link] };
-	register_set(&caller->registers, architecture->sp, frame_sp(walk, leaf));
-	if (architecture->requires_frame_records)
+	*caller = (struct frame){ .registers.pc = leaf->registers.values[arch->link] };
+	register_set(&caller->registers, arch->sp, frame_sp(walk, leaf));
+	if (arch->requires_frame_records)
 		return caller_from_link_and_record(walk, leaf, caller);
 	if (!returns_into_known_code(walk, caller))
 		return false;
 	if (caller->site->source != SOURCE_NONE && !caller->site->is_entry &&
-	    (recover_frame_base(walk, caller) || search_register(walk, caller, architecture->sp)))
+	    (recover_frame_base(walk, caller) || search_register(walk, caller, arch->sp)))
 		return true;
 	*is_last = true;
-	return !architecture->link_can_be_stale || caller->site->is_entry;
+	return !arch->link_can_be_stale || caller->site->is_entry;
 }
 
 /* Takes the word at `slot` for the leaf's return address, if a chain of callers bears that out. */
 static bool caller_from_stack(const struct walk *walk, const struct frame *leaf, uint64_t slot,
 			      struct frame *caller)
 {
-	const struct architecture *architecture = walk->architecture;
+	const struct arch *arch = walk->arch;
 	*caller = (struct frame){ .registers = leaf->registers };
-	caller->registers.known &= architecture->preserved;
-	register_set(&caller->registers, architecture->sp, slot + architecture->word_size);
-	if (stack_read(&walk->stack, slot, architecture->word_size, &caller->registers.pc) !=
-		    EVALUATED ||
+	caller->registers.known &= arch->preserved;
+	register_set(&caller->registers, arch->sp, slot + arch->word_size);
+	if (stack_read(&walk->stack, slot, arch->word_size, &caller->registers.pc) != EVALUATED ||
 	    !returns_into_known_code(walk, caller))
 		return false;
 	if (leaf->site)
@@ -146,11 +145,11 @@ static bool caller_of_vdso(const struct walk *walk, const struct frame *leaf, st
 bool recover_leaf_caller(const struct walk *walk, const struct frame *leaf, struct frame *caller,
 			 bool *is_last)
 {
-	const struct architecture *architecture = walk->architecture;
-	bool has_link = architecture->link != REGISTER_NONE;
+	const struct arch *arch = walk->arch;
+	bool has_link = arch->link != REGISTER_NONE;
 	if (leaf->code.is_jit)
 		return false;
-	if (leaf->code.is_vdso && !leaf->site && !architecture->requires_frame_records &&
+	if (leaf->code.is_vdso && !leaf->site && !arch->requires_frame_records &&
 	    caller_of_vdso(walk, leaf, caller))
 		return true;
 	if (has_link)
@@ -174,11 +173,11 @@ bool is_thread_start(const struct walk *walk, const struct frame *frame)
 	if (!frame->is_return ||
 	    !(frame->code.is_c_library || (frame->site && frame->site->role == ROLE_MAYBE_ENTRY)))
 		return false;
-	if (walk->architecture->requires_frame_records &&
-	    register_is_known(&frame->registers, walk->architecture->fp) &&
-	    !frame->registers.values[walk->architecture->fp])
+	if (walk->arch->requires_frame_records &&
+	    register_is_known(&frame->registers, walk->arch->fp) &&
+	    !frame->registers.values[walk->arch->fp])
 		return true;
-	unsigned word = walk->architecture->word_size, library_addresses = 0;
+	unsigned word = walk->arch->word_size, library_addresses = 0;
 	uint64_t sp = frame_sp(walk, frame), slot = sp;
 	struct frame found = { .is_return = true };
 	for (; slot < sp + MAX_SEARCH_BYTES &&

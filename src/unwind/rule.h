@@ -1,12 +1,9 @@
 /* How to get a caller's registers from its callee's. Tables and code analysis both yield this. */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/arena.h"
-#include "base/cursor.h"
 
-/* Registers go by their DWARF numbers. Higher ones never help to find a caller. */
-#define REGISTER_COUNT 32
-#define REGISTER_BIT(number) (UINT32_C(1) << (number))
 /* In place of a register: the canonical frame address, which is the caller's stack pointer. */
 #define BASE_CFA REGISTER_COUNT
 

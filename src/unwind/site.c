@@ -12,22 +12,6 @@ bool is_near_program_entry(struct binary *binary, uint64_t address)
 	return entry && address - entry <= PROGRAM_ENTRY_BYTES;
 }
 
-bool place_at(const struct architecture *architecture, struct binary *binary, uint64_t address,
-	      bool is_return, struct place *out)
-{
-	bool has_mode_bit = architecture->has_mode_bit && (address & 1);
-	*out = (struct place){
-		.binary = binary,
-		/* Big-endian ARM keeps its instructions little-endian. */
-		.big_endian = architecture == &architecture_mips && binary_is_big_endian(binary),
-		.address = address - has_mode_bit,
-		.has_mode_bit = has_mode_bit,
-		.is_return = is_return,
-	};
-	out->function = binary_symbol_at(binary, out->address - is_return);
-	return binary_region_at(binary, out->address - is_return, &out->text);
-}
-
 static bool find_in_cfi(struct binary_tables *tables, const struct place *place, struct row *row,
 			uint64_t *start)
 {
@@ -43,30 +27,35 @@ static bool find_in_cfi(struct binary_tables *tables, const struct place *place,
 	return cfi_find(&tables->debug_frame, address, row, start);
 }
 
-static enum rule_source find_rule(const struct architecture *architecture,
-				  struct binary_tables *tables, const struct place *place,
+static enum certainty analyse(const struct place *place, enum certainty wanted, struct row *row)
+{
+	const struct analyser *analyser = analyser_of(place->arch);
+	return analyser->analyse ? analyser->analyse(place, wanted, row) : CERTAINTY_NONE;
+}
+
+static enum rule_source find_rule(struct binary_tables *tables, const struct place *place,
 				  struct row *row, struct site *site)
 {
 	if (find_in_cfi(tables, place, row, &site->function)) {
 		/* Some compilers describe a prologue only once it is over. */
-		bool is_empty = row->cfa.kind == RULE_VALUE && row->cfa.base == architecture->sp &&
+		bool is_empty = row->cfa.kind == RULE_VALUE && row->cfa.base == place->arch->sp &&
 				!row->cfa.offset;
 		enum certainty wanted = is_empty ? CERTAINTY_LIKELY : CERTAINTY_PROVEN;
 		struct row from_code;
 		if (place->is_return || row->is_signal_frame ||
 		    row->registers[row->return_register].kind == RULE_UNDEFINED ||
-		    architecture->analyse(place, wanted, &from_code) < wanted)
+		    analyse(place, wanted, &from_code) < wanted)
 			return SOURCE_CFI;
 		*row = from_code;
 		return SOURCE_CODE;
 	}
-	if (architecture->has_exidx && place->is_return &&
+	if (place->arch->has_exidx && place->is_return &&
 	    exidx_find(place->binary, place->address - 1, row))
 		return SOURCE_EXIDX;
 	if ((!place->is_return || site->follows_call) &&
-	    architecture->analyse(place, CERTAINTY_LIKELY, row) != CERTAINTY_NONE)
+	    analyse(place, CERTAINTY_LIKELY, row) != CERTAINTY_NONE)
 		return SOURCE_CODE;
-	if (architecture->has_exidx && !place->is_return &&
+	if (place->arch->has_exidx && !place->is_return &&
 	    exidx_find(place->binary, place->address, row))
 		return SOURCE_EXIDX;
 	return SOURCE_NONE;
@@ -79,11 +68,10 @@ static bool is_stub(const char *name)
 	       strstr(name, "_from_thumb") || strstr(name, "_from_arm");
 }
 
-static void describe_call(const struct architecture *architecture, const struct place *place,
-			  struct site *site)
+static void describe_call(const struct place *place, struct site *site)
 {
 	uint64_t target = 0;
-	site->follows_call = architecture->follows_call(place, &target);
+	site->follows_call = analyser_of(place->arch)->follows_call(place, &target);
 	const struct symbol *callee = target ? binary_symbol_at(place->binary, target) : NULL;
 	if (!callee || text_ends_with(callee->name, "@plt"))
 		return;
@@ -102,13 +90,12 @@ static bool matches_any(const struct place *place, const struct signature *signa
 }
 
 /* A table can say so too, by giving the code there no caller. */
-static bool is_planted(const struct architecture *architecture, const struct place *place,
-		       const struct site *site)
+static bool is_planted(const struct place *place, const struct site *site)
 {
 	const struct symbol *function = binary_symbol_at(place->binary, place->address);
 	return site->is_outermost ||
 	       (function && runtime_role_of(function->name) == ROLE_PLANTED) ||
-	       matches_any(place, architecture->stack_starts, COUNT_OF(architecture->stack_starts));
+	       matches_any(place, place->arch->stack_starts, COUNT_OF(place->arch->stack_starts));
 }
 
 static void describe_function(const struct place *place, struct site *site)
@@ -126,36 +113,36 @@ static void describe_function(const struct place *place, struct site *site)
 		site->role == ROLE_PLANTED || (place->is_return && site->role == ROLE_OUTERMOST);
 }
 
-static struct site describe(struct site_cache *cache, const struct architecture *architecture,
-			    struct binary_tables *tables, const struct place *place)
+static struct site describe(struct site_cache *cache, struct binary_tables *tables,
+			    const struct place *place)
 {
-	struct site site = { .source = SOURCE_NONE, .has_code = true };
-	if (place->is_return)
-		describe_call(architecture, place, &site);
-	else if (architecture->unrecorded)
-		site.unrecorded = architecture->unrecorded(place);
+	const struct analyser *analyser = analyser_of(place->arch);
+	struct site site = { .source = SOURCE_NONE, .knows_calls = analyser->follows_call };
+	if (place->is_return && site.knows_calls)
+		describe_call(place, &site);
+	if (!place->is_return && analyser->unrecorded)
+		site.unrecorded = analyser->unrecorded(place);
 
 	struct row row;
-	site.source = find_rule(architecture, tables, place, &row, &site);
+	site.source = find_rule(tables, place, &row, &site);
 	if (site.source != SOURCE_NONE) {
 		site.rule = rule_from_row(&row, &cache->arena);
 		site.is_outermost = row.registers[row.return_register].kind == RULE_UNDEFINED;
 	}
 	site.returns_from_signal =
-		site.rule.is_signal_frame || matches_any(place, architecture->signal_returns,
-							 COUNT_OF(architecture->signal_returns));
+		site.rule.is_signal_frame || matches_any(place, place->arch->signal_returns,
+							 COUNT_OF(place->arch->signal_returns));
 	site.is_planted = place->is_return && !site.follows_call && !site.returns_from_signal &&
-			  is_planted(architecture, place, &site);
+			  is_planted(place, &site);
 	describe_function(place, &site);
 	site.is_outermost |= site.is_planted;
 	site.is_entry |= site.is_outermost;
 	return site;
 }
 
-static uint32_t binary_id(struct site_cache *cache, const struct architecture *architecture,
-			  struct binary *binary)
+static uint32_t binary_id(struct site_cache *cache, const struct arch *arch, struct binary *binary)
 {
-	uint32_t *id = idmap_at(&cache->binary_ids, (uintptr_t)binary, architecture->sp);
+	uint32_t *id = idmap_at(&cache->binary_ids, (uintptr_t)binary, arch->sp);
 	if (!*id) {
 		vec_extend_to(&cache->tables, cache->tables.count + 1);
 		*id = (uint32_t)cache->tables.count;
@@ -163,37 +150,36 @@ static uint32_t binary_id(struct site_cache *cache, const struct architecture *a
 	return *id;
 }
 
-static const struct site *new_site(struct site_cache *cache,
-				   const struct architecture *architecture, struct binary *binary,
-				   uint64_t address, bool is_return)
+static const struct site *new_site(struct site_cache *cache, const struct arch *arch,
+				   struct binary *binary, uint64_t address, bool is_return)
 {
 	if (cache->shared) {
 		pthread_mutex_lock(&cache->shared->lock);
 		const struct site *site =
-			site_at(&cache->shared->cache, architecture, binary, address, is_return);
+			site_at(&cache->shared->cache, arch, binary, address, is_return);
 		pthread_mutex_unlock(&cache->shared->lock);
 		return site;
 	}
-	uint32_t owner = binary_id(cache, architecture, binary);
+	uint32_t owner = binary_id(cache, arch, binary);
 	struct binary_tables *tables = &cache->tables.items[owner - 1];
 	if (!tables->has_loaded_eh_frame)
-		cfi_load_eh_frame(&tables->eh_frame, binary, architecture->word_size);
+		cfi_load_eh_frame(&tables->eh_frame, binary, arch->word_size);
 	tables->has_loaded_eh_frame = true;
 	struct site site = { .source = SOURCE_NONE };
 	struct place place;
-	if (place_at(architecture, binary, address, is_return, &place))
-		site = describe(cache, architecture, tables, &place);
+	if (place_at(arch, binary, address, is_return, &place))
+		site = describe(cache, tables, &place);
 	return arena_copy(&cache->arena, &site, sizeof(site));
 }
 
-const struct site *site_at(struct site_cache *cache, const struct architecture *architecture,
-			   struct binary *binary, uint64_t address, bool is_return)
+const struct site *site_at(struct site_cache *cache, const struct arch *arch, struct binary *binary,
+			   uint64_t address, bool is_return)
 {
-	uint32_t owner = binary_id(cache, architecture, binary);
+	uint32_t owner = binary_id(cache, arch, binary);
 	uint32_t id = idmap_get(&cache->site_ids, address, owner * 2 + is_return);
 	if (id)
 		return cache->sites.items[id - 1];
-	vec_push(&cache->sites, new_site(cache, architecture, binary, address, is_return));
+	vec_push(&cache->sites, new_site(cache, arch, binary, address, is_return));
 	*idmap_at(&cache->site_ids, address, owner * 2 + is_return) = (uint32_t)cache->sites.count;
 	return *vec_last(&cache->sites);
 }

@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/idmap.h"
-#include "unwind/architecture.h"
+#include "unwind/analyser.h"
 #include "unwind/runtime.h"
 #include "unwind/tables/cfi.h"
 
@@ -13,11 +13,11 @@ enum rule_source { SOURCE_NONE, SOURCE_CFI, SOURCE_EXIDX, SOURCE_CODE };
 struct site {
 	struct rule rule;
 	enum rule_source source;
-	uint32_t unrecorded;    /* see struct architecture */
+	uint32_t unrecorded;    /* see struct analyser */
 	uint64_t function;      /* its start, or 0 */
 	uint64_t callee;        /* of the call before it, if that names a function of this binary */
 	enum runtime_role role; /* of its function */
-	bool has_code;
+	bool knows_calls;       /* there is code here, and an analyser that can find a call in it */
 	bool follows_call;
 	bool calls_own_function; /* the callee is a function in earnest, not a stub */
 	/* Return addresses that the kernel or a runtime made up, and that no call precedes. */
@@ -47,12 +47,9 @@ struct shared_sites {
 };
 
 /* `address` includes the mode bit. The site lasts until site_cache_free(). */
-const struct site *site_at(struct site_cache *cache, const struct architecture *architecture,
-			   struct binary *binary, uint64_t address, bool is_return);
+const struct site *site_at(struct site_cache *cache, const struct arch *arch, struct binary *binary,
+			   uint64_t address, bool is_return);
 void site_cache_free(struct site_cache *cache);
 
-/* False if the binary has no code there. */
-bool place_at(const struct architecture *architecture, struct binary *binary, uint64_t address,
-	      bool is_return, struct place *out);
 /* Whether `address` is among the first instructions of the program. */
 bool is_near_program_entry(struct binary *binary, uint64_t address);

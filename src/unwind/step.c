@@ -20,7 +20,7 @@ static bool find_signed_code(const struct walk *walk, struct frame *frame)
 
 static uint64_t mode_bit(const struct walk *walk, const struct frame *frame)
 {
-	return walk->architecture->has_mode_bit ? frame->registers.pc & 1 : 0;
+	return walk->arch->has_mode_bit ? frame->registers.pc & 1 : 0;
 }
 
 bool frame_find_code(const struct walk *walk, struct frame *frame)
@@ -29,20 +29,20 @@ bool frame_find_code(const struct walk *walk, struct frame *frame)
 	uint64_t pc = frame->registers.pc - mode_bit(walk, frame);
 	frame->code = (struct unwind_code){ NULL };
 	return request->find_code(request->context, pc, &frame->code) ||
-	       (walk->architecture->signs_pointers && find_signed_code(walk, frame));
+	       (walk->arch->signs_pointers && find_signed_code(walk, frame));
 }
 
 bool frame_locate(const struct walk *walk, struct frame *frame)
 {
-	const struct architecture *architecture = walk->architecture;
-	if (architecture->pc && !frame->is_return)
-		register_set(&frame->registers, architecture->pc, frame->registers.pc);
+	const struct arch *arch = walk->arch;
+	if (arch->pc && !frame->is_return)
+		register_set(&frame->registers, arch->pc, frame->registers.pc);
 	frame->site = NULL;
 	if (!frame_find_code(walk, frame))
 		return false;
 	if (frame->code.binary)
 		frame->site =
-			site_at(walk->cache, architecture, frame->code.binary,
+			site_at(walk->cache, arch, frame->code.binary,
 				frame->code.address + mode_bit(walk, frame), frame->is_return);
 	return true;
 }
@@ -78,9 +78,9 @@ static bool read_signal_frame(const struct walk *walk, const struct signal_layou
 
 bool step_over_signal(const struct walk *walk, const struct frame *frame, struct frame *caller)
 {
-	const struct architecture *architecture = walk->architecture;
-	for (size_t i = 0; i < COUNT_OF(architecture->signal_layouts); i++) {
-		const struct signal_layout *layout = &architecture->signal_layouts[i];
+	const struct arch *arch = walk->arch;
+	for (size_t i = 0; i < COUNT_OF(arch->signal_layouts); i++) {
+		const struct signal_layout *layout = &arch->signal_layouts[i];
 		if (layout->slot_size &&
 		    read_signal_frame(walk, layout, frame_sp(walk, frame), caller))
 			return true;
@@ -100,26 +100,26 @@ static bool can_be_caller(const struct walk *walk, const struct frame *caller)
 /* Works out the stack pointer from where the rule says that the frame record is. */
 static bool settle_sp(const struct walk *walk, const struct rule *rule, struct registers *registers)
 {
-	const struct architecture *architecture = walk->architecture;
-	if (rule->cfa.kind == RULE_VALUE && rule->cfa.base == architecture->fp)
+	const struct arch *arch = walk->arch;
+	if (rule->cfa.kind == RULE_VALUE && rule->cfa.base == arch->fp)
 		return true;
-	struct register_rule record = rule_for_register(rule, architecture->fp);
-	if (rule->cfa.kind != RULE_VALUE || rule->cfa.base != architecture->sp ||
-	    record.kind != RULE_MEMORY || !register_is_known(registers, architecture->fp))
+	struct register_rule record = rule_for_register(rule, arch->fp);
+	if (rule->cfa.kind != RULE_VALUE || rule->cfa.base != arch->sp ||
+	    record.kind != RULE_MEMORY || !register_is_known(registers, arch->fp))
 		return false;
 	int64_t above_sp =
 		(int64_t)record.offset + (record.base == BASE_CFA ? rule->cfa.offset : 0);
-	uint64_t sp = registers->values[architecture->fp] - (uint64_t)above_sp;
-	if (sp < registers->values[architecture->sp])
+	uint64_t sp = registers->values[arch->fp] - (uint64_t)above_sp;
+	if (sp < registers->values[arch->sp])
 		return false;
-	registers->values[architecture->sp] = sp;
+	registers->values[arch->sp] = sp;
 	return true;
 }
 
 static enum unwind_outcome step_by_rule(const struct walk *walk, const struct frame *frame,
 					struct frame *caller)
 {
-	const struct architecture *architecture = walk->architecture;
+	const struct arch *arch = walk->arch;
 	const struct rule *rule = &frame->site->rule;
 	const struct registers *registers = &frame->registers;
 	/* As below a signal handler that runs on a stack of its own. */
@@ -132,14 +132,13 @@ static enum unwind_outcome step_by_rule(const struct walk *walk, const struct fr
 			return UNWIND_NO_RULE;
 		registers = &settled;
 	}
-	enum evaluation result = rule_apply(rule, &walk->stack, registers, architecture->sp,
-					    architecture->preserved, &caller->registers);
+	enum evaluation result = rule_apply(rule, &walk->stack, registers, arch->sp,
+					    arch->preserved, &caller->registers);
 	if (result != EVALUATED)
 		return result == EVALUATION_BEYOND_DUMP ? UNWIND_DUMP_TOO_SMALL : UNWIND_NO_RULE;
 
 	/* With a link register, an injected call also leaves a frame that no table describes. */
-	bool is_injected =
-		frame->site->role == ROLE_INJECTED && architecture->link == REGISTER_NONE;
+	bool is_injected = frame->site->role == ROLE_INJECTED && arch->link == REGISTER_NONE;
 	caller->is_return = !rule->is_signal_frame && !is_injected;
 	caller->has_rough_sp = false;
 	/* Only a function that keeps its return address in a register can do without a frame. */
@@ -151,16 +150,16 @@ static enum unwind_outcome step_by_rule(const struct walk *walk, const struct fr
 		return UNWIND_BAD_FRAME;
 	/* A table's word is taken where there is no code to check it by. */
 	bool is_trusted = frame->site->source == SOURCE_CFI && !frame->has_rough_sp &&
-			  caller->site && !caller->site->has_code;
+			  caller->site && !caller->site->knows_calls;
 	return is_trusted || can_be_caller(walk, caller) ? STEPPED : UNWIND_BAD_FRAME;
 }
 
 /* Whether the caller called some other function that has tables, which this frame's lacks. */
 static bool calls_another(const struct walk *walk, const struct frame *caller)
 {
-	return caller->site->callee && site_at(walk->cache, walk->architecture, caller->code.binary,
-					       caller->site->callee, false)
-						       ->source == SOURCE_CFI;
+	return caller->site->callee &&
+	       site_at(walk->cache, walk->arch, caller->code.binary, caller->site->callee, false)
+			       ->source == SOURCE_CFI;
 }
 
 /*
@@ -175,13 +174,13 @@ static bool owns_frame_record(const struct walk *walk, const struct frame *frame
 	if (frame->site && caller->site)
 		return !calls_another(walk, caller);
 	if (frame->site)
-		return caller->code.is_jit || walk->architecture->requires_frame_records;
+		return caller->code.is_jit || walk->arch->requires_frame_records;
 	if (caller->site && caller->site->callee)
 		return false;
-	if (walk->architecture->requires_frame_records)
+	if (walk->arch->requires_frame_records)
 		return true;
 	/* The x86_64 vdso has frame pointers and small frames. */
-	return frame->code.is_vdso && walk->architecture->word_size == 8 &&
+	return frame->code.is_vdso && walk->arch->word_size == 8 &&
 	       frame_sp(walk, caller) - frame_sp(walk, frame) <= MAX_VDSO_BYTES &&
 	       (caller->code.is_vdso || caller->code.is_c_library);
 }
@@ -189,26 +188,25 @@ static bool owns_frame_record(const struct walk *walk, const struct frame *frame
 static enum unwind_outcome step_by_frame_pointer(const struct walk *walk, const struct frame *frame,
 						 struct frame *caller)
 {
-	const struct architecture *architecture = walk->architecture;
+	const struct arch *arch = walk->arch;
 	enum unwind_outcome failure =
 		frame->site || frame->code.is_jit ? UNWIND_NO_RULE : UNWIND_BINARY_MISSING;
-	if (!register_is_known(&frame->registers, architecture->fp))
+	if (!register_is_known(&frame->registers, arch->fp))
 		return failure;
-	unsigned word = architecture->word_size;
-	uint64_t record = frame->registers.values[architecture->fp], outer_record;
+	unsigned word = arch->word_size;
+	uint64_t record = frame->registers.values[arch->fp], outer_record;
 	if (record < frame_sp(walk, frame) || record % word)
 		return failure;
 
-	*caller = (struct frame){ .is_return = true,
-				  .has_rough_sp = architecture->requires_frame_records };
+	*caller = (struct frame){ .is_return = true, .has_rough_sp = arch->requires_frame_records };
 	if (stack_read(&walk->stack, record, word, &outer_record) != EVALUATED ||
 	    stack_read(&walk->stack, record + word, word, &caller->registers.pc) != EVALUATED)
 		return failure == UNWIND_NO_RULE &&
 				       record - frame_sp(walk, frame) < MAX_SIGNAL_FRAME_BYTES
 			       ? UNWIND_DUMP_TOO_SMALL
 			       : failure;
-	register_set(&caller->registers, architecture->fp, outer_record);
-	register_set(&caller->registers, architecture->sp, record + 2 * (uint64_t)word);
+	register_set(&caller->registers, arch->fp, outer_record);
+	register_set(&caller->registers, arch->sp, record + 2 * (uint64_t)word);
 	return frame_locate(walk, caller) && can_be_caller(walk, caller) &&
 			       owns_frame_record(walk, frame, caller)
 		       ? STEPPED
@@ -223,7 +221,7 @@ enum unwind_outcome step_to_caller(const struct walk *walk, const struct frame *
 	enum unwind_outcome outcome = step_by_rule(walk, frame, caller);
 	/* Generated code that is linked into a binary moves its stack pointer as no compiler does.
 	 */
-	bool has_record = walk->architecture->requires_frame_records && frame->is_return &&
+	bool has_record = walk->arch->requires_frame_records && frame->is_return &&
 			  frame->site->source == SOURCE_CODE;
 	if (outcome != STEPPED && has_record &&
 	    step_by_frame_pointer(walk, frame, caller) == STEPPED)

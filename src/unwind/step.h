@@ -7,7 +7,7 @@
 /* What stays the same throughout one sample. */
 struct walk {
 	const struct unwind_request *request;
-	const struct architecture *architecture;
+	const struct arch *arch;
 	struct site_cache *cache;
 	struct stack_dump stack;
 };
@@ -29,7 +29,7 @@ struct frame {
 
 static inline uint64_t frame_sp(const struct walk *walk, const struct frame *frame)
 {
-	return frame->registers.values[walk->architecture->sp];
+	return frame->registers.values[walk->arch->sp];
 }
 
 /* Looks up the frame's pc, taking off any signature. False if no code is mapped there. */

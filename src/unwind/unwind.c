@@ -55,28 +55,10 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-const struct architecture *find_architecture(enum arch arch)
-{
-	switch (arch) {
-	case ARCH_X86_64:
-		return &architecture_x86_64;
-	case ARCH_I386:
-		return &architecture_i386;
-	case ARCH_ARM64:
-		return &architecture_arm64;
-	case ARCH_ARM:
-		return &architecture_arm;
-	case ARCH_MIPS:
-		return &architecture_mips;
-	default:
-		return NULL;
-	}
-}
-
 static struct registers read_registers(const struct walk *walk)
 {
 	const struct unwind_request *request = walk->request;
-	struct bytes order = walk->architecture->perf_order;
+	struct bytes order = walk->arch->perf_order;
 	struct cursor c = cursor_over(request->registers, request->big_endian);
 	struct registers registers = { 0 };
 	for (size_t bit = 0; bit < order.size; bit++) {
@@ -96,14 +78,12 @@ static struct registers read_registers(const struct walk *walk)
 static bool begin_walk(struct site_cache *cache, const struct unwind_request *request,
 		       struct walk *walk, struct frame *leaf)
 {
-	const struct architecture *architecture = find_architecture(request->arch);
-	if (!architecture)
+	const struct arch *arch = request->arch;
+	if (!arch->perf_order.size)
 		return false;
-	*walk = (struct walk){ request,
-			       architecture,
-			       cache,
-			       { 0, request->stack, architecture->word_size,
-				 request->big_endian } };
+	*walk = (struct walk){
+		request, arch, cache, { 0, request->stack, arch->word_size, request->big_endian }
+	};
 	*leaf = (struct frame){ .registers = read_registers(walk) };
 	walk->stack.address = frame_sp(walk, leaf);
 	return true;
@@ -111,7 +91,7 @@ static bool begin_walk(struct site_cache *cache, const struct unwind_request *re
 
 static void add_frame(struct unwinder *unwinder, const struct walk *walk, const struct frame *frame)
 {
-	uint64_t address = frame->registers.pc & ~(uint64_t)walk->architecture->has_mode_bit;
+	uint64_t address = frame->registers.pc & ~(uint64_t)walk->arch->has_mode_bit;
 	bool is_made_up =
 		frame->site && (frame->site->returns_from_signal || frame->site->is_planted);
 	vec_push(&unwinder->frames,
@@ -179,7 +159,7 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 	struct walk walk;
 	struct frame frames[2], *leaf = &frames[0];
 	if (!begin_walk(&unwinder->cache, request, &walk, leaf) || !leaf->registers.pc ||
-	    !register_is_known(&leaf->registers, walk.architecture->sp))
+	    !register_is_known(&leaf->registers, walk.arch->sp))
 		return (struct unwind_result){ .outcome = UNWIND_UNSUPPORTED };
 
 	unwinder->frames.count = 0;
@@ -198,10 +178,9 @@ uint64_t unwind_link_register(const struct unwind_request *request)
 {
 	struct walk walk;
 	struct frame leaf;
-	if (!begin_walk(NULL, request, &walk, &leaf) ||
-	    !walk.architecture->requires_frame_records ||
-	    !register_is_known(&leaf.registers, walk.architecture->link))
+	if (!begin_walk(NULL, request, &walk, &leaf) || !walk.arch->requires_frame_records ||
+	    !register_is_known(&leaf.registers, walk.arch->link))
 		return 0;
-	struct frame caller = { .registers.pc = leaf.registers.values[walk.architecture->link] };
+	struct frame caller = { .registers.pc = leaf.registers.values[walk.arch->link] };
 	return frame_find_code(&walk, &caller) ? caller.registers.pc : 0;
 }

@@ -24,7 +24,7 @@ struct unwind_code {
 };
 
 struct unwind_request {
-	enum arch arch; /* of the process, which may be 32-bit on a 64-bit kernel */
+	const struct arch *arch; /* of the process, which may be 32-bit on a 64-bit kernel */
 	bool big_endian;
 	uint64_t register_mask; /* in perf's numbering, for the kernel's architecture */
 	struct bytes registers; /* eight bytes for each bit of the mask, lowest first */

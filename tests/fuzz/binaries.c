@@ -60,17 +60,12 @@ void fuzz_zip(struct bytes input)
 
 static void probe_address(struct binary *binary, struct site_cache *cache, uint64_t address)
 {
-	static const struct architecture *const architectures[ARCH_MIPS64 + 1] = {
-		[ARCH_X86_64] = &architecture_x86_64, [ARCH_I386] = &architecture_i386,
-		[ARCH_ARM64] = &architecture_arm64,   [ARCH_ARM] = &architecture_arm,
-		[ARCH_MIPS] = &architecture_mips,
-	};
 	uint64_t until;
 	binary_isa_at(binary, address, &until);
 	assert(until > address || address == UINT64_MAX);
-	const struct architecture *architecture = architectures[binary_arch(binary)];
-	for (int is_return = 0; architecture && is_return < 2; is_return++)
-		site_at(cache, architecture, binary, address, is_return);
+	const struct arch *arch = binary_arch(binary);
+	for (int is_return = 0; arch->perf_order.size && is_return < 2; is_return++)
+		site_at(cache, arch, binary, address, is_return);
 }
 
 /* NULL if it is no ELF file. */

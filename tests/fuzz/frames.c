@@ -30,7 +30,7 @@ static void apply(const struct row *row, struct region memory, unsigned word_siz
 	struct registers callee = { 0 }, caller;
 	for (unsigned number = 0; number < REGISTER_COUNT; number++)
 		register_set(&callee, number, memory.address + (uint64_t)number * word_size);
-	rule_apply(&rule, &stack, &callee, architecture_x86_64.sp, UINT32_MAX, &caller);
+	rule_apply(&rule, &stack, &callee, arch_x86_64.sp, UINT32_MAX, &caller);
 }
 
 void fuzz_cfi(struct bytes input)
@@ -73,20 +73,20 @@ static void list_mips16(struct region text, bool big_endian)
 void fuzz_code(struct bytes input)
 {
 	static const struct processor {
-		const struct architecture *architecture;
+		const struct arch *arch;
 		const struct instruction_set *instructions;
 	} processors[] = {
-		{ &architecture_mips, &instructions_mips32 },
-		{ &architecture_mips, &instructions_mips16 },
-		{ &architecture_arm, &instructions_arm },
-		{ &architecture_arm, &instructions_thumb },
-		{ &architecture_arm64, &instructions_arm64 },
+		{ &arch_mips, &instructions_mips32 }, { &arch_mips, &instructions_mips16 },
+		{ &arch_arm, &instructions_arm },     { &arch_arm, &instructions_thumb },
+		{ &arch_arm64, &instructions_arm64 },
 	};
 	struct cursor c = cursor_over(input, false);
 	uint8_t settings = cursor_u8(&c);
 	const struct processor *processor = &processors[(settings & 7) % COUNT_OF(processors)];
 	const struct instruction_set *instructions = processor->instructions;
-	struct place place = { .text = rest_of(&c), .big_endian = settings & 8 };
+	struct place place = { .arch = processor->arch,
+			       .text = rest_of(&c),
+			       .big_endian = settings & 8 };
 	/* At either end of the address space, sums wrap. */
 	if (settings & 16)
 		place.text.address =
@@ -100,9 +100,8 @@ void fuzz_code(struct bytes input)
 		uint64_t target;
 		struct row row;
 		instructions->follows_call(&place, &target);
-		if (flow_analyse(processor->architecture, instructions, &place, CERTAINTY_LIKELY,
-				 &row))
-			apply(&row, place.text, processor->architecture->word_size);
+		if (flow_analyse(instructions, &place, CERTAINTY_LIKELY, &row))
+			apply(&row, place.text, processor->arch->word_size);
 	}
 	if (instructions == &instructions_mips16)
 		list_mips16(place.text, place.big_endian);

@@ -15,7 +15,7 @@ enum verdict { SAME, STALE_TABLE, NO_RULE, DIFFERENT, VERDICT_COUNT };
 
 struct comparison {
 	struct binary *binary;
-	const struct architecture *architecture;
+	const struct arch *arch;
 	struct cfi_table eh_frame, debug_frame;
 	bool hides_symbols;
 	bool has_moved_sp; /* the instruction before this one */
@@ -39,17 +39,16 @@ static bool rows_agree(const struct comparison *c, const struct row *table, cons
 		       bool is_return)
 {
 	/* MIPS16 call stubs give a false frame address, and then the stack pointer by a rule. */
-	struct register_rule sp = table->registers[c->architecture->sp];
+	struct register_rule sp = table->registers[c->arch->sp];
 	int32_t size = table->cfa.offset + (sp.kind == RULE_VALUE_EXPRESSION ? 4 : 0);
 	if (table->cfa.base == code->cfa.base && size != code->cfa.offset)
 		return false;
-	uint32_t link = REGISTER_BIT(c->architecture->link);
+	uint32_t link = REGISTER_BIT(c->arch->link);
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
 		int64_t expected = slot_of(table, number), found = slot_of(code, number);
-		if (!((c->architecture->preserved | link) & REGISTER_BIT(number)) ||
-		    expected == found)
+		if (!((c->arch->preserved | link) & REGISTER_BIT(number)) || expected == found)
 			continue;
-		if ((expected && found) || (is_return && number == c->architecture->link))
+		if ((expected && found) || (is_return && number == c->arch->link))
 			return false;
 	}
 	return true;
@@ -58,7 +57,7 @@ static bool rows_agree(const struct comparison *c, const struct row *table, cons
 static void print_row(const struct comparison *c, const char *source, const struct row *row)
 {
 	printf(" %s cfa=r%d%+d link=%" PRId64, source, row->cfa.base, row->cfa.offset,
-	       slot_of(row, c->architecture->link));
+	       slot_of(row, c->arch->link));
 }
 
 static bool find_in_tables(const struct comparison *c, const struct place *place, struct row *row)
@@ -74,20 +73,20 @@ static void compare_at(struct comparison *c, uint64_t address, bool is_return, c
 {
 	struct place place;
 	struct row table, code;
-	if (!place_at(c->architecture, c->binary, address, is_return, &place))
+	if (!place_at(c->arch, c->binary, address, is_return, &place))
 		return;
 	if (!find_in_tables(c, &place, &table) || table.cfa.kind != RULE_VALUE ||
 	    table.registers[table.return_register].kind == RULE_UNDEFINED)
 		return;
 	if (c->hides_symbols)
 		place.function = NULL;
-	enum certainty certainty = c->architecture->analyse(&place, CERTAINTY_LIKELY, &code);
+	enum certainty certainty = analyser_of(c->arch)->analyse(&place, CERTAINTY_LIKELY, &code);
 	enum verdict verdict = !certainty                                ? NO_RULE
 			       : rows_agree(c, &table, &code, is_return) ? SAME
 									 : DIFFERENT;
 	if (!is_return) {
-		if (verdict == DIFFERENT && c->has_moved_sp &&
-		    table.cfa.base == c->architecture->sp && table.cfa.offset == c->previous_size)
+		if (verdict == DIFFERENT && c->has_moved_sp && table.cfa.base == c->arch->sp &&
+		    table.cfa.offset == c->previous_size)
 			verdict = STALE_TABLE;
 		c->previous_size = table.cfa.offset;
 	}
@@ -107,7 +106,7 @@ static void compare_at(struct comparison *c, uint64_t address, bool is_return, c
 /* An instruction's line is "address:<tab>bytes<tab>mnemonic<tab>operands". */
 static void compare_listing(struct comparison *c)
 {
-	bool is_mips = c->architecture == &architecture_mips, is_delay_slot = false;
+	bool is_mips = c->arch == &arch_mips, is_delay_slot = false;
 	char line[512];
 	while (fgets(line, sizeof(line), stdin)) {
 		char *bytes;
@@ -139,8 +138,8 @@ static void compare_listing(struct comparison *c)
 					   : is_compressed ? 2
 							   : 4) +
 					  is_compressed;
-		if (place_at(c->architecture, c->binary, return_address, true, &after) &&
-		    c->architecture->follows_call(&after, &target))
+		if (place_at(c->arch, c->binary, return_address, true, &after) &&
+		    analyser_of(c->arch)->follows_call(&after, &target))
 			compare_at(c, return_address, true, line);
 		else
 			c->totals[true][DIFFERENT]++;
@@ -156,12 +155,9 @@ int main(int argc, char **argv)
 		error_free(error);
 		return 1;
 	}
-	enum arch arch = binary_arch(c.binary);
-	c.architecture = arch == ARCH_ARM     ? &architecture_arm
-			 : arch == ARCH_ARM64 ? &architecture_arm64
-					      : &architecture_mips;
-	cfi_load_eh_frame(&c.eh_frame, c.binary, c.architecture->word_size);
-	cfi_load_debug_frame(&c.debug_frame, c.binary, c.architecture->word_size);
+	c.arch = binary_arch(c.binary);
+	cfi_load_eh_frame(&c.eh_frame, c.binary, c.arch->word_size);
+	cfi_load_debug_frame(&c.debug_frame, c.binary, c.arch->word_size);
 	compare_listing(&c);
 	for (int i = 0; i < 2; i++)
 		printf("total %s: %lu same, %lu with a stale table, %lu without a rule, %lu different\n",

@@ -7,17 +7,16 @@
 enum { MIPS_T7 = 15, MIPS_SP = 29, MIPS_S8, MIPS_RA, ARM_SP = 13 };
 
 struct program {
-	const struct architecture *architecture;
+	const struct arch *arch;
 	const struct instruction_set *instructions;
 	uint8_t bytes[256];
 	size_t size;
 };
 
-static struct program assemble(const struct architecture *architecture,
-			       const struct instruction_set *instructions, const uint32_t *units,
-			       size_t count)
+static struct program assemble(const struct arch *arch, const struct instruction_set *instructions,
+			       const uint32_t *units, size_t count)
 {
-	struct program program = { architecture, instructions };
+	struct program program = { arch, instructions };
 	for (size_t i = 0; i < count * instructions->alignment; i++)
 		program.bytes[program.size++] = (uint8_t)(units[i / instructions->alignment] >>
 							  i % instructions->alignment * 8);
@@ -28,11 +27,11 @@ static struct program assemble(const struct architecture *architecture,
 static enum certainty analyse(const struct program *program, uint64_t offset, bool is_return,
 			      struct row *row)
 {
-	struct place place = { .text = { TEXT, { program->bytes, program->size } },
+	struct place place = { .arch = program->arch,
+			       .text = { TEXT, { program->bytes, program->size } },
 			       .address = TEXT + offset,
 			       .is_return = is_return };
-	return flow_analyse(program->architecture, program->instructions, &place, CERTAINTY_LIKELY,
-			    row);
+	return flow_analyse(program->instructions, &place, CERTAINTY_LIKELY, row);
 }
 
 /* `slot` is the return address's place below the frame address, or 0 for the link register. */
@@ -57,8 +56,7 @@ TEST(a_lazy_binding_stub_keeps_its_caller_in_t7)
 		0x0320f809, /* jalr t9 */
 		0x24180017, /* li t8, 23 */
 	};
-	struct program program =
-		assemble(&architecture_mips, &instructions_mips32, code, COUNT_OF(code));
+	struct program program = assemble(&arch_mips, &instructions_mips32, code, COUNT_OF(code));
 	assert_frame(&program, 0, false, MIPS_SP, 0, 0);
 	struct row row;
 	assert_int_equal(analyse(&program, 8, false, &row), CERTAINTY_PROVEN);
@@ -77,8 +75,7 @@ TEST(an_endless_loop_with_alloca_is_read_from_its_prologue)
 		0x1000fffd, /* b 1b */
 		0x03a2e823, /* subu sp, sp, v0 */
 	};
-	struct program program =
-		assemble(&architecture_mips, &instructions_mips32, code, COUNT_OF(code));
+	struct program program = assemble(&arch_mips, &instructions_mips32, code, COUNT_OF(code));
 	assert_frame(&program, 0, false, MIPS_SP, 0, 0);
 	assert_frame(&program, 4, false, MIPS_SP, 32, 0);
 	assert_frame(&program, 24, true, MIPS_S8, 32, -4);
@@ -95,8 +92,7 @@ TEST(a_call_that_never_returns_does_not_lend_its_frame_to_the_next_function)
 		0x6476,         /* restore 48, ra, s0-s1 */
 		0xe8a0,         /* jrc ra */
 	};
-	struct program program =
-		assemble(&architecture_mips, &instructions_mips16, code, COUNT_OF(code));
+	struct program program = assemble(&arch_mips, &instructions_mips16, code, COUNT_OF(code));
 	assert_frame(&program, 8, true, MIPS_SP, 32, -4);
 	assert_frame(&program, 8, false, MIPS_SP, 0, 0);
 	assert_frame(&program, 12, true, MIPS_SP, 48, -4);
@@ -112,8 +108,7 @@ TEST(a_thread_starts_where_a_call_is_followed_by_exit)
 		0x24020fa1, /* li v0, 4001 */
 		0x0000000c, /* syscall */
 	};
-	struct program program =
-		assemble(&architecture_mips, &instructions_mips32, code, COUNT_OF(code));
+	struct program program = assemble(&arch_mips, &instructions_mips32, code, COUNT_OF(code));
 	struct row row;
 	assert_int_equal(analyse(&program, 8, true, &row), CERTAINTY_PROVEN);
 	assert_int_equal(row.registers[MIPS_RA].kind, RULE_UNDEFINED);
@@ -129,8 +124,7 @@ TEST(a_variadic_thumb_function_has_two_pushes)
 		0xb004,         /* add sp, #16 */
 		0x4770,         /* bx lr */
 	};
-	struct program program =
-		assemble(&architecture_arm, &instructions_thumb, code, COUNT_OF(code));
+	struct program program = assemble(&arch_arm, &instructions_thumb, code, COUNT_OF(code));
 	assert_frame(&program, 2, false, ARM_SP, 16, 0);
 	assert_frame(&program, 6, true, ARM_SP, 24, -20);
 	assert_frame(&program, 10, false, ARM_SP, 16, 0);
@@ -139,11 +133,9 @@ TEST(a_variadic_thumb_function_has_two_pushes)
 TEST(random_code_gives_no_rule_or_a_well_formed_one)
 {
 	struct program programs[] = {
-		{ &architecture_mips, &instructions_mips32 },
-		{ &architecture_mips, &instructions_mips16 },
-		{ &architecture_arm, &instructions_arm },
-		{ &architecture_arm, &instructions_thumb },
-		{ &architecture_arm64, &instructions_arm64 },
+		{ &arch_mips, &instructions_mips32 }, { &arch_mips, &instructions_mips16 },
+		{ &arch_arm, &instructions_arm },     { &arch_arm, &instructions_thumb },
+		{ &arch_arm64, &instructions_arm64 },
 	};
 	uint64_t seed = 1;
 	for (size_t i = 0; i < 20000; i++) {
@@ -153,8 +145,8 @@ TEST(random_code_gives_no_rule_or_a_well_formed_one)
 		struct row row;
 		if (analyse(program, next_random(&seed) % 64 * 4, i % 2, &row) == CERTAINTY_NONE)
 			continue;
-		uint32_t bases = program->instructions->frame_registers |
-				 REGISTER_BIT(program->architecture->sp);
+		uint32_t bases =
+			program->instructions->frame_registers | REGISTER_BIT(program->arch->sp);
 		assert_true(bases & REGISTER_BIT(row.cfa.base));
 	}
 }

@@ -27,7 +27,7 @@ struct sample {
 	uint64_t registers[PERF_REGISTERS];
 	uint64_t stack[1024];
 	size_t words;
-	enum arch arch;
+	const struct arch *arch;
 	bool is_thread;
 };
 
@@ -45,7 +45,7 @@ static bool find_code(void *context, uint64_t address, struct unwind_code *out)
 static struct unwind_request request_for(const struct sample *sample)
 {
 	return (struct unwind_request){
-		.arch = sample->arch ? sample->arch : ARCH_ARM64,
+		.arch = sample->arch ? sample->arch : &arch_arm64,
 		.big_endian = HOST_IS_BIG_ENDIAN,
 		.register_mask = (UINT64_C(1) << PERF_REGISTERS) - 1,
 		.registers = { (const uint8_t *)sample->registers, sizeof(sample->registers) },
@@ -207,12 +207,22 @@ TEST(a_table_does_not_vouch_for_an_address_that_no_call_precedes)
 	assert_stack(&sample, UNWIND_BAD_FRAME, BASE + IN_CRC32_FRAME, BASE + IN_VERIFY_FRAMES);
 }
 
+TEST(a_descriptor_without_an_analyser_unwinds_by_tables)
+{
+	static struct arch new_cpu;
+	new_cpu = arch_arm64;
+	struct sample sample = busy_sample();
+	sample.arch = &new_cpu;
+	assert_null(analyser_of(&new_cpu)->analyse);
+	assert_stack(&sample, UNWIND_COMPLETE, BUSY_FRAMES, BASE + IN_MAIN, LIBC + 0x100);
+}
+
 TEST(an_arm_process_on_arm64_has_its_pc_in_the_kernels_place)
 {
 	struct sample sample = { .registers = { [13] = 0x7000, [15] = 0x1111, [PC] = 0x2222 },
-				 .arch = ARCH_ARM };
+				 .arch = &arch_arm };
 	assert_stack(&sample, UNWIND_BINARY_MISSING, 0x2222);
-	sample.arch = ARCH_MIPS64;
+	sample.arch = &arch_mips64;
 	check(&sample, UNWIND_UNSUPPORTED, NULL, 0);
 }
 
@@ -249,6 +259,7 @@ int main(void)
 		cmocka_unit_test(a_signal_frame_is_crossed_without_the_vdso),
 		cmocka_unit_test(a_caller_is_missed_until_the_frame_record_is_made),
 		cmocka_unit_test(a_table_does_not_vouch_for_an_address_that_no_call_precedes),
+		cmocka_unit_test(a_descriptor_without_an_analyser_unwinds_by_tables),
 		cmocka_unit_test(an_arm_process_on_arm64_has_its_pc_in_the_kernels_place),
 		cmocka_unit_test(random_stacks_end_and_stay_in_mapped_code),
 	};

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/read_set.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -10,7 +11,17 @@
 
 static const char *suggest_arch(size_t index)
 {
-	return arch_names[ARCH_UNKNOWN + 1 + index];
+	return arch_all[index] ? arch_all[index]->name : NULL;
+}
+
+static struct error *check_arch(const char *name)
+{
+	if (!name || arch_is_known(arch_from_name(name)))
+		return NULL;
+	SCOPED(vec_free) struct buffer names = { 0 };
+	for (const struct arch *const *arch = arch_all; *arch; arch++)
+		buffer_join(&names, arch[1] ? ", " : " or ", (*arch)->name);
+	return error_usage("--arch takes %s, not '%s'", buffer_text(&names), name);
 }
 
 static const struct option import_output_option = {
@@ -84,10 +95,7 @@ static struct error *run(const struct arguments *arguments)
 	};
 	if (option_given(arguments, &concat_option) && option_given(arguments, &separate_option))
 		return error_usage("give --concat or --separate, not both");
-	if (settings.arch && !arch_from_name(settings.arch))
-		return error_usage(
-			"--arch takes x86_64, i386, arm64, arm, mips or mips64, not '%s'",
-			settings.arch);
+	TRY(check_arch(settings.arch));
 	TRY(check_captures(captures));
 	SCOPED(free_at) char *replaced = NULL;
 	TRY(replacing_check_database(arguments, path, &replaced));

@@ -1,3 +1,4 @@
+#include "arch/arch.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/query.h"
@@ -256,7 +257,7 @@ static void put_heading(const struct info *info)
 				      .text);
 	output_line(info->output, BOLD, "%s", buffer_text(&line));
 	put_warnings(info->output, &overview->warnings);
-	output_value(info->output, "arch", text_value(arch ? arch : arch_names[ARCH_UNKNOWN]));
+	output_value(info->output, "arch", text_value(arch ? arch : arch_unknown.name));
 	output_value(info->output, "samples", number_value(overview->samples));
 	output_value(info->output, "named_samples", number_value(overview->named_samples));
 	output_value(info->output, "lost", unsigned_value(overview->lost));

@@ -48,21 +48,19 @@ static bool take_bytes(const struct code_sample *sample, uint64_t address, uint6
 		       struct arena *arena, struct code *out)
 {
 	const struct elf_file *file = binary_file(sample->binary);
-	bool has_little_code = file->machine == EM_AARCH64 ||
-			       (file->machine == EM_ARM && (file->flags & EF_ARM_BE8));
 	*out = (struct code){
 		.address = address,
-		.big_endian = file->big_endian && !has_little_code,
+		.big_endian = elf_code_is_big_endian(file),
 		.data_big_endian = file->big_endian,
 		.bytes = read_code(sample->binary, address, size, arena),
 	};
 	return sample->address - address < out->bytes.size && address <= UINT64_MAX - size;
 }
 
-/* MIPS16 or microMIPS. No MIPS32 instruction starts in the middle of a word. */
-static bool is_in_short_mips(const struct code_sample *sample)
+/* Where samples show the mode, as on MIPS. No full-size instruction starts inside a word. */
+static bool is_in_compact_code(const struct code_sample *sample)
 {
-	return binary_file(sample->binary)->machine == EM_MIPS &&
+	return binary_arch(sample->binary)->samples_have_mode_bit &&
 	       (sample->had_mode_bit || (!sample->is_return && sample->address % 4));
 }
 
@@ -70,8 +68,10 @@ static bool is_in_short_mips(const struct code_sample *sample)
 static enum isa isa_of_sample(const struct code_sample *sample)
 {
 	const struct elf_file *file = binary_file(sample->binary);
-	if (is_in_short_mips(sample))
-		return file->flags & MIPS_USES_MICROMIPS ? ISA_UNKNOWN : ISA_MIPS16;
+	if (is_in_compact_code(sample))
+		return arch_symbol_isa(file->arch, (struct symbol_marks){ .file_flags = file->flags,
+									  .type = STT_FUNC,
+									  .is_odd = true });
 	uint64_t until;
 	enum isa isa = binary_isa_at(sample->binary, sample->address, &until);
 	return isa == ISA_DATA ? ISA_UNKNOWN : isa;
@@ -134,7 +134,10 @@ static bool take_fragment(const struct code_sample *sample, enum isa isa, struct
 static const struct symbol *function_at(const struct code_sample *sample)
 {
 	const struct symbol *symbol = binary_symbol_at(sample->binary, sample->address);
-	return symbol && (!is_in_short_mips(sample) || symbol->isa != ISA_MIPS32) ? symbol : NULL;
+	return symbol && (!is_in_compact_code(sample) ||
+			  symbol->isa != binary_arch(sample->binary)->elf.isa)
+		       ? symbol
+		       : NULL;
 }
 
 struct extent_finder {

@@ -58,23 +58,11 @@ static void read_part(void *context, unsigned worker, size_t index)
 }
 
 /* How many bytes a relocation fills with an address; 0 if it is of another kind. */
-static size_t relocation_width(uint16_t machine, uint32_t type)
+static size_t relocation_width(const struct arch *arch, uint32_t type)
 {
-	static const struct {
-		uint16_t machine, type, width;
-	} kinds[] = {
-		{ EM_X86_64, R_X86_64_64, 8 },
-		{ EM_X86_64, R_X86_64_32, 4 },
-		{ EM_AARCH64, R_AARCH64_ABS64, 8 },
-		{ EM_AARCH64, R_AARCH64_ABS32, 4 },
-		{ EM_MIPS, R_MIPS_64, 8 },
-		{ EM_MIPS, R_MIPS_32, 4 },
-		{ EM_386, R_386_32, 4 },
-		{ EM_ARM, R_ARM_ABS32, 4 },
-	};
-	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-		if (kinds[i].machine == machine && kinds[i].type == type)
-			return kinds[i].width;
+	for (size_t i = 0; i < COUNT_OF(arch->elf.address_relocations); i++) {
+		if (arch->elf.address_relocations[i].type == type)
+			return arch->elf.address_relocations[i].width;
 	}
 	return 0;
 }
@@ -87,7 +75,7 @@ static void relocate(const struct image *image, const struct part *part, struct 
 	struct bytes contents = { image->data + part->offset, part->size };
 	bool has_addends = table->type == SHT_RELA;
 	for (struct elf_relocation next; elf_next_relocation(file, &c, has_addends, &next);) {
-		size_t width = relocation_width(file->machine, next.type);
+		size_t width = relocation_width(file->arch, next.type);
 		struct cursor place = cursor_over(contents, file->big_endian);
 		cursor_seek(&place, next.place);
 		uint64_t in_place = width ? cursor_uint(&place, width) : 0;

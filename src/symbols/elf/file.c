@@ -136,6 +136,7 @@ static struct error *read_headers(struct elf_file *file, Elf *elf)
 	file->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	file->type = header.e_type;
 	file->machine = header.e_machine;
+	file->arch = arch_from_elf(file->machine, header.e_ident[EI_CLASS] == ELFCLASS64);
 	file->flags = header.e_flags;
 	file->entry = header.e_entry;
 	bool has_sections = read_sections(file, elf), has_segments = read_segments(file, elf);
@@ -276,22 +277,11 @@ void elf_file_close(struct elf_file *file)
 	free(file);
 }
 
-enum arch elf_file_arch(const struct elf_file *file)
+bool elf_code_is_big_endian(const struct elf_file *file)
 {
-	switch (file->machine) {
-	case EM_X86_64:
-		return ARCH_X86_64;
-	case EM_386:
-		return ARCH_I386;
-	case EM_AARCH64:
-		return ARCH_ARM64;
-	case EM_ARM:
-		return ARCH_ARM;
-	case EM_MIPS:
-		return file->is_64_bit ? ARCH_MIPS64 : ARCH_MIPS;
-	default:
-		return ARCH_UNKNOWN;
-	}
+	const struct arch_elf *traits = &file->arch->elf;
+	return file->big_endian && !traits->has_little_code &&
+	       !(file->flags & traits->little_code_flag);
 }
 
 static bool has_contents(const struct elf_section *section)

@@ -6,14 +6,13 @@
 
 #include <elf.h>
 
+#include "arch/arch.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/strpool.h"
 #include "base/vocabulary.h"
 #include "symbols/regular_file.h"
-
-#define MIPS_USES_MICROMIPS 0x02000000
 
 /* What can be skipped for being damaged or past a limit. */
 enum omission {
@@ -50,6 +49,7 @@ struct elf_file {
 
 	bool is_64_bit, big_endian;
 	uint16_t type, machine;
+	const struct arch *arch;
 	uint32_t flags;
 	uint64_t entry;
 	struct build_id build_id;
@@ -72,7 +72,7 @@ struct error *elf_file_from_compressed(const char *name, struct bytes bytes, str
 void elf_file_close(struct elf_file *file);
 DEFINE_GUARD(struct elf_file, elf_file_close)
 
-enum arch elf_file_arch(const struct elf_file *file);
+bool elf_code_is_big_endian(const struct elf_file *file);
 
 static inline size_t elf_word_size(const struct elf_file *file)
 {

@@ -3,10 +3,6 @@
 #include "base/bounds.h"
 #include "base/text.h"
 
-#define MIPS_USES_MIPS16 0x04000000
-#define MIPS_SYMBOL_IS_MIPS16(other) (((other)&0xf0) == 0xf0)
-#define MIPS_SYMBOL_IS_MICROMIPS(other) (((other)&0xc0) == 0x80)
-
 static size_t entry_size(const struct elf_file *file)
 {
 	return file->is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
@@ -61,8 +57,8 @@ static uint64_t count_in_gnu_hash(struct elf_file *file)
 
 static uint64_t count_dynamic_symbols(struct elf_file *file)
 {
-	if (file->machine == EM_MIPS)
-		return elf_dynamic_value(file, DT_MIPS_SYMTABNO);
+	if (file->arch->elf.symbol_count_tag)
+		return elf_dynamic_value(file, file->arch->elf.symbol_count_tag);
 	struct cursor hash = cursor_over(dynamic_bytes(file, DT_HASH), file->big_endian);
 	cursor_skip(&hash, 4);
 	uint32_t count = cursor_u32(&hash);
@@ -136,8 +132,7 @@ bool elf_next_relocation(const struct elf_file *file, struct cursor *table, bool
 {
 	size_t word = elf_word_size(file);
 	out->place = cursor_uint(table, word);
-	if (elf_file_arch(file) == ARCH_MIPS64) {
-		/* A symbol and four single bytes, in either byte order. */
+	if (file->arch->elf.has_split_relocation_info) {
 		out->symbol = cursor_u32(table);
 		cursor_skip(table, 3);
 		out->type = cursor_u8(table);
@@ -150,50 +145,20 @@ bool elf_next_relocation(const struct elf_file *file, struct cursor *table, bool
 	return !table->failed;
 }
 
-enum isa elf_only_isa(const struct elf_file *file)
+static struct symbol_marks marks_of(const struct elf_file *file, const struct elf_symbol *symbol)
 {
-	bool may_mix = file->flags & (MIPS_USES_MIPS16 | MIPS_USES_MICROMIPS);
-	switch (elf_file_arch(file)) {
-	case ARCH_X86_64:
-		return ISA_X86_64;
-	case ARCH_I386:
-		return ISA_I386;
-	case ARCH_ARM64:
-		return ISA_ARM64;
-	case ARCH_MIPS:
-		return may_mix ? ISA_UNKNOWN : ISA_MIPS32;
-	case ARCH_MIPS64:
-		return may_mix ? ISA_UNKNOWN : ISA_MIPS64;
-	default:
-		return ISA_UNKNOWN;
-	}
+	return (struct symbol_marks){ .file_flags = file->flags,
+				      .type = symbol->type,
+				      .other = symbol->other,
+				      .is_odd = symbol->value & 1 };
 }
 
-static enum isa isa_of(const struct elf_file *file, const struct elf_symbol *symbol)
+/* Such as "$t", perhaps with a suffix after a dot. */
+static enum isa isa_of_mapping_symbol(const struct arch *arch, const char *name)
 {
-	bool is_odd = symbol->value & 1;
-	if (file->machine == EM_ARM && symbol->type != STT_NOTYPE)
-		return is_odd ? ISA_THUMB : ISA_ARM;
-	if (file->machine != EM_MIPS)
-		return elf_only_isa(file);
-	if (MIPS_SYMBOL_IS_MICROMIPS(symbol->other) ||
-	    (is_odd && (file->flags & MIPS_USES_MICROMIPS)))
+	if (name[0] != '$' || name[1] < 'a' || name[1] > 'z' || (name[2] && name[2] != '.'))
 		return ISA_UNKNOWN;
-	if (MIPS_SYMBOL_IS_MIPS16(symbol->other) || is_odd)
-		return ISA_MIPS16;
-	return file->is_64_bit ? ISA_MIPS64 : ISA_MIPS32;
-}
-
-/* "$a", "$t", "$x" and "$d", each perhaps with a suffix after a dot. */
-static enum isa isa_of_mapping_symbol(const char *name)
-{
-	if (name[0] != '$' || !name[1] || (name[2] && name[2] != '.'))
-		return ISA_UNKNOWN;
-	return name[1] == 'a'   ? ISA_ARM
-	       : name[1] == 't' ? ISA_THUMB
-	       : name[1] == 'x' ? ISA_ARM64
-	       : name[1] == 'd' ? ISA_DATA
-				: ISA_UNKNOWN;
+	return arch->elf.mapping_symbols[name[1] - 'a'];
 }
 
 /* The end of the code that holds a symbol; 0 if it is not in code. */
@@ -235,14 +200,12 @@ void elf_add_symbols(const struct elf_symbol_table *table, struct symtab *symtab
 		     struct isa_marks *marks)
 {
 	const struct elf_file *file = table->file;
-	bool has_mode_bit = file->machine == EM_ARM || file->machine == EM_MIPS;
-	bool has_marks = file->machine == EM_ARM || file->machine == EM_AARCH64;
 	for (size_t i = 0; i < table->count; i++) {
 		struct elf_symbol found = elf_symbol_at(table, i);
 		uint64_t end = end_of_code(file, &found);
 		if (!end)
 			continue;
-		enum isa mark = has_marks ? isa_of_mapping_symbol(found.name) : ISA_UNKNOWN;
+		enum isa mark = isa_of_mapping_symbol(file->arch, found.name);
 		if (mark)
 			vec_push(marks, (struct isa_mark){ found.value, mark });
 		/* An exported label, such as MIPS's _ftext, would cover the functions that were
@@ -260,13 +223,13 @@ void elf_add_symbols(const struct elf_symbol_table *table, struct symtab *symtab
 			continue;
 		}
 		struct symbol symbol = {
-			.address = found.value & ~(uint64_t)has_mode_bit,
+			.address = found.value & ~(uint64_t)file->arch->has_mode_bit,
 			.size = found.size,
 			.name = found.name,
 			.binding = found.binding == STB_GLOBAL ? BINDING_GLOBAL
 				   : found.binding == STB_WEAK ? BINDING_WEAK
 							       : BINDING_LOCAL,
-			.isa = isa_of(file, &found),
+			.isa = arch_symbol_isa(file->arch, marks_of(file, &found)),
 		};
 		symtab_add(symtab, symbol);
 		if (!found.size)

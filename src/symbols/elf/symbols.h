@@ -53,6 +53,3 @@ bool elf_next_relocation(const struct elf_file *file, struct cursor *table, bool
 /* Adds the functions and the labels in code. */
 void elf_add_symbols(const struct elf_symbol_table *table, struct symtab *symtab,
 		     struct isa_marks *marks);
-
-/* The instruction set of all the file's code; ISA_UNKNOWN if it may mix two. */
-enum isa elf_only_isa(const struct elf_file *file);

@@ -29,7 +29,7 @@ static void describe_question(struct buffer *key, const struct places *places,
 {
 	const struct origin *origin = &places->origin;
 	bool is_here = host_is(origin);
-	buffer_printf(key, "%d %d %d %s %" PRIu64 " %" PRIu64 ";", is_here, origin->arch,
+	buffer_printf(key, "%d %s %d %s %" PRIu64 " %" PRIu64 ";", is_here, origin->arch->name,
 		      wanted->kind, build_id_hex(&wanted->build_id).text, wanted->map.length,
 		      wanted->map.offset);
 	/* Without a build id, this host's files are judged by their inodes and dates. */

@@ -117,8 +117,7 @@ static bool is_trusted(struct candidates *found, struct elf_file *file, uint64_t
 		/* Of course this host's files do not suit another machine's capture. */
 		if (standing == STANDING_GIVEN)
 			search_note(found->log, SEARCH_WRONG_ARCH, file->path, "it is for %s%s",
-				    file->big_endian ? "big-endian " : "",
-				    arch_names[elf_file_arch(file)]);
+				    file->big_endian ? "big-endian " : "", file->arch->name);
 		return false;
 	}
 	if (found->code && (!found->id.size || !file->build_id.size))

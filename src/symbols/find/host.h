@@ -3,10 +3,10 @@
 
 #include "symbols/elf/file.h"
 
-/* Where and when a capture was made. Any of it may be unknown: NULL or 0. */
+/* Where and when a capture was made. Any of it may be unknown: NULL, 0 or arch_unknown. */
 struct origin {
 	const char *hostname, *kernel_release;
-	enum arch arch;
+	const struct arch *arch;
 	const char *byte_order; /* "little" or "big" */
 	int64_t recorded_at;    /* Unix nanoseconds */
 };

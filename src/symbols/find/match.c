@@ -14,7 +14,7 @@ bool match_architecture(const struct elf_file *file, const struct origin *origin
 	if (origin->byte_order && text_equal(origin->byte_order, "big") != file->big_endian)
 		return false;
 	/* Both ways, since a 32-bit recorder may report its own architecture as the machine's. */
-	return !origin->arch || arch_compat(origin->arch) == arch_compat(elf_file_arch(file));
+	return !arch_is_known(origin->arch) || arch_compat(origin->arch) == arch_compat(file->arch);
 }
 
 static uint64_t round_down(uint64_t value, uint64_t page)

@@ -60,7 +60,7 @@ static bool is_in_function(const struct place *place, uint64_t address)
 static bool visit(struct search *search)
 {
 	struct machine *machine = &search->machine;
-	struct value sp = machine_get(machine, machine->architecture->sp);
+	struct value sp = machine_get(machine, machine->arch->sp);
 	uint32_t depth = sp.kind == VALUE_INITIAL ? (uint32_t)sp.offset * 2 + 1 : 2;
 	uint32_t *mark = idmap_at(&machine->visited, machine->path.pc, 0);
 	bool is_new = !*mark;
@@ -108,8 +108,8 @@ static bool search_next(struct search *search, bool may_start_round)
 
 static struct register_rule location_of(const struct search *search, struct value value)
 {
-	uint32_t bases = search->instructions->frame_registers |
-			 REGISTER_BIT(search->machine.architecture->sp);
+	uint32_t bases =
+		search->instructions->frame_registers | REGISTER_BIT(search->machine.arch->sp);
 	bool is_in_frame = bases & REGISTER_BIT(value.base);
 	if (value.kind == VALUE_LOADED && is_in_frame)
 		return rule_memory(value.base, value.offset);
@@ -128,11 +128,11 @@ static void set_location(struct row *row, unsigned number, struct register_rule 
 static bool row_from_exit(const struct search *search, struct row *row)
 {
 	const struct machine *machine = &search->machine;
-	const struct architecture *architecture = machine->architecture;
-	struct register_rule cfa = location_of(search, machine_get(machine, architecture->sp));
+	const struct arch *arch = machine->arch;
+	struct register_rule cfa = location_of(search, machine_get(machine, arch->sp));
 	struct register_rule link = location_of(search, machine->destination);
 	if (cfa.kind == RULE_UNDEFINED || link.kind == RULE_UNDEFINED ||
-	    (cfa.base == architecture->sp
+	    (cfa.base == arch->sp
 		     ? cfa.offset < 0
 		     : !(search->instructions->frame_registers & REGISTER_BIT(cfa.base))))
 		return false;
@@ -140,10 +140,10 @@ static bool row_from_exit(const struct search *search, struct row *row)
 		    ? link.offset != 0
 		    : cfa.kind == RULE_VALUE && link.base == cfa.base && link.offset >= cfa.offset)
 		return false;
-	*row = (struct row){ .cfa = cfa, .return_register = architecture->link };
-	set_location(row, architecture->link, link);
+	*row = (struct row){ .cfa = cfa, .return_register = arch->link };
+	set_location(row, arch->link, link);
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-		if (architecture->preserved & REGISTER_BIT(number))
+		if (arch->preserved & REGISTER_BIT(number))
 			set_location(row, number,
 				     location_of(search, machine_get(machine, number)));
 	}
@@ -152,15 +152,14 @@ static bool row_from_exit(const struct search *search, struct row *row)
 
 static bool is_stack_address(const struct search *search, struct value value)
 {
-	return value.kind == VALUE_INITIAL && value.base == search->machine.architecture->sp;
+	return value.kind == VALUE_INITIAL && value.base == search->machine.arch->sp;
 }
 
 /* Where a path has put what the register held at its start. */
 static struct register_rule find_initial(const struct search *search, const struct path *path,
 					 unsigned number)
 {
-	struct value wanted = value_initial(number),
-		     sp = path->registers[search->machine.architecture->sp];
+	struct value wanted = value_initial(number), sp = path->registers[search->machine.arch->sp];
 	for (unsigned i = 0; i < path->store_count; i++) {
 		struct value slot = path->stores[i].address;
 		if (value_equal(path->stores[i].value, wanted) && is_stack_address(search, slot) &&
@@ -177,20 +176,19 @@ static struct register_rule find_initial(const struct search *search, const stru
 
 static bool has_saved_link(const struct search *search, const struct path *path)
 {
-	return find_initial(search, path, search->machine.architecture->link).kind == RULE_MEMORY;
+	return find_initial(search, path, search->machine.arch->link).kind == RULE_MEMORY;
 }
 
-static struct row frameless_row(const struct architecture *architecture)
+static struct row frameless_row(const struct arch *arch)
 {
-	return (struct row){ .cfa = rule_value(architecture->sp, 0),
-			     .return_register = architecture->link };
+	return (struct row){ .cfa = rule_value(arch->sp, 0), .return_register = arch->link };
 }
 
 /* Whether the path is about to make a frame, having done nothing to one so far. */
 static bool is_at_prologue(const struct search *search)
 {
 	const struct machine *machine = &search->machine;
-	unsigned sp = machine->architecture->sp;
+	unsigned sp = machine->arch->sp;
 	uint64_t pc = machine->path.pc;
 	return search->instructions->prologue_at &&
 	       value_equal(machine_get(machine, sp), value_initial(sp)) &&
@@ -201,12 +199,12 @@ static enum finding run_to_exit(struct search *search, enum certainty wanted, st
 {
 	struct machine *machine = &search->machine;
 	const struct place *place = machine->place;
-	const struct architecture *architecture = machine->architecture;
+	const struct arch *arch = machine->arch;
 	if (place->is_return && !is_in_function(place, place->address))
 		return FOUND_NOTHING;
 	search_start(search, place->address);
 	if (place->is_return)
-		machine_set(machine, architecture->link, (struct value){ VALUE_CLOBBERED });
+		machine_set(machine, arch->link, (struct value){ VALUE_CLOBBERED });
 
 	enum finding finding = FOUND_NOTHING;
 	bool has_met_prologue = false;
@@ -228,14 +226,14 @@ static enum finding run_to_exit(struct search *search, enum certainty wanted, st
 		}
 		if (machine->event == PATH_EXITED_THREAD && place->is_return && !search->round &&
 		    machine->path.pc - place->address <= MAX_EXIT_BYTES) {
-			*row = frameless_row(architecture);
-			row->registers[architecture->link].kind = RULE_UNDEFINED;
+			*row = frameless_row(arch);
+			row->registers[arch->link].kind = RULE_UNDEFINED;
 			return FOUND_PLAIN_PATH;
 		}
 	}
 
 	if (!finding && has_met_prologue && search->will_save_link) {
-		*row = frameless_row(architecture);
+		*row = frameless_row(arch);
 		return FOUND_PATH;
 	}
 	return finding;
@@ -243,8 +241,8 @@ static enum finding run_to_exit(struct search *search, enum certainty wanted, st
 
 static bool row_from_entry(const struct search *search, const struct path *path, struct row *row)
 {
-	const struct architecture *architecture = search->machine.architecture;
-	unsigned base = architecture->sp;
+	const struct arch *arch = search->machine.arch;
+	unsigned base = arch->sp;
 	for (unsigned number = 0; number < REGISTER_COUNT && search->has_variable_frame; number++) {
 		if ((search->instructions->frame_registers & REGISTER_BIT(number)) &&
 		    is_stack_address(search, path->registers[number]))
@@ -254,13 +252,12 @@ static bool row_from_entry(const struct search *search, const struct path *path,
 		return false;
 	*row = (struct row){ .cfa = rule_value(base,
 					       (int32_t) - (int64_t)path->registers[base].offset),
-			     .return_register = architecture->link };
+			     .return_register = arch->link };
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-		if (number == architecture->link ||
-		    (architecture->preserved & REGISTER_BIT(number)))
+		if (number == arch->link || (arch->preserved & REGISTER_BIT(number)))
 			set_location(row, number, find_initial(search, path, number));
 	}
-	return row->registers[architecture->link].kind != RULE_UNDEFINED;
+	return row->registers[arch->link].kind != RULE_UNDEFINED;
 }
 
 /* If `entry` is only a guess, a path must save the return address to bear it out. */
@@ -287,11 +284,11 @@ static enum finding run_from_entry(struct search *search, uint64_t entry, bool i
 			finding = FOUND_PATH;
 		}
 		search->instructions->execute(machine);
-		struct value sp = machine_get(machine, machine->architecture->sp);
+		struct value sp = machine_get(machine, machine->arch->sp);
 		/* The epilogue undoes something else, so the guess was data or half an instruction.
 		 */
 		if (is_guess && machine->event == PATH_RETURNED && sp.kind == VALUE_INITIAL &&
-		    !value_equal(sp, value_initial(machine->architecture->sp)) &&
+		    !value_equal(sp, value_initial(machine->arch->sp)) &&
 		    machine->destination.kind == VALUE_LOADED)
 			return FOUND_NOTHING;
 		bool has_switched = machine->event == PATH_SWITCHED ||
@@ -340,11 +337,12 @@ static enum finding run_from_prologue(struct search *search, struct row *row)
 	return best;
 }
 
-enum certainty flow_analyse(const struct architecture *architecture,
-			    const struct instruction_set *instructions, const struct place *place,
+enum certainty flow_analyse(const struct instruction_set *instructions, const struct place *place,
 			    enum certainty wanted, struct row *row)
 {
-	SCOPED(search_free) struct search search = { { architecture, place }, instructions };
+	SCOPED(search_free) struct search search = {
+		.machine = { .arch = place->arch, .place = place }, .instructions = instructions
+	};
 	enum finding ahead = run_to_exit(&search, wanted, row);
 	if (ahead == FOUND_PLAIN_PATH)
 		return CERTAINTY_PROVEN;
@@ -357,7 +355,7 @@ enum certainty flow_analyse(const struct architecture *architecture,
 		behind = run_from_entry(&search, place->function->address, false, &from_entry);
 	/* A path that saves the link register and returns through it beats any guess. */
 	bool is_round_trip =
-		ahead == FOUND_PATH && row->registers[architecture->link].kind == RULE_SAME;
+		ahead == FOUND_PATH && row->registers[place->arch->link].kind == RULE_SAME;
 	if (!behind && !is_round_trip && instructions->prologue_at)
 		behind = run_from_prologue(&search, &from_entry);
 	if (behind && behind >= ahead)

@@ -10,6 +10,5 @@
 extern const struct instruction_set instructions_mips32, instructions_mips16, instructions_arm,
 	instructions_thumb, instructions_arm64;
 
-enum certainty flow_analyse(const struct architecture *architecture,
-			    const struct instruction_set *instructions, const struct place *place,
+enum certainty flow_analyse(const struct instruction_set *instructions, const struct place *place,
 			    enum certainty wanted, struct row *row);

@@ -47,11 +47,11 @@ void machine_load(struct machine *machine, unsigned number, struct value address
 /* Only what may be the caller's is worth one of the few slots. */
 static bool is_worth_remembering(const struct machine *machine, unsigned number, struct value value)
 {
-	const struct architecture *architecture = machine->architecture;
-	uint32_t callers = architecture->preserved | REGISTER_BIT(architecture->link);
+	const struct arch *arch = machine->arch;
+	uint32_t callers = arch->preserved | REGISTER_BIT(arch->link);
 	if (value.kind == VALUE_INITIAL && !value.offset)
 		number = value.base;
-	else if (value.kind != VALUE_LOADED && number != architecture->link)
+	else if (value.kind != VALUE_LOADED && number != arch->link)
 		return false;
 	return callers & REGISTER_BIT(number);
 }
@@ -59,12 +59,11 @@ static bool is_worth_remembering(const struct machine *machine, unsigned number,
 void machine_store(struct machine *machine, unsigned number, struct value address)
 {
 	struct path *path = &machine->path;
-	struct value value = path->registers[number],
-		     sp = path->registers[machine->architecture->sp];
+	struct value value = path->registers[number], sp = path->registers[machine->arch->sp];
 	if (address.kind != VALUE_INITIAL || sp.kind != VALUE_INITIAL || address.base != sp.base)
 		return;
 	/* This is the next function's prologue: the call before it does not return. */
-	if (value.kind == VALUE_CLOBBERED && number == machine->architecture->link) {
+	if (value.kind == VALUE_CLOBBERED && number == machine->arch->link) {
 		machine->event = PATH_ENDED;
 		return;
 	}
@@ -75,7 +74,7 @@ void machine_store(struct machine *machine, unsigned number, struct value addres
 		if (!is_worth_remembering(machine, number, value))
 			return;
 		if (i == MAX_STORES) {
-			if (number != machine->architecture->link)
+			if (number != machine->arch->link)
 				return;
 			i--;
 		} else {
@@ -125,12 +124,12 @@ void machine_system_call(struct machine *machine, unsigned number, unsigned resu
 
 void machine_call(struct machine *machine)
 {
-	const struct architecture *architecture = machine->architecture;
+	const struct arch *arch = machine->arch;
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-		if (number != architecture->sp && !(architecture->preserved & REGISTER_BIT(number)))
+		if (number != arch->sp && !(arch->preserved & REGISTER_BIT(number)))
 			machine_set(machine, number, UNKNOWN_VALUE);
 	}
-	machine_set(machine, architecture->link, (struct value){ VALUE_CLOBBERED });
+	machine_set(machine, arch->link, (struct value){ VALUE_CLOBBERED });
 	machine_leave(machine, PATH_CALLED, UNKNOWN_VALUE);
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/idmap.h"
 #include "base/vec.h"
-#include "unwind/architecture.h"
+#include "unwind/analyser.h"
 
 #define MAX_STORES 24
 
@@ -47,7 +47,7 @@ enum path_event {
 };
 
 struct machine {
-	const struct architecture *architecture;
+	const struct arch *arch;
 	const struct place *place;
 	struct path path;
 	enum path_event event;
@@ -61,7 +61,7 @@ struct instruction_set {
 	uint32_t frame_registers; /* those that may serve as a frame pointer */
 	/* Runs the instruction at path.pc, with its delay slot, and moves the pc on. */
 	void (*execute)(struct machine *machine);
-	/* See struct architecture. */
+	/* See struct analyser. */
 	bool (*follows_call)(const struct place *place, uint64_t *target);
 	/* If this looks like part of a prologue, where that first moves the stack pointer; else 0.
 	 */

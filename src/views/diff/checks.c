@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "arch/arch.h"
 #include "base/text.h"
 #include "query/events.h"
 #include "views/diff/completeness.h"
@@ -101,8 +102,9 @@ static void check_architectures(struct diff *diff)
 					   diff->sides[side].runs.items[0], FACT_ARCH);
 	if (!names[BEFORE] || !names[AFTER])
 		return;
-	enum arch before = arch_from_name(names[BEFORE]), after = arch_from_name(names[AFTER]);
-	if (before != after || (!before && !text_equal(names[BEFORE], names[AFTER])))
+	const struct arch *before = arch_from_name(names[BEFORE]),
+			  *after = arch_from_name(names[AFTER]);
+	if (before != after || (!arch_is_known(before) && !text_equal(names[BEFORE], names[AFTER])))
 		add_warning(&diff->warnings, "the architectures differ: %s before, %s after",
 			    names[BEFORE], names[AFTER]);
 }

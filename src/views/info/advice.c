@@ -1,15 +1,14 @@
 #include "views/info/advice.h"
 
+#include <ctype.h>
 #include <math.h>
 
+#include "arch/arch.h"
 #include "base/chain.h"
 #include "base/text.h"
 
 /* Below this, a function with a tenth of the samples is not known to within a third. */
 #define FEW_SAMPLES 400
-/* The first kernel that dumps MIPS user registers and stacks. perf learnt to ask in the next. */
-#define MIPS_DUMPS_MAJOR 5
-#define MIPS_DUMPS_MINOR 12
 
 static const char *why_empty(const struct catalog *catalog)
 {
@@ -34,26 +33,20 @@ static const char *why_empty(const struct catalog *catalog)
 	return "the program was idle, or ended before the first one was due";
 }
 
-static void advise_on_mips_stacks(struct warnings *warnings, const char *release)
+static void advise_on_missing_chains(struct warnings *warnings, const struct arch *arch,
+				     const char *release)
 {
-	const char *problem = "MIPS kernels record no user call chain, so there are no user stacks";
-	char *rest = NULL;
-	long major = release ? strtol(release, &rest, 10) : 0;
-	long minor = major && *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
-	if (!major)
-		add_warning(
-			warnings,
-			"%s: record with --call-graph dwarf, which needs Linux %d.%d and perf 5.13",
-			problem, MIPS_DUMPS_MAJOR, MIPS_DUMPS_MINOR);
-	else if (major > MIPS_DUMPS_MAJOR ||
-		 (major == MIPS_DUMPS_MAJOR && minor >= MIPS_DUMPS_MINOR))
-		add_warning(warnings, "%s: record with --call-graph dwarf", problem);
+	if (!release || !isdigit((uint8_t)*release))
+		add_warning(warnings, "%s: record with --call-graph dwarf, which needs %s",
+			    arch->chain_fault, arch->dumping_needs);
+	else if (strverscmp(release, arch->dumping_kernel) >= 0)
+		add_warning(warnings, "%s: record with --call-graph dwarf", arch->chain_fault);
 	else
 		add_warning(
 			warnings,
-			"%s; --call-graph dwarf would give them, but needs Linux %d.%d and perf "
-			"5.13 (OpenWrt 23.05 has both), and this kernel is %ld.%ld",
-			problem, MIPS_DUMPS_MAJOR, MIPS_DUMPS_MINOR, major, minor);
+			"%s; --call-graph dwarf would give them, but needs %s, and this kernel is %.*s",
+			arch->chain_fault, arch->dumping_needs, (int)strspn(release, "0123456789."),
+			release);
 }
 
 /* simpleperf's stacks are chains too once it has unwound them, which its -g does. */
@@ -68,22 +61,21 @@ static void advise_on_stacks(struct warnings *warnings, const struct catalog *ca
 	enum call_graph best = CALL_GRAPH_NONE;
 	each_row(row, &catalog->run_events)
 		best = MAX(best, row->call_graph);
-	enum arch arch = arch_from_name(catalog_fact(catalog, 1, FACT_ARCH));
+	const struct arch *arch = arch_from_name(catalog_fact(catalog, 1, FACT_ARCH));
 	const char *format = catalog_fact(catalog, 1, FACT_FORMAT);
 	/* Text does not say how it was recorded. */
 	if (!format || !(text_starts_with(format, "perf.data") || text_equal(format, "simpleperf")))
 		return;
-	if (arch_compat(arch) == ARCH_MIPS && best <= CALL_GRAPH_CHAIN)
-		advise_on_mips_stacks(warnings, catalog_fact(catalog, 1, FACT_KERNEL_RELEASE));
+	if (arch->user_chains == USER_CHAINS_NONE && best <= CALL_GRAPH_CHAIN)
+		advise_on_missing_chains(warnings, arch,
+					 catalog_fact(catalog, 1, FACT_KERNEL_RELEASE));
 	else if (best == CALL_GRAPH_NONE)
 		add_warning(warnings,
 			    "there are no call stacks: record with -g, or with --call-graph "
 			    "dwarf for code without frame pointers");
-	else if (best == CALL_GRAPH_CHAIN && arch == ARCH_ARM &&
+	else if (best == CALL_GRAPH_CHAIN && arch->user_chains == USER_CHAINS_RARE &&
 		 has_frame_pointer_chains(catalog, format))
-		add_warning(warnings,
-			    "frame-pointer chains are seldom right on 32-bit ARM, and never in "
-			    "Thumb code: record with --call-graph dwarf");
+		add_warning(warnings, "%s: record with --call-graph dwarf", arch->chain_fault);
 }
 
 static void advise_on_addresses(struct warnings *warnings, const struct catalog *catalog,

@@ -1,13 +1,8 @@
 #include "unwind/code/flow.h"
 
-enum { FP = 29, LR = 30, SP = 31 };
+enum { FP = 29, LR = 30 };
 
-#define FPSIMD_MAGIC 0x46508001
 #define MAX_PROLOGUE_INSTRUCTIONS 16
-
-static const uint8_t order[] = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
-				 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-				 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, REGISTER_PC };
 
 static bool follows_call(const struct place *place, uint64_t *target)
 {
@@ -16,7 +11,7 @@ static bool follows_call(const struct place *place, uint64_t *target)
 
 static enum certainty analyse(const struct place *place, enum certainty wanted, struct row *row)
 {
-	return flow_analyse(&architecture_arm64, &instructions_arm64, place, wanted, row);
+	return flow_analyse(&instructions_arm64, place, wanted, row);
 }
 
 /* add x29, sp, #offset; or sub, since Go keeps its record below the stack pointer. */
@@ -78,21 +73,6 @@ static enum frame_state frame_state(const struct place *place, const struct rule
 	return starts_by_making_frame_record(place) ? FRAME_LINKED : FRAME_UNLINKED;
 }
 
-const struct architecture architecture_arm64 = {
-	.word_size = 8,
-	.sp = SP,
-	.fp = FP,
-	.link = LR,
-	.preserved = 0x3ff80000, /* x19 to x29 */
-	.perf_order = REGISTER_LIST(order),
-	.signs_pointers = true,
-	.requires_frame_records = true,
-	.signal_layouts = { { 312, 8, REGISTER_LIST(order), 592, UINT32_MAX, FPSIMD_MAGIC } },
-	.simpleperf_adjustment = 2,
-	.signal_returns = { SIGNATURE("\x68\x11\x80\xd2\x01\0\0\xd4") }, /* rt_sigreturn */
-	/* glibc's __startcontext, and Go's goexit, which starts with a move of x0 to itself. */
-	.stack_starts = { SIGNATURE("\xe0\x03\x13\xaa"), SIGNATURE("\xe0\x03\0\xaa", .back = 4) },
-	.follows_call = follows_call,
-	.analyse = analyse,
-	.frame_state = frame_state,
-};
+const struct analyser analyser_arm64 = { .follows_call = follows_call,
+					 .analyse = analyse,
+					 .frame_state = frame_state };

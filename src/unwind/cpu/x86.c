@@ -1,4 +1,5 @@
-#include "unwind/code/x86.h"
+/* The little that x86_64 and i386 need from their code: compilers give both full tables. */
+#include "unwind/analyser.h"
 
 #define CALL_DIRECT 0xe8
 #define GROUP_5 0xff /* holds the indirect call and jump */
@@ -25,7 +26,7 @@ static unsigned indirect_length(uint32_t operands)
 	return mode == 2 || base == 5 ? length + 4 : length;
 }
 
-bool x86_follows_call(const struct place *place, uint64_t *target)
+static bool follows_call(const struct place *place, uint64_t *target)
 {
 	uint64_t address = place->address;
 	if (place_read(place, address - 5, 1) == CALL_DIRECT) {
@@ -64,10 +65,10 @@ static const struct landmark {
 	{ "\x89\xe5", 1 },
 };
 
-enum certainty x86_analyse(const struct architecture *architecture, const struct place *place,
-			   struct row *row)
+/* Knows PLT stubs, and the ends of a function that keeps a frame pointer. */
+static enum certainty analyse(const struct place *place, enum certainty wanted, struct row *row)
 {
-	if (place->is_return)
+	if (place->is_return || wanted == CERTAINTY_PROVEN)
 		return CERTAINTY_NONE;
 	struct cursor c = place_cursor(place, place->address);
 	struct bytes code = cursor_bytes(&c, cursor_left(&c));
@@ -78,10 +79,10 @@ enum certainty x86_analyse(const struct architecture *architecture, const struct
 	}
 	if (words < 0)
 		return CERTAINTY_NONE;
-	int word_size = (int)architecture->word_size;
-	*row = (struct row){ .cfa = rule_value(architecture->sp, (words + 1) * word_size),
-			     .return_register = architecture->pc };
-	row->registers[architecture->pc] = rule_memory(BASE_CFA, -word_size);
+	int word_size = (int)place->arch->word_size;
+	*row = (struct row){ .cfa = rule_value(place->arch->sp, (words + 1) * word_size),
+			     .return_register = place->arch->pc };
+	row->registers[place->arch->pc] = rule_memory(BASE_CFA, -word_size);
 	return CERTAINTY_LIKELY;
 }
 
@@ -112,15 +113,14 @@ static bool is_at_last_add(const struct place *place)
 }
 
 /* Go's tables, and some that are written by hand, count from the stack pointer throughout. */
-static bool has_undescribed_record(const struct architecture *architecture,
-				   const struct place *place, struct register_rule saved)
+static bool has_undescribed_record(const struct place *place, struct register_rule saved)
 {
 	uint64_t start = place->function->address;
 	if (saved.kind == RULE_SAME)
 		return !is_at_last_add(place) &&
 		       sets_frame_pointer_within(place,
 						 MIN(place->address - start, MAX_PROLOGUE_BYTES));
-	uint64_t move = start + (architecture->word_size == 8 ? 2 : 1);
+	uint64_t move = start + (place->arch->word_size == 8 ? 2 : 1);
 	return place_read(place, start, 1) == PUSH_FRAME_POINTER && place->address > move &&
 	       sets_frame_pointer(place, move);
 }
@@ -132,8 +132,8 @@ static bool looks_like_entry(const struct place *place)
 	       place_has(place, place->address, "\xf3\x0f\x1e\xfa", 4);
 }
 
-enum frame_state x86_frame_state(const struct architecture *architecture, const struct place *place,
-				 const struct rule *rule, bool is_probe)
+static enum frame_state frame_state(const struct place *place, const struct rule *rule,
+				    bool is_probe)
 {
 	if (is_probe && looks_like_entry(place))
 		return FRAME_LINKED;
@@ -142,15 +142,19 @@ enum frame_state x86_frame_state(const struct architecture *architecture, const 
 				       !sets_frame_pointer_within(place, place->function->size)
 			       ? FRAME_UNLINKED
 			       : FRAME_UNKNOWN;
-	int word = (int)architecture->word_size;
-	struct register_rule saved = rule_for_register(rule, architecture->fp);
+	int word = (int)place->arch->word_size;
+	struct register_rule saved = rule_for_register(rule, place->arch->fp);
 	/* A function that aligns its stack copies the return address next to its record. */
 	if (saved.kind == RULE_MEMORY_EXPRESSION)
 		return FRAME_LINKED;
-	if (rule->cfa.kind == RULE_VALUE && rule->cfa.base == architecture->fp)
+	if (rule->cfa.kind == RULE_VALUE && rule->cfa.base == place->arch->fp)
 		return rule->cfa.offset == 2 * word ? FRAME_LINKED : FRAME_UNLINKED;
 	bool has_frame = rule->cfa.kind == RULE_VALUE && rule->cfa.offset > word;
-	return has_frame && place->function && has_undescribed_record(architecture, place, saved)
+	return has_frame && place->function && has_undescribed_record(place, saved)
 		       ? FRAME_LINKED
 		       : FRAME_UNLINKED;
 }
+
+const struct analyser analyser_x86 = { .follows_call = follows_call,
+				       .analyse = analyse,
+				       .frame_state = frame_state };
