@@ -16,6 +16,3 @@
 /* Compressed data may grow to the allowance plus the ratio times its own size. */
 #define EXPANSION_ALLOWANCE (UINT64_C(256) << 20)
 #define EXPANSION_RATIO 4096
-
-/* Of all tracepoints: the fields that the first sample of their event lacks. */
-#define MAX_LATE_FIELDS 1024

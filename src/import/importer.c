@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/reader.h"
 #include "import/stages.h"
+#include "store/upgrade.h"
 #include "symbolize/code/code.h"
 
 #define RECORDS_PER_PROGRESS_REPORT 4096
@@ -132,10 +133,8 @@ static struct error *read_captures(struct importer *importer, const char *const 
 		struct error *error =
 			stages_end_capture(stages, read_one(importer, stages, capture));
 		TRY(blame(importer, error, capture->path));
-		if (capture->ends_run) {
+		if (capture->ends_run)
 			TRY(stages_end_run(stages));
-			TRY(db_end_run(&importer->writer));
-		}
 	}
 	return NULL;
 }
@@ -218,6 +217,7 @@ struct error *import_symbols(struct database *database, const struct symbol_sour
 	TRY(symbolizer_new(sources, database->catalog, &symbolizer));
 	TRY(symbolizer_resolve(symbolizer));
 	TRY(db_writer_copy(&writer, path, database));
+	TRY(db_upgrade(&writer));
 	TRY(import_code(symbolizer, sources, database->catalog, &writer));
 	/* Unlike an import, which may be of a pipe, this can always be run again. */
 	TRY(symbolizer_read_fault(symbolizer));

@@ -125,6 +125,7 @@ static struct error *store_sample(struct samples *samples, struct batch_entry *e
 						     .thread = entry->task.thread,
 						     .stack = entry->stack,
 						     .cpu = sample->cpu,
+						     .context = sample->context,
 						     .time = MAX(entry->record.time, NO_TIME),
 						     .count = sample->count,
 						     .weight = sample->weight });

@@ -5,10 +5,7 @@
 #include "base/text.h"
 #include "query/events.h"
 #include "query/filter_table.h"
-#include "store/total_block.h"
-
-/* Sums of the same weights in another order differ by far less. */
-#define MAX_ROUNDING_ERROR 1e-6
+#include "store/total_reader.h"
 
 static enum unit unit_of_field(const char *name)
 {
@@ -40,55 +37,28 @@ static struct error *choose_weight(struct profile *profile, const char *weight)
 	return NULL;
 }
 
-static struct error *keep_total(struct profile *profile, const struct total *total)
+static void keep_total(void *context, const struct total *total)
 {
-	const struct stack_view *view = profile->view;
-	if (!total->thread || total->thread >= profile->catalog->threads.count || !total->stack ||
-	    total->stack >= view->stacks->count)
-		return sql_damaged("total_block", "a total refers to a row that does not exist");
-	struct cost cost = { total->samples, total->weight, total->weight_squares };
+	struct profile *profile = context;
+	struct cost cost = { .samples = total->samples,
+			     .weight = total->weight,
+			     .weight_squares = total->weight_squares };
 	if (profile->weighting == WEIGHT_SAMPLES)
 		cost.weight = cost.weight_squares = cost.samples;
 	if (selection_keeps_stack(&profile->selection, total->thread, total->stack))
 		vec_push(&profile->entries,
-			 (struct profile_entry){ total->thread, view->leaves.items[total->stack],
-						 NO_ID, cost });
-	return NULL;
+			 (struct profile_entry){ .thread = total->thread,
+						 .node = profile->view->leaves.items[total->stack],
+						 .cpu = NO_ID,
+						 .cost = cost });
 }
 
-struct total_loader {
-	struct profile *profile;
-	double weight, magnitude; /* of all totals, kept or not */
-};
-
-static struct error *load_block(void *context, sqlite3_value **columns)
+static struct error *load_totals(struct profile *profile, const struct database *database)
 {
-	struct total_loader *loader = context;
-	struct cursor block = cursor_over(sql_bytes(columns[0]), false);
-	struct total_context previous = { 0 };
-	while (cursor_left(&block)) {
-		struct total total = total_unpack(&block, &previous);
-		if (block.failed)
-			return sql_damaged("total_block", "a total is cut off");
-		loader->weight += total.weight;
-		loader->magnitude += fabs(total.weight);
-		TRY(keep_total(loader->profile, &total));
-	}
-	return NULL;
-}
-
-static struct error *load_totals(struct profile *profile, sqlite3 *sql)
-{
-	struct total_loader loader = { profile };
 	vec_reserve(&profile->entries, profile->view->stacks->count);
-	vec_each(event, &profile->events->events) {
-		SCOPED(free_at) char *source = xasprintf("total_block WHERE event = %u", *event);
-		TRY(sql_scan(sql, "totals", source, load_block, &loader));
-	}
-	double gap = loader.weight - profile_event_totals(profile, 0).weight;
-	return fabs(gap) <= loader.magnitude * MAX_ROUNDING_ERROR
-		       ? NULL
-		       : sql_damaged("total_block", "the totals do not add up to their event's");
+	vec_each(event, &profile->events->events)
+		TRY(totals_read(database, *event, keep_total, profile));
+	return NULL;
 }
 
 struct weighing {
@@ -167,7 +137,7 @@ static struct error *load_entries(struct profile *profile, const struct database
 	TRY(filter_select(&request->filter, database, &profile->selection));
 	if (!request->by_cpu && profile->weighting != WEIGHT_FIELD &&
 	    !selection_needs_samples(&profile->selection))
-		return error_wrap(load_totals(profile, database->sql), "%s", database->name);
+		return error_wrap(load_totals(profile, database), "%s", database->name);
 	struct summing summing = { profile, request->by_cpu };
 	struct error *error =
 		scan_weighed((struct weighing){ profile, add_sample, &summing }, false);

@@ -14,8 +14,6 @@ static struct error *visit_sample(void *context, const struct stored_sample *sto
 	struct scanner *scanner = context;
 	const struct selection *selection = scanner->selection;
 	const struct sample_row *row = stored->row;
-	if (!scanner->scan->events[row->event])
-		return NULL;
 	bool is_kept = selection_keeps_stack(selection, row->thread, row->stack) &&
 		       (!selection_needs_samples(selection) ||
 			selection_keeps_moment(selection, row->thread, row->time, row->cpu));
@@ -30,6 +28,7 @@ static struct error *visit_sample(void *context, const struct stored_sample *sto
 		.stack = row->stack,
 		.node = selection->view.leaves.items[row->stack],
 		.cpu = row->cpu,
+		.context = row->context,
 		.count = row->count,
 		.weight = row->weight,
 		.is_kept = is_kept,
@@ -60,18 +59,25 @@ static struct error *scan_runs(struct scanner *scanner)
 		scanner->run = row_id(&selection->catalog->runs, run);
 		if (selection->filter.run && selection->filter.run != scanner->run)
 			continue;
+		struct sample_query query = sample_query_of_run(run);
+		query.events = scan->events;
+		query.fields = scan->fields;
+		if (!scan->with_rejected) {
+			struct time_window window = selection_run_window(selection, scanner->run);
+			query.first_time = window.from;
+			query.last_time = window.to;
+		}
 		if (scan->in_time_order && !is_in_time_order(selection->catalog, run, scan->events))
-			TRY(read_samples_sorted(&reader, run, scan->events, scan->fields,
-						visit_sample, scanner));
+			TRY(sample_sorter_read(&reader, &query, visit_sample, scanner));
 		else
-			TRY(sample_reader_read(&reader, run, visit_sample, scanner));
+			TRY(sample_reader_read(&reader, &query, visit_sample, scanner));
 	}
 	return NULL;
 }
 
 struct error *scan_samples(const struct selection *selection, const struct sample_scan *scan)
 {
-	struct scanner scanner = { selection, scan };
+	struct scanner scanner = { .selection = selection, .scan = scan };
 	struct error *error = scan_runs(&scanner);
 	if (!scanner.stopped)
 		return error_wrap(error, "%s", selection->database->name);

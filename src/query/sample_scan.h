@@ -2,13 +2,14 @@
 #pragma once
 
 #include "query/selection.h"
-#include "store/sample_block.h"
+#include "store/sample.h"
 
 struct sample {
 	int64_t id, time;
 	uint32_t run, event, thread;
 	uint32_t stack, node; /* in the selection's view */
 	int32_t cpu;
+	enum cpu_context context;
 	double count, weight;
 	bool is_kept; /* by the filters */
 	/* By the catalog's field ids. Only the wanted fields of this event mean anything. */

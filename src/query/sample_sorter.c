@@ -20,7 +20,7 @@ struct held_sample {
 
 struct sorter {
 	const struct sample_reader *reader;
-	const bool *events, *fields;
+	const bool *fields;
 	stored_sample_handler handle;
 	void *context;
 
@@ -40,8 +40,6 @@ static uint64_t key_of(const struct sample_row *row)
 static struct error *note_time(void *context, const struct stored_sample *sample)
 {
 	struct sorter *sorter = context;
-	if (!sorter->events[sample->row->event])
-		return NULL;
 	if (sorter->seen++ % STRETCH_SAMPLES == 0)
 		vec_push(&sorter->earliest, UINT64_MAX);
 	uint64_t *earliest = vec_last(&sorter->earliest);
@@ -51,27 +49,28 @@ static struct error *note_time(void *context, const struct stored_sample *sample
 
 static struct held_sample *copy_of(const struct sorter *sorter, const struct stored_sample *sample)
 {
-	const struct event_fields *fields = &sorter->reader->events.items[sample->row->event];
+	const struct field_ids *fields = &sorter->reader->events.items[sample->row->event];
 	size_t count = 0, data_size = 0;
 	vec_each(field, fields) {
-		if (sorter->fields && sorter->fields[field->id]) {
+		if (sorter->fields && sorter->fields[*field]) {
 			count++;
-			data_size += sample->fields[field->id].data.size + 1;
+			data_size += sample->fields[*field].data.size + 1;
 		}
 	}
 	struct held_sample *copy =
 		xmalloc(sizeof(*copy) + count * sizeof(struct held_field) + data_size);
 	uint8_t *data = (uint8_t *)&copy->fields[count];
-	*copy = (struct held_sample){ sample->id, *sample->row };
+	*copy = (struct held_sample){ .id = sample->id, .row = *sample->row };
 	vec_each(field, fields) {
-		if (!sorter->fields || !sorter->fields[field->id])
+		if (!sorter->fields || !sorter->fields[*field])
 			continue;
-		struct field_reading reading = sample->fields[field->id];
+		struct field_reading reading = sample->fields[*field];
 		if (reading.data.data) {
 			reading.data.data = memcpy(data, reading.data.data, reading.data.size + 1);
 			data += reading.data.size + 1;
 		}
-		copy->fields[copy->field_count++] = (struct held_field){ field->id, reading };
+		copy->fields[copy->field_count++] =
+			(struct held_field){ .id = *field, .reading = reading };
 	}
 	return copy;
 }
@@ -87,8 +86,9 @@ static struct error *release_up_to(struct sorter *sorter, uint64_t last_key)
 		for (size_t i = 0; i < sample->field_count; i++)
 			sorter->readings.items[sample->fields[i].id] = sample->fields[i].reading;
 		error = sorter->handle(sorter->context,
-				       &(struct stored_sample){ sample->id, &sample->row,
-								sorter->readings.items });
+				       &(struct stored_sample){ .id = sample->id,
+								.row = &sample->row,
+								.fields = sorter->readings.items });
 		free(sample);
 	}
 	sorter->held.count -= done;
@@ -101,10 +101,8 @@ static struct error *release_up_to(struct sorter *sorter, uint64_t last_key)
 static struct error *hold(void *context, const struct stored_sample *sample)
 {
 	struct sorter *sorter = context;
-	if (!sorter->events[sample->row->event])
-		return NULL;
-	vec_push(&sorter->held,
-		 (struct keyed_item){ key_of(sample->row), copy_of(sorter, sample) });
+	vec_push(&sorter->held, (struct keyed_item){ .key = key_of(sample->row),
+						     .item = copy_of(sorter, sample) });
 	size_t stretch = ++sorter->seen / STRETCH_SAMPLES;
 	bool is_due = sorter->seen % STRETCH_SAMPLES == 0 && stretch < sorter->earliest.count &&
 		      sorter->held.count >= sorter->worth_sorting;
@@ -120,17 +118,20 @@ static void sorter_free(struct sorter *sorter)
 	vec_free(&sorter->readings);
 }
 
-struct error *read_samples_sorted(struct sample_reader *reader, const struct run *run,
-				  const bool *events, const bool *fields,
-				  stored_sample_handler handle, void *context)
+struct error *sample_sorter_read(struct sample_reader *reader, const struct sample_query *query,
+				 stored_sample_handler handle, void *context)
 {
-	SCOPED(sorter_free) struct sorter sorter = { reader, events, fields, handle, context };
+	SCOPED(sorter_free) struct sorter sorter = {
+		.reader = reader, .fields = query->fields, .handle = handle, .context = context
+	};
+	struct sample_query of_times = *query;
+	of_times.fields = NULL;
 	vec_extend_to(&sorter.readings, reader->readings.count);
-	TRY(sample_reader_read(reader, run, note_time, &sorter));
+	TRY(sample_reader_read(reader, &of_times, note_time, &sorter));
 	uint64_t *earliest = sorter.earliest.items;
 	for (size_t i = sorter.earliest.count; i > 1; i--)
 		earliest[i - 2] = MIN(earliest[i - 2], earliest[i - 1]);
 	sorter.seen = 0;
-	TRY(sample_reader_read(reader, run, hold, &sorter));
+	TRY(sample_reader_read(reader, query, hold, &sorter));
 	return release_up_to(&sorter, UINT64_MAX);
 }

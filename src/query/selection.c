@@ -4,6 +4,7 @@
 
 #include "base/choices.h"
 #include "query/remedy.h"
+#include "store/sample_reader.h"
 
 struct error *selection_init(struct selection *selection, const struct database *database,
 			     const struct filter *filter)
@@ -171,30 +172,54 @@ struct time_window selection_run_window(const struct selection *selection, uint3
 				     .to = timestamp_at(row, filter->to) };
 }
 
-static struct error *add_cpu(void *context, sqlite3_value **columns)
+struct cpu_set {
+	bool *items; /* by number */
+	size_t count, capacity;
+};
+
+static struct error *add_cpu(void *context, const struct stored_sample *sample)
 {
-	choices_add(context, (const char *)sqlite3_value_text(columns[0]));
+	struct cpu_set *set = context;
+	if (sample->row->cpu >= 0 && sample->row->cpu <= UINT16_MAX) {
+		vec_extend_to(set, (size_t)sample->row->cpu + 1);
+		set->items[sample->row->cpu] = true;
+	}
 	return NULL;
 }
 
-static void describe_cpus(const struct selection *selection, struct buffer *out)
+static struct error *find_cpus(const struct database *database, struct choices *cpus)
+{
+	SCOPED(vec_free) struct cpu_set set = { 0 };
+	SCOPED(sample_reader_free) struct sample_reader reader;
+	sample_reader_init(&reader, database);
+	each_row(run, &database->catalog->runs) {
+		struct sample_query query = sample_query_of_run(run);
+		TRY(sample_reader_read(&reader, &query, add_cpu, &set));
+	}
+	for (size_t cpu = 0; cpu < set.count; cpu++) {
+		SCOPED(free_at) char *name = xasprintf("%zu", cpu);
+		choices_add(cpus, set.items[cpu] ? name : NULL);
+	}
+	return NULL;
+}
+
+static struct error *describe_cpus(const struct selection *selection, struct buffer *out)
 {
 	SCOPED(choices_free) struct choices cpus = { 0 };
-	error_free(sql_scan(selection->database->sql, "cpu",
-			    "(SELECT DISTINCT cpu FROM sample ORDER BY cpu LIMIT -1)", add_cpu,
-			    &cpus));
+	TRY(error_wrap(find_cpus(selection->database, &cpus), "%s", selection->database->name));
 	SCOPED(free_at) char *list = choices_list(&cpus);
 	if (*list)
 		buffer_printf(out, "; the CPUs are %s", list);
 	else
 		buffer_puts(out, "; the capture has no CPU numbers: record with --sample-cpu");
+	return NULL;
 }
 
 struct error *selection_empty_error(const struct selection *selection, const char *what)
 {
 	SCOPED(vec_free) struct buffer facts = { 0 };
 	if (selection->kept_cpus.count)
-		describe_cpus(selection, &facts);
+		TRY(describe_cpus(selection, &facts));
 	if (selection->filter.has_time) {
 		double longest = -1;
 		each_row(run, &selection->catalog->runs) {

@@ -55,6 +55,7 @@ struct field {
 	uint32_t event;
 	const char *name;
 	enum field_type type;
+	bool is_typed; /* a format declared it, and all its values keep to that type */
 };
 
 /* The kernel's words for a value that a field had: GFP_KERNEL for 3264. Kernels differ, so each

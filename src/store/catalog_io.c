@@ -7,58 +7,39 @@
 #include "store/catalog_tables.h"
 #include "store/format1_lives.h"
 #include "store/format1_notes.h"
+#include "store/table_reader.h"
+#include "store/table_writer.h"
 
 struct saver {
 	struct strpool files;
 	struct build_id_text build_id;
 };
 
-static struct cell cell_of(struct saver *saver, const struct db_column *column, const void *member)
+static struct cell cell_of(struct saver *saver, const struct db_column *column, const char *row)
 {
-	switch (column->type) {
-	case AS_BOOL:
-		return integer_cell(*(const bool *)member);
-	case AS_U32:
-	case AS_ID:
-		return integer_cell(*(const uint32_t *)member);
-	case AS_OPTIONAL_ID:
-		return optional_cell(*(const uint32_t *)member, 0);
-	case AS_TASK_ID:
-		return optional_cell(*(const int32_t *)member, NO_ID);
-	case AS_64_BITS:
-		return integer_cell(*(const int64_t *)member);
-	case AS_TIME:
-		return optional_cell(*(const int64_t *)member, NO_TIME);
-	case AS_AMOUNT:
-		return real_cell(*(const double *)member);
-	case AS_ENUM:
-		return text_cell(column->names[*(const unsigned *)member]);
-	case AS_BUILD_ID:
+	const void *member = row + column->offset;
+	if (column->type == AS_BUILD_ID) {
 		saver->build_id = build_id_hex(member);
 		return text_cell(saver->build_id.text[0] ? saver->build_id.text : NULL);
-	case AS_FILE: {
-		const char *path = *(const char *const *)member;
-		return optional_cell(path ? strpool_id(&saver->files, path, strlen(path)) : 0, 0);
 	}
-	default:
-		return text_cell(*(const char *const *)member);
-	}
+	if (column->type != AS_FILE)
+		return db_column_cell(column, row);
+	const char *path = *(const char *const *)member;
+	return optional_cell(path ? strpool_id(&saver->files, path, strlen(path)) : 0, 0);
 }
 
 static struct error *save_table(struct saver *saver, const struct db_table *table,
-				struct catalog_rows rows, struct row_writer *writer)
+				struct catalog_rows rows, sqlite3 *sql)
 {
-	size_t count = db_table_column_count(table);
-	struct table_writer *out = table_writer_new(writer, table->name, 1 + count);
+	SCOPED(table_writer_free_at) struct table_writer *writer = NULL;
+	TRY(table_writer_new(sql, table, &writer));
 	for (size_t id = 1; id < rows.count; id++) {
-		struct cell cells[1 + MAX_TABLE_COLUMNS] = { 0 };
-		for (size_t i = 0; i < count; i++)
-			cells[1 + i] = cell_of(saver, &table->columns[i],
-					       rows.items + id * table->row_size +
-						       table->columns[i].offset);
-		TRY(table_writer_add(out, cells));
+		struct cell cells[MAX_TABLE_COLUMNS], *next = cells;
+		each_column(column, table)
+			*next++ = cell_of(saver, column, rows.items + id * table->row_size);
+		TRY(table_writer_add(writer, cells));
 	}
-	return NULL;
+	return table_writer_finish(writer);
 }
 
 static void saver_free(struct saver *saver)
@@ -66,21 +47,16 @@ static void saver_free(struct saver *saver)
 	strpool_free(&saver->files);
 }
 
-struct error *catalog_save(const struct catalog *catalog, sqlite3 *sql, struct row_writer *rows)
+struct error *catalog_save(const struct catalog *catalog, sqlite3 *sql)
 {
-	TRY(row_writer_drain(rows));
-	TRY(sql_run(sql, "DELETE FROM source_file"));
-	each_catalog_table(table)
-		TRY(sql_run(sql, "DELETE FROM %s", table->name));
-
-	/* A NULL id is the next one, which in an emptied table is the row's index. */
 	SCOPED(saver_free) struct saver saver = { 0 };
+	SCOPED(table_writer_free_at) struct table_writer *files = NULL;
 	each_catalog_table(table)
-		TRY(save_table(&saver, table, catalog_rows_at(catalog, table->array), rows));
-	struct table_writer *files = table_writer_new(rows, "source_file", 2);
+		TRY(save_table(&saver, table, catalog_rows_at(catalog, table->array), sql));
+	TRY(table_writer_new(sql, &source_file_table, &files));
 	vec_each(file, &saver.files.strings)
-		TRY(table_writer_add(files, (struct cell[]){ { 0 }, text_cell(file->text) }));
-	return NULL;
+		TRY(table_writer_add(files, (struct cell[]){ text_cell(file->text) }));
+	return table_writer_finish(files);
 }
 
 struct loader {
@@ -90,69 +66,72 @@ struct loader {
 	VEC(const char *) files;
 };
 
-static const char *text_of(struct loader *loader, sqlite3_value *value)
+/* False unless it is an id below `count`, or NULL where that is allowed. */
+static bool load_id(struct cell cell, size_t count, bool is_optional, uint32_t *out)
 {
-	return catalog_text(loader->catalog, (const char *)sqlite3_value_text(value));
+	uint64_t id = (uint64_t)cell_integer_or(cell, 0);
+	*out = id < count ? (uint32_t)id : 0;
+	return *out || (is_optional && cell.type == CELL_NULL);
 }
 
 /* False if the value is not one that pdb writes. */
-static bool load_member(struct loader *loader, const struct db_column *column, sqlite3_value *value,
+static bool load_member(struct loader *loader, const struct db_column *column, struct cell cell,
 			void *member)
 {
-	const char *text;
+	const char *text = cell_as_text(cell);
 	switch (column->type) {
 	case AS_BOOL:
-		*(bool *)member = sqlite3_value_int64(value);
+		*(bool *)member = cell_integer_or(cell, 0);
 		return true;
 	case AS_U32:
-		*(uint32_t *)member = (uint32_t)sqlite3_value_int64(value);
+		*(uint32_t *)member = (uint32_t)cell_integer_or(cell, 0);
 		return true;
 	case AS_ID:
 	case AS_OPTIONAL_ID:
-		*(uint32_t *)member =
-			sql_id(value, catalog_rows_at(loader->catalog, column->target).count);
-		return *(uint32_t *)member ||
-		       (column->type == AS_OPTIONAL_ID && !sqlite3_value_int64(value));
+		return load_id(cell, catalog_rows_at(loader->catalog, column->target).count,
+			       column->type == AS_OPTIONAL_ID, member);
 	case AS_TASK_ID:
-		*(int32_t *)member = (int32_t)sql_integer_or(value, NO_ID);
+		*(int32_t *)member = (int32_t)cell_integer_or(cell, NO_ID);
 		return true;
 	case AS_64_BITS:
-		*(int64_t *)member = sqlite3_value_int64(value);
+		*(int64_t *)member = cell_integer_or(cell, 0);
 		return true;
 	case AS_TIME:
-		*(int64_t *)member = sql_integer_or(value, NO_TIME);
+		*(int64_t *)member = cell_integer_or(cell, NO_TIME);
 		return *(int64_t *)member >= NO_TIME;
 	case AS_AMOUNT:
-		*(double *)member = sqlite3_value_double(value);
+		*(double *)member = cell.type ? cell_as_real(cell) : 0;
 		return isfinite(*(double *)member);
-	case AS_ENUM:
-		text = text_of(loader, value);
-		int index = (int)text_index(column->names, text ? text : "");
+	case AS_ENUM: {
+		int index = text_index(column->names, text ? text : "");
 		*(unsigned *)member = (unsigned)MAX(index, 0);
 		return index >= 0;
+	}
 	case AS_BUILD_ID:
-		text = text_of(loader, value);
 		*(struct build_id *)member = build_id_from_hex(text ? text : "");
 		return true;
-	case AS_FILE:
-		*(const char **)member = loader->files.items[sql_id(value, loader->files.count)];
-		return *(const char **)member || !sqlite3_value_int64(value);
+	case AS_FILE: {
+		uint32_t file;
+		bool exists = load_id(cell, loader->files.count, true, &file);
+		*(const char **)member = loader->files.items[file];
+		return exists;
+	}
 	default:
-		*(const char **)member = text_of(loader, value);
-		return *(const char **)member || column->type == AS_OPTIONAL_TEXT;
+		*(const char **)member = catalog_text(loader->catalog, text);
+		return text || column->type == AS_OPTIONAL_TEXT;
 	}
 }
 
-static struct error *load_row(void *context, sqlite3_value **values)
+static struct error *load_row(void *context, const struct cell *cells)
 {
 	struct loader *loader = context;
 	const struct db_table *table = loader->table;
 	size_t id = catalog_rows_at(loader->catalog, table->array).count;
-	if (sqlite3_value_int64(*values) != (int64_t)id)
+	if (cells->integer != (int64_t)id)
 		return sql_damaged(table->name, "its ids have a gap");
 	char *row = catalog_add_row(loader->catalog, table);
 	each_column(column, table) {
-		if (!load_member(loader, column, *++values, row + column->offset) &&
+		if (!load_member(loader, column, *++cells, row + column->offset) &&
 		    column->since <= loader->version) {
 			SCOPED(free_at) char *problem =
 				xasprintf("row %zu has an impossible %s", id, column->name);
@@ -162,32 +141,31 @@ static struct error *load_row(void *context, sqlite3_value **values)
 	return NULL;
 }
 
-static struct error *load_file(void *context, sqlite3_value **values)
+static struct error *load_file(void *context, const struct cell *cells)
 {
 	struct loader *loader = context;
-	if (sqlite3_value_int64(values[0]) != (int64_t)loader->files.count)
-		return sql_damaged("source_file", "its ids have a gap");
-	vec_push(&loader->files, text_of(loader, values[1]));
+	if (cells[0].integer != (int64_t)loader->files.count)
+		return sql_damaged(source_file_table.name, "its ids have a gap");
+	vec_push(&loader->files, catalog_text(loader->catalog, cell_as_text(cells[1])));
 	return NULL;
 }
 
-static struct error *load_tables(struct loader *loader, sqlite3 *sql)
+static struct error *load_tables(struct loader *loader, const struct database *database)
 {
 	vec_extend_to(&loader->files, 1);
-	TRY(sql_scan(sql, "id, path", "source_file", load_file, loader));
+	TRY(table_read_list(database, &source_file_table, load_file, loader));
 	each_catalog_table(table) {
-		SCOPED(free_at) char *columns = db_table_select_list(table, loader->version);
 		loader->table = table;
-		if (db_table_is_in(table, loader->version))
-			TRY(sql_scan(sql, columns, table->name, load_row, loader));
+		TRY(table_read_list(database, table, load_row, loader));
 	}
 	return NULL;
 }
 
-struct error *catalog_load(struct catalog *catalog, sqlite3 *sql, unsigned version)
+struct error *catalog_load(struct catalog *catalog, const struct database *database)
 {
+	unsigned version = database->version;
 	struct loader loader = { .catalog = catalog, .version = version };
-	struct error *error = load_tables(&loader, sql);
+	struct error *error = load_tables(&loader, database);
 	vec_free(&loader.files);
 	TRY(error);
 	format1_identify_notes(catalog);

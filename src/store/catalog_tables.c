@@ -2,11 +2,6 @@
 
 #define TABLE(row, rows)                                                                           \
 	.name = #row, .array = offsetof(struct catalog, rows), .row_size = sizeof(struct row)
-#define COLUMN(row, member, ...)                                                                   \
-	{                                                                                          \
-		.name = #member, .offset = offsetof(struct row, member), .type = __VA_ARGS__       \
-	}
-#define IN(rows) .target = offsetof(struct catalog, rows)
 
 /*
  * Each table comes after those that it refers to, and catalog.h explains the columns. A new column
@@ -49,7 +44,8 @@ const struct db_table catalog_tables[] = {
 		       COLUMN(run_event, weight, AS_AMOUNT) } },
 	{ TABLE(field, fields), .since = 1,
 	  .columns = { COLUMN(field, event, AS_ID, IN(events)), COLUMN(field, name, AS_TEXT),
-		       COLUMN(field, type, AS_ENUM, .names = field_type_names) } },
+		       COLUMN(field, type, AS_ENUM, .names = field_type_names),
+		       COLUMN(field, is_typed, AS_BOOL, .since = 2) } },
 	{ TABLE(label, labels), .since = 2,
 	  .columns = { COLUMN(label, run, AS_ID, IN(runs)), COLUMN(label, event, AS_ID, IN(events)),
 		       COLUMN(label, field, AS_TEXT), COLUMN(label, value, AS_64_BITS),

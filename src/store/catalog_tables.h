@@ -4,6 +4,13 @@
 #include "store/catalog.h"
 #include "store/table.h"
 
+/* For declarations: a member of `struct row`, and the array that an id refers to. */
+#define COLUMN(row, member, ...)                                                                   \
+	{                                                                                          \
+		.name = #member, .offset = offsetof(struct row, member), .type = __VA_ARGS__       \
+	}
+#define IN(rows) .target = offsetof(struct catalog, rows)
+
 /* It ends with one that has no name. */
 extern const struct db_table catalog_tables[];
 extern const struct db_table source_file_table;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "store/table_writer.h"
 #include "store/writer.h"
 
 #define MAX_CODE_BYTES (16 << 20)
@@ -62,14 +63,40 @@ static inline uint64_t sampled_offset(const struct location *location)
 	return location->offset - location->is_return;
 }
 
+/* Where a stored piece lies. */
+struct code_entry {
+	int64_t id;
+	uint32_t dso;
+	uint64_t offset, size;
+};
+
+/* All zeroes is closed. */
+struct code_reader {
+	VEC(struct code_entry) entries; /* by dso, offset and size */
+	struct table_lookup pieces, names;
+};
+
+/* Call code_reader_close() even if this fails. */
+struct error *code_reader_open(struct code_reader *reader, const struct database *database);
+/* The id of the innermost piece that holds a location's offset, or 0. */
+int64_t code_reader_find(const struct code_reader *reader, uint32_t dso, uint64_t offset);
+/* How many entries come before that place, or begin there. */
+size_t code_reader_count_up_to(const struct code_reader *reader, uint32_t dso, uint64_t offset);
+/* Checks everything but the names. The bytes go into `arena`. Call code_free() in any case. */
+struct error *code_reader_load(struct code_reader *reader, int64_t id, struct arena *arena,
+			       struct code *out);
+/* `id` is not 0. *out is valid until the next call. */
+struct error *code_reader_name(struct code_reader *reader, uint32_t id, const char **out);
+void code_reader_close(struct code_reader *reader);
+
 /* All zeroes is closed. */
 struct code_writer {
+	struct table_writer *pieces;
 	sqlite3 *sql;
-	sqlite3_stmt *insert, *find_better, *remove;
-	int64_t last_old_id, last_id;
 	struct strpool names;
-	size_t old_names;
 	struct buffer packed;
+	struct code_reader old; /* what a copy's original has */
+	VEC(bool) is_replaced;  /* by the place of its entry */
 };
 
 /* The database may hold code already. No other rows may be written until the writer is finished.
@@ -81,20 +108,3 @@ uint32_t code_writer_name(struct code_writer *writer, const char *name);
 struct error *code_writer_add(struct code_writer *writer, const struct code *code);
 struct error *code_writer_finish(struct code_writer *writer);
 void code_writer_close(struct code_writer *writer);
-
-/* All zeroes is closed. */
-struct code_reader {
-	sqlite3_stmt *find, *load, *name;
-};
-
-/* Call code_reader_close() even if this fails. */
-struct error *code_reader_open(struct code_reader *reader, const struct database *database);
-/* The id of the innermost piece that holds a location's offset, or 0. */
-struct error *code_reader_find(struct code_reader *reader, uint32_t dso, uint64_t offset,
-			       int64_t *id);
-/* Checks everything but the names. The bytes go into `arena`. Call code_free() in any case. */
-struct error *code_reader_load(struct code_reader *reader, int64_t id, struct arena *arena,
-			       struct code *out);
-/* `id` is not 0. *out is valid until the next call. */
-struct error *code_reader_name(struct code_reader *reader, uint32_t id, const char **out);
-void code_reader_close(struct code_reader *reader);

@@ -1,55 +1,73 @@
 /* Unpacks the code that was stored for annotate. */
 #include "base/bounds.h"
 #include "store/code.h"
+#include "store/tables.h"
 
-enum { DSO, OFFSET, SIZE, QUALITY, ADDRESS, ORDER, DATA_ORDER, BYTES, FIRST_LIST };
+enum { ID, DSO, OFFSET, SIZE, QUALITY, ADDRESS, ORDER, DATA_ORDER, BYTES, FIRST_LIST };
+
+static struct error *add_entry(void *context, const struct cell *row)
+{
+	struct code_reader *reader = context;
+	vec_push(&reader->entries,
+		 (struct code_entry){ .id = row[ID].integer,
+				      .dso = (uint32_t)cell_integer_or(row[DSO], 0),
+				      .offset = (uint64_t)cell_integer_or(row[OFFSET], 0),
+				      .size = (uint64_t)cell_integer_or(row[SIZE], 0) });
+	return NULL;
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct code_entry *a = left, *b = right;
+	if (a->dso != b->dso)
+		return COMPARE(a->dso, b->dso);
+	if (a->offset != b->offset)
+		return COMPARE(a->offset, b->offset);
+	return a->size != b->size ? COMPARE(a->size, b->size) : COMPARE(a->id, b->id);
+}
 
 struct error *code_reader_open(struct code_reader *reader, const struct database *database)
 {
-	*reader = (struct code_reader){ 0 };
-	TRY(sql_prepare(database->sql, &reader->find,
-			"SELECT id FROM code WHERE dso = ?1 AND offset BETWEEN ?2 - %d AND ?2 "
-			"AND size > ?2 - offset ORDER BY offset DESC LIMIT 1",
-			MAX_CODE_BYTES));
-	TRY(sql_prepare(database->sql, &reader->load,
-			"SELECT dso, offset, size, quality, address, big_endian, data_big_endian, "
-			"bytes, ranges, places, lines, targets FROM code WHERE id = ?"));
-	return sql_prepare(database->sql, &reader->name, "SELECT text FROM code_name WHERE id = ?");
+	*reader = (struct code_reader){ .pieces = { .database = database, .table = &code_table },
+					.names = { .database = database,
+						   .table = &code_name_table } };
+	TRY(table_read_list(database, &code_table, add_entry, reader));
+	vec_sort(&reader->entries, by_place);
+	return NULL;
 }
 
 void code_reader_close(struct code_reader *reader)
 {
-	sqlite3_finalize(reader->find);
-	sqlite3_finalize(reader->load);
-	sqlite3_finalize(reader->name);
+	vec_free(&reader->entries);
+	table_lookup_close(&reader->pieces);
+	table_lookup_close(&reader->names);
 }
 
-struct error *code_reader_find(struct code_reader *reader, uint32_t dso, uint64_t offset,
-			       int64_t *id)
+size_t code_reader_count_up_to(const struct code_reader *reader, uint32_t dso, uint64_t offset)
 {
-	bool has_row;
-	sqlite3_reset(reader->find);
-	sqlite3_bind_int64(reader->find, 1, dso);
-	sqlite3_bind_int64(reader->find, 2, (int64_t)offset);
-	TRY(sql_step(reader->find, &has_row));
-	*id = has_row ? sqlite3_column_int64(reader->find, 0) : 0;
-	return NULL;
+	const struct code_entry *entries = reader->entries.items;
+	return count_while(i, reader->entries.count,
+			   entries[i].dso < dso ||
+				   (entries[i].dso == dso && entries[i].offset <= offset));
 }
 
-static struct error *select_row(sqlite3_stmt *statement, int64_t id, const char *table)
+int64_t code_reader_find(const struct code_reader *reader, uint32_t dso, uint64_t offset)
 {
-	bool has_row;
-	sqlite3_reset(statement);
-	sqlite3_bind_int64(statement, 1, id);
-	TRY(sql_step(statement, &has_row));
-	return has_row ? NULL : sql_damaged(table, "a row is missing");
+	for (size_t i = code_reader_count_up_to(reader, dso, offset); i--;) {
+		const struct code_entry *entry = &reader->entries.items[i];
+		if (entry->dso != dso || offset - entry->offset > MAX_CODE_BYTES)
+			break;
+		if (offset - entry->offset < entry->size)
+			return entry->id;
+	}
+	return 0;
 }
 
 struct error *code_reader_name(struct code_reader *reader, uint32_t id, const char **out)
 {
-	TRY(select_row(reader->name, id, "code_name"));
-	*out = (const char *)sqlite3_column_text(reader->name, 0);
-	if (!*out || sqlite3_column_bytes(reader->name, 0) > MAX_NAME_BYTES)
+	TRY(table_lookup_row(&reader->names, id));
+	*out = cell_as_text(reader->names.row[1]);
+	if (!*out || reader->names.row[1].size > MAX_NAME_BYTES)
 		return sql_damaged("code_name", "a name is missing or too long");
 	return NULL;
 }
@@ -76,7 +94,8 @@ static void unpack_ranges(struct cursor *c, struct code *code)
 {
 	do {
 		uint32_t offset = unpack_offset(c, code, last_offset(&code->ranges));
-		vec_push(&code->ranges, (struct code_range){ offset, unpack(c, ISA_MIPS64) });
+		vec_push(&code->ranges,
+			 (struct code_range){ .offset = offset, .isa = unpack(c, ISA_MIPS64) });
 	} while (cursor_left(c));
 	c->failed |= code->ranges.items[0].offset != 0;
 }
@@ -100,27 +119,23 @@ static void unpack_lines(struct cursor *c, struct code *code)
 {
 	while (cursor_left(c)) {
 		uint32_t offset = unpack_offset(c, code, last_offset(&code->lines));
-		vec_push(&code->lines, (struct code_line){ offset, unpack(c, code->places.count) });
+		vec_push(&code->lines,
+			 (struct code_line){ .offset = offset,
+					     .place = unpack(c, code->places.count) });
 	}
 }
 
 static void unpack_targets(struct cursor *c, struct code *code)
 {
 	while (cursor_left(c)) {
-		struct code_target target = { unpack_offset(c, code, last_offset(&code->targets)) };
+		struct code_target target = { .offset = unpack_offset(
+						      c, code, last_offset(&code->targets)) };
 		target.name = unpack(c, UINT32_MAX);
 		target.distance = unpack(c, UINT32_MAX);
 		target.is_relocation = unpack(c, 1);
 		c->failed |= !target.name;
 		vec_push(&code->targets, target);
 	}
-}
-
-static struct bytes column_bytes(sqlite3_stmt *statement, int column)
-{
-	const uint8_t *data = sqlite3_column_blob(statement, column);
-	return data ? (struct bytes){ data, (size_t)sqlite3_column_bytes(statement, column) }
-		    : (struct bytes){ (const uint8_t *)"", 0 };
 }
 
 struct error *code_reader_load(struct code_reader *reader, int64_t id, struct arena *arena,
@@ -135,25 +150,25 @@ struct error *code_reader_load(struct code_reader *reader, int64_t id, struct ar
 		{ unpack_lines, "a line is out of place" },
 		{ unpack_targets, "a target is out of place" },
 	};
-	sqlite3_stmt *row = reader->load;
+	const struct cell *row = reader->pieces.row;
 	*out = (struct code){ 0 };
-	TRY(select_row(row, id, "code"));
-	struct bytes bytes = column_bytes(row, BYTES);
-	uint64_t address = (uint64_t)sqlite3_column_int64(row, ADDRESS);
+	TRY(table_lookup_row(&reader->pieces, id));
+	struct bytes bytes = cell_as_bytes(row[BYTES]);
+	uint64_t address = (uint64_t)cell_integer_or(row[ADDRESS], 0);
 	if (!bytes.size || bytes.size > MAX_CODE_BYTES || address > UINT64_MAX - bytes.size ||
-	    sqlite3_column_int64(row, SIZE) != (int64_t)bytes.size)
+	    cell_integer_or(row[SIZE], 0) != (int64_t)bytes.size)
 		return sql_damaged("code", "a size is wrong");
 	*out = (struct code){
-		.dso = (uint32_t)sqlite3_column_int64(row, DSO),
-		.offset = (uint64_t)sqlite3_column_int64(row, OFFSET),
+		.dso = (uint32_t)cell_integer_or(row[DSO], 0),
+		.offset = (uint64_t)cell_integer_or(row[OFFSET], 0),
 		.address = address,
-		.quality = MIN((unsigned)sqlite3_column_int(row, QUALITY), CODE_WITH_LINES),
-		.big_endian = sqlite3_column_int(row, ORDER),
-		.data_big_endian = sqlite3_column_int(row, DATA_ORDER),
+		.quality = MIN((unsigned)cell_integer_or(row[QUALITY], 0), CODE_WITH_LINES),
+		.big_endian = cell_integer_or(row[ORDER], 0),
+		.data_big_endian = cell_integer_or(row[DATA_ORDER], 0),
 		.bytes = { arena_copy(arena, bytes.data, bytes.size), bytes.size },
 	};
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
-		struct cursor c = cursor_over(column_bytes(row, FIRST_LIST + (int)i), false);
+		struct cursor c = cursor_over(cell_as_bytes(row[FIRST_LIST + i]), false);
 		lists[i].unpack(&c, out);
 		if (c.failed)
 			return sql_damaged("code", lists[i].problem);

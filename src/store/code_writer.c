@@ -1,57 +1,34 @@
 /* Packs the code that annotate needs. */
 #include "store/code.h"
+#include "store/tables.h"
 
-/* The parameters of the statements, of which each uses the first few. */
-enum { DSO = 1, OFFSET, SIZE, ID, QUALITY, BYTES, ADDRESS, ORDER, DATA_ORDER, FIRST_LIST };
-
-static struct error *keep_name(void *context, sqlite3_value **columns)
+static struct error *keep_old_name(void *writer, const struct cell *row)
 {
-	struct code_writer *writer = context;
-	const char *text = (const char *)sqlite3_value_text(columns[1]);
-	if (!text || code_writer_name(writer, text) != sqlite3_value_int64(columns[0]))
-		return sql_damaged("code_name", "a name is missing or repeated");
-	writer->old_names = writer->names.strings.count;
-	return NULL;
-}
-
-static struct error *keep_last_id(void *context, sqlite3_value **columns)
-{
-	struct code_writer *writer = context;
-	if (!sql_id(columns[0], UINT32_MAX))
-		return sql_damaged("code", "an id is out of range");
-	writer->last_id = writer->last_old_id =
-		MAX(writer->last_id, sqlite3_value_int64(columns[0]));
-	return NULL;
+	const char *text = cell_as_text(row[1]);
+	return text && code_writer_name(writer, text) == row[0].integer
+		       ? NULL
+		       : sql_damaged("code_name", "a name is missing or repeated");
 }
 
 struct error *code_writer_open(struct code_writer *writer, struct db_writer *database)
 {
-	sqlite3 *sql = database->sql;
-	*writer = (struct code_writer){ sql };
-	TRY(row_writer_drain(database->rows));
-	TRY(sql_scan(sql, "id, text", "code_name", keep_name, writer));
-	TRY(sql_scan(sql, "id", "code", keep_last_id, writer));
-	TRY(sql_prepare(sql, &writer->find_better,
-			"SELECT 1 FROM code WHERE dso = ?1 AND offset <= ?2 "
-			"AND offset + size >= ?2 + ?3 AND id <= ?4 AND quality > ?5 "
-			"AND (?5 = %d OR substr(bytes, ?2 - offset + 1, ?3) = ?6)",
-			CODE_FRAGMENT));
-	TRY(sql_prepare(sql, &writer->remove,
-			"DELETE FROM code WHERE dso = ?1 AND offset < ?2 + ?3 "
-			"AND offset + size > ?2 AND id <= ?4"));
-	return sql_prepare(sql, &writer->insert,
-			   "INSERT INTO code (dso, offset, size, id, quality, bytes, address, "
-			   "big_endian, data_big_endian, ranges, places, lines, targets) "
-			   "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+	*writer = (struct code_writer){ .sql = database->sql };
+	TRY(block_queue_drain(database->queue));
+	if (database->original) {
+		TRY(code_reader_open(&writer->old, database->original));
+		TRY(table_read_all(database->original, &code_name_table, keep_old_name, writer));
+		vec_extend_to(&writer->is_replaced, writer->old.entries.count);
+	}
+	return table_writer_new(writer->sql, &code_table, &writer->pieces);
 }
 
 void code_writer_close(struct code_writer *writer)
 {
-	sqlite3_finalize(writer->insert);
-	sqlite3_finalize(writer->find_better);
-	sqlite3_finalize(writer->remove);
+	table_writer_free(writer->pieces);
 	strpool_free(&writer->names);
 	vec_free(&writer->packed);
+	code_reader_close(&writer->old);
+	vec_free(&writer->is_replaced);
 }
 
 uint32_t code_writer_name(struct code_writer *writer, const char *name)
@@ -99,39 +76,22 @@ static void pack_targets(struct buffer *out, const struct code *code)
 	}
 }
 
-static struct error *run(sqlite3_stmt *statement, bool *has_row)
-{
-	struct error *error = sql_step(statement, has_row);
-	sqlite3_reset(statement);
-	return error;
-}
-
-static void bind_extent(sqlite3_stmt *statement, const struct code *code, int64_t id)
-{
-	sqlite3_bind_int64(statement, DSO, code->dso);
-	sqlite3_bind_int64(statement, OFFSET, (int64_t)code->offset);
-	sqlite3_bind_int64(statement, SIZE, (int64_t)code->bytes.size);
-	sqlite3_bind_int64(statement, ID, id);
-}
-
-static void bind_contents(sqlite3_stmt *statement, const struct code *code)
-{
-	sqlite3_bind_int(statement, QUALITY, code->quality);
-	sqlite3_bind_blob64(statement, BYTES, code->bytes.data, code->bytes.size, SQLITE_STATIC);
-}
-
 static struct error *insert(struct code_writer *writer, const struct code *code)
 {
 	static void (*const packers[])(struct buffer *,
 				       const struct code *) = { pack_ranges, pack_places,
 								pack_lines, pack_targets };
-	sqlite3_stmt *statement = writer->insert;
-	bind_extent(statement, code, ++writer->last_id);
-	bind_contents(statement, code);
-	sqlite3_bind_int64(statement, ADDRESS, (int64_t)code->address);
-	sqlite3_bind_int(statement, ORDER, code->big_endian);
-	sqlite3_bind_int(statement, DATA_ORDER, code->data_big_endian);
-
+	enum { FIRST_LIST = 8 };
+	struct cell cells[FIRST_LIST + COUNT_OF(packers)] = {
+		integer_cell(code->dso),
+		integer_cell((int64_t)code->offset),
+		integer_cell((int64_t)code->bytes.size),
+		integer_cell(code->quality),
+		integer_cell((int64_t)code->address),
+		integer_cell(code->big_endian),
+		integer_cell(code->data_big_endian),
+		blob_cell(code->bytes.data, code->bytes.size),
+	};
 	size_t starts[COUNT_OF(packers) + 1] = { 0 };
 	writer->packed.count = 0;
 	for (size_t i = 0; i < COUNT_OF(packers); i++) {
@@ -139,37 +99,69 @@ static struct error *insert(struct code_writer *writer, const struct code *code)
 		starts[i + 1] = writer->packed.count;
 	}
 	for (size_t i = 0; i < COUNT_OF(packers); i++)
-		sqlite3_bind_blob64(statement, FIRST_LIST + (int)i,
-				    writer->packed.items + starts[i], starts[i + 1] - starts[i],
-				    SQLITE_STATIC);
-	bool has_row;
-	return run(statement, &has_row);
+		cells[FIRST_LIST + i] =
+			blob_cell(writer->packed.items + starts[i], starts[i + 1] - starts[i]);
+	return table_writer_add(writer->pieces, cells);
+}
+
+/* Whether an old piece has all of this code, and knows more about it. */
+static struct error *is_better(struct code_writer *writer, const struct code_entry *entry,
+			       const struct code *code, bool *out)
+{
+	SCOPED(arena_free) struct arena arena = { 0 };
+	SCOPED(code_free) struct code old = { 0 };
+	uint64_t start = code->offset - entry->offset;
+	*out = false;
+	if (entry->offset > code->offset)
+		return NULL;
+	TRY(code_reader_load(&writer->old, entry->id, &arena, &old));
+	*out = old.quality > code->quality && start <= old.bytes.size &&
+	       code->bytes.size <= old.bytes.size - start &&
+	       (code->quality == CODE_FRAGMENT ||
+		memcmp(old.bytes.data + start, code->bytes.data, code->bytes.size) == 0);
+	return NULL;
 }
 
 struct error *code_writer_add(struct code_writer *writer, const struct code *code)
 {
-	if (writer->last_old_id) {
-		bool has_row;
-		bind_extent(writer->find_better, code, writer->last_old_id);
-		bind_contents(writer->find_better, code);
-		TRY(run(writer->find_better, &has_row));
-		if (has_row)
+	SCOPED(vec_free) VEC(size_t) overlapping = { 0 };
+	uint64_t last = code->offset + code->bytes.size - 1;
+	for (size_t i = code_reader_count_up_to(&writer->old, code->dso, last); i--;) {
+		const struct code_entry *entry = &writer->old.entries.items[i];
+		uint64_t start = code->offset - MIN(entry->offset, code->offset);
+		if (entry->dso != code->dso || start > MAX_CODE_BYTES)
+			break;
+		if (writer->is_replaced.items[i] || start >= entry->size)
+			continue;
+		bool stays;
+		TRY(is_better(writer, entry, code, &stays));
+		if (stays)
 			return NULL;
-		bind_extent(writer->remove, code, writer->last_old_id);
-		TRY(run(writer->remove, &has_row));
+		vec_push(&overlapping, i);
 	}
+	vec_each(place, &overlapping)
+		writer->is_replaced.items[*place] = true;
 	return insert(writer, code);
+}
+
+static struct error *keep_old_piece(struct code_writer *writer, int64_t id)
+{
+	SCOPED(arena_free) struct arena arena = { 0 };
+	SCOPED(code_free) struct code old = { 0 };
+	TRY(code_reader_load(&writer->old, id, &arena, &old));
+	return insert(writer, &old);
 }
 
 struct error *code_writer_finish(struct code_writer *writer)
 {
-	SCOPED(sql_finalize_at) sqlite3_stmt *statement = NULL;
-	TRY(sql_prepare(writer->sql, &statement, "INSERT INTO code_name (text) VALUES (?)"));
-	for (size_t i = writer->old_names; i < writer->names.strings.count; i++) {
-		const struct pooled_string *name = &writer->names.strings.items[i];
-		bool has_row;
-		sqlite3_bind_text(statement, 1, name->text, (int)name->length, SQLITE_STATIC);
-		TRY(run(statement, &has_row));
+	for (size_t i = 0; i < writer->old.entries.count; i++) {
+		if (!writer->is_replaced.items[i])
+			TRY(keep_old_piece(writer, writer->old.entries.items[i].id));
 	}
-	return NULL;
+	TRY(table_writer_finish(writer->pieces));
+	SCOPED(table_writer_free_at) struct table_writer *names = NULL;
+	TRY(table_writer_new(writer->sql, &code_name_table, &names));
+	vec_each(name, &writer->names.strings)
+		TRY(table_writer_add(names, (struct cell[]){ text_cell(name->text) }));
+	return table_writer_finish(names);
 }

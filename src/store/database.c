@@ -5,10 +5,9 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
-#include "base/parallel.h"
 #include "store/catalog_io.h"
 #include "store/schema.h"
-#include "store/views.h"
+#include "store/tables.h"
 
 #define HEADER_BYTES 100
 #define USER_VERSION_OFFSET 60
@@ -55,41 +54,11 @@ static struct error *open_untrusted(const char *path, sqlite3 **out)
 	return sql_run(*out, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -1024; BEGIN");
 }
 
-struct loading {
-	struct database *database;
-	struct error **errors; /* by task */
-};
-
-/* The first task is the catalog, and the rest are the parts of the stacks. */
-static void load_one(void *context, unsigned worker, size_t task)
-{
-	const struct loading *loading = context;
-	struct database *database = loading->database;
-	sqlite3 *sql = worker ? database->helpers[worker - 1] : database->sql;
-	loading->errors[task] = task ? stacks_load_part(&database->stacks, sql, task - 1)
-				     : catalog_load(database->catalog, sql, database->version);
-}
-
 struct error *database_check_in_place(const struct database *database)
 {
 	int was_replaced = 0;
 	sqlite3_file_control(database->sql, NULL, SQLITE_FCNTL_HAS_MOVED, &was_replaced);
 	return was_replaced ? error_new("it was replaced meanwhile; try again") : NULL;
-}
-
-static struct error *load(struct database *database, const char *path)
-{
-	size_t parts;
-	TRY(stacks_begin_loading(&database->stacks, database->sql, &parts));
-	/* Each connection parses the schema, which is large where tracepoints are many. */
-	size_t jobs = parts > 1 ? MIN(usable_cores(), 1 + COUNT_OF(database->helpers)) : 1;
-	for (size_t i = 0; i + 1 < jobs; i++)
-		TRY(open_untrusted(path, &database->helpers[i]));
-	TRY(database_check_in_place(database));
-	SCOPED(free_at) struct error **errors = xcalloc(1 + parts, sizeof(struct error *));
-	run_in_parallel((unsigned)jobs, 1 + parts, load_one, &(struct loading){ database, errors });
-	TRY(first_error(errors, 1 + parts));
-	return stacks_check(&database->stacks, database->catalog->locations.count);
 }
 
 static struct error *connect(struct database *database, const char *path)
@@ -106,13 +75,15 @@ static struct error *connect(struct database *database, const char *path)
 	TRY(open_untrusted(path, &database->sql));
 	database->version = version;
 	TRY(schema_check(database->sql, version));
-	return load(database, path);
+	TRY(catalog_load(database->catalog, database));
+	TRY(stacks_load(&database->stacks, database));
+	return block_index_load(&database->sample_index, database, &sample_table);
 }
 
 struct error *database_open(const char *path, const char *name, struct database **out)
 {
 	struct database *database = xmalloc(sizeof(*database));
-	*database = (struct database){ xstrdup(name), .catalog = catalog_new() };
+	*database = (struct database){ .name = xstrdup(name), .catalog = catalog_new() };
 	struct error *error = error_wrap(connect(database, path), "%s", name);
 	if (error)
 		database_close(database);
@@ -126,28 +97,9 @@ void database_close(struct database *database)
 	if (!database)
 		return;
 	sqlite3_close_v2(database->sql);
-	for (size_t i = 0; i < COUNT_OF(database->helpers); i++)
-		sqlite3_close_v2(database->helpers[i]);
 	catalog_free(database->catalog);
 	vec_free(&database->stacks);
+	vec_free(&database->sample_index);
 	free(database->name);
 	free(database);
-}
-
-struct error *database_prepare_query(struct database *database, const char *query,
-				     sqlite3_stmt **out)
-{
-	sqlite3_db_config(database->sql, SQLITE_DBCONFIG_ENABLE_VIEW, 1, NULL);
-	TRY(sql_run(database->sql, "PRAGMA cache_size = -65536"));
-	TRY(error_wrap(shadow_views(database, query), "%s", database->name));
-	const char *rest;
-	SCOPED(sql_finalize_at) sqlite3_stmt *second = NULL;
-	if (sqlite3_prepare_v2(database->sql, query, -1, out, &rest) != SQLITE_OK ||
-	    sqlite3_prepare_v2(database->sql, rest, -1, &second, NULL) != SQLITE_OK)
-		return sql_error(database->sql);
-	if (!*out || second)
-		return error_usage("give exactly one SQL statement");
-	if (!sqlite3_stmt_readonly(*out))
-		return error_new("the database is read-only here; use the sqlite3 shell on a copy");
-	return NULL;
 }

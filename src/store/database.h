@@ -1,6 +1,7 @@
 /* An open database: read-only, and trusted no more than a capture. */
 #pragma once
 
+#include "store/block_reader.h"
 #include "store/catalog.h"
 #include "store/stack_loader.h"
 
@@ -10,9 +11,9 @@ struct database {
 	char *name;       /* as the user knows it: a capture's, if this is its temporary database */
 	unsigned version; /* of its format */
 	sqlite3 *sql;
-	sqlite3 *helpers[2]; /* to the same file, for other threads; may be NULL */
 	struct catalog *catalog;
 	struct stored_stacks stacks;
+	struct block_index sample_index; /* empty in format 1 */
 };
 
 enum file_kind { FILE_OTHER, FILE_OTHER_DATABASE, FILE_PDB_DATABASE };
@@ -25,9 +26,12 @@ struct error *database_open(const char *path, const char *name, struct database 
 void database_close(struct database *database);
 DEFINE_GUARD(struct database, database_close)
 
+/* Whether it is the file that failed a query, by damage or by a failed read. No command may go on
+ * from that with a part of its answer. */
+static inline bool database_is_at_fault(const struct error *error)
+{
+	return error && error->cause;
+}
+
 /* Fails if another file has taken its name. */
 struct error *database_check_in_place(const struct database *database);
-
-/* Prepares one statement of the user's, which may use the views and cannot write anything. */
-struct error *database_prepare_query(struct database *database, const char *query,
-				     sqlite3_stmt **out);

@@ -1,4 +1,5 @@
-/* The kinds of number in the blocks of samples and totals. All are made of LEB128 numbers. */
+/* The kinds of number in the blocks of totals, and of format 1's samples. All are made of LEB128
+ * numbers. */
 #pragma once
 
 #include "base/buffer.h"
@@ -28,19 +29,6 @@ static inline double unpack_amount(struct cursor *block)
 	number = cursor_uleb(block);
 	memcpy(&amount, &number, sizeof(amount));
 	return amount;
-}
-
-/* A step is a difference, with its sign in the lowest bit. */
-static inline void pack_step(struct buffer *block, int64_t from, int64_t to)
-{
-	uint64_t step = (uint64_t)to - (uint64_t)from;
-	buffer_append_uleb(block, step << 1 ^ -(step >> 63));
-}
-
-static inline int64_t unpack_step(struct cursor *block, int64_t from)
-{
-	uint64_t number = cursor_uleb(block);
-	return (int64_t)((uint64_t)from + (number >> 1 ^ -(number & 1)));
 }
 
 /* One that is too large must not wrap round to a valid one. */

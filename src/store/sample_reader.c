@@ -1,97 +1,147 @@
 #include "store/sample_reader.h"
 
-#include <inttypes.h>
-#include <math.h>
+#include "store/format1_samples.h"
+#include "store/tables.h"
 
 void sample_reader_init(struct sample_reader *reader, const struct database *database)
 {
 	const struct catalog *catalog = database->catalog;
-	*reader = (struct sample_reader){ database };
+	*reader = (struct sample_reader){ .database = database };
+	block_reader_init(&reader->samples, database, &sample_table);
+	block_reader_init(&reader->fields, database, &field_table);
 	vec_extend_to(&reader->events, catalog->events.count);
 	vec_extend_to(&reader->readings, catalog->fields.count);
+	vec_extend_to(&reader->field_blocks, catalog->fields.count);
 	each_row(field, &catalog->fields)
-		vec_push(&reader->events.items[field->event],
-			 (struct event_field){ row_id(&catalog->fields, field),
-					       field->type == FIELD_CODE });
+		vec_push(&reader->events.items[field->event], row_id(&catalog->fields, field));
 }
 
 void sample_reader_free(struct sample_reader *reader)
 {
+	block_reader_close(&reader->samples);
+	block_reader_close(&reader->fields);
+	block_free(&reader->block);
+	vec_each(block, &reader->field_blocks)
+		block_free(block);
+	vec_free(&reader->field_blocks);
 	vec_each(fields, &reader->events)
 		vec_free(fields);
 	vec_free(&reader->events);
 	vec_free(&reader->readings);
-	vec_free(&reader->context.numbers);
 }
 
-static bool is_id(uint32_t id, size_t count)
+/* Every block of a field but its last is full, so no index is needed. */
+struct error *sample_field_load(struct block_reader *fields, uint32_t field, int64_t field_row,
+				struct block *block, const struct field_row **out)
 {
-	return id && id < count;
+	static const struct field_row absent;
+	*out = &absent;
+	if (!field_row)
+		return NULL;
+	if (field_row < 0 || field_row > MAX_SEQUENCE_ROWS)
+		return sql_damaged(sample_table.name, "a row has an impossible field_row");
+	size_t place = (size_t)((uint64_t)(field_row - 1) % BLOCK_ROWS);
+	int64_t id = block_row_id(field, field_row - (int64_t)place);
+	if (block->id != id || place >= block->row_count)
+		TRY(block_reader_load(fields, id, place + 1, block));
+	*out = (const struct field_row *)block->rows.items + place;
+	return NULL;
 }
 
-/* False if it is damaged. */
-static bool read_sample(struct sample_reader *reader, struct cursor *block)
+static struct field_reading reading_of(const struct field_row *row)
 {
-	const struct catalog *catalog = reader->database->catalog;
-	const struct sample_row *row = &reader->context.last;
-	uint64_t present = sample_unpack(block, &reader->context);
-	if (!is_id(row->event, catalog->events.count) ||
-	    !is_id(row->thread, catalog->threads.count) ||
-	    !is_id(row->stack, reader->database->stacks.count) || row->time < NO_TIME ||
-	    !isfinite(row->count + row->weight))
-		return false;
-	const struct event_fields *fields = &reader->events.items[row->event];
-	for (size_t i = 0; i < fields->count; i++) {
-		struct event_field field = fields->items[i];
-		struct field_reading *reading = &reader->readings.items[field.id];
-		if (i < present)
-			sample_unpack_field(block, &reader->context, field.id, field.is_code,
-					    reading);
-		else
-			*reading = (struct field_reading){ READING_ABSENT };
-		if (reading->location >= catalog->locations.count)
-			return false;
+	struct field_reading reading = { .location = row->location };
+	if (row->value.type == CELL_INTEGER) {
+		reading.kind = READING_NUMBER;
+		reading.number = row->value.integer;
+	} else if (row->value.type >= CELL_TEXT) {
+		reading.kind = row->value.type == CELL_TEXT ? READING_TEXT : READING_BYTES;
+		reading.data = cell_as_bytes(row->value);
 	}
-	return present <= fields->count && !block->failed;
+	return reading;
 }
 
-struct reading {
+struct scan {
 	struct sample_reader *reader;
+	const struct sample_query *query;
 	stored_sample_handler handle;
 	void *context;
-	int64_t last_id;
 };
 
-static struct error *read_block(void *context, sqlite3_value **columns)
+static bool is_wanted(const struct sample_query *query, const struct sample_row *row)
 {
-	struct reading *reading = context;
-	struct sample_reader *reader = reading->reader;
-	struct cursor block = cursor_over(sql_bytes(columns[1]), false);
-	struct stored_sample sample = { .row = &reader->context.last,
-					.fields = reader->readings.items };
-	if (sqlite3_value_int64(columns[0]) != reading->last_id + 1)
-		return sql_damaged("sample_block", "some samples are missing");
-	sample_context_next_block(&reader->context);
-	while (cursor_left(&block)) {
-		if (!read_sample(reader, &block))
-			return sql_damaged("sample_block", "a sample has an impossible number");
-		sample.id = ++reading->last_id;
-		TRY(reading->handle(reading->context, &sample));
+	return (!query->events || query->events[row->event]) && row->time >= query->first_time &&
+	       row->time <= query->last_time;
+}
+
+static struct error *read_fields(struct sample_reader *reader, const bool *wanted,
+				 const struct sample_row *sample)
+{
+	vec_each(field, &reader->events.items[sample->event]) {
+		if (!wanted[*field])
+			continue;
+		const struct field_row *row;
+		TRY(sample_field_load(&reader->fields, *field, sample->field_row,
+				      &reader->field_blocks.items[*field], &row));
+		reader->readings.items[*field] = reading_of(row);
 	}
 	return NULL;
 }
 
-struct error *sample_reader_read(struct sample_reader *reader, const struct run *run,
+static struct error *read_block(const struct scan *scan, const struct block_entry *entry)
+{
+	struct sample_reader *reader = scan->reader;
+	const struct sample_query *query = scan->query;
+	TRY(block_reader_load(&reader->samples, entry->id, entry->row_count, &reader->block));
+	struct stored_sample sample = { .id = MAX(entry->id, query->run->first_sample),
+					.fields = reader->readings.items };
+	int64_t last = MIN(entry->id + entry->row_count - 1, query->run->last_sample);
+	for (; sample.id <= last; sample.id++) {
+		sample.row = (const struct sample_row *)reader->block.rows.items +
+			     (sample.id - entry->id);
+		if (!is_wanted(query, sample.row))
+			continue;
+		if (query->fields)
+			TRY(read_fields(reader, query->fields, sample.row));
+		TRY(scan->handle(scan->context, &sample));
+	}
+	return NULL;
+}
+
+static struct error *read_blocks(const struct scan *scan)
+{
+	const struct sample_query *query = scan->query;
+	const struct block_index *index = &scan->reader->database->sample_index;
+	if (query->run->last_sample > block_index_row_count(index))
+		return sql_damaged(sample_table.name, "some rows are missing");
+	uint64_t events = 0;
+	for (uint32_t event = 1; event < scan->reader->events.count; event++)
+		events |= !query->events || query->events[event] ? block_key_bit(event) : 0;
+	for (size_t i = block_index_find(index, query->run->first_sample);
+	     i < index->count && index->items[i].id <= query->run->last_sample; i++) {
+		const struct block_entry *entry = &index->items[i];
+		if (entry->key_mask & events && entry->end_time >= query->first_time &&
+		    entry->start_time <= query->last_time)
+			TRY(read_block(scan, entry));
+	}
+	return NULL;
+}
+
+static struct error *pass_if_wanted(void *context, const struct stored_sample *sample)
+{
+	const struct scan *scan = context;
+	return is_wanted(scan->query, sample->row) ? scan->handle(scan->context, sample) : NULL;
+}
+
+struct error *sample_reader_read(struct sample_reader *reader, const struct sample_query *query,
 				 stored_sample_handler handle, void *context)
 {
-	if (run->first_sample < 1 || run->first_sample > INT64_MAX / 2)
+	struct scan scan = {
+		.reader = reader, .query = query, .handle = handle, .context = context
+	};
+	if (query->run->first_sample < 1 || query->run->first_sample > MAX_SEQUENCE_ROWS)
 		return sql_damaged("run", "a row has samples that do not exist");
-	struct reading reading = { reader, handle, context, run->first_sample - 1 };
-	SCOPED(free_at) char *source =
-		xasprintf("sample_block WHERE rowid BETWEEN %" PRId64 " AND %" PRId64,
-			  run->first_sample, run->last_sample);
-	TRY(sql_scan(reader->database->sql, "rowid, samples", source, read_block, &reading));
-	return reading.last_id == run->last_sample
-		       ? NULL
-		       : sql_damaged("sample_block", "some samples are missing");
+	return db_table_is_in(&sample_table, reader->database->version)
+		       ? read_blocks(&scan)
+		       : format1_read_samples(reader, query->run, pass_if_wanted, &scan);
 }

@@ -5,8 +5,13 @@
 #include <pthread.h>
 #include <string.h>
 
-#define SMALLEST_ROW_BYTES 6
 #define SCAN_POINTER "struct scan"
+
+static struct error *as_damage(struct error *error)
+{
+	error->cause = EBADMSG;
+	return error;
+}
 
 struct error *sql_error(sqlite3 *sql)
 {
@@ -23,12 +28,13 @@ struct error *sql_error(sqlite3 *sql)
 	}
 	if (cause && (status == SQLITE_IOERR || status == SQLITE_CANTOPEN))
 		return error_new("%s: %s", sqlite3_errmsg(sql), strerror(cause));
-	return error_new("%s", sqlite3_errmsg(sql));
+	struct error *error = error_new("%s", sqlite3_errmsg(sql));
+	return status == SQLITE_CORRUPT || status == SQLITE_TOOBIG ? as_damage(error) : error;
 }
 
 struct error *sql_damaged(const char *table, const char *problem)
 {
-	return error_new("the database is damaged: table %s: %s", table, problem);
+	return as_damage(error_new("the database is damaged: table %s: %s", table, problem));
 }
 
 static char *format_sql(const char *format, va_list arguments)
@@ -109,20 +115,15 @@ struct error *sql_scan(sqlite3 *sql, const char *columns, const char *source,
 	return scan.error;
 }
 
-struct error *sql_expected_rows(sqlite3 *sql, const char *table, size_t *out)
+/* pdb_damaged(table), for a view that finds a dangling id. */
+static void fail_as_damaged(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
-	SCOPED(sql_finalize_at) sqlite3_stmt *query = NULL;
-
-	bool has_row;
-	TRY(sql_prepare(sql, &query, "SELECT max(rowid) FROM %s", table));
-	TRY(sql_step(query, &has_row));
-	sqlite3_file *file = NULL;
-	sqlite3_int64 size = 0;
-	if (sqlite3_file_control(sql, NULL, SQLITE_FCNTL_FILE_POINTER, &file) == SQLITE_OK &&
-	    file && file->pMethods)
-		file->pMethods->xFileSize(file, &size);
-	*out = (size_t)MIN(MAX(sqlite3_column_int64(query, 0), 0), size / SMALLEST_ROW_BYTES);
-	return NULL;
+	(void)count;
+	const char *table = (const char *)sqlite3_value_text(arguments[0]);
+	struct error *error =
+		sql_damaged(table ? table : "", "a row refers to one that does not exist");
+	sqlite3_result_error(call, error->message, -1);
+	error_free(error);
 }
 
 static void *allocate(int size)
@@ -166,7 +167,9 @@ struct error *sql_open(const char *path, int flags, sqlite3 **out)
 	SCOPED(free_at) char *literal = xasprintf("%s%s", path[0] == '/' ? "" : "./", path);
 	if (sqlite3_open_v2(literal, out, flags | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
 	    sqlite3_create_function(*out, "pdb_scan", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL,
-				    NULL, scan_row, scan_end) == SQLITE_OK)
+				    NULL, scan_row, scan_end) == SQLITE_OK &&
+	    sqlite3_create_function(*out, "pdb_damaged", 1, SQLITE_UTF8, NULL, fail_as_damaged,
+				    NULL, NULL) == SQLITE_OK)
 		return NULL;
 	struct error *error = sql_error(*out);
 	sqlite3_close(*out);

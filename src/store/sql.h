@@ -5,7 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/cursor.h"
 #include "base/error.h"
 
 #define PDB_APPLICATION_ID 0x70646221 /* "pdb!" */
@@ -33,28 +32,11 @@ typedef struct error *(*sql_row_handler)(void *context, sqlite3_value **columns)
 struct error *sql_scan(sqlite3 *sql, const char *columns, const char *source,
 		       sql_row_handler handle, void *context);
 
-/* How many rows a table has if its ids have no gaps, or as many as its file could hold if that
- * is fewer: safe to allocate by. */
-struct error *sql_expected_rows(sqlite3 *sql, const char *table, size_t *out);
-
-/* The value as an id below `limit`, or 0 if it is not one. */
-static inline uint32_t sql_id(sqlite3_value *value, size_t limit)
+/* Not a view. `schema` is "main" or "temp". */
+static inline bool sql_has_table(sqlite3 *sql, const char *schema, const char *table)
 {
-	sqlite3_int64 id = sqlite3_value_int64(value);
-	return id > 0 && (sqlite3_uint64)id < limit ? (uint32_t)id : 0;
-}
-
-static inline int64_t sql_integer_or(sqlite3_value *value, int64_t if_null)
-{
-	int64_t number = sqlite3_value_int64(value);
-	return number || sqlite3_value_type(value) != SQLITE_NULL ? number : if_null;
-}
-
-/* Valid until the next row. */
-static inline struct bytes sql_bytes(sqlite3_value *value)
-{
-	const uint8_t *data = sqlite3_value_blob(value);
-	return (struct bytes){ data, data ? (size_t)sqlite3_value_bytes(value) : 0 };
+	return sqlite3_table_column_metadata(sql, schema, table, NULL, NULL, NULL, NULL, NULL,
+					     NULL) == SQLITE_OK;
 }
 
 NEVER_NULL struct error *sql_damaged(const char *table, const char *problem);

@@ -1,65 +1,62 @@
 #include "store/stack_loader.h"
 
 #include "base/bounds.h"
-#include "base/vec.h"
+#include "store/block_reader.h"
+#include "store/database.h"
+#include "store/tables.h"
 
-#define PART_STACKS 32768
-
-struct error *stacks_begin_loading(struct stored_stacks *stacks, sqlite3 *sql, size_t *part_count)
+static struct error *load_blocks(struct stored_stacks *stacks, const struct database *database)
 {
-	size_t rows;
-	TRY(sql_expected_rows(sql, "stack", &rows));
-	vec_reserve(stacks, rows + 1);
-	stacks->items[0] = (struct stored_stack){ 0 };
-	stacks->count = rows + 1;
-	*part_count = (rows + PART_STACKS - 1) / PART_STACKS;
+	SCOPED(vec_free) struct block_index index = { 0 };
+	SCOPED(block_free) struct block block = { 0 };
+	SCOPED(block_reader_close) struct block_reader reader;
+	block_reader_init(&reader, database, &stack_table);
+	TRY(block_index_load(&index, database, &stack_table));
+	if (block_index_row_count(&index) >= UINT32_MAX)
+		return sql_damaged("stack", "it has more rows than the limit");
+	vec_reserve(stacks, 1 + (size_t)block_index_row_count(&index));
+	vec_each(entry, &index) {
+		TRY(block_reader_load(&reader, entry->id, entry->row_count, &block));
+		memcpy(stacks->items + stacks->count, block.rows.items,
+		       entry->row_count * sizeof(*stacks->items));
+		stacks->count += entry->row_count;
+	}
 	return NULL;
 }
 
-struct part {
-	struct stored_stack *stacks;
-	size_t next, end;
-};
-
-static struct error *load_row(void *context, sqlite3_value **columns)
+static struct error *add_format1_row(void *context, const struct cell *row)
 {
-	struct part *part = context;
-	int64_t parent = sqlite3_value_int64(columns[0]);
-	if (part->next == part->end)
-		return sql_damaged("stack", "its ids are out of order");
-	if (parent < 0 || parent >= (int64_t)part->next)
-		return sql_damaged("stack", "a stack does not come after its parent");
-	part->stacks[part->next++] =
-		(struct stored_stack){ (uint32_t)parent, sql_id(columns[1], UINT32_MAX) };
+	struct stored_stacks *stacks = context;
+	if (row[0].integer != (int64_t)stacks->count)
+		return sql_damaged("stack", "its ids have a gap");
+	uint64_t parent = (uint64_t)cell_integer_or(row[1], -1);
+	uint64_t location = (uint64_t)cell_integer_or(row[2], -1);
+	vec_push(stacks, (struct stored_stack){ .parent = (uint32_t)MIN(parent, UINT32_MAX),
+						.location = (uint32_t)MIN(location, UINT32_MAX) });
 	return NULL;
 }
 
-struct error *stacks_load_part(struct stored_stacks *stacks, sqlite3 *sql, size_t number)
-{
-	size_t first = 1 + number * PART_STACKS;
-	struct part part = { stacks->items, first, MIN(first + PART_STACKS, stacks->count) };
-	SCOPED(free_at) char *source =
-		xasprintf("stack WHERE rowid >= %zu AND rowid < %zu", first, part.end);
-	TRY(sql_scan(sql, "parent, location", source, load_row, &part));
-	return part.next == part.end ? NULL : sql_damaged("stack", "its ids have a gap");
-}
-
-static struct error *check_depths(const struct stored_stacks *stacks)
+static struct error *check_stacks(const struct stored_stacks *stacks, size_t location_count)
 {
 	SCOPED(free_at) uint32_t *depths = xcalloc(stacks->count, sizeof(*depths));
 	for (size_t id = 1; id < stacks->count; id++) {
-		depths[id] = depths[stacks->items[id].parent] + 1;
+		const struct stored_stack *stack = &stacks->items[id];
+		if (stack->parent >= id)
+			return sql_damaged("stack", "a stack does not come after its parent");
+		if (!stack->location || stack->location >= location_count)
+			return sql_damaged("stack", "a stack has a location that does not exist");
+		depths[id] = depths[stack->parent] + 1;
 		if (depths[id] > MAX_STACK_DEPTH)
 			return sql_damaged("stack", "a stack is deeper than the limit");
 	}
 	return NULL;
 }
 
-struct error *stacks_check(const struct stored_stacks *stacks, size_t location_count)
+struct error *stacks_load(struct stored_stacks *stacks, const struct database *database)
 {
-	for (size_t id = 1; id < stacks->count; id++) {
-		if (!stacks->items[id].location || stacks->items[id].location >= location_count)
-			return sql_damaged("stack", "a stack has a location that does not exist");
-	}
-	return stacks->count > MAX_STACK_DEPTH ? check_depths(stacks) : NULL;
+	/* A file has one of the two. */
+	vec_extend_to(stacks, 1);
+	TRY(load_blocks(stacks, database));
+	TRY(table_read_list(database, &format1_stack_table, add_format1_row, stacks));
+	return check_stacks(stacks, database->catalog->locations.count);
 }

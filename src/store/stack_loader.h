@@ -1,10 +1,12 @@
-/* Reads the table of stacks in parts, which several threads may share. */
+/* Reads all the stacks into memory. */
 #pragma once
 
 #include "store/sql.h"
 
+struct database;
+
 struct stored_stack {
-	uint32_t parent, location; /* a parent's id is smaller than its child's */
+	uint32_t parent, location; /* a parent's id is smaller than its child's, and 0 at a root */
 };
 
 /* By id, after a blank one. */
@@ -13,8 +15,5 @@ struct stored_stacks {
 	size_t count, capacity;
 };
 
-/* Makes room for them all, and says in how many parts they come. */
-struct error *stacks_begin_loading(struct stored_stacks *stacks, sqlite3 *sql, size_t *part_count);
-struct error *stacks_load_part(struct stored_stacks *stacks, sqlite3 *sql, size_t number);
-/* Follows the last part. */
-struct error *stacks_check(const struct stored_stacks *stacks, size_t location_count);
+/* Follows the catalog, and checks every id and depth. */
+struct error *stacks_load(struct stored_stacks *stacks, const struct database *database);

@@ -5,8 +5,11 @@
 static struct total expected_total(const struct total_context *context, double samples)
 {
 	double weight = samples * context->mean_weight;
-	return (struct total){ 0,       context->thread, context->stack,
-			       samples, weight,          weight * context->mean_weight };
+	return (struct total){ .thread = context->thread,
+			       .stack = context->stack,
+			       .samples = samples,
+			       .weight = weight,
+			       .weight_squares = weight * context->mean_weight };
 }
 
 static void remember(struct total_context *context, const struct total *total)

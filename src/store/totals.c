@@ -1,5 +1,8 @@
 #include "store/totals.h"
 
+#include "store/table_writer.h"
+#include "store/tables.h"
+
 /* So many samples are summed at a time, so that their cache misses overlap. */
 #define GROUP_SAMPLES 32
 #define BLOCK_BYTES (64 << 10)
@@ -9,8 +12,9 @@ static uint32_t row_of(struct totals *totals, const struct sample_row *sample)
 	uint32_t *id =
 		idmap_at(&totals->index, pack_ids(sample->thread, sample->stack), sample->event);
 	if (!*id) {
-		vec_push(&totals->rows,
-			 (struct total){ sample->event, sample->thread, sample->stack });
+		vec_push(&totals->rows, (struct total){ .event = sample->event,
+							.thread = sample->thread,
+							.stack = sample->stack });
 		*id = (uint32_t)totals->rows.count;
 	}
 	return *id - 1;
@@ -56,17 +60,17 @@ static uint32_t *order_by_stack(const struct totals *totals, size_t stack_count)
 	return order;
 }
 
-struct open_block {
+struct total_block {
 	struct buffer bytes;
 	struct total_context context;
 };
 
-struct open_blocks {
-	struct open_block *items; /* by event */
+struct total_blocks {
+	struct total_block *items; /* by event */
 	size_t count, capacity;
 };
 
-static void open_blocks_free(struct open_blocks *blocks)
+static void total_blocks_free(struct total_blocks *blocks)
 {
 	vec_each(block, blocks)
 		vec_free(&block->bytes);
@@ -74,44 +78,45 @@ static void open_blocks_free(struct open_blocks *blocks)
 }
 
 static struct error *close_block(struct table_writer *table, uint32_t event,
-				 struct open_block *block)
+				 struct total_block *block)
 {
 	struct cell cells[] = {
-		{ 0 },
 		integer_cell(event),
 		blob_cell(block->bytes.items, block->bytes.count),
 	};
 	block->bytes.count = 0;
 	block->context = (struct total_context){ 0 };
-	return cells[2].size ? table_writer_add(table, cells) : NULL;
+	return cells[1].size ? table_writer_add(table, cells) : NULL;
 }
 
 static struct error *write_blocks(const struct totals *totals, size_t stack_count,
-				  size_t event_count, struct row_writer *writer)
+				  size_t event_count, sqlite3 *sql)
 {
-	struct table_writer *table = table_writer_new(writer, "total_block", 3);
+	SCOPED(table_writer_free_at) struct table_writer *table = NULL;
+	TRY(table_writer_new(sql, &total_table, &table));
 	SCOPED(free_at) uint32_t *order = order_by_stack(totals, stack_count);
-	SCOPED(open_blocks_free) struct open_blocks blocks = { 0 };
+	SCOPED(total_blocks_free) struct total_blocks blocks = { 0 };
 	vec_extend_to(&blocks, event_count);
 	for (size_t i = 0; i < totals->rows.count; i++) {
 		const struct total *total = &totals->rows.items[order[i]];
-		struct open_block *block = &blocks.items[total->event];
+		struct total_block *block = &blocks.items[total->event];
 		total_pack(&block->bytes, &block->context, total);
 		if (block->bytes.count >= BLOCK_BYTES)
 			TRY(close_block(table, total->event, block));
 	}
 	vec_each(block, &blocks)
 		TRY(close_block(table, row_id(&blocks, block), block));
-	return NULL;
+	return table_writer_finish(table);
 }
 
 static struct error *write_leaf_totals(struct totals *totals, const uint32_t *leaves,
-				       const struct catalog *catalog, struct row_writer *writer)
+				       const struct catalog *catalog, sqlite3 *sql)
 {
 	SCOPED(idmap_free) struct idmap index = { 0 };
 	vec_each(total, &totals->rows) {
-		struct leaf_total key = { catalog_process_of(catalog, total->thread)->run,
-					  total->event, leaves[total->stack] };
+		struct leaf_total key = { .run = catalog_process_of(catalog, total->thread)->run,
+					  .event = total->event,
+					  .location = leaves[total->stack] };
 		uint32_t *id = idmap_at(&index, pack_ids(key.run, key.event), key.location);
 		if (!*id) {
 			vec_push(&totals->leaves, key);
@@ -120,25 +125,23 @@ static struct error *write_leaf_totals(struct totals *totals, const uint32_t *le
 		totals->leaves.items[*id - 1].samples += total->samples;
 		totals->leaves.items[*id - 1].weight += total->weight;
 	}
-	struct table_writer *table = table_writer_new(writer, "leaf_total", 6);
+	SCOPED(table_writer_free_at) struct table_writer *table = NULL;
+	TRY(table_writer_new(sql, &leaf_total_table, &table));
 	vec_each(sum, &totals->leaves) {
-		struct cell cells[] = { { 0 },
-					integer_cell(sum->run),
-					integer_cell(sum->event),
-					integer_cell(sum->location),
-					real_cell(sum->samples),
+		struct cell cells[] = { integer_cell(sum->run), integer_cell(sum->event),
+					integer_cell(sum->location), real_cell(sum->samples),
 					real_cell(sum->weight) };
 		TRY(table_writer_add(table, cells));
 	}
-	return NULL;
+	return table_writer_finish(table);
 }
 
 struct error *totals_write(struct totals *totals, const uint32_t *leaves, size_t stack_count,
-			   const struct catalog *catalog, struct row_writer *writer)
+			   const struct catalog *catalog, sqlite3 *sql)
 {
 	idmap_free(&totals->index);
-	TRY(write_blocks(totals, stack_count, catalog->events.count, writer));
-	TRY(write_leaf_totals(totals, leaves, catalog, writer));
+	TRY(write_blocks(totals, stack_count, catalog->events.count, sql));
+	TRY(write_leaf_totals(totals, leaves, catalog, sql));
 	vec_free(&totals->rows);
 	return NULL;
 }

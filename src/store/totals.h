@@ -2,8 +2,8 @@
 #pragma once
 
 #include "store/catalog.h"
-#include "store/row_writer.h"
-#include "store/sample_block.h"
+#include "store/sample.h"
+#include "store/sql.h"
 #include "store/total_block.h"
 
 struct leaf_total {
@@ -23,5 +23,5 @@ void totals_add(struct totals *totals, const struct sample_row *samples, size_t 
 /* `leaves` gives each stack's location. Of the catalog, only events, threads and processes are
  * read. Nothing can be added afterwards. */
 struct error *totals_write(struct totals *totals, const uint32_t *leaves, size_t stack_count,
-			   const struct catalog *catalog, struct row_writer *writer);
+			   const struct catalog *catalog, sqlite3 *sql);
 void totals_free(struct totals *totals);

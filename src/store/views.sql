@@ -16,19 +16,25 @@ CREATE VIEW events AS
 SELECT r.run, e.name AS event, e.unit, e.derived, r.samples, r.weight, e.view
 FROM run_event r JOIN event e ON e.id = r.event;
 
+-- Only for the view below.
+CREATE VIEW stack_leaf AS
+SELECT k.id AS stack, f.name, f.dso
+FROM stack k
+JOIN location l ON l.id = k.location
+JOIN frame r ON r.id = l.first_frame + l.frame_count - 1
+JOIN function f ON f.id = r.function;
+
+-- The leaf is found in subqueries, which cost nothing unless their columns are used.
 CREATE VIEW samples AS
 SELECT s.id AS sample, p.run, e.name AS event, s.time, p.pid, p.name AS process, t.tid,
 	t.name AS comm, s.cpu, s.count, s.weight, s.stack,
-	coalesce(f.name, '[unknown]') AS function, d.name AS dso
+	coalesce((SELECT name FROM stack_leaf WHERE stack = s.stack), '[unknown]') AS function,
+	(SELECT d.name FROM stack_leaf l JOIN dso d ON d.id = l.dso WHERE l.stack = s.stack) AS dso,
+	nullif(s.context, 'unknown') AS context
 FROM sample s
 LEFT JOIN event e ON e.id = s.event
 LEFT JOIN thread t ON t.id = s.thread
-LEFT JOIN process p ON p.id = t.process
-LEFT JOIN stack k ON k.id = s.stack
-LEFT JOIN location l ON l.id = k.location
-LEFT JOIN frame r ON r.id = l.first_frame + l.frame_count - 1
-LEFT JOIN function f ON f.id = r.function
-LEFT JOIN dso d ON d.id = f.dso;
+LEFT JOIN process p ON p.id = t.process;
 
 -- The walk to the root is a correlated subquery, so that asking for one stack walks only that.
 -- It mends frame-pointer chains as src/query/repair.c does, by the flags of src/base/chain.h: it

@@ -5,10 +5,8 @@
 #include "base/scratch.h"
 #include "store/catalog_io.h"
 #include "store/schema.h"
+#include "store/tables.h"
 
-#define STACK_COLUMNS 3
-#define SAMPLE_COLUMNS 8
-#define SAMPLE_BLOCK_BYTES (64 << 10)
 #define SAMPLES_PER_WRITEBACK 250000
 
 struct error *db_write_error(struct db_writer *writer, struct error *error)
@@ -39,22 +37,7 @@ static void start_writeback(const struct db_writer *writer)
 		sync_file_range(writer->draft.fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
-struct stack_row {
-	uint32_t parent, location;
-};
-
-static void convert_stacks(void *context, const void *rows, size_t count, struct cell *cells)
-{
-	(void)context;
-	for (const struct stack_row *stack = rows; count--; stack++) {
-		*cells++ = (struct cell){ 0 };
-		*cells++ = integer_cell(stack->parent);
-		*cells++ = integer_cell(stack->location);
-	}
-}
-
-static void sum_and_convert_samples(void *context, const void *rows, size_t count,
-				    struct cell *cells)
+static void sum_samples(void *context, const void *rows, size_t count)
 {
 	struct db_writer *writer = context;
 	writer->samples_since_writeback += count;
@@ -63,16 +46,17 @@ static void sum_and_convert_samples(void *context, const void *rows, size_t coun
 		start_writeback(writer);
 	}
 	totals_add(&writer->totals, rows, count);
-	for (const struct sample_row *sample = rows; count--; sample++) {
-		*cells++ = (struct cell){ 0 };
-		*cells++ = integer_cell(sample->event);
-		*cells++ = optional_cell(sample->time, NO_TIME);
-		*cells++ = integer_cell(sample->thread);
-		*cells++ = optional_cell(sample->cpu, NO_ID);
-		*cells++ = integer_cell(sample->stack);
-		*cells++ = real_cell(sample->count);
-		*cells++ = real_cell(sample->weight);
-	}
+}
+
+static void start_queue(struct db_writer *writer, bool threaded)
+{
+	writer->queue = block_queue_new(writer->sql, threaded);
+	writer->stacks = (struct block_writer){ .queue = writer->queue, .table = &stack_table };
+	writer->samples = (struct block_writer){ .queue = writer->queue,
+						 .table = &sample_table,
+						 .observe = sum_samples,
+						 .context = writer };
+	vec_extend_to(&writer->stack_leaves, 1);
 }
 
 struct error *db_writer_create(struct db_writer *writer, const char *path, bool threaded)
@@ -83,16 +67,7 @@ struct error *db_writer_create(struct db_writer *writer, const char *path, bool 
 	TRY(db_write_error(writer, open_draft(writer, path ? path : temporary)));
 	TRY(db_write_error(writer, sql_run(writer->sql, "BEGIN")));
 	TRY(db_write_error(writer, schema_create(writer->sql)));
-	writer->rows = row_writer_new(writer->sql, threaded);
-	writer->stacks = table_writer_new(writer->rows, "stack", STACK_COLUMNS);
-	writer->samples = table_writer_new(writer->rows, "sample", SAMPLE_COLUMNS);
-	table_writer_set_type(writer->stacks,
-			      (struct row_type){ sizeof(struct stack_row), convert_stacks });
-	table_writer_set_type(
-		writer->samples,
-		(struct row_type){ sizeof(struct sample_row), sum_and_convert_samples, writer });
-	writer->sample_blocks = table_writer_new(writer->rows, "sample_block", 2);
-	vec_extend_to(&writer->stack_leaves, 1);
+	start_queue(writer, threaded);
 	return NULL;
 }
 
@@ -111,19 +86,18 @@ static struct error *copy_pages(struct db_writer *writer, sqlite3 *original)
 struct error *db_writer_copy(struct db_writer *writer, const char *path,
 			     const struct database *original)
 {
-	*writer = (struct db_writer){ .name = path };
+	*writer = (struct db_writer){ .name = path, .original = original };
 	TRY(db_write_error(writer, open_draft(writer, path)));
 	TRY(db_write_error(writer, copy_pages(writer, original->sql)));
-	TRY(db_write_error(writer, schema_upgrade(writer->sql, original->version)));
-	writer->rows = row_writer_new(writer->sql, false);
+	start_queue(writer, false);
 	return NULL;
 }
 
 static void disconnect(struct db_writer *writer)
 {
-	row_writer_free(writer->rows);
+	block_queue_free(writer->queue);
 	sqlite3_close(writer->sql);
-	writer->rows = NULL;
+	writer->queue = NULL;
 	writer->sql = NULL;
 }
 
@@ -131,56 +105,40 @@ void db_writer_close(struct db_writer *writer)
 {
 	disconnect(writer);
 	draft_end(&writer->draft);
+	block_writer_free(&writer->stacks);
+	block_writer_free(&writer->samples);
 	vec_free(&writer->stack_leaves);
-	sample_packer_free(&writer->packer);
 	totals_free(&writer->totals);
 	free(writer->failure);
 }
 
 struct error *db_write_stack(struct db_writer *writer, uint32_t *stack, uint32_t location)
 {
-	struct stack_row row = { *stack, location };
+	struct stored_stack row = { .parent = *stack, .location = location };
 	if (writer->stack_leaves.count == UINT32_MAX)
 		return error_new("more than the limit of %u distinct stacks", UINT32_MAX - 1);
 	vec_push(&writer->stack_leaves, location);
 	*stack = last_id(&writer->stack_leaves);
-	return db_write_error(writer, table_writer_add_struct(writer->stacks, &row));
-}
-
-static struct error *close_sample_block(struct db_writer *writer)
-{
-	struct buffer *block = &writer->packer.block;
-	struct cell cells[] = { integer_cell(writer->samples_in_blocks + 1),
-				blob_cell(block->items, block->count) };
-	block->count = 0;
-	writer->samples_in_blocks = writer->sample_count;
-	sample_context_next_block(&writer->packer.context);
-	return cells[1].size
-		       ? db_write_error(writer, table_writer_add(writer->sample_blocks, cells))
-		       : NULL;
+	return db_write_error(writer, block_writer_add(&writer->stacks, &row));
 }
 
 struct error *db_write_sample(struct db_writer *writer, const struct sample_row *sample)
 {
+	struct sample_row row = *sample;
+	row.field_row = writer->next_field_row;
+	writer->next_field_row = 0;
 	writer->sample_count++;
-	sample_pack(&writer->packer, sample);
-	if (writer->packer.block.count >= SAMPLE_BLOCK_BYTES)
-		TRY(close_sample_block(writer));
-	return db_write_error(writer, table_writer_add_struct(writer->samples, sample));
-}
-
-struct error *db_end_run(struct db_writer *writer)
-{
-	return close_sample_block(writer);
+	return db_write_error(writer, block_writer_add(&writer->samples, &row));
 }
 
 static struct error *write_totals(struct db_writer *writer, const struct catalog *catalog)
 {
-	TRY(row_writer_drain(writer->rows));
+	TRY(block_writer_end_block(&writer->stacks));
+	TRY(block_writer_end_block(&writer->samples));
+	TRY(block_queue_drain(writer->queue));
 	start_writeback(writer);
-	TRY(totals_write(&writer->totals, writer->stack_leaves.items, writer->stack_leaves.count,
-			 catalog, writer->rows));
-	return row_writer_drain(writer->rows);
+	return totals_write(&writer->totals, writer->stack_leaves.items, writer->stack_leaves.count,
+			    catalog, writer->sql);
 }
 
 struct error *db_write_totals(struct db_writer *writer, const struct catalog *catalog)
@@ -192,8 +150,8 @@ struct error *db_write_totals(struct db_writer *writer, const struct catalog *ca
 static struct error *finish(struct db_writer *writer, const struct catalog *catalog)
 {
 	bool sync = !writer->is_temporary;
-	TRY(catalog_save(catalog, writer->sql, writer->rows));
-	TRY(row_writer_drain(writer->rows));
+	TRY(block_queue_finish(writer->queue));
+	TRY(catalog_save(catalog, writer->sql));
 	TRY(sql_run(writer->sql, "PRAGMA user_version = %d; COMMIT", PDB_FORMAT_VERSION));
 	if (sync)
 		TRY(draft_sync(&writer->draft));

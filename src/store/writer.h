@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/draft.h"
+#include "store/block_writer.h"
 #include "store/database.h"
 #include "store/totals.h"
 
@@ -11,13 +12,14 @@ struct db_writer {
 	bool is_temporary;
 	struct draft draft;
 	sqlite3 *sql;
-	struct row_writer *rows;
-	struct table_writer *stacks, *samples, *sample_blocks;
-	struct sample_packer packer; /* takes the next sample's fields */
-	int64_t sample_count, samples_in_blocks;
+	const struct database *original; /* of a copy */
+	struct block_queue *queue;
+	struct block_writer stacks, samples;
+	int64_t sample_count;
+	int64_t next_field_row;     /* of the next sample */
 	VEC(uint32_t) stack_leaves; /* each stack's location */
 
-	/* These belong to the row writer's thread, until that is drained. */
+	/* These belong to the queue's thread, until that is drained. */
 	struct totals totals;
 	size_t samples_since_writeback;
 };
@@ -25,7 +27,7 @@ struct db_writer {
 /* A NULL path makes a temporary database, for db_writer_open_temporary(). `path` must outlive
  * the writer. Call db_writer_close() even if these fail. */
 struct error *db_writer_create(struct db_writer *writer, const char *path, bool threaded);
-/* Starts from a copy of `original`. */
+/* Starts from a copy of `original`, which must outlive the writer. db_upgrade() must follow. */
 struct error *db_writer_copy(struct db_writer *writer, const char *path,
 			     const struct database *original);
 void db_writer_close(struct db_writer *writer);
@@ -33,7 +35,6 @@ void db_writer_close(struct db_writer *writer);
 /* Adds a child of *stack, and moves there. Stacks and samples get their ids in order, from 1. */
 struct error *db_write_stack(struct db_writer *writer, uint32_t *stack, uint32_t location);
 struct error *db_write_sample(struct db_writer *writer, const struct sample_row *sample);
-struct error *db_end_run(struct db_writer *writer);
 /* Follows the last run. See totals_write() for what it reads of the catalog. */
 struct error *db_write_totals(struct db_writer *writer, const struct catalog *catalog);
 

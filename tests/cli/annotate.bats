@@ -209,6 +209,7 @@ build_naming() {
 		"code SET targets = x'00000000'" "code SET targets = x'80'" "code_name SET text = NULL"; do
 		cp good.db perf.db
 		sqlite3 perf.db "UPDATE $change"
+		reseal perf.db
 		run -1 pdb annotate
 		contains "$output" "the database is damaged: table code"
 	done

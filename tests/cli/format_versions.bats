@@ -62,3 +62,17 @@ gives_the_answers_of() {
 	run -1 gives_the_answers_of "$DATA/format-1"
 	contains "$output" 'FROM samples'
 }
+
+@test "symbolize brings format 1 up to date with every row of every view, and keeps the user's tables" {
+	local view columns
+	xzcat "$DATA/format-1/perf.db.xz" >old.db
+	sqlite3 old.db 'CREATE TABLE mine (x); INSERT INTO mine VALUES (7)'
+	cp old.db perf.db
+	pdb symbolize
+	for view in mine samples functions $(sqlite3 old.db 'SELECT DISTINCT view FROM events'); do
+		columns=$(sqlite3 old.db "SELECT group_concat('quote(\"' || name || '\")') FROM pragma_table_info('$view')")
+		diff <(sqlite3 old.db "SELECT $columns FROM $view") <(sqlite3 perf.db "SELECT $columns FROM $view")
+		diff <(pdb sql "SELECT * FROM $view" old.db --format csv) <(pdb sql "SELECT * FROM $view" --format csv)
+	done
+	equal "$(sqlite3 perf.db 'PRAGMA user_version; PRAGMA integrity_check')" $'2\nok'
+}

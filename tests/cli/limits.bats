@@ -79,9 +79,9 @@ tracepoints() {
 	equal "$(json .weight top --event e299 --weight size)" $((299 + 1000 * 1000))
 }
 
-@test "events cannot gain fields without end" {
-	printf '  task-1 [000] 1.000000: %s=1\n' e{1..3}': f'{1..400} >capture
-	refused "limit of 1024 fields"
+@test "events may gain a field with every sample" {
+	printf '  task-1 [000] 1.000000: %s=7\n' e{1..3}': f'{1..400} | pdb import -
+	equal "$(json '.rows[0] | [.[]]' sql 'SELECT count(*), count(f1), sum(f400), max(sample + 0 * f400) FROM e2')" '[400,1,7,800]'
 }
 
 @test "a record or a header section has at most 512 MiB" {

@@ -3,6 +3,8 @@
  * SQLite, so the input is a byte that chooses the command, and then any number of edits:
  *
  *	kind (1), column (1), row (2), place (2), number (8)
+ *
+ * The checksums are then made right again, so that the damage reaches the code behind them.
  */
 #include <assert.h>
 #include <inttypes.h>
@@ -14,6 +16,7 @@
 #include "cli/commands.h"
 #include "import/importer.h"
 #include "targets.h"
+#include "tests/support/reseal.h"
 
 #define MAX_WORDS 12
 #define MAX_EDITS 32
@@ -160,9 +163,9 @@ static void edit(sqlite3 *sql, struct cursor *input)
 		return;
 	}
 	/* A quarter of the edits are of every row. */
-	SCOPED(free_at) char *rows =
-		xasprintf("%u = 0 OR rowid = 1 + %u %% (SELECT max(rowid) FROM %s)", row % 4,
-			  row / 4, column->table);
+	SCOPED(free_at) char *rows = xasprintf(
+		"%u = 0 OR id = (SELECT id FROM %s LIMIT 1 OFFSET %u %% (SELECT count(*) FROM %s))",
+		row % 4, column->table, row / 4, column->table);
 	SCOPED(free_at) char *value = new_value(kind, column->name, place, number);
 	error_free(kind == DELETE_ROW ? sql_run(sql, "DELETE FROM %s WHERE %s", column->table, rows)
 				      : sql_run(sql, "UPDATE %s SET \"%s\" = %s WHERE %s",
@@ -174,10 +177,11 @@ static void write_damaged_copy(struct cursor *input)
 	sqlite3_int64 room = 2 * original.size, size;
 	unsigned char *bytes = memcpy(xmalloc((size_t)room), original.bytes, (size_t)original.size);
 	sqlite3 *sql;
-	sqlite3_open(":memory:", &sql);
+	must(sql_open(original.path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY, &sql));
 	sqlite3_deserialize(sql, "main", bytes, original.size, room, 0);
 	for (int i = 0; i < MAX_EDITS && cursor_left(input); i++)
 		edit(sql, input);
+	reseal_database(sql);
 	sqlite3_serialize(sql, "main", &size, SQLITE_SERIALIZE_NOCOPY);
 	sqlite3_close(sql);
 	FILE *file = fopen(original.path, "we");

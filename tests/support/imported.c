@@ -4,6 +4,7 @@
 
 #include "base/scratch.h"
 #include "import/importer.h"
+#include "store/user_query.h"
 #include "tests/support/unit.h"
 
 static struct error *try_import(struct buffer *bytes, struct database **out)
@@ -41,7 +42,7 @@ void assert_query(struct database *database, const char *query, const char *want
 {
 	SCOPED(sql_finalize_at) sqlite3_stmt *statement = NULL;
 	SCOPED(vec_free) struct buffer rows = { 0 };
-	assert_ok(database_prepare_query(database, query, &statement));
+	assert_ok(user_query_prepare(database, query, &statement));
 	for (bool has_row; assert_ok(sql_step(statement, &has_row)), has_row;) {
 		buffer_puts(&rows, rows.count ? "\n" : "");
 		for (int i = 0; i < sqlite3_column_count(statement); i++) {

@@ -107,8 +107,8 @@ static void add_top_options(struct report_heading *heading, const struct argumen
 }
 
 /* Events that cannot be paired, such as sampled ones, still make a profile. */
-static void add_leaks(struct buffer *parts, const struct database *database,
-		      const struct filter *filter, struct warnings *warnings)
+static struct error *add_leaks(struct buffer *parts, const struct database *database,
+			       const struct filter *filter, struct warnings *warnings)
 {
 	const struct leak_preset *preset = NULL;
 	for (size_t number = 0;
@@ -116,6 +116,8 @@ static void add_leaks(struct buffer *parts, const struct database *database,
 		struct leak_request request = { { preset->name }, *filter };
 		SCOPED(leaks_free_at) struct leaks *leaks = NULL;
 		struct error *error = leaks_find(database, &request, &leaks);
+		if (database_is_at_fault(error))
+			return error;
 		if (error)
 			add_warning(warnings, "%s leaks are left out: %s", preset->name,
 				    error->message);
@@ -123,6 +125,7 @@ static void add_leaks(struct buffer *parts, const struct database *database,
 			pack_leaks(parts, leaks, number);
 		error_free(error);
 	}
+	return NULL;
 }
 
 static struct error *add_diff(struct buffer *parts, const struct arguments *arguments,
@@ -206,7 +209,7 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(overview_free) struct overview overview;
 	overview_build(&overview, query.database->catalog);
 	add_profile_warnings(&overview, query.profile);
-	add_leaks(&parts, query.database, &request.filter, &overview.warnings);
+	TRY(add_leaks(&parts, query.database, &request.filter, &overview.warnings));
 	print_warnings(&overview.warnings);
 	TRY(add_profile(&parts, arguments, query.profile, &overview));
 	return write_page(&query.destination, arguments, &parts);

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/query.h"
+#include "store/user_query.h"
 
 static struct value value_of(sqlite3_stmt *statement, int column, struct arena *arena)
 {
@@ -84,9 +85,8 @@ static struct error *run(const struct arguments *arguments)
 	bool has_row;
 	TRY(open_database(arguments, operand(arguments, 1), &query.database));
 	const struct catalog *catalog = query.database->catalog;
-	TRY(with_view_names(
-		database_prepare_query(query.database, operand(arguments, 0), &statement),
-		catalog));
+	TRY(with_view_names(user_query_prepare(query.database, operand(arguments, 0), &statement),
+			    catalog));
 	if (!sqlite3_column_count(statement))
 		return error_usage("the statement gives no columns; write a SELECT");
 	TRY(sql_step(statement, &has_row));

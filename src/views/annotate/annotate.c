@@ -101,7 +101,7 @@ static struct error *place_hit(struct annotator *annotator, struct placing *plac
 	int64_t id = 0;
 	hit->address = location->address;
 	if (location->has_offset)
-		TRY(code_reader_find(&annotator->reader, location->dso, offset, &id));
+		id = code_reader_find(&annotator->reader, location->dso, offset);
 	if (!id)
 		return NULL;
 	uint32_t number = idmap_get(&placing->piece_of_id, (uint64_t)id, 0);

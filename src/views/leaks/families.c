@@ -55,10 +55,12 @@ static void add_family(struct leak_families *families, const struct database *da
 		return;
 	}
 	add_warning(&families->left_out, "%s is left out: %s", name, error->message);
-	if (*failure)
+	if (*failure && !database_is_at_fault(error)) {
 		error_free(error);
-	else
-		*failure = error;
+		return;
+	}
+	error_free(*failure);
+	*failure = error;
 }
 
 /* A filter or a field to group by need suit only one of the families. */
@@ -87,6 +89,8 @@ struct error *leak_families_find(const struct database *database,
 			continue;
 		one.choice.preset = preset->name;
 		add_family(out, database, &one, preset->name, &failure);
+		if (database_is_at_fault(failure))
+			return failure;
 		/* What was named is the first family's, which then must not be left out. */
 		if (failure && (one.choice.key || one.choice.size ||
 				(request->choice.preset && preset == first)))

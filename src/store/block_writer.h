@@ -1,0 +1,42 @@
+/*
+ * Writes the rows of packed tables. Blocks are packed and inserted in the order in which they end,
+ * on a thread of their own if asked, so that the caller only copies its rows. The file is the same
+ * either way.
+ */
+#pragma once
+
+#include "store/block.h"
+#include "store/table.h"
+
+struct block_queue;
+
+struct block_queue *block_queue_new(sqlite3 *sql, bool threaded);
+void block_queue_free(struct block_queue *queue);
+/* Waits for the blocks that have ended. Only then, and until the next row, may the caller use
+ * `sql`. */
+struct error *block_queue_drain(struct block_queue *queue);
+/* Follows the last block of the last table. */
+struct error *block_queue_finish(struct block_queue *queue);
+
+/* One sequence of rows. Set the first members as needed, and leave the rest zero. */
+struct block_writer {
+	struct block_queue *queue;
+	const struct db_table *table;
+	uint32_t sequence;
+	/* If set, it is shown each block's rows on the queue's thread. */
+	void (*observe)(void *context, const void *rows, size_t count);
+	void *context;
+
+	int64_t row_count; /* so far; a row's number counts from 1 */
+	size_t open_rows;
+	struct buffer rows, texts;
+};
+
+/* Copies the table's struct, which has no cell with text. A failure may be that of an earlier row.
+ */
+struct error *block_writer_add(struct block_writer *writer, const void *row);
+/* Copies the text or blob of a cell, and gives the cell to put in the next row. */
+struct cell block_writer_hold(struct block_writer *writer, struct cell cell);
+/* A block ends by itself when it is full. The last one must be ended with this. */
+struct error *block_writer_end_block(struct block_writer *writer);
+void block_writer_free(struct block_writer *writer);

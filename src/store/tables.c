@@ -1,0 +1,155 @@
+#include "store/tables.h"
+
+#include "store/catalog_tables.h"
+#include "store/sample.h"
+#include "store/stack_loader.h"
+
+#define PACKED(row) .kind = TABLE_PACKED, .row_size = sizeof(struct row)
+
+/* Of each other table, by its name. */
+const struct db_table checksum_table = {
+	.name = "table_checksum",
+	.since = CHECKSUMS_SINCE,
+	.columns = { { "name", AS_TEXT }, { "checksum", AS_64_BITS } },
+};
+
+const struct db_table stack_table = {
+	.name = "stack_block",
+	.view = "stack",
+	PACKED(stored_stack),
+	.since = 2,
+	.is_found_by_id = true,
+	.columns = { COLUMN(stored_stack, parent, AS_U32),
+		     COLUMN(stored_stack, location, AS_ID, IN(locations)) },
+};
+
+const struct db_table sample_table = {
+	.name = "sample_block",
+	.view = "sample",
+	PACKED(sample_row),
+	.since = 2,
+	.columns = { COLUMN(sample_row, event, AS_ID, IN(events), .is_key = true),
+		     COLUMN(sample_row, time, AS_TIME),
+		     COLUMN(sample_row, thread, AS_ID, IN(threads)),
+		     COLUMN(sample_row, cpu, AS_TASK_ID), COLUMN(sample_row, stack, AS_STACK),
+		     COLUMN(sample_row, count, AS_AMOUNT), COLUMN(sample_row, weight, AS_AMOUNT),
+		     COLUMN(sample_row, field_row, AS_64_BITS, .since = 2),
+		     COLUMN(sample_row, context, AS_ENUM, .names = cpu_context_names, .since = 2) },
+};
+
+/* Each field's values are a sequence of their own, in which a sample's is number `field_row`. */
+const struct db_table field_table = {
+	.name = "field_block",
+	PACKED(field_row),
+	.since = 2,
+	.columns = { COLUMN(field_row, value, AS_CELL),
+		     COLUMN(field_row, location, AS_OPTIONAL_ID, IN(locations)) },
+};
+
+/* What blocks cannot hold themselves. */
+const struct db_table value_table = {
+	.name = "block_value",
+	.kind = TABLE_READ_BY_ROW,
+	.since = 2,
+	.columns = { { "value", AS_CELL } },
+};
+
+/* The ids 1, 2, 3 and so on, as far as any packed table goes. pdb does not read it. With it, other
+ * clients can list the rows of a block, and find a row by its id without a scan. */
+const struct db_table row_number_table = { .name = "row_number", .since = 2 };
+
+/* The samples, summed by thread and stack. See total_block.h. */
+const struct db_table total_table = {
+	.name = "total_block",
+	.kind = TABLE_READ_BY_ROW,
+	.since = 1,
+	.id_since = 2,
+	.listed = 1,
+	.columns = { { "event", AS_ID }, { "totals", AS_BLOB } },
+};
+
+/* The samples, summed by where they were taken, for the view `functions`. */
+const struct db_table leaf_total_table = {
+	.name = "leaf_total",
+	.since = 1,
+	.id_since = 2,
+	.columns = { { "run", AS_ID },
+		     { "event", AS_ID },
+		     { "location", AS_ID },
+		     { "samples", AS_AMOUNT },
+		     { "weight", AS_AMOUNT } },
+};
+
+/* See code.h. The last four hold the members of their rows as LEB128 numbers, and each offset there
+ * counts from that of the row before. */
+const struct db_table code_table = {
+	.name = "code",
+	.kind = TABLE_READ_BY_ROW,
+	.since = 1,
+	.listed = 3,
+	.columns = { { "dso", AS_ID },
+		     { "offset", AS_64_BITS },
+		     { "size", AS_U32 },
+		     { "quality", AS_U32 },
+		     { "address", AS_64_BITS },
+		     { "big_endian", AS_BOOL },
+		     { "data_big_endian", AS_BOOL },
+		     { "bytes", AS_BLOB },
+		     { "ranges", AS_BLOB },
+		     { "places", AS_BLOB },
+		     { "lines", AS_BLOB },
+		     { "targets", AS_BLOB } },
+};
+
+/* Paths of source files, and mangled names. */
+const struct db_table code_name_table = {
+	.name = "code_name",
+	.kind = TABLE_READ_BY_ROW,
+	.since = 1,
+	.columns = { { "text", AS_TEXT } },
+};
+
+/* Format 1 had a row for each stack and each sample, and for each sample's fields one in a table
+ * field_values_EVENT. It held the samples again in blocks, which format1_samples.c reads. */
+const struct db_table format1_stack_table = {
+	.name = "stack",
+	.since = 1,
+	.until = 1,
+	.columns = { { "parent", AS_ID }, { "location", AS_ID } },
+};
+
+static const struct db_table format1_sample_table = {
+	.name = "sample",
+	.since = 1,
+	.until = 1,
+	.columns = { { "event", AS_ID },
+		     { "time", AS_TIME },
+		     { "thread", AS_ID },
+		     { "cpu", AS_TASK_ID },
+		     { "stack", AS_ID },
+		     { "count", AS_AMOUNT },
+		     { "weight", AS_AMOUNT } },
+};
+
+const struct db_table format1_block_table = {
+	.name = "sample_block",
+	.since = 1,
+	.until = 1,
+	.id_since = 2,
+	.columns = { { "samples", AS_BLOB } },
+};
+
+static const struct db_table *const tables[] = {
+	&checksum_table,       &source_file_table,   &stack_table,      &sample_table,
+	&field_table,          &value_table,         &row_number_table, &total_table,
+	&leaf_total_table,     &code_table,          &code_name_table,  &format1_stack_table,
+	&format1_sample_table, &format1_block_table,
+};
+
+const struct db_table *db_table_at(size_t index)
+{
+	if (index < COUNT_OF(tables))
+		return tables[index];
+	const struct db_table *table = &catalog_tables[index - COUNT_OF(tables)];
+	return table->name ? table : NULL;
+}
