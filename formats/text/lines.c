@@ -21,6 +21,13 @@ struct lines lines_of(struct bytes start)
 	return (struct lines){ .window = text, .terminator = terminator_of(text) };
 }
 
+/* A full stop after a digit is rather a time that was cut short. */
+static bool ends_as_prose(struct str line)
+{
+	bool follows_digit = str_size(line) > 1 && is_digit(line.end[-2]);
+	return line.end[-1] == '.' ? !follows_digit : strchr("!?`", line.end[-1]) != NULL;
+}
+
 /* `stop` is the line's terminator, or NULL for a last line that has none. */
 static bool cut_line(struct lines *lines, const char *stop, struct str *out)
 {
@@ -34,8 +41,8 @@ static bool cut_line(struct lines *lines, const char *stop, struct str *out)
 	/* Files that were joined have a mark each. */
 	str_take(&line, "\xef\xbb\xbf");
 	*out = line;
-	lines->may_be_cut = !stop && !str_empty(line) && !strchr(".!?`", line.end[-1]) &&
-			    !line_is_chatter(line);
+	lines->may_be_cut =
+		!stop && !str_empty(line) && !ends_as_prose(line) && !line_is_chatter(line);
 	if (!str_first(line, '\0'))
 		return true;
 	lines_skip(lines, lines->number);
@@ -146,7 +153,9 @@ struct error *lines_report_skipped(const struct lines *lines, const struct recor
 	uint64_t inner = damage->count - (lines->samples ? damage->at_start + damage->at_end : 0);
 	if (inner * SAMPLES_PER_DAMAGE > lines->samples)
 		return line_error(damage->shown, damage->cause);
-	bool is_cut = damage->at_end || (lines->may_be_cut && lines->last_skipped == lines->number);
+	bool is_cut = damage->at_end ||
+		      (lines->may_be_cut && lines->last_skipped == lines->number) ||
+		      lines->ends_early;
 	TRY(sink_note(sink, NOTE_CUT_OFF, is_cut && !input_is_cut_off(lines->input),
 		      "the text is cut off at its end; what came before the cut was read"));
 	if (lines->skipped == 1)

@@ -33,6 +33,7 @@ struct lines {
 	uint64_t number; /* of the last line read, from 1 */
 	bool unended;    /* that line had no terminator */
 	bool may_be_cut; /* and does not end as a prompt or a sentence does */
+	bool ends_early; /* set by a reader whose last record lacks its end */
 	uint64_t skipped, first_skipped, last_skipped;
 	uint64_t samples;
 	struct line_damage damage;

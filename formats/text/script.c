@@ -12,6 +12,9 @@
 #define CUT_FRAME "is a frame without its binary, which the others have" CHANGED
 #define ODD_LINE "is not laid out like the other samples" CHANGED
 
+/* Addresses are remembered by their hash, and a later one may take an earlier one's place. */
+#define REMEMBERED_FRAMES 1024
+
 enum place {
 	BETWEEN_SAMPLES,
 	AFTER_HEAD,
@@ -37,9 +40,17 @@ struct script {
 	/* The last frame's line, if that lacked its binary and may be cut off; else number 0. */
 	struct line_excerpt doubtful_frame;
 
+	/* The open chain's last address, and some that had a caller or ended a chain. */
+	uint64_t last_address, called[REMEMBERED_FRAMES], outermost[REMEMBERED_FRAMES];
+
 	uint64_t chains, empty_chains;
 	bool head_frames_are_data; /* chains have followed them, so they come from -F addr */
 };
+
+static size_t slot_of(uint64_t address)
+{
+	return hash_pair(address, 0) % REMEMBERED_FRAMES;
+}
 
 static void skip_damaged(struct script *script, struct str line, const char *cause)
 {
@@ -100,6 +111,8 @@ static struct error *close_sample(struct script *script)
 		return line_error(
 			line_excerpt(script->head_line, str_of(buffer_text(&script->head_text))),
 			PREFIX_CAUSE);
+	if (script->has_chain)
+		script->outermost[slot_of(script->last_address)] = script->last_address;
 	script->chains += script->has_chain;
 	script->empty_chains +=
 		!stream->stack.frames.count && !event_is_tracepoint(head->sample.event);
@@ -192,7 +205,10 @@ static struct error *read_chain_line(struct script *script, struct str line,
 		text_stack_clear(&script->stream.stack);
 		script->has_chain = true;
 		script->chain_has_tabs = *line.at == '\t';
+	} else {
+		script->called[slot_of(script->last_address)] = script->last_address;
 	}
+	script->last_address = frame->address;
 	TRY(add_frame(script, line, frame));
 	/* What is damaged above a whole frame is not where the text was cut. */
 	lines->damage.at_end = false;
@@ -296,6 +312,8 @@ static struct error *read_other_line(struct script *script, struct str line,
 static struct error *read_line(struct script *script, struct str line)
 {
 	struct frame_text frame;
+	if (str_empty(line) && script->stream.lines.unended)
+		return NULL; /* it may be the indentation of a frame that was cut off */
 	if (str_empty(line)) {
 		script->head_was_lost = false;
 		return close_sample(script);
@@ -329,6 +347,22 @@ static struct error *read_line(struct script *script, struct str line)
 	return read_source_line(script, line) ? NULL : read_other_line(script, line, &head);
 }
 
+/* perf ends a chain with a blank line, but pasting drops the last one. So its absence counts only
+ * if the sample also lacks frames that those before it have. */
+static bool ends_inside_sample(const struct script *script)
+{
+	uint64_t last = script->last_address;
+	if (script->place == BETWEEN_SAMPLES || (!script->has_chain && is_bare_name(&script->head)))
+		return false;
+	if (script->has_chain)
+		return last && script->called[slot_of(last)] == last &&
+		       script->outermost[slot_of(last)] != last;
+	bool awaits_frame = script->chains ||
+			    (script->stream.stack.dsos.count && script->head.sample.unended_line);
+	return !script->stream.stack.frames.count && awaits_frame && !script->empty_chains &&
+	       !event_is_tracepoint(script->head.sample.event);
+}
+
 static struct error *read_lines(struct script *script)
 {
 	struct text_stream *stream = &script->stream;
@@ -338,6 +372,7 @@ static struct error *read_lines(struct script *script)
 			break;
 		TRY(read_line(script, line));
 	}
+	stream->lines.ends_early = ends_inside_sample(script);
 	TRY(close_sample(script));
 	if (!(script->layout.columns & COLUMN_EVENT) && stream->declared.count > 1)
 		TRY(sink_note(stream->sink, NOTE_EVENTS_UNNAMED, 1,

@@ -50,6 +50,22 @@ lose() {
 	cannot_tell "let the recorder finish" "${killed[0]}" "${killed[0]}" --fail-above 10
 }
 
+@test "nor does text that ends inside a sample, though it may lack its last blank line" {
+	xzcat -f "$DATA"/text/fp-default.txt* >whole.txt
+	start=$(awk 'NR > 2000 && /^$/ { print NR; exit }' whole.txt)
+	for kept in 1 3 4; do
+		head -n $((start + kept)) whole.txt >lines.txt
+		head -c -9 lines.txt >bytes.txt
+		printf '\t   ' | cat lines.txt - >indented.txt
+		for cut in lines.txt bytes.txt indented.txt; do
+			cannot_tell "$cut is incomplete" whole.txt $cut --fail-above 10
+		done
+	done
+	printf %s "$(<whole.txt)" >pasted.txt
+	run -0 pdb diff whole.txt pasted.txt --fail-above 10
+	lacks "$output" "cut off"
+}
+
 @test "a whole that rose by more than the threshold, but not surely, needs more runs" {
 	script before.txt app 1 a@/app=500
 	script after.txt app 2 a@/app=575
