@@ -12,13 +12,12 @@
 #define LEFT_OUT "(left out; --include-private shows it)"
 #define MAX_NAME_BYTES 64
 
-enum secret { SECRET_HOST, SECRET_USER, SECRET_COMMAND };
+enum secret { SECRET_HOST, SECRET_USER, SECRET_COMMAND, SECRET_INPUT };
 
 static struct {
 	bool is_off, knows_machine;
 	struct idmap secrets; /* by hash and kind */
 	char *homes[2];       /* $HOME, and where its links lead; or NULL */
-	VEC(char *) names;
 } known;
 
 static void add_secret(enum secret kind, const char *text, size_t length)
@@ -146,13 +145,18 @@ void redaction_learn_fact(const char *key, const char *value)
 		add_host(value);
 	if (text_equal(key, FACT_COMMAND))
 		add_secret(SECRET_COMMAND, value, strlen(value));
+	if (text_equal(key, FACT_PATH))
+		redaction_learn_name(value);
 	redaction_learn_path(value);
 }
 
 void redaction_learn_name(const char *name)
 {
-	vec_push(&known.names, xstrdup(name));
-	vec_push(&known.names, xstrdup(path_base_name(name)));
+	const char *end = name + strlen(name), *last_word = end;
+	while (last_word > name && is_name_byte(last_word[-1]))
+		last_word--;
+	if (last_word < end)
+		add_secret(SECRET_INPUT, last_word, (size_t)(end - last_word));
 }
 
 const char *redaction_of_fact(const char *key, const char *value)
@@ -167,13 +171,12 @@ static bool starts_path(const char *word)
 	       text_starts_with(word, "./") || text_starts_with(word, "../");
 }
 
-static bool starts_input_name(const char *word)
+static bool ends_in_input(const char *word)
 {
-	vec_each(name, &known.names) {
-		if (**name && text_starts_with(word, *name) && !is_name_byte(word[strlen(*name)]))
-			return true;
-	}
-	return false;
+	const char *name = word;
+	for (; is_name_byte(*word) || is_separator(*word); word++)
+		name = is_separator(*word) ? word + 1 : name;
+	return is_secret(SECRET_INPUT, name, (size_t)(word - name));
 }
 
 /* A shell expands no ~ inside quotes, so the quote moves behind it. */
@@ -214,8 +217,7 @@ static void redact_paths(struct buffer *out, const char *text)
 		/* A path may have spaces in it. */
 		if (isspace((unsigned char)before) && !is_separator(at[strcspn(at, "/\\ \t\n")]))
 			is_file = false;
-		is_file |= !is_name_byte(before) &&
-			   (starts_input_name(at) || (starts_word && starts_path(at)));
+		is_file |= starts_word && (starts_path(at) || ends_in_input(at));
 		size_t taken = 0;
 		if (*at == '/' && starts_word && (taken = home_at(at)))
 			taken = put_home(out, at, taken);

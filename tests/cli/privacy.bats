@@ -82,6 +82,14 @@ keeps_secrets() {
 	lacks "$(everything report.html)" labguest
 }
 
+@test "the host's name is left out of relative names too" {
+	mkdir labguest
+	xzcat -f "$DATA"/x86_64/perf-fp/perf.data* >labguest/labguest-1.data
+	run -0 pdb info labguest/labguest-1.data --format markdown
+	contains "$output" 'pdb import \[host\]/\[host\]-1.data'
+	lacks "$output" labguest
+}
+
 @test "home folders of other systems are left out too" {
 	printf 'main;%s 1\n' 'f /Users/Ann Lee/a.js' 'g file:///home/ann/b.js' 'h C:\Users\ann\c.cs' 'i /mnt/c/Users/ann/d.c' \
 		'j /root/e.c' 'k /rootfs/f.c' 'l ../../home/ann/g.c' >paths.folded
