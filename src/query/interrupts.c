@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+/* So many named kernel frames are a call chain. */
+#define SHORTEST_CHAIN 3
+
 const char *const interrupt_kind_names[] = { NULL, "softirq", "irq" };
 
 enum role { NOT_ASKED, ORDINARY, SOFT_HANDLER, SOFT_ENTRY, HARD_ENTRY, BACK_IN_TASK };
@@ -118,7 +121,7 @@ static enum role role_of_node(struct interrupt_finder *finder, uint32_t node)
 	return role;
 }
 
-struct interrupt interrupt_of_stack(struct interrupt_finder *finder, uint32_t node)
+static struct interrupt find_entry(struct interrupt_finder *finder, uint32_t node)
 {
 	const struct stack_view *view = finder->view;
 	uint32_t handler = 0;
@@ -139,10 +142,31 @@ struct interrupt interrupt_of_stack(struct interrupt_finder *finder, uint32_t no
 				   .entry = handler };
 }
 
-enum interrupt_kind interrupt_of_thread(const struct thread *thread)
+static bool has_named_chain(const struct stack_view *view, uint32_t node)
 {
-	return thread->name && text_starts_with(thread->name, "ksoftirqd/") ? INTERRUPT_SOFT
-									    : INTERRUPT_NONE;
+	int named = 0;
+	for (; node && named < SHORTEST_CHAIN; node = view->nodes.items[node].parent)
+		named += dso_kind_is_kernel(node_dso(view, node)->kind) &&
+			 node_function(view, node)->name && !node_frame(view, node)->inlined;
+	return named == SHORTEST_CHAIN;
+}
+
+struct interrupt interrupt_of_stack(struct interrupt_finder *finder, uint32_t node,
+				    enum interrupt_kind hint)
+{
+	struct interrupt found = find_entry(finder, node);
+	/* Old kernels also set the softirq flag in a task that has merely disabled them. */
+	if (found.kind || (hint == INTERRUPT_SOFT && has_named_chain(finder->view, node)))
+		return found;
+	return (struct interrupt){ .kind = hint };
+}
+
+enum interrupt_kind interrupt_hint(enum cpu_context context, const struct thread *thread)
+{
+	if (context == CONTEXT_HARDIRQ)
+		return INTERRUPT_HARD;
+	bool is_ksoftirqd = thread->name && text_starts_with(thread->name, "ksoftirqd/");
+	return context == CONTEXT_SOFTIRQ || is_ksoftirqd ? INTERRUPT_SOFT : INTERRUPT_NONE;
 }
 
 void interrupt_finder_free(struct interrupt_finder *finder)

@@ -1,6 +1,7 @@
-/* Tells from a stack whether the kernel was serving an interrupt, on any CPU. */
+/* Tells whether the kernel was serving an interrupt, on any CPU. */
 #pragma once
 
+#include "base/scheduling.h"
 #include "query/stack_view.h"
 
 enum interrupt_kind { INTERRUPT_NONE, INTERRUPT_SOFT, INTERRUPT_HARD };
@@ -20,8 +21,10 @@ struct interrupt_finder {
 	VEC(uint8_t) roles; /* by function */
 };
 
-/* The innermost interrupt of the stack that ends in `node`. */
-struct interrupt interrupt_of_stack(struct interrupt_finder *finder, uint32_t node);
-/* For a sample whose stack cannot tell: ksoftirqd does nothing else. */
-enum interrupt_kind interrupt_of_thread(const struct thread *thread);
+/* What a sample says apart from its stack: by its flags, or by being ksoftirqd's. */
+enum interrupt_kind interrupt_hint(enum cpu_context context, const struct thread *thread);
+/* The innermost interrupt of the stack that ends in `node`. The hint decides where the stack has
+ * no names or no kernel chain, as on MIPS. */
+struct interrupt interrupt_of_stack(struct interrupt_finder *finder, uint32_t node,
+				    enum interrupt_kind hint);
 void interrupt_finder_free(struct interrupt_finder *finder);

@@ -71,3 +71,9 @@ rows() {
 	printf ' ksoftirqd/%d-1%d [000] .... 1.000000: kmalloc: call_site=rx+0x1 ptr=0x%d000 bytes_alloc=8\n' 0 0 1 1 1 2 >script.txt
 	equal "$(rows)" '2 softirq null rx'
 }
+
+@test "without a kernel chain, the flags tell an interrupt" {
+	printf ' app-%d [000] %s 1.000000: kmalloc: call_site=%s+0x1 ptr=0x%d000 bytes_alloc=8\n' \
+		1 ..s. rx 1 2 ..s. rx 2 3 ..s. rx 3 4 d.h. isr 4 5 d.H. isr 5 6 .... open 6 >script.txt
+	equal "$(rows)" $'3 softirq null rx\n2 irq null isr\n1 null null open'
+}

@@ -132,11 +132,14 @@ static uint32_t value_id(struct replay *replay, const struct sample *sample, uin
 static struct leak_origin origin_of(struct replay *replay, const struct reading *reading)
 {
 	const struct sample *sample = reading->sample;
-	const struct event *event = &replay->leaks->selection.catalog->events.items[sample->event];
+	const struct catalog *catalog = replay->leaks->selection.catalog;
+	const struct event *event = &catalog->events.items[sample->event];
 	const char *wanted = replay->request->event;
 	struct leak_origin origin = {
 		.node = sample->node,
 		.value = value_id(replay, sample, replay->group_fields[sample->event]),
+		.interrupt_hint =
+			interrupt_hint(sample->context, &catalog->threads.items[sample->thread]),
 		.is_kept = sample->is_kept && (!wanted || event_is_called(event, wanted)),
 	};
 	const struct field_reading *call_site = &sample->fields[reading->source->call_site];

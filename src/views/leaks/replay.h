@@ -17,6 +17,7 @@
 struct leak_origin {
 	uint32_t node, call_site;
 	uint32_t call_site_text, value; /* ids in the result's texts, or 0 */
+	enum interrupt_kind interrupt_hint;
 	bool is_kept;
 };
 

@@ -33,15 +33,13 @@ void leak_rows_assign(struct replay *replay, struct allocation *allocation,
 		      const struct leak_origin *origin)
 {
 	const struct leaks *leaks = replay->leaks;
-	struct leak_site site = leak_site_of(replay->stacks, origin->node, origin->call_site);
+	struct leak_site site = leak_site_of(replay->stacks, origin->node, origin->call_site,
+					     origin->interrupt_hint);
 	allocation->node = site.node;
 	allocation->caller = site.caller;
 	/* The task that an interrupt landed on has nothing to do with it. */
 	if (!leaks->plan.sources.items[allocation->event].owner && !leaks->plan.preset->is_heap)
-		allocation->interrupt =
-			site.interrupt ? site.interrupt
-				       : interrupt_of_thread(&leaks->selection.catalog->threads
-								      .items[allocation->thread]);
+		allocation->interrupt = site.interrupt;
 	if (allocation->interrupt)
 		allocation->owner = NO_ID;
 	bool is_kept = origin->is_kept && site.is_kept &&

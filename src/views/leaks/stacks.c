@@ -226,17 +226,34 @@ static uint32_t identity_of(struct leak_stacks *stacks, uint32_t node)
 	return identities[node];
 }
 
-struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_t call_site)
+/* Where an interrupt's entry is not to be seen, only the frames up to the call site are surely its
+ * own; and without one, the user's frames are surely not. */
+static uint32_t guess_entry(const struct stack_view *view, uint32_t node, uint32_t call_site)
 {
-	uint32_t *id = idmap_at(&stacks->site_index, node, call_site);
+	uint32_t outermost = 0;
+	for (; node && is_in_kernel(view, node); node = parent_of(view, node)) {
+		outermost = node;
+		if (view->nodes.items[node].location == call_site &&
+		    !node_frame(view, node)->inlined)
+			break;
+	}
+	return outermost;
+}
+
+struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_t call_site,
+			      enum interrupt_kind hint)
+{
+	uint32_t *id = idmap_at(&stacks->site_index, pack_ids(hint, node), call_site);
 	if (*id)
 		return stacks->sites.items[*id - 1];
-	uint32_t whole = with_call_site(stacks, node, call_site);
-	struct interrupt interrupt = interrupt_of_stack(&stacks->interrupts, whole);
-	struct leak_site site = { .node = interrupt.entry
-						  ? cut_above(stacks, whole, interrupt.entry)
-						  : whole,
-				  .interrupt = interrupt.kind };
+	struct leak_site site = { .node = with_call_site(stacks, node, call_site) };
+	struct interrupt interrupt = interrupt_of_stack(&stacks->interrupts, site.node, hint);
+	site.interrupt = interrupt.kind;
+	if (interrupt.kind) {
+		uint32_t entry = interrupt.entry ? interrupt.entry
+						 : guess_entry(stacks->view, site.node, call_site);
+		site.node = entry ? cut_above(stacks, site.node, entry) : 0;
+	}
 	site.caller = site.node ? find_caller(stacks, site.node, call_site) : 0;
 	site.identity = identity_of(stacks, site.node);
 	site.is_kept = selection_keeps_path(stacks->selection, site.node);

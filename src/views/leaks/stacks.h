@@ -31,7 +31,8 @@ void leak_stacks_init(struct leak_stacks *stacks, struct selection *selection,
 void leak_stacks_free(struct leak_stacks *stacks);
 
 /* `call_site` is a location, or 0. It becomes a frame if the stack has no kernel chain. */
-struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_t call_site);
+struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_t call_site,
+			      enum interrupt_kind hint);
 
 /* At a function's entry frame pointers skip its caller, which is where its return is taken.
  * Gives the stack that has both. */
