@@ -184,6 +184,9 @@ static struct error *read_line(struct bcc *bcc, struct str line)
 	if (is_title(line))
 		return read_title(bcc, text);
 	if (!str_indent(line)) {
+		if (str_to_decimal(line, &count) && !lines->samples)
+			return line_error(line_excerpt(lines->number, line),
+					  "is a count that has lost its indentation" CHANGED);
 		if (bcc->first_line.number && lines->samples && !line_is_chatter(line))
 			return line_error(line_excerpt(lines->number, line),
 					  "stands inside a stack" CHANGED);

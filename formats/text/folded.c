@@ -70,8 +70,10 @@ static void count_stack(struct census *census, uint64_t number, struct str text,
 	census->two_counts += folded_line_parse(line->stack).kind >= FOLDED_FLAT;
 	if (line->kind == FOLDED_FLAT) {
 		census->prose += folded_line_wording(line) == WORDING_PROSE;
-		census->padded += is_blank(*text.at) || is_blank(line->stack.end[1]) ||
-				  str_find(line->stack, "  ");
+		/* Such as `perf script -F comm,tid`, which right-aligns the name. */
+		census->padded +=
+			(is_blank(*text.at) && line->stack.end - text.at == MAX_COMM_BYTES + 1) ||
+			is_blank(line->stack.end[1]) || str_find(line->stack, "  ");
 	}
 	if (prefix_is_in_name(line->root) && !census->prefixed++)
 		census->first_prefixed = line_excerpt(number, text);

@@ -45,7 +45,7 @@ struct ftrace {
 	struct buffer *open_stack;
 	uint64_t overwritten, gaps;
 	bool counts_ticks;
-	bool has_fields_above; /* on the line before, which may have been wrapped */
+	bool after_entry; /* the line before was one, and may have been wrapped */
 };
 
 static struct entry *entry_at(const struct ftrace *ftrace, uint64_t number)
@@ -264,7 +264,8 @@ static bool holds_data(const struct ftrace *ftrace, struct str line)
 		return false;
 	if (ftrace->open_stack && str_find(line, "=>"))
 		return true;
-	if (ftrace->has_fields_above && str_first(line, '='))
+	/* An event that prints a second line indents it. */
+	if (ftrace->after_entry && !str_indent(line) && str_first(line, '='))
 		return true;
 	for (struct str word; word = str_take_word(&line), !str_empty(word);) {
 		if (str_drop(&word, ":") && str_size(word) > 7 &&
@@ -293,19 +294,18 @@ static void read_other_line(struct ftrace *ftrace, struct str line)
 static struct error *read_line(struct ftrace *ftrace, struct str line)
 {
 	struct lines *lines = &ftrace->stream.lines;
-	line = str_trim(line);
-	if (str_take(&line, "=>"))
-		return read_frame(ftrace, line);
+	struct str trimmed = str_trim(line);
+	if (str_take(&trimmed, "=>"))
+		return read_frame(ftrace, trimmed);
 	struct ftrace_line entry;
 	struct entry_text text;
 	bool is_entry = ftrace_parse_line(line, &entry);
-	if (!is_entry && is_preamble(line))
-		read_comment(ftrace, line);
+	if (!is_entry && is_preamble(trimmed))
+		read_comment(ftrace, trimmed);
 	else if (!is_entry)
 		read_other_line(ftrace, line);
-	/* A message may go on over more lines. */
-	ftrace->has_fields_above =
-		is_entry && str_first(entry.text, '=') && !str_first(entry.text, '|');
+	/* What programs write to trace_marker may go on in any way. */
+	ftrace->after_entry = is_entry && !str_starts(entry.text, "tracing_mark_write:");
 	if (!is_entry)
 		return NULL;
 	if (prefix_is_in_comm(entry.head.comm))

@@ -43,6 +43,8 @@ extern const char *const note_kind_names[];
 	X(NOTE_COUNTER_TOTALS, NOTE_REMARK, "counter_totals")                                      \
 	X(NOTE_EVENTS_UNNAMED, NOTE_REMARK, "events_unnamed")                                      \
 	X(NOTE_EMPTY_CHAINS, NOTE_REMARK, "empty_chains")                                          \
+	X(NOTE_CODE_MOVED, NOTE_REMARK, "code_moved")                                              \
+	X(NOTE_CODE_COVERED, NOTE_REMARK, "code_covered")                                          \
 	X(NOTE_CLOCK_TICKS, NOTE_REMARK, "clock_ticks")                                            \
 	X(NOTE_LEAF_CALLERS_UNCHECKED, NOTE_REMARK, "leaf_callers_unchecked")                      \
 	X(NOTE_WAITS_LEFT_OUT, NOTE_REMARK, "waits_left_out")                                      \

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "import/moved_code.h"
 
 #define IDLE_NAME "swapper"
 
@@ -10,6 +11,7 @@ struct task_group {
 	struct process process;
 	uint32_t row; /* its id in the catalog, once it has a sample */
 	struct address_space *maps;
+	const char *program; /* the path of its first map, which it can never unmap */
 	uint64_t maps_version;
 	const struct process_maps *snapshot; /* in the batch numbered `snapshot_batch` */
 	uint64_t snapshot_batch;
@@ -36,12 +38,14 @@ struct tasks {
 
 	struct strpool strings;
 	struct arena arena;
-	struct idmap task_index, group_index, hint_index;
+	struct idmap task_index, named_index, group_index, hint_index;
 	VEC(struct task *) all_tasks;
 	VEC(struct task_group *) all_groups;
 	VEC(struct binary_hint *) hints;
 	struct address_space *kernel, *modules;
 	uint64_t last_version, kernel_version, batch_number;
+	/* The first program whose code was copied, and the first library that may have been. */
+	const char *moved_program, *covered_library;
 };
 
 struct tasks *tasks_new(const struct catalog *catalog)
@@ -169,23 +173,43 @@ static struct binary_hint *hint_for(struct tasks *tasks, const struct map_record
 	return tasks->hints.items[*id - 1];
 }
 
+/* False if the map changes nothing. */
+static bool follow_moved_code(struct tasks *tasks, struct task_group *group,
+			      const struct record *record, struct map_record *map)
+{
+	if (!group->program && map->kind == DSO_USER)
+		group->program = map->path;
+	bool is_listed = record->time == 0 || record->time == NO_TIME;
+	const struct map_range *covered = moved_code_covered(group->maps, map);
+	const char *path = covered ? covered->mapping->map.path : NULL;
+	bool is_copy = covered && path == group->program;
+	if ((is_copy || (is_listed && moved_code_reclaim(group->maps, map))) &&
+	    !tasks->moved_program)
+		tasks->moved_program = is_copy ? path : map->path;
+	if (covered && !is_copy && !tasks->covered_library)
+		tasks->covered_library = path;
+	return !is_copy;
+}
+
 static void apply_map(struct tasks *tasks, const struct record *record)
 {
 	struct mapping *mapping = arena_alloc(&tasks->arena, sizeof(*mapping));
 	*mapping = (struct mapping){ .map = record->map, .pid = record->pid };
 	mapping->map.path = own_text(tasks, record->map.path);
 	mapping->map.anchor_symbol = own_text(tasks, record->map.anchor_symbol);
-	if (record->map.kind == DSO_USER)
-		mapping->hint = hint_for(tasks, &mapping->map);
 	if (dso_kind_is_kernel(record->map.kind)) {
 		address_space_map(record->map.kind == DSO_KERNEL ? &tasks->kernel : &tasks->modules,
 				  mapping);
 		tasks->kernel_version = ++tasks->last_version;
-	} else {
-		struct task_group *group = group_of(tasks, record->pid);
-		address_space_map(&group->maps, mapping);
-		group->maps_version = ++tasks->last_version;
+		return;
 	}
+	struct task_group *group = group_of(tasks, record->pid);
+	if (!follow_moved_code(tasks, group, record, &mapping->map))
+		return;
+	if (record->map.kind == DSO_USER)
+		mapping->hint = hint_for(tasks, &mapping->map);
+	address_space_map(&group->maps, mapping);
+	group->maps_version = ++tasks->last_version;
 }
 
 /* The old maps stay until new ones cover them: samples inside execve() still need them. */
@@ -234,6 +258,7 @@ static void apply_fork(struct tasks *tasks, const struct record *record)
 			parent_group ? address_space_share(parent_group->maps) : NULL;
 		group = add_group(tasks, record->pid, record->time);
 		group->maps = maps;
+		group->program = parent_group ? parent_group->program : NULL;
 	}
 	set_name(tasks, add_task(tasks, group, record->tid), name);
 }
@@ -276,9 +301,29 @@ static void give_rows(struct tasks *tasks, struct task *task)
 						   .life = task->life });
 }
 
+/* With no tid, a name is all that tells threads apart, and with no pid, processes. */
+static struct task *task_named(struct tasks *tasks, int32_t pid, const char *comm)
+{
+	const char *name = own_text(tasks, comm);
+	uint32_t *id = idmap_at(&tasks->named_index, (uintptr_t)name, (uint32_t)pid);
+	if (!*id) {
+		struct task task = { .tid = NO_ID, .group = group_of(tasks, pid), .name = name };
+		if (!task.group->process.name) {
+			task.group->process.name = name;
+			update_row(tasks, task.group);
+		}
+		vec_push(&tasks->all_tasks, arena_copy(&tasks->arena, &task, sizeof(task)));
+		*id = (uint32_t)tasks->all_tasks.count;
+	}
+	return tasks->all_tasks.items[*id - 1];
+}
+
 static struct task *apply_sample(struct tasks *tasks, const struct record *record)
 {
-	struct task *task = task_of(tasks, record->pid, record->tid);
+	bool has_only_name =
+		record->tid == NO_ID && record->sample.comm && !record->sample.process_name;
+	struct task *task = has_only_name ? task_named(tasks, record->pid, record->sample.comm)
+					  : task_of(tasks, record->pid, record->tid);
 	if (is_new_name(record->sample.process_name, task->group->process.name)) {
 		if (task->group->is_named_by_samples)
 			task = apply_exec(tasks, task, record->time);
@@ -359,8 +404,25 @@ void tasks_follow(struct tasks *tasks, struct batch *batch)
 		follow_entry(tasks, batch, entry);
 }
 
+static void note_moved_code(const struct tasks *tasks, struct catalog *catalog)
+{
+	struct note note = { .run = tasks->run, .id = NOTE_CODE_MOVED, .count = 1 };
+	if (tasks->moved_program)
+		catalog_add_note(
+			catalog, note,
+			"anonymous memory replaced code of %s, as huge-page loaders arrange; it is named as that code",
+			path_base_name(tasks->moved_program));
+	note.id = NOTE_CODE_COVERED;
+	if (tasks->covered_library)
+		catalog_add_note(
+			catalog, note,
+			"anonymous memory replaced code of %s; if a huge-page loader copied it there, no JIT map will name it, so record with that loader off",
+			path_base_name(tasks->covered_library));
+}
+
 void tasks_save(const struct tasks *tasks, struct catalog *catalog)
 {
+	note_moved_code(tasks, catalog);
 	assert(catalog->processes.count == tasks->first_process &&
 	       catalog->threads.count == tasks->first_thread);
 	vec_each(process, &tasks->processes) {
@@ -382,6 +444,7 @@ void tasks_free(struct tasks *tasks)
 	address_space_release(tasks->kernel);
 	address_space_release(tasks->modules);
 	idmap_free(&tasks->task_index);
+	idmap_free(&tasks->named_index);
 	idmap_free(&tasks->group_index);
 	idmap_free(&tasks->hint_index);
 	vec_free(&tasks->all_tasks);

@@ -2,11 +2,7 @@
 # Text input, as tools write it and as users save it.
 
 load common
-
-# stacks FILE: imports it and prints its folded stacks in order.
-stacks() {
-	pdb import "$1" -o stacks.db >/dev/null 2>stacks.log && pdb export stacks.db --format folded | LC_ALL=C sort
-}
+load text
 
 # self_samples DB: each named function's own samples.
 self_samples() {
@@ -16,14 +12,6 @@ self_samples() {
 
 events() {
 	json '[.events[] | select(.samples > 0) | "\(.name) \(.samples)"] | sort[]' info "$1"
-}
-
-# refused FILE PART...
-refused() {
-	run -1 pdb import "$1" -o refused.db
-	shift
-	for part; do contains "$output" "$part"; done
-	[[ ! -e refused.db ]]
 }
 
 clean_texts() {
@@ -65,6 +53,47 @@ unchanged_by() {
 	done
 }
 
+@test "a frame may end in a semicolon, and be alone on its line" {
+	write in.folded '<main> - job.rb:30;parse - job.rb:8; 70' ';<main> - job.rb:30;;store - job.rb:15; 30'
+	equal "$(self in.folded)" 'parse - job.rb:8 70, store - job.rb:15 30'
+	write in.folded '<module> (job.py:4) 70' 'block in run - job.rb:3 20' 'GC Thread 10'
+	equal "$(self in.folded)" '<module> (job.py:4) 70, block in run - job.rb:3 20, GC Thread 10'
+}
+
+@test "a Java method is one function in each of its tiers" {
+	write in.folded 'Srv.main_[0];Codec.hash_[j] 30' 'Srv.main_[0];Codec.hash_[1] 25' \
+		'Srv.main_[0];Codec.hash_[0] 10' 'Srv.main_[j];Codec.hash_[i] 5' 'Srv.main_[0];Net.send_[j] 30'
+	equal "$(self in.folded --inline)" 'Codec.hash 70, Net.send 30'
+}
+
+@test "the marks on an allocated class mean neither inlined nor kernel" {
+	write in.folded 'Srv.read;byte[]_[i] 500' 'Srv.read;byte[]_[k] 200' 'Srv.log;Order_[i] 300'
+	equal "$(stacks in.folded)" $'Srv.log;Order 300\nSrv.read;byte[] 700'
+	write in.folded 'main.main;strings.Index_[i] 5' 'main.main;read_[k] 2'
+	equal "$(self in.folded)" 'main.main 5, read 2'
+}
+
+@test "a kernel is known by its addresses, whatever its file is called" {
+	write in.txt 'srv 7 1.000000: cycles:' $'\tffffffff81201000 copy_page (/opt/kernel.debug)' \
+		$'\t401200 main (/opt/vmlinux-to-elf)' '' 'srv 7 2.000000: cycles:' $'\tffffffffff600000 time ([vsyscall])'
+	equal "$(stacks in.txt)" $'srv;main;copy_page_[k] 1\nsrv;time 1'
+}
+
+@test "--input-format reads what would not be recognised, and no other format" {
+	write in.txt 'wait for disk 70' 'wait for lock 30'
+	refused in.txt 'line 1' --input-format
+	equal "$(self in.txt --input-format folded)" 'wait for disk 70, wait for lock 30'
+	pdb import in.txt --input-format folded
+	equal "$(self perf.db)" 'wait for disk 70, wait for lock 30'
+	for format in perf pprof perf-script ftrace bpftrace bcc simpleperf-text simpleperf-proto; do
+		run -1 pdb top in.txt --input-format "$format"
+		contains "$output" "$format"
+	done
+	run -1 pdb top "$DATA/text/fp-default.txt.xz" --input-format folded
+	contains "$output" 'not folded'
+	run -2 pdb top in.txt --input-format csv
+}
+
 @test "a line longer than the probe is read" {
 	{ seq -s ';' -f 'function%g' 20000 | tr '\n' ' ' && echo 5; } >in.folded
 	equal "$(stacks in.folded)" "$(<in.folded)"
@@ -88,6 +117,14 @@ as_powershell_saves() { with_mark | sed 's/$/\r/' | iconv -f UTF-8 -t UTF-16LE; 
 @test "UTF-16 changes nothing" {
 	unchanged_by as_powershell_saves
 	unchanged_by iconv -f UTF-8 -t UTF-16BE
+}
+
+@test "UTF-16 with half a character is refused, and with half a last one is cut off" {
+	{ echo 'a;b 1' | iconv -t UTF-16LE && printf '\x00\xdca\x00'; } >in.txt
+	refused in.txt 'half a character at byte 12'
+	{ echo 'a;b 1' | iconv -t UTF-16LE && printf a; } >in.txt
+	equal "$(stacks in.txt)" 'a;b 1'
+	contains "$(<stacks.log)" 'cut off'
 }
 
 @test "compression changes nothing" {
@@ -183,6 +220,13 @@ with_chatter() {
 		equal "$(json '.rows[] | "\(.function) \(.self_weight) \(.total_weight)"' top --inline --limit 0 | sort)" \
 			"$(awk 'NR > 1 { printf "%s %d %d\n", $6, $1, $4 }' "$DATA/text/made/$name.top.txt" | sort)"
 	done
+}
+
+@test "a heap profile counts objects, and weighs their bytes" {
+	run -0 pdb top "$DATA/text/made/heap.pprof"
+	contains "$output" '403.0 KiB  main.keep'
+	equal "$(json .samples top "$DATA/text/made/heap.pprof")" \
+		"$(json .weight top "$DATA/text/made/heap.pprof" --event inuse_objects)"
 }
 
 @test "every layout of perf script gives the counts of the binary capture" {

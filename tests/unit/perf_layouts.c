@@ -280,6 +280,29 @@ TEST(tracepoint_fields_become_typed_columns)
 	}
 }
 
+static struct buffer capture_with_simd(uint64_t abi, uint64_t vectors, uint64_t used)
+{
+	struct perf_writer writer = { .events = { { .sample_type = USUAL_SAMPLE_TYPE |
+								   SAMPLE_REGS_USER |
+								   SAMPLE_STACK_USER,
+						    .register_mask = 1 } } };
+	struct encoder tail = writer_encoder(&writer);
+	put_words(&tail, abi, 0x7000);
+	put_words(&tail, vectors, 2, 1, 1, 900, 900,
+		  900); /* a vector of two words, and a predicate */
+	put_words(&tail, 8, 0, used);
+	write_sample(&writer, (struct written_sample){
+				      .time = 1, .pid = 7, .ip = 0x10, .tail = tail.bytes });
+	return perf_writer_finish(&writer);
+}
+
+TEST(the_stack_dump_is_found_after_simd_registers)
+{
+	assert_import_fails(capture_with_simd(2 | 4, 1, 9), "stack dump uses 9 of its 8 bytes");
+	assert_import_fails(capture_with_simd(2 | 4, UINT64_C(1) << 63, 8), "SIMD registers");
+	assert_import_fails(capture_with_simd(2 | 8, 1, 8), "ABI 0xa");
+}
+
 TEST(a_damaged_record_is_refused_with_its_place_and_cause)
 {
 	struct perf_writer writer = { 0 };
@@ -369,6 +392,7 @@ RUN_TESTS(cmocka_unit_test(every_byte_order_word_size_mode_and_attr_size_reads_a
 	  cmocka_unit_test(a_hardware_trace_is_skipped_with_a_note),
 	  cmocka_unit_test(the_recorders_messages_in_a_pipe_are_skipped),
 	  cmocka_unit_test(tracepoint_fields_become_typed_columns),
+	  cmocka_unit_test(the_stack_dump_is_found_after_simd_registers),
 	  cmocka_unit_test(a_damaged_record_is_refused_with_its_place_and_cause),
 	  cmocka_unit_test(a_capture_cut_anywhere_keeps_its_whole_records),
 	  cmocka_unit_test(a_rotated_file_does_not_count_what_came_before_it),

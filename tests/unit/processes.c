@@ -29,6 +29,36 @@ TEST(a_child_keeps_the_maps_that_it_was_forked_with)
 	assert_query(database, STACKS_QUERY, "parent: first+10\nparent: second+10");
 }
 
+TEST(a_copy_of_the_programs_code_keeps_its_names)
+{
+	struct perf_writer writer = { 0 };
+	start_parent(&writer);
+	write_map(&writer, 0, 10, 0x8000, 0x3000, 0, "/none/library");
+	write_task(&writer, PERF_FORK, 1, 20, 20, 10);
+	write_map(&writer, 2, 20, 0x2000, 0x1000, 0x2000, "//anon");
+	write_map(&writer, 2, 20, 0x9000, 0x1000, 0x9000, "//anon");
+	sample_at(&writer, 3, 20, 20, 0x2010);
+	sample_at(&writer, 4, 20, 20, 0x9010);
+	DATABASE = import_written(&writer);
+	assert_query(database, STACKS_QUERY, "parent: first+1010\nparent: perf-20.map+9010");
+	assert_query(database, "SELECT count(*) FROM notes WHERE message LIKE '%code of library;%'",
+		     "1");
+}
+
+TEST(code_that_was_copied_before_the_recording_keeps_its_names)
+{
+	struct perf_writer writer = { 0 };
+	start_parent(&writer);
+	write_map(&writer, 0, 10, 0x4000, 0x2000, 0, "/anon_hugepage (deleted)");
+	write_map(&writer, 0, 10, 0x6000, 0x1000, 0x5000, "/none/first");
+	write_map(&writer, 0, 10, 0x7000, 0x1000, 0, "//anon");
+	write_map(&writer, 0, 10, 0x8000, 0x1000, 0, "/none/library");
+	sample_at(&writer, 1, 10, 10, 0x4010);
+	sample_at(&writer, 2, 10, 10, 0x7010);
+	DATABASE = import_written(&writer);
+	assert_query(database, STACKS_QUERY, "parent: first+3010\nparent: perf-10.map+7010");
+}
+
 TEST(exec_starts_a_new_program_under_the_same_pid)
 {
 	struct perf_writer writer = { 0 };
@@ -203,6 +233,8 @@ TEST(a_listed_build_id_is_only_that_of_the_last_file_at_its_path)
 }
 
 RUN_TESTS(cmocka_unit_test(a_child_keeps_the_maps_that_it_was_forked_with),
+	  cmocka_unit_test(a_copy_of_the_programs_code_keeps_its_names),
+	  cmocka_unit_test(code_that_was_copied_before_the_recording_keeps_its_names),
 	  cmocka_unit_test(exec_starts_a_new_program_under_the_same_pid),
 	  cmocka_unit_test(a_thread_lasts_past_its_exit_until_its_id_is_reused),
 	  cmocka_unit_test(

@@ -98,6 +98,22 @@ TEST(pprof_types_are_events_with_the_default_first)
 					  "outer 6x6\ninner 5x5\ninner 7x7\n");
 }
 
+TEST(pprof_leaves_out_only_the_types_with_negative_values)
+{
+	struct message file =
+		profile_of(NEST(0, type(INNER, COUNT), type(CPU, MICROSECONDS), type(OUTER, COUNT),
+				type(APP, MICROSECONDS)),
+			   NEST(0, NEST(2, number(2, 2), number(2, 30), number(2, 1), number(2, 4)),
+				NEST(2, number(2, 0), number(2, 0), number(2, -1), number(2, 0))));
+	assert_bytes_read_as(
+		BYTES(file),
+		"event /bin/app ns uncounted\n"
+		"event inner count uncounted\n"
+		"event cpu ns uncounted\n"
+		"skipped: left out for having negative values, which have no shares: outer\n"
+		"/bin/app 1x4000\ninner 2x2\ncpu 2x30000\n");
+}
+
 TEST(pprof_faults_are_named)
 {
 	struct message types = type(SAMPLES, COUNT);
@@ -171,6 +187,7 @@ TEST(report_sample_keeps_what_came_before_a_cut)
 
 RUN_TESTS(cmocka_unit_test(pprof_pairs_a_count_with_its_weight),
 	  cmocka_unit_test(pprof_types_are_events_with_the_default_first),
+	  cmocka_unit_test(pprof_leaves_out_only_the_types_with_negative_values),
 	  cmocka_unit_test(pprof_faults_are_named),
 	  cmocka_unit_test(report_sample_comes_in_order_of_time),
 	  cmocka_unit_test(report_sample_keeps_what_came_before_a_cut))
