@@ -47,7 +47,7 @@ void permissions_grant(int fd, const char *path)
 	if (audience.kind == AUDIENCE_OWNER || (!is_public && group != audience.group))
 		mode &= S_IRWXU;
 	else if (!is_public)
-		mode &= S_IRWXU | S_IRWXG;
+		mode &= S_IRWXU | (replaces ? S_IRWXG : S_IRGRP);
 	/* One that was inherited from the folder may name other people. */
 	if (replaces || !is_public)
 		fremovexattr(fd, XATTR_NAME_POSIX_ACL_ACCESS);

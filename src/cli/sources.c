@@ -6,11 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/parallel.h"
 #include "base/read_set.h"
 #include "base/text.h"
 #include "cli/destination.h"
 #include "cli/progress.h"
+#include "cli/provenance.h"
 #include "formats/reader.h"
 #include "output/output.h"
 
@@ -54,9 +56,42 @@ const struct option input_format_option = {
 	.choices = capture_format_names,
 };
 
+static const char *suggest_arch(size_t index)
+{
+	return arch_all[index] ? arch_all[index]->name : NULL;
+}
+
+static struct error *check_arch(const char *name)
+{
+	if (!name || arch_is_known(arch_from_name(name)))
+		return NULL;
+	SCOPED(vec_free) struct buffer names = { 0 };
+	for (const struct arch *const *arch = arch_all; *arch; arch++)
+		buffer_join(&names, arch[1] ? ", " : " or ", (*arch)->name);
+	return error_usage("--arch takes %s, not '%s'", buffer_text(&names), name);
+}
+
+const struct option arch_option = {
+	.name = "arch",
+	.type = OPTION_TEXT,
+	.placeholder = "NAME",
+	.help = "the machine of a capture that does not say: x86_64, i386, arm64, arm, mips or mips64",
+	.suggest = suggest_arch,
+};
+const struct option formats_option = {
+	.name = "formats",
+	.type = OPTION_TEXT,
+	.placeholder = "DIR",
+	.help = "a copy of the device's tracefs events/, for a capture that has lost its tracepoint formats",
+};
+
 const struct option *const capture_options[] = {
-	&input_format_option, &symfs_option, &kallsyms_option, &vmlinux_option, &no_lines_option,
-	&jobs_option,         NULL
+	&input_format_option, &arch_option,     &formats_option, &symfs_option, &kallsyms_option,
+	&vmlinux_option,      &no_lines_option, &jobs_option,    NULL
+};
+const struct option *const lasting_options[] = {
+	&input_format_option, &arch_option, &formats_option, &symfs_option, &kallsyms_option,
+	&vmlinux_option,      NULL
 };
 const struct option *const symbol_options[] = { &symfs_option,    &kallsyms_option, &vmlinux_option,
 						&no_lines_option, &jobs_option,     NULL };
@@ -103,11 +138,25 @@ struct symbol_sources symbol_sources_from(const struct arguments *arguments)
 	return sources;
 }
 
-const char *input_format_from(const struct arguments *arguments)
+struct error *import_options_from(const struct arguments *arguments, struct import_options *out)
 {
-	return option_given(arguments, &input_format_option)
-		       ? capture_format_names[option_choice(arguments, &input_format_option, 0)]
-		       : NULL;
+	*out = (struct import_options){
+		.symbols = symbol_sources_from(arguments),
+		.arch = option_text(arguments, &arch_option),
+		.input_format = option_text(arguments, &input_format_option),
+		.formats = option_text(arguments, &formats_option),
+	};
+	return check_arch(out->arch);
+}
+
+void append_symbol_options(struct buffer *command, const struct arguments *arguments)
+{
+	const struct option *options[] = { &symfs_option, &kallsyms_option, &vmlinux_option };
+	for (size_t i = 0; i < COUNT_OF(options); i++) {
+		struct name_list values = option_list(arguments, options[i]);
+		for (size_t value = 0; value < values.count; value++)
+			option_append(command, options[i], values.items[value]);
+	}
 }
 
 struct error *output_database_from(const struct arguments *arguments, const char *usual,
@@ -125,14 +174,21 @@ struct error *output_database_from(const struct arguments *arguments, const char
 static void warn_if_stale(const struct database *database)
 {
 	const struct catalog *catalog = database->catalog;
+	SCOPED(free_at) char *here = xrealpath(DEFAULT_CAPTURE);
+	struct stat status;
+	if (!here || stat(here, &status))
+		return;
 	for (uint32_t run = 1; run < catalog->runs.count; run++) {
 		const char *capture = catalog_fact(catalog, run, FACT_PATH);
-		SCOPED(free_at) char *here = xrealpath(DEFAULT_CAPTURE);
-		struct stat status;
-		if (capture && here && text_equal(capture, here) && stat(here, &status) == 0 &&
-		    status.st_mtim.tv_sec > catalog->runs.items[run].recorded_at / 1000000000)
-			print_warning(DEFAULT_CAPTURE " has changed since " DEFAULT_DATABASE
-						      " was made from it; run `pdb import`");
+		if (!capture || !text_equal(capture, here) ||
+		    status.st_mtim.tv_sec <= catalog->runs.items[run].recorded_at / 1000000000)
+			continue;
+		SCOPED(free_at) char *text =
+			xasprintf(DEFAULT_CAPTURE " has changed since " DEFAULT_DATABASE
+						  " was made from it; run `%s`",
+				  remedy_import_anew(database));
+		print_warning(text);
+		return;
 	}
 }
 
@@ -149,26 +205,47 @@ static struct error *open_default(struct database **out)
 	return NULL;
 }
 
+static void warn_of_unused_options(const struct arguments *arguments,
+				   const struct database *database)
+{
+	SCOPED(vec_free) struct buffer symbols = { 0 };
+	append_symbol_options(&symbols, arguments);
+	if (symbols.count) {
+		SCOPED(free_at) char *text = xasprintf(
+			"%s is a database, so its names are settled; `%s` changes them",
+			database->name, remedy_symbolize(database, buffer_text(&symbols)));
+		print_warning(text);
+	}
+	const struct option *options[] = { &input_format_option, &arch_option, &formats_option };
+	for (size_t i = 0; i < COUNT_OF(options); i++) {
+		if (!option_given(arguments, options[i]))
+			continue;
+		SCOPED(vec_free) struct buffer given = { 0 };
+		option_append(&given, options[i], option_text(arguments, options[i]));
+		SCOPED(free_at) char *text = xasprintf(
+			"%s is a database, so --%s comes too late; `%s` applies it", database->name,
+			options[i]->name, remedy_import(database, buffer_text(&given)));
+		print_warning(text);
+	}
+}
+
 static struct error *open_or_import(const struct arguments *arguments, const char *path,
 				    struct database **out)
 {
-	struct import_options options = { .symbols = symbol_sources_from(arguments),
-					  .input_format = input_format_from(arguments) };
-	const struct symbol_sources *symbols = &options.symbols;
+	struct import_options options;
+	TRY(import_options_from(arguments, &options));
 	if (path && (text_equal(path, "-") || file_kind_of(path) == FILE_OTHER)) {
+		SCOPED(vec_free) struct buffer words = { 0 };
+		provenance_add_captures(&words, (struct name_list){ .items = &path, .count = 1 });
+		provenance_add_options(&words, arguments, lasting_options);
+		options.arguments = buffer_text(&words);
 		SCOPED(progress_clear) struct progress progress;
 		progress_attach(&progress, &options);
 		return import_to_temporary(path, &options, out);
 	}
 	read_set_add(path ? path : DEFAULT_DATABASE);
 	TRY(path ? database_open(path, path, out) : open_default(out));
-	if (symbols->symfs_count || symbols->kallsyms || symbols->vmlinux) {
-		SCOPED(free_at) char *text = xasprintf(
-			"%s is a database, so its names are settled; `pdb symbolize` applies "
-			"--symfs, --kallsyms and --vmlinux to it",
-			(*out)->name);
-		print_warning(text);
-	}
+	warn_of_unused_options(arguments, *out);
 	return NULL;
 }
 

@@ -3,14 +3,16 @@
 
 #include "cli/arguments.h"
 #include "import/importer.h"
+#include "query/remedy.h"
 
 #define DEFAULT_CAPTURE "perf.data"
-#define DEFAULT_DATABASE "perf.db"
 
-extern const struct option input_format_option;
+extern const struct option input_format_option, arch_option, formats_option;
 extern const struct option *const symbol_options[];
 /* All of the above. */
 extern const struct option *const capture_options[];
+/* Those that an import would need again to give the same database. */
+extern const struct option *const lasting_options[];
 #define CAPTURE_SYMBOL_OPTIONS                                                                     \
 	{                                                                                          \
 		"When DB is a capture", capture_options                                            \
@@ -19,8 +21,11 @@ extern const struct option *const capture_options[];
 /* It points into `arguments`. */
 struct symbol_sources symbol_sources_from(const struct arguments *arguments);
 
-/* NULL if the option is not given. */
-const char *input_format_from(const struct arguments *arguments);
+/* Likewise, with how to read the captures. */
+struct error *import_options_from(const struct arguments *arguments, struct import_options *out);
+
+/* Appends the --symfs, --kallsyms and --vmlinux that were given, quoted for a shell. */
+void append_symbol_options(struct buffer *command, const struct arguments *arguments);
 
 /* The database to write: what -o names, or else `usual`. */
 struct error *output_database_from(const struct arguments *arguments, const char *usual,

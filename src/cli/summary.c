@@ -3,6 +3,7 @@
 #include "base/choices.h"
 #include "base/text.h"
 #include "cli/query.h"
+#include "query/remedy.h"
 #include "views/info/overview.h"
 
 static void put_event_names(struct output *output, const struct catalog *catalog)
@@ -16,7 +17,8 @@ static void put_event_names(struct output *output, const struct catalog *catalog
 	output_line(output, PLAIN, "  events   %s", *list ? list : "none with samples");
 }
 
-static void put_naming(struct output *output, const struct overview *overview, const char *database)
+static void put_naming(struct output *output, const struct overview *overview,
+		       const struct database *database)
 {
 	bool is_short = overview->named_samples < overview->samples ||
 			overview->complete_dumps < overview->dumps;
@@ -32,23 +34,23 @@ static void put_naming(struct output *output, const struct overview *overview, c
 					  STYLE_PERCENT)
 				    .text);
 	if (is_short)
-		output_line(output, DIM, "`pdb info%s%s` says what is missing, and how to get it.",
-			    text_equal(database, DEFAULT_DATABASE) ? "" : " ",
-			    text_equal(database, DEFAULT_DATABASE) ? "" : database);
+		output_line(output, DIM, "`%s` says what is missing, and how to get it.",
+			    remedy_info(database));
 }
 
-struct error *print_summary(const struct catalog *catalog, const char *database,
-			    const char *replaced)
+struct error *print_summary(struct catalog *catalog, const char *path, const char *replaced)
 {
 	SCOPED(overview_free) struct overview overview;
 	SCOPED(destination_close) struct destination destination = { 0 };
-	overview_build(&overview, catalog);
+	SCOPED(free_at) char *name = xstrdup(path);
+	const struct database *database = &(struct database){ .name = name, .catalog = catalog };
+	overview_build(&overview, database);
 	print_warnings(&overview.warnings);
 
 	TRY(destination_open_tables(&destination, &(struct arguments){ 0 }));
 	struct output *output = destination.output;
 	size_t runs = catalog->runs.count - 1;
-	output_line(output, BOLD, "Wrote %s", database);
+	output_line(output, BOLD, "Wrote %s", path);
 	if (replaced)
 		output_line(output, PLAIN, "  replaced %s", replaced);
 	SCOPED(free_at) char *in_runs = runs > 1 ? xasprintf(" in %zu runs", runs) : xstrdup("");

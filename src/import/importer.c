@@ -168,6 +168,8 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 	TRY(db_writer_create(&importer->writer, path, options->symbols.jobs > 1));
 	importer->fields = field_writer_new(&importer->writer, importer->catalog);
 	TRY(read_captures(importer, captures, count));
+	importer->catalog->runs.items[1].import_arguments =
+		catalog_text(importer->catalog, options->arguments);
 	report_progress(importer, "symbols", -1);
 	TRY(run_both(options->symbols.jobs,
 		     (struct chore){ .run = resolve_symbols, .context = importer->symbolizer },

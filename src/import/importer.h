@@ -11,6 +11,7 @@ struct import_options {
 	const char *input_format; /* one of capture_format_names; NULL to recognise it */
 	const char *formats;      /* a copy of tracefs events/; may be NULL */
 	enum run_grouping runs;
+	const char *arguments; /* for run.import_arguments; may be NULL */
 
 	/* Called now and then, if set. `fraction` is negative when the size is unknown. */
 	void (*report_progress)(void *context, const char *stage, double fraction, int64_t samples);

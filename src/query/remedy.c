@@ -71,7 +71,8 @@ static void append_path(struct buffer *command, const char *path)
 	const char *inner = beneath(here, path), *at_home = beneath(getenv("HOME"), path);
 	if (here && text_equal(path, here))
 		inner = ".";
-	if (!inner && at_home) {
+	bool passes_home = at_home && inner && strlen(inner) > strlen(at_home);
+	if (at_home && (!inner || passes_home)) {
 		SCOPED(vec_free) struct buffer word = { 0 };
 		command_append_word(&word, at_home);
 		buffer_printf(command, " ~/%s", buffer_text(&word));

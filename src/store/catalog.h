@@ -159,6 +159,7 @@ struct unwind_tally {
 };
 
 #define UNWIND_COMPLETE_NAME "complete"
+#define UNWIND_BINARY_MISSING_NAME "binary_missing"
 
 struct catalog {
 	struct strpool strings;

@@ -186,7 +186,7 @@ build_naming() {
 	import_fixture arm/perf-fp --no-lines
 	run -1 pdb annotate --by line
 	pdb import "$DATA"/arm/perf-fp/perf.data* -o bare.db
-	contains "$(json '.warnings[]' annotate bare.db)" "pdb symbolize --symfs"
+	contains "$(json '.warnings[]' annotate bare.db)" "pdb symbolize bare.db --symfs"
 	equal "$(json '[.rows[].samples] | add' annotate bare.db)" "$(json '.rows[0].self_samples' top bare.db)"
 	for database in perf.db bare.db; do
 		pdb symbolize $database --symfs "$DATA/arm/sysroot"

@@ -217,7 +217,7 @@ data_offset() {
 	pdb import "$DATA"/mipsel/perf-dwarf/perf.data*
 	equal "$(json '.stacks[0] | [.outcome, .dso]' info)" '["binary_missing","pktparse"]'
 	run -0 pdb symbolize --symfs "$DATA/mipsel/sysroot"
-	contains "$output" "import the capture again"
+	contains "$output" "only an import can unwind further"
 }
 
 @test "info explains a MIPS capture without stacks, by its kernel" {

@@ -31,7 +31,7 @@ mode() {
 # Leaves an import waiting for its capture, which is to be written to descriptor 4.
 start_import() {
 	mkfifo pipe
-	pdb import pipe "$@" 3>&- &
+	pdb import pipe 3>&- &
 	importer=$!
 	exec 4>pipe
 }
@@ -263,11 +263,11 @@ write_ahead() {
 	seq 20000 | sed 's/.*/main;function_& &/' >large
 	for blocks in 1 100 600; do
 		run -1 bash -c "ulimit -f $blocks; pdb import large"
-		contains "$output" 'File too large (past `ulimit -f`'
+		contains "$output" "File too large (past \`ulimit -f\`"
 	done
 	pdb import large
 	run -1 bash -c 'ulimit -f 20; pdb export -o folded'
-	contains "$output" 'File too large (past `ulimit -f`'
+	contains "$output" "File too large (past \`ulimit -f\`"
 	equal "$(ls)" $'large\nperf.db\nstacks'
 }
 

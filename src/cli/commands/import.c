@@ -1,28 +1,13 @@
 #include <unistd.h>
 
-#include "arch/arch.h"
 #include "base/read_set.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "cli/provenance.h"
 #include "cli/replacing.h"
 #include "cli/sources.h"
 #include "cli/summary.h"
-
-static const char *suggest_arch(size_t index)
-{
-	return arch_all[index] ? arch_all[index]->name : NULL;
-}
-
-static struct error *check_arch(const char *name)
-{
-	if (!name || arch_is_known(arch_from_name(name)))
-		return NULL;
-	SCOPED(vec_free) struct buffer names = { 0 };
-	for (const struct arch *const *arch = arch_all; *arch; arch++)
-		buffer_join(&names, arch[1] ? ", " : " or ", (*arch)->name);
-	return error_usage("--arch takes %s, not '%s'", buffer_text(&names), name);
-}
 
 static const struct option import_output_option = {
 	.name = "output",
@@ -41,20 +26,6 @@ static const struct option separate_option = {
 	.type = OPTION_FLAG,
 	.help = "make each capture a run, even the rotated files of one recording",
 };
-static const struct option arch_option = {
-	.name = "arch",
-	.type = OPTION_TEXT,
-	.placeholder = "NAME",
-	.help = "the machine of a capture that does not say: x86_64, i386, arm64, arm, mips or mips64",
-	.suggest = suggest_arch,
-};
-static const struct option formats_option = {
-	.name = "formats",
-	.type = OPTION_TEXT,
-	.placeholder = "DIR",
-	.help = "a copy of the device's tracefs events/, for a capture that has lost its tracepoint formats",
-};
-
 static const struct option *const options[] = { &import_output_option, &force_option,
 						&concat_option,        &separate_option,
 						&input_format_option,  &arch_option,
@@ -84,21 +55,24 @@ static struct error *run(const struct arguments *arguments)
 		captures = (struct name_list){ default_captures, 1 };
 	const char *path;
 	TRY(output_database_from(arguments, DEFAULT_DATABASE, &path));
-	struct import_options settings = {
-		.symbols = symbol_sources_from(arguments),
-		.arch = option_text(arguments, &arch_option),
-		.input_format = input_format_from(arguments),
-		.formats = option_text(arguments, &formats_option),
-		.runs = option_given(arguments, &concat_option)     ? RUNS_CONCATENATED
+	struct import_options settings;
+	TRY(import_options_from(arguments, &settings));
+	settings.runs = option_given(arguments, &concat_option)     ? RUNS_CONCATENATED
 			: option_given(arguments, &separate_option) ? RUNS_BY_FILE
-								    : RUNS_BY_RECORDING,
-	};
+								    : RUNS_BY_RECORDING;
 	if (option_given(arguments, &concat_option) && option_given(arguments, &separate_option))
 		return error_usage("give --concat or --separate, not both");
-	TRY(check_arch(settings.arch));
 	TRY(check_captures(captures));
 	SCOPED(free_at) char *replaced = NULL;
 	TRY(replacing_check_database(arguments, path, &replaced));
+
+	SCOPED(vec_free) struct buffer words = { 0 };
+	provenance_add_captures(&words, captures);
+	provenance_add_options(
+		&words, arguments,
+		(const struct option *const[]){ &concat_option, &separate_option, NULL });
+	provenance_add_options(&words, arguments, lasting_options);
+	settings.arguments = buffer_text(&words);
 
 	SCOPED(catalog_free_at) struct catalog *catalog = NULL;
 	SCOPED(progress_clear) struct progress progress;

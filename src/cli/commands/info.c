@@ -187,10 +187,7 @@ static void put_binary(const struct info *info, const struct binary_coverage *bi
 {
 	const struct dso *dso = binary->dso;
 	struct build_id_text build_id = build_id_hex(&dso->build_id);
-	SCOPED(free_at) char *fix =
-		binary->unnamed_addresses
-			? advise_on_binary(info->catalog, dso, info->database->name)
-			: NULL;
+	SCOPED(free_at) char *fix = advise_on_binary(info->database, binary);
 	SCOPED(free_at) char *detail = xstrdup(dso->detail ? dso->detail : "");
 	SCOPED(vec_free) VEC(struct value) looked = { 0 };
 	for (char *rest = detail, *line; (line = strsep(&rest, "\n"));) {
@@ -207,8 +204,9 @@ static void put_binary(const struct info *info, const struct binary_coverage *bi
 			   text_value(dso->path), text_value(dso_kind_names[dso->kind]),
 			   text_value(dso->build_id.size ? build_id.text : NULL),
 			   list_value(looked.items, looked.count), text_value(fix),
-			   coloured(DIM, list_value(looked.items,
-						    binary->unnamed_addresses ? looked.count : 0)),
+			   coloured(DIM, list_value(looked.items, binary->unnamed_addresses || fix
+									  ? looked.count
+									  : 0)),
 			   coloured(CYAN, text_value(fix_line)) });
 }
 
@@ -270,7 +268,7 @@ static struct error *run(const struct arguments *arguments)
 	TRY(destination_open_tables(&query.destination, arguments));
 	struct info info = { arguments, query.database, query.database->catalog,
 			     .output = query.destination.output };
-	overview_build(&info.overview, info.catalog);
+	overview_build(&info.overview, info.database);
 	put_heading(&info);
 	put_runs(&info);
 	put_events(&info);

@@ -162,7 +162,6 @@ static struct error *add_profile(struct buffer *parts, const struct arguments *a
 	report_merge_cells(&report);
 	struct report_heading heading = {
 		.title = title ? title : name,
-		.database = name,
 		.path = operand(arguments, 0) ? operand(arguments, 0) : DEFAULT_DATABASE,
 		.listings = &listings,
 		.counts_inlines_apart = option_given(arguments, &inline_option),
@@ -207,7 +206,7 @@ static struct error *run(const struct arguments *arguments)
 	if (option_given(arguments, &base_option))
 		TRY(add_diff(&parts, arguments, query.database));
 	SCOPED(overview_free) struct overview overview;
-	overview_build(&overview, query.database->catalog);
+	overview_build(&overview, query.database);
 	add_profile_warnings(&overview, query.profile);
 	TRY(add_leaks(&parts, query.database, &request.filter, &overview.warnings));
 	print_warnings(&overview.warnings);

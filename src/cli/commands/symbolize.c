@@ -1,11 +1,12 @@
+#include <unistd.h>
+
 #include "base/read_set.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/provenance.h"
 #include "cli/replacing.h"
 #include "cli/sources.h"
 #include "cli/summary.h"
-#include "output/output.h"
-#include "unwind/unwind.h"
 
 static const struct option symbolize_output_option = {
 	.name = "output",
@@ -17,23 +18,31 @@ static const struct option symbolize_output_option = {
 
 static const struct option *const options[] = { &symbolize_output_option, &force_option, NULL };
 
-static void warn_of_unwinding(const struct catalog *catalog)
+static struct error *check_is_database(const struct arguments *arguments, const char *path,
+				       const char *output)
 {
-	double cut_short = 0;
-	each_row(tally, &catalog->unwind_tallies) {
-		enum dso_status status = catalog->dsos.items[tally->dso].status;
-		bool is_found = status == DSO_VERIFIED || status == DSO_UNVERIFIED ||
-				status == DSO_STRIPPED;
-		if (is_found &&
-		    text_equal(tally->outcome, unwind_outcome_names[UNWIND_BINARY_MISSING]))
-			cut_short += (double)tally->samples;
-	}
-	SCOPED(free_at) char *text = xasprintf(
-		"%s stack%s stopped at a binary that has now been found; stack dumps are not "
-		"stored, so import the capture again to unwind them",
-		format_number(cut_short, STYLE_COUNT).text, plural(cut_short));
-	if (cut_short > 0)
-		print_warning(text);
+	if (access(path, R_OK) || file_kind_of(path) != FILE_OTHER)
+		return NULL;
+	SCOPED(vec_free) struct buffer command = { 0 };
+	buffer_puts(&command, "pdb import");
+	command_append_word(&command, path);
+	append_symbol_options(&command, arguments);
+	if (output != path)
+		option_append(&command, &symbolize_output_option, output);
+	return error_new("%s: not a pdb database; if it is a capture, `%s` makes one", path,
+			 buffer_text(&command));
+}
+
+/* So that advice to import again has these sources too. */
+static void remember_options(const struct arguments *arguments, struct catalog *catalog)
+{
+	if (catalog->runs.count < 2)
+		return;
+	const char **stored = &catalog->runs.items[1].import_arguments;
+	SCOPED(vec_free) struct buffer words = { 0 };
+	buffer_printf(&words, "%s\n", *stored ? *stored : "\n");
+	provenance_add_options(&words, arguments, lasting_options);
+	*stored = catalog_text(catalog, buffer_text(&words));
 }
 
 static struct error *run(const struct arguments *arguments)
@@ -43,6 +52,7 @@ static struct error *run(const struct arguments *arguments)
 	TRY(output_database_from(arguments, path, &output));
 	struct symbol_sources sources = symbol_sources_from(arguments);
 	SCOPED(database_close_at) struct database *database = NULL;
+	TRY(check_is_database(arguments, path, output));
 	TRY(database_open(path, path, &database));
 	if (replacing_is_same_name(output, path)) {
 		output = path;
@@ -51,8 +61,8 @@ static struct error *run(const struct arguments *arguments)
 		read_set_add(path);
 		TRY(replacing_check_database(arguments, output, NULL));
 	}
+	remember_options(arguments, database->catalog);
 	TRY(import_symbols(database, &sources, output));
-	warn_of_unwinding(database->catalog);
 	return print_summary(database->catalog, output, NULL);
 }
 

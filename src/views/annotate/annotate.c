@@ -1,5 +1,6 @@
 /* Finds the stored code that holds a function's samples, and puts each on its instruction. */
 #include "base/text.h"
+#include "query/remedy.h"
 #include "views/annotate/state.h"
 
 /* The samples at one location. */
@@ -214,30 +215,38 @@ static struct error *add_rows(struct annotator *annotator, struct placing *placi
 	return NULL;
 }
 
-static const char *how_to_get_code(const struct catalog *catalog, const struct location *location)
+/* The caller owns it. */
+static char *how_to_get_code(const struct database *database, const struct location *location)
 {
-	const struct dso *dso = &catalog->dsos.items[location->dso];
+	const struct dso *dso = &database->catalog->dsos.items[location->dso];
+	const char *symfs = remedy_symbolize(database, "--symfs DIR");
 	if (!location->has_offset)
-		return "the capture gives only names; import the recorder's own file instead";
+		return xstrdup(
+			"the capture gives only names; import the recorder's own file instead");
 	if (dso->kind == DSO_KERNEL)
-		return "`pdb symbolize --vmlinux FILE` adds it from the recorded kernel's vmlinux";
+		return xasprintf("`%s` adds it from the recorded kernel's vmlinux",
+				 remedy_symbolize(database, "--vmlinux FILE"));
 	if (dso->kind == DSO_MODULE)
-		return "`pdb symbolize --symfs DIR` adds it, if the module's .ko is under DIR";
+		return xasprintf("`%s` adds it, if the module's .ko is under DIR", symfs);
 	if (dso->kind == DSO_JIT || dso->kind == DSO_BPF)
-		return "it was generated at run time, and captures do not hold it; for JIT code, "
-		       "record with a jitdump and import what `perf inject --jit` makes of that";
+		return xstrdup(
+			"it was generated at run time, and captures do not hold it; for JIT code, "
+			"record with a jitdump and import what `perf inject --jit` makes of that");
 	if (dso->kind != DSO_USER)
-		return "these addresses are in no file of machine code";
+		return xstrdup("these addresses are in no file of machine code");
 	if (dso->status == DSO_STRIPPED)
-		return "no symbol says which instruction set it is in; `pdb symbolize --symfs DIR` "
-		       "adds it, if an unstripped copy is under DIR";
-	return "`pdb symbolize --symfs DIR` adds it, if the recorded binary itself is under DIR; "
-	       "`pdb info` says where pdb looked";
+		return xasprintf(
+			"no symbol says which instruction set it is in; `%s` adds it, if an "
+			"unstripped copy is under DIR",
+			symfs);
+	return xasprintf("`%s` adds it, if the recorded binary itself is under DIR; `%s` says "
+			 "where pdb looked",
+			 symfs, remedy_info(database));
 }
 
 static void warn_of_missing_code(struct annotator *annotator, const struct placing *placing)
 {
-	const struct catalog *catalog = annotator->profile->catalog;
+	const struct database *database = annotator->profile->selection.database;
 	struct annotation *annotation = annotator->annotation;
 	const struct hit *bare = NULL;
 	bool has_fragments = false;
@@ -248,15 +257,19 @@ static void warn_of_missing_code(struct annotator *annotator, const struct placi
 			has_fragments |=
 				placing->pieces.items[hit->piece].code.quality == CODE_FRAGMENT;
 	}
+	SCOPED(free_at) char *advice =
+		bare ? how_to_get_code(database,
+				       &database->catalog->locations.items[bare->location])
+		     : NULL;
 	if (bare)
 		add_warning(&annotation->warnings, "the database %s of this code: %s",
-			    placing->pieces.count ? "lacks some" : "has none",
-			    how_to_get_code(catalog, &catalog->locations.items[bare->location]));
+			    placing->pieces.count ? "lacks some" : "has none", advice);
 	if (has_fragments)
 		add_warning(&annotation->warnings,
 			    "no symbol gives this code's extent, so it is listed only from each "
-			    "sample to the next jump or call; `pdb symbolize --symfs DIR` adds the "
-			    "rest, if an unstripped copy is under DIR");
+			    "sample to the next jump or call; `%s` adds the rest, if an unstripped "
+			    "copy is under DIR",
+			    remedy_symbolize(database, "--symfs DIR"));
 }
 
 static struct error *read_rows(struct annotator *annotator, struct placing *placing)

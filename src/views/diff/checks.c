@@ -5,6 +5,7 @@
 #include "arch/arch.h"
 #include "base/text.h"
 #include "query/events.h"
+#include "query/remedy.h"
 #include "views/diff/completeness.h"
 #include "views/diff/measure.h"
 #include "views/diff/names.h"
@@ -211,17 +212,18 @@ static void check_coverage(struct diff *diff, size_t hidden)
 {
 	double before = unnamed_share(diff->sides[BEFORE].profile),
 	       after = unnamed_share(diff->sides[AFTER].profile);
+	const struct profile *worse = diff->sides[after > before ? AFTER : BEFORE].profile;
 	bool differs = fabs(after - before) >= NOTABLE_COVERAGE_CHANGE;
 	if (differs)
 		add_warning(&diff->warnings,
 			    "symbol coverage differs: %.0f%% of samples have no function name "
-			    "before, and %.0f%% after; `pdb info` says why",
-			    100 * before, 100 * after);
+			    "before, and %.0f%% after; `%s` says why",
+			    100 * before, 100 * after, remedy_info(worse->selection.database));
 	else if (fmax(before, after) >= NOTABLE_UNNAMED_SHARE)
 		add_warning(&diff->warnings,
 			    "%.0f%% of samples have no function name, and so no verdict; --by dso "
-			    "compares whole binaries, and `pdb info` says why",
-			    100 * fmax(before, after));
+			    "compares whole binaries, and `%s` says why",
+			    100 * fmax(before, after), remedy_info(worse->selection.database));
 	if (hidden && differs)
 		add_warning(&diff->warnings,
 			    "no verdict for %zu row%s that may only have gained or lost a name",

@@ -6,6 +6,8 @@
 #include "arch/arch.h"
 #include "base/chain.h"
 #include "base/text.h"
+#include "output/value.h"
+#include "query/remedy.h"
 
 /* Below this, a function with a tenth of the samples is not known to within a third. */
 #define FEW_SAMPLES 400
@@ -162,18 +164,54 @@ void advise_on_recording(struct warnings *warnings, const struct catalog *catalo
 	advise_on_addresses(warnings, catalog, samples);
 }
 
-static char *shell_word(const char *text)
+static bool is_found(const struct dso *dso)
 {
-	if (*text &&
-	    !text[strspn(text,
-			 "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+-")])
-		return xstrdup(text);
-	struct buffer word = { 0 };
-	buffer_puts(&word, "'");
-	for (; *text; text++)
-		buffer_append(&word, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
-	buffer_puts(&word, "'");
-	return buffer_take(&word);
+	return dso->status == DSO_VERIFIED || dso->status == DSO_UNVERIFIED ||
+	       dso->status == DSO_STRIPPED;
+}
+
+static bool lacked_binary(const struct unwind_tally *tally)
+{
+	return text_equal(tally->outcome, UNWIND_BINARY_MISSING_NAME);
+}
+
+static const char *unless_gone(const struct database *database)
+{
+	return remedy_has_captures(database)
+		       ? ""
+		       : " (the database does not keep stack dumps, so this needs the capture)";
+}
+
+void advise_on_unwinding(struct warnings *warnings, const struct database *database)
+{
+	const struct catalog *catalog = database->catalog;
+	double stopped = 0;
+	each_row(tally, &catalog->unwind_tallies) {
+		if (lacked_binary(tally) && is_found(&catalog->dsos.items[tally->dso]))
+			stopped += (double)tally->samples;
+	}
+	if (stopped > 0 && remedy_was_symbolized(database))
+		add_warning(warnings,
+			    "%s stack%s stopped at a binary that has been found since, and only an "
+			    "import can unwind further: `%s`%s",
+			    format_number(stopped, STYLE_COUNT).text, plural(stopped),
+			    remedy_import(database, ""), unless_gone(database));
+}
+
+/* Whether unwinding stopped in a binary, or for want of one, so that it may never have got as far
+ * as this one. */
+static bool may_unwind_further(const struct catalog *catalog, const struct dso *dso,
+			       bool *stopped_here)
+{
+	bool may = false;
+	each_row(tally, &catalog->unwind_tallies) {
+		const struct dso *stop = &catalog->dsos.items[tally->dso];
+		if (dso->kind != DSO_USER || stop->kind != DSO_USER)
+			continue;
+		*stopped_here |= stop->path == dso->path && lacked_binary(tally) && !is_found(stop);
+		may |= stop->path == dso->path || (lacked_binary(tally) && stop->path[0] != '[');
+	}
+	return may;
 }
 
 static char *what_to_fetch(const struct dso *dso)
@@ -185,13 +223,18 @@ static char *what_to_fetch(const struct dso *dso)
 		return xasprintf("the device's %s", dso->path);
 	if (dso->status == DSO_MISMATCH || dso->status == DSO_WRONG_ARCH)
 		return xasprintf("the very %s that was recorded%s", dso->name, id);
-	if (dso->status == DSO_NOT_FOUND)
+	if (dso->status == DSO_NOT_FOUND || dso->status == DSO_RECORDED)
 		return xasprintf("%s%s", dso->path, id);
 	return xasprintf("an unstripped %s or its debug file%s", dso->name, id);
 }
 
-char *advise_on_binary(const struct catalog *catalog, const struct dso *dso, const char *database)
+char *advise_on_binary(const struct database *database, const struct binary_coverage *binary)
 {
+	const struct dso *dso = binary->dso;
+	bool stopped_here = false;
+	bool needs_import = may_unwind_further(database->catalog, dso, &stopped_here);
+	if (!binary->unnamed_addresses && !stopped_here)
+		return NULL;
 	bool has_addresses = dso->map_length;
 	if (!has_addresses || dso->kind == DSO_DEX || dso->kind == DSO_BPF)
 		return NULL;
@@ -206,17 +249,13 @@ char *advise_on_binary(const struct catalog *catalog, const struct dso *dso, con
 	if (dso->kind == DSO_USER && (dso->status == DSO_VERIFIED || dso->status == DSO_UNVERIFIED))
 		return NULL;
 
-	/* A database that has no file of its own is made again on each query. */
-	SCOPED(free_at) char *name = shell_word(database);
-	const char *capture = catalog_fact(catalog, dso->run, FACT_PATH);
-	SCOPED(free_at) char *real = xrealpath(database);
-	const char *verb =
-		capture && text_equal(capture, real ? real : database) ? "import" : "symbolize";
 	if (dso_kind_is_kernel(dso->kind))
-		return xasprintf(
-			"pdb %s %s --kallsyms FILE, with a copy of the device's /proc/kallsyms%s",
-			verb, name,
-			dso->kind == DSO_KERNEL ? "; or --vmlinux FILE" : " from the same boot");
+		return xasprintf("%s, with a copy of the device's /proc/kallsyms%s",
+				 remedy_symbolize(database, "--kallsyms FILE"),
+				 dso->kind == DSO_KERNEL ? "; or --vmlinux FILE"
+							 : " from the same boot");
 	SCOPED(free_at) char *wanted = what_to_fetch(dso);
-	return xasprintf("pdb %s %s --symfs DIR, where DIR holds %s", verb, name, wanted);
+	return xasprintf("%s, where DIR holds %s%s",
+			 (needs_import ? remedy_import : remedy_symbolize)(database, "--symfs DIR"),
+			 wanted, needs_import ? unless_gone(database) : "");
 }

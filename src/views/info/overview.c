@@ -42,8 +42,9 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 	vec_sort(&overview->binaries, compare_coverage);
 }
 
-void overview_build(struct overview *overview, const struct catalog *catalog)
+void overview_build(struct overview *overview, const struct database *database)
 {
+	const struct catalog *catalog = database->catalog;
 	*overview = (struct overview){ .seconds = -1, .lost = lost_records(catalog, 0) };
 	each_row(run, &catalog->runs) {
 		if (run->start_time != NO_TIME)
@@ -59,6 +60,7 @@ void overview_build(struct overview *overview, const struct catalog *catalog)
 	warn_of_losses(&overview->warnings, catalog, 0, 0);
 	warn_of_remarks(&overview->warnings, catalog, 0);
 	advise_on_recording(&overview->warnings, catalog, overview->samples);
+	advise_on_unwinding(&overview->warnings, database);
 }
 
 void overview_free(struct overview *overview)

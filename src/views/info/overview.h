@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/warnings.h"
+#include "store/database.h"
 
 /* The dsos of one path and outcome, over all runs. */
 struct binary_coverage {
@@ -19,5 +20,5 @@ struct overview {
 	struct warnings warnings;
 };
 
-void overview_build(struct overview *overview, const struct catalog *catalog);
+void overview_build(struct overview *overview, const struct database *database);
 void overview_free(struct overview *overview);

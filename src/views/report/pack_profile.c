@@ -43,16 +43,14 @@ static void put_facts(struct output *output, const struct profile *profile)
 	output_end_table(output);
 }
 
-static void put_binaries(struct output *output, const struct catalog *catalog,
+static void put_binaries(struct output *output, const struct database *database,
 			 const struct report_heading *heading)
 {
 	BEGIN_JSON_TABLE(output, "binaries", { "name" }, { "samples" }, { "unnamed" }, { "status" },
 			 { "advice" });
 	vec_each(binary, &heading->overview->binaries) {
 		const struct dso *dso = binary->dso;
-		SCOPED(free_at) char *advice = NULL;
-		if (binary->unnamed_addresses)
-			advice = advise_on_binary(catalog, dso, heading->database);
+		SCOPED(free_at) char *advice = advise_on_binary(database, binary);
 		output_row(output,
 			   (struct value[]){ text_value(dso->name), number_value(binary->samples),
 					     number_value(binary->unnamed_samples),
@@ -211,7 +209,7 @@ void pack_profile(struct buffer *parts, const struct report *report,
 	vec_each(warning, &heading->overview->warnings)
 		output_warning(output, *warning);
 	put_facts(output, report->profile);
-	put_binaries(output, report->profile->catalog, heading);
+	put_binaries(output, report->profile->selection.database, heading);
 	put_clock(&packer);
 	put_threads(output, report);
 	put_kinds(output);

@@ -16,8 +16,7 @@ struct report_option {
 
 struct report_heading {
 	const char *title;
-	const char *database; /* as advice should name it */
-	const char *path;     /* as it was typed */
+	const char *path; /* as it was typed */
 	VEC(struct report_option) options;
 	const struct report_listings *listings;
 	bool counts_inlines_apart;
