@@ -17,6 +17,7 @@ struct builder {
 	size_t depth;
 	uint8_t context;
 	uint8_t return_flag;
+	uint8_t user_leaf_flags, user_caller_flags; /* enum chain_flags */
 	bool context_has_frames;
 };
 
@@ -24,6 +25,17 @@ static void push(struct builder *builder, uint64_t address, uint8_t flags)
 {
 	builder->addresses[builder->depth] = address;
 	builder->flags[builder->depth++] = flags;
+}
+
+static uint8_t first_flags(const struct builder *builder)
+{
+	return builder->context ? builder->context : builder->user_leaf_flags;
+}
+
+static uint8_t caller_flags(const struct builder *builder)
+{
+	return builder->return_flag |
+	       (builder->context ? builder->context : builder->user_caller_flags);
 }
 
 static void enter_context(struct builder *builder, uint64_t marker)
@@ -56,7 +68,7 @@ static size_t push_callers(struct builder *builder, const uint8_t *words, size_t
 			break;
 		out[taken] = address;
 	}
-	memset(builder->flags + builder->depth, builder->context | builder->return_flag, taken);
+	memset(builder->flags + builder->depth, caller_flags(builder), taken);
 	builder->depth += taken;
 	return taken;
 }
@@ -83,11 +95,14 @@ static void add_chain(struct builder *builder, const struct perf_sample *sample,
 			continue;
 		bool is_first = !builder->context_has_frames;
 		builder->context_has_frames = true;
-		if (builder->depth == 1 && is_first && repeats_leaf(sample, address))
+		if (builder->depth == 1 && is_first && repeats_leaf(sample, address)) {
+			if (leaf_is_user && !builder->context)
+				builder->flags[0] = first_flags(builder);
 			continue;
+		}
 		if (builder->depth == 1 && drop_repeats && sample->ip - address <= 2)
 			continue;
-		push(builder, address, builder->context | (is_first ? 0 : builder->return_flag));
+		push(builder, address, is_first ? first_flags(builder) : caller_flags(builder));
 		i += push_callers(builder, words + 8 * (i + 1), count - i - 1, chain.big_endian);
 	}
 }
@@ -119,23 +134,17 @@ bool perf_chain_is_deferred(const struct perf_sample *sample, uint64_t *cookie)
 	return true;
 }
 
-/* Marks the user frames, which the kernel found by following frame pointers. */
-static void mark_chain(struct builder *builder, const struct perf_sample *sample,
-		       bool callers_adjusted)
+/* For user frames that the kernel found by following frame pointers. */
+static void mark_user_frames(struct builder *builder, const struct perf_sample *sample,
+			     bool callers_adjusted)
 {
-	size_t leaf = 0;
-	while (leaf < builder->depth && builder->flags[leaf] & FRAME_KERNEL)
-		leaf++;
-	if (leaf == builder->depth || builder->flags[leaf] & FRAME_FOREIGN)
-		return;
 	uint8_t adjusted = callers_adjusted ? CHAIN_ADJUSTED : 0;
-	if (leaf)
-		builder->flags[leaf] |= CHAIN_LEAF | adjusted;
-	else
-		builder->flags[leaf] |=
-			CHAIN_LEAF | (sample->attr->type == TYPE_TRACEPOINT ? CHAIN_PROBE : 0);
-	for (size_t i = leaf + 1; i < builder->depth; i++)
-		builder->flags[i] |= CHAIN_CALLER | adjusted;
+	bool is_probe = sample->attr->type == TYPE_TRACEPOINT;
+	builder->user_caller_flags = CHAIN_CALLER | adjusted;
+	/* simpleperf adjusts all but the sample's own address. */
+	builder->user_leaf_flags = CHAIN_LEAF | (sample->mode != MISC_MODE_USER ? adjusted
+						 : is_probe                     ? CHAIN_PROBE
+										: 0);
 }
 
 void perf_stack_build(struct perf_stack *stack, const struct perf_sample *sample,
@@ -152,14 +161,16 @@ void perf_stack_build(struct perf_stack *stack, const struct perf_sample *sample
 							    : 0,
 		.return_flag = recorder.adjusts_callers ? 0 : FRAME_RETURN,
 	};
+	bool has_branches =
+		sample->branches.size && (sample->attr->branch_type & BRANCH_CALL_STACK);
+	if (recorder.follows_frame_pointers && !has_branches &&
+	    !(sample->attr->sample_type & SAMPLE_STACK_USER))
+		mark_user_frames(&builder, sample, recorder.adjusts_callers);
 	push(&builder, sample->ip, builder.context);
 	add_chain(&builder, sample, sample->chain);
 	add_chain(&builder, sample, deferred);
-	if (sample->branches.size && (sample->attr->branch_type & BRANCH_CALL_STACK))
+	if (has_branches)
 		add_branch_call_stack(&builder, sample->branches);
-	else if (recorder.follows_frame_pointers && sample->chain.size &&
-		 !(sample->attr->sample_type & SAMPLE_STACK_USER))
-		mark_chain(&builder, sample, recorder.adjusts_callers);
 	stack->addresses.count = stack->flags.count = builder.depth;
 }
 

@@ -18,7 +18,7 @@ enum chain_flags {
 	/* What the code shows. */
 	CHAIN_CHECKED = 1 << 8,
 	CHAIN_NO_BINARY = 1 << 9,
-	CHAIN_UNMAPPED = 1 << 10,
+	CHAIN_UNMAPPED = 1 << 10,        /* junk, if the frame below it kept no record */
 	CHAIN_NO_CALL = 1 << 11,         /* no return address, so all from here up is junk */
 	CHAIN_NO_FRAME = 1 << 12,        /* the next frame up is not its caller */
 	CHAIN_RETURNS_TO_LINK = 1 << 13, /* its caller is still in the link register */

@@ -24,12 +24,13 @@ static uint32_t flags_of(const struct stack_repair *repair, uint32_t stack)
 static bool is_junk(uint32_t caller, uint32_t callee)
 {
 	return ((caller & CHAIN_NO_CALL) && !(callee & CHAIN_INJECTED)) ||
+	       ((caller & CHAIN_UNMAPPED) && (callee & CHAIN_NO_FRAME)) ||
 	       ((caller & CHAIN_MAY_BE_STALE) && (callee & (CHAIN_NO_FRAME | CHAIN_NO_BINARY)));
 }
 
 static bool has_gap(uint32_t caller, uint32_t callee)
 {
-	return ((callee & CHAIN_NO_FRAME) && !(caller & (CHAIN_LINK_REGISTER | CHAIN_UNMAPPED))) ||
+	return ((callee & CHAIN_NO_FRAME) && !(caller & CHAIN_LINK_REGISTER)) ||
 	       ((callee & CHAIN_NO_BINARY) && (caller & CHAIN_CALLS_OWN));
 }
 

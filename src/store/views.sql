@@ -49,18 +49,18 @@ CROSS JOIN json_each((
 		SELECT leaf.id, leaf.parent, leaf.location,
 			coalesce((SELECT chain FROM location WHERE id = leaf.location), 0)
 		UNION ALL
-		SELECT up.id,
-			iif((chain & 0x800 AND NOT callee & 0x8000 OR chain & 0x20000 AND callee & 0x1200)
-				AND NOT (chain & 0x20 AND NOT callee & 0x2000), 0, up.parent),
+		SELECT up.id, up.parent,
 			CASE WHEN chain & 0x20 AND NOT callee & 0x2000 THEN NULL
-			WHEN chain & 0x800 AND NOT callee & 0x8000 OR chain & 0x20000 AND callee & 0x1200
+			WHEN chain & 0x800 AND NOT callee & 0x8000 OR chain & 0x400 AND callee & 0x1000
+				OR chain & 0x20000 AND callee & 0x1200
 			THEN (SELECT id FROM location WHERE chain & 0x80000)
-			WHEN callee & 0x1000 AND NOT chain & 0x420 OR callee & 0x200 AND chain & 0x10000
+			WHEN callee & 0x1000 AND NOT chain & 0x20 OR callee & 0x200 AND chain & 0x10000
 			THEN (SELECT id FROM location WHERE chain & 0x100000) || ',' || up.location
 			ELSE up.location END,
 			iif(chain & 0x20 AND NOT callee & 0x2000, callee, coalesce(chain, 0))
 		FROM walk JOIN stack up ON up.id = walk.parent JOIN location ON location.id = up.location
-		WHERE up.id < walk.id AND NOT callee & 0x4000)
+		WHERE up.id < walk.id AND NOT callee & 0x4000
+			AND shown IS NOT coalesce((SELECT id FROM location WHERE chain & 0x80000), 0))
 	SELECT '[' || group_concat(shown) || ']' FROM walk)) step
 CROSS JOIN location l ON l.id = step.value
 CROSS JOIN frame r ON r.id >= l.first_frame AND r.id < l.first_frame + l.frame_count

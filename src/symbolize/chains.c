@@ -1,11 +1,13 @@
 #include "symbolize/chains.h"
 
+#include "base/radix_sort.h"
 #include "unwind/chain.h"
 
 /* From this version on, the kernel finds the caller of a function that has a uprobe. */
 #define PROBES_HAVE_CALLERS "6.12"
 
-static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id, struct site_cache *cache)
+static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id,
+			      struct chain_checker *checker)
 {
 	struct catalog *catalog = symbolizer->catalog;
 	const struct dso_symbols *symbols = symbolizer_dso(symbolizer, id);
@@ -14,10 +16,17 @@ static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id, struct
 	uint32_t passed = release && strverscmp(release, PROBES_HAVE_CALLERS) >= 0
 				  ? CHAIN_RECORDED
 				  : CHAIN_RECORDED & ~CHAIN_PROBE;
+	SCOPED(vec_free) VEC(struct keyed_item) by_offset = { 0 };
 	vec_each(member, &symbols->locations) {
-		struct location *location = &catalog->locations.items[*member];
-		if (!location->chain || ((location->chain & CHAIN_CHECKED) && !symbols->may_rename))
-			continue;
+		const struct location *location = &catalog->locations.items[*member];
+		if (location->chain && (!(location->chain & CHAIN_CHECKED) || symbols->may_rename))
+			vec_push(&by_offset,
+				 (struct keyed_item){ .key = location->offset, .item = member });
+	}
+	radix_sort(by_offset.items, by_offset.count);
+	vec_each(next, &by_offset) {
+		struct location *location =
+			&catalog->locations.items[*(const uint32_t *)next->item];
 		if (!(location->chain & CHAIN_CHECKED))
 			location->chain |= CHAIN_NO_BINARY;
 		uint64_t inside = location->offset - location->is_return, address;
@@ -25,7 +34,7 @@ static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id, struct
 		if (!binary || !binary_address_of_offset(binary, inside, &address))
 			continue;
 		address += location->is_return + location->had_mode_bit;
-		uint32_t found = chain_check(cache, binary, address, location->chain & passed);
+		uint32_t found = chain_check(checker, binary, address, location->chain & passed);
 		if (found)
 			location->chain = (location->chain & CHAIN_RECORDED) | found;
 	}
@@ -35,11 +44,11 @@ void chains_check(struct symbolizer *symbolizer)
 {
 	struct catalog *catalog = symbolizer->catalog;
 	/* One for all the dsos, since those of different runs share their binaries. */
-	SCOPED(site_cache_free) struct site_cache cache = { 0 };
+	SCOPED(chain_checker_free) struct chain_checker checker = { 0 };
 	for (uint32_t dso = 1; dso < catalog->dsos.count; dso++) {
 		enum dso_kind kind = catalog->dsos.items[dso].kind;
 		if (kind == DSO_USER)
-			check_in_binaries(symbolizer, dso, &cache);
+			check_in_binaries(symbolizer, dso, &checker);
 		if (kind != DSO_UNKNOWN)
 			continue;
 		const struct dso_symbols *symbols = symbolizer_dso(symbolizer, dso);
@@ -80,7 +89,8 @@ void chains_add_markers(struct catalog *catalog)
 	uint32_t seen = 0;
 	each_row(location, &catalog->locations)
 		seen |= location->chain;
-	if ((seen & (CHAIN_NO_CALL | CHAIN_MAY_BE_STALE)) && !(seen & CHAIN_MARKS_CUT))
+	if ((seen & (CHAIN_NO_CALL | CHAIN_MAY_BE_STALE | CHAIN_NO_FRAME)) &&
+	    !(seen & CHAIN_MARKS_CUT))
 		add_marker(catalog, TRUNCATED_NAME, CHAIN_MARKS_CUT);
 	if ((seen & (CHAIN_NO_FRAME | CHAIN_CALLS_OWN)) && !(seen & CHAIN_MARKS_GAP))
 		add_marker(catalog, GAP_NAME, CHAIN_MARKS_GAP);

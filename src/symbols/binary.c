@@ -155,6 +155,15 @@ static bool region_of_segment(struct elf_file *file, struct elf_segment *segment
 	return out->bytes.size;
 }
 
+static struct elf_segment *segment_at(const struct elf_file *file, uint64_t address)
+{
+	vec_each(segment, &file->segments) {
+		if (segment->type == PT_LOAD && address - segment->address < segment->file_size)
+			return segment;
+	}
+	return NULL;
+}
+
 bool binary_region_at(struct binary *binary, uint64_t address, struct region *out)
 {
 	struct elf_file *file = binary->file;
@@ -165,12 +174,30 @@ bool binary_region_at(struct binary *binary, uint64_t address, struct region *ou
 				return region_of_section(file, section, out);
 		}
 	}
-	vec_each(segment, &file->segments) {
-		if (segment->type == PT_LOAD && address - segment->address < segment->file_size)
-			return (segment->cached.data || elf_file_has_code(file)) &&
-			       region_of_segment(file, segment, out);
-	}
-	return false;
+	struct elf_segment *segment = segment_at(file, address);
+	return segment && (segment->cached.data || elf_file_has_code(file)) &&
+	       region_of_segment(file, segment, out);
+}
+
+bool binary_region_part(struct binary *binary, uint64_t address, uint64_t start, uint64_t end,
+			struct buffer *space, struct region *out)
+{
+	const struct elf_segment *segment = segment_at(binary->file, address);
+	if (!segment || !elf_file_has_code(binary->file) || address < start || address >= end)
+		return false;
+	start = MAX(start, segment->address);
+	uint64_t offset = start - segment->address;
+	size_t size = MIN(end - start, segment->file_size - offset);
+	vec_reserve(space, size);
+	*out = (struct region){ .address = start,
+				.bytes = { .data = (const uint8_t *)space->items, .size = size } };
+	return elf_file_read(binary->file, segment->offset + offset, space->items, size);
+}
+
+bool binary_has_code_at(const struct binary *binary, uint64_t address)
+{
+	const struct elf_segment *segment = segment_at(binary->file, address);
+	return segment && (segment->flags & PF_X);
 }
 
 bool binary_section(struct binary *binary, const char *name, struct region *out)

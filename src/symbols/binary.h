@@ -34,6 +34,12 @@ bool binary_address_of_offset(const struct binary *binary, uint64_t offset, uint
 
 /* The whole load segment (in a module, the section) that holds `address`; false if none does. */
 bool binary_region_at(struct binary *binary, uint64_t address, struct region *out);
+/* The same, cut to the addresses from `start` up to `end`. It is read into `space`, and not kept.
+ */
+bool binary_region_part(struct binary *binary, uint64_t address, uint64_t start, uint64_t end,
+			struct buffer *space, struct region *out);
+/* Whether an executable segment holds `address`. It reads nothing. */
+bool binary_has_code_at(const struct binary *binary, uint64_t address);
 /* A section with contents, decompressed, from the file or else from its debug file. */
 bool binary_section(struct binary *binary, const char *name, struct region *out);
 /* The first segment of a type, such as PT_GNU_EH_FRAME: this works without section headers. */

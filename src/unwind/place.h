@@ -14,11 +14,14 @@ struct place {
 	const struct symbol *function; /* NULL if no symbol covers it */
 };
 
-/* `address` includes the mode bit. False if the binary has no code there. */
+/* `address` includes the mode bit. The text is left for the caller to set. */
+struct place place_without_text(const struct arch *arch, struct binary *binary, uint64_t address,
+				bool is_return);
+/* With the whole segment as its text. False if the binary has no code there. */
 bool place_at(const struct arch *arch, struct binary *binary, uint64_t address, bool is_return,
 	      struct place *out);
 
-/* A cursor at `address` in the place's segment. It starts out failed if that is outside. */
+/* A cursor at `address` in the place's text. It starts out failed if that is outside. */
 static inline struct cursor place_cursor(const struct place *place, uint64_t address)
 {
 	struct cursor c = cursor_over(place->text.bytes, place->big_endian);
@@ -26,7 +29,7 @@ static inline struct cursor place_cursor(const struct place *place, uint64_t add
 	return c;
 }
 
-/* 0 outside the segment. */
+/* 0 outside the text. */
 static inline uint32_t place_read(const struct place *place, uint64_t address, unsigned width)
 {
 	struct cursor c = place_cursor(place, address);
@@ -34,5 +37,5 @@ static inline uint32_t place_read(const struct place *place, uint64_t address, u
 }
 
 bool place_has(const struct place *place, uint64_t address, const char *bytes, size_t size);
-/* Whether its function has a symbol, at which it is entered without a frame. */
+/* Whether its function has a symbol, in the text, at which it is entered without a frame. */
 bool place_has_known_entry(const struct place *place);

@@ -113,9 +113,29 @@ static void describe_function(const struct place *place, struct site *site)
 		site->role == ROLE_PLANTED || (place->is_return && site->role == ROLE_OUTERMOST);
 }
 
-static struct site describe(struct site_cache *cache, struct binary_tables *tables,
-			    const struct place *place)
+static uint32_t binary_id(struct site_cache *cache, const struct arch *arch, struct binary *binary)
 {
+	uint32_t *id = idmap_at(&cache->binary_ids, (uintptr_t)binary, arch->sp);
+	if (!*id) {
+		vec_extend_to(&cache->tables, cache->tables.count + 1);
+		*id = (uint32_t)cache->tables.count;
+	}
+	return *id;
+}
+
+static struct binary_tables *tables_of(struct site_cache *cache, const struct place *place)
+{
+	uint32_t id = binary_id(cache, place->arch, place->binary);
+	struct binary_tables *tables = &cache->tables.items[id - 1];
+	if (!tables->has_loaded_eh_frame)
+		cfi_load_eh_frame(&tables->eh_frame, place->binary, place->arch->word_size);
+	tables->has_loaded_eh_frame = true;
+	return tables;
+}
+
+struct site site_describe(struct site_cache *cache, const struct place *place)
+{
+	struct binary_tables *tables = tables_of(cache, place);
 	const struct analyser *analyser = analyser_of(place->arch);
 	struct site site = { .source = SOURCE_NONE, .knows_calls = analyser->follows_call };
 	if (place->is_return && site.knows_calls)
@@ -140,16 +160,6 @@ static struct site describe(struct site_cache *cache, struct binary_tables *tabl
 	return site;
 }
 
-static uint32_t binary_id(struct site_cache *cache, const struct arch *arch, struct binary *binary)
-{
-	uint32_t *id = idmap_at(&cache->binary_ids, (uintptr_t)binary, arch->sp);
-	if (!*id) {
-		vec_extend_to(&cache->tables, cache->tables.count + 1);
-		*id = (uint32_t)cache->tables.count;
-	}
-	return *id;
-}
-
 static const struct site *new_site(struct site_cache *cache, const struct arch *arch,
 				   struct binary *binary, uint64_t address, bool is_return)
 {
@@ -160,15 +170,10 @@ static const struct site *new_site(struct site_cache *cache, const struct arch *
 		pthread_mutex_unlock(&cache->shared->lock);
 		return site;
 	}
-	uint32_t owner = binary_id(cache, arch, binary);
-	struct binary_tables *tables = &cache->tables.items[owner - 1];
-	if (!tables->has_loaded_eh_frame)
-		cfi_load_eh_frame(&tables->eh_frame, binary, arch->word_size);
-	tables->has_loaded_eh_frame = true;
 	struct site site = { .source = SOURCE_NONE };
 	struct place place;
 	if (place_at(arch, binary, address, is_return, &place))
-		site = describe(cache, tables, &place);
+		site = site_describe(cache, &place);
 	return arena_copy(&cache->arena, &site, sizeof(site));
 }
 

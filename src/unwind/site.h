@@ -49,6 +49,8 @@ struct shared_sites {
 /* `address` includes the mode bit. The site lasts until site_cache_free(). */
 const struct site *site_at(struct site_cache *cache, const struct arch *arch, struct binary *binary,
 			   uint64_t address, bool is_return);
+/* Keeps nothing but the binary's tables. The rule is allocated from the cache's arena. */
+struct site site_describe(struct site_cache *cache, const struct place *place);
 void site_cache_free(struct site_cache *cache);
 
 /* Whether `address` is among the first instructions of the program. */

@@ -177,8 +177,8 @@ TEST(a_signal_frame_is_crossed_without_the_vdso)
 
 static uint32_t check_leaf(uint64_t address)
 {
-	SCOPED(site_cache_free) struct site_cache cache = { 0 };
-	return chain_check(&cache, program, address, CHAIN_LEAF);
+	SCOPED(chain_checker_free) struct chain_checker checker = { 0 };
+	return chain_check(&checker, program, address, CHAIN_LEAF);
 }
 
 TEST(a_caller_is_missed_until_the_frame_record_is_made)

@@ -32,9 +32,8 @@ static bool follows_call(const struct place *place, uint64_t *target)
 	if (place_read(place, address - 5, 1) == CALL_DIRECT) {
 		uint64_t callee =
 			address + (uint64_t)sign_extend(place_read(place, address - 4, 4), 32);
-		struct region other_segment;
 		if (!place_cursor(place, callee).failed ||
-		    binary_region_at(place->binary, callee, &other_segment)) {
+		    binary_has_code_at(place->binary, callee)) {
 			*target = callee;
 			return true;
 		}
@@ -149,10 +148,11 @@ static enum frame_state frame_state(const struct place *place, const struct rule
 		return FRAME_LINKED;
 	if (rule->cfa.kind == RULE_VALUE && rule->cfa.base == place->arch->fp)
 		return rule->cfa.offset == 2 * word ? FRAME_LINKED : FRAME_UNLINKED;
-	bool has_frame = rule->cfa.kind == RULE_VALUE && rule->cfa.offset > word;
-	return has_frame && place->function && has_undescribed_record(place, saved)
-		       ? FRAME_LINKED
-		       : FRAME_UNLINKED;
+	if (rule->cfa.kind != RULE_VALUE || rule->cfa.offset <= word || !place->function)
+		return FRAME_UNLINKED;
+	if (place_cursor(place, place->function->address).failed)
+		return FRAME_UNKNOWN;
+	return has_undescribed_record(place, saved) ? FRAME_LINKED : FRAME_UNLINKED;
 }
 
 const struct analyser analyser_x86 = { .follows_call = follows_call,

@@ -5,6 +5,7 @@
 
 #include "unwind/tables/cfi_program.h"
 
+#define SEARCH_ENTRY_BYTES 8
 #define ENCODING_FORMAT 0x0f
 #define ENCODING_BASE 0x70
 
@@ -168,24 +169,43 @@ void cfi_index(struct cfi_table *table, uint64_t limit)
 	vec_sort(&table->ranges, compare_ranges);
 }
 
-/* Without section headers, only the search table's header says where .eh_frame is. */
-static bool find_by_segment(struct cfi_table *table, struct binary *binary, uint64_t *count)
+/* Of .eh_frame_hdr. */
+struct header {
+	uint64_t frames_address, count;
+};
+
+/* Takes its search table too, if that is in the usual form. */
+static bool read_header(struct cfi_table *table, struct binary *binary, struct header *out)
 {
-	struct region header, segment;
+	struct region header;
 	if (!binary_segment(binary, PT_GNU_EH_FRAME, &header))
 		return false;
 	struct cursor c = cursor_over(header.bytes, table->big_endian);
 	uint8_t version = cursor_u8(&c), pointer_encoding = cursor_u8(&c);
-	uint8_t count_encoding = cursor_u8(&c);
-	cursor_skip(&c, 1);
-	uint64_t address = read_pointer(&c, pointer_encoding, header.address, table->word_size);
+	uint8_t count_encoding = cursor_u8(&c), table_encoding = cursor_u8(&c);
+	out->frames_address = read_pointer(&c, pointer_encoding, header.address, table->word_size);
 	if (count_encoding != DW_EH_PE_omit)
-		*count = read_pointer(&c, count_encoding, header.address, table->word_size);
-	if (c.failed || version != 1 || !binary_region_at(binary, address, &segment))
+		out->count = read_pointer(&c, count_encoding, header.address, table->word_size);
+	if (c.failed || version != 1)
 		return false;
-	c = cursor_over(segment.bytes, false);
+	if (table_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4) &&
+	    out->count <= cursor_left(&c) / SEARCH_ENTRY_BYTES) {
+		table->search_table = cursor_array(&c, out->count, SEARCH_ENTRY_BYTES);
+		table->search_base = header.address;
+	}
+	return true;
+}
+
+/* Without section headers, only that header says where .eh_frame is. */
+static bool find_by_address(struct cfi_table *table, struct binary *binary, uint64_t address)
+{
+	struct region segment;
+	if (!binary_region_at(binary, address, &segment))
+		return false;
+	struct cursor c = cursor_over(segment.bytes, false);
 	cursor_skip(&c, address - segment.address);
-	table->section = (struct region){ address, cursor_bytes(&c, cursor_left(&c)) };
+	table->section =
+		(struct region){ .address = address, .bytes = cursor_bytes(&c, cursor_left(&c)) };
 	return true;
 }
 
@@ -194,10 +214,18 @@ void cfi_load_eh_frame(struct cfi_table *table, struct binary *binary, unsigned 
 	*table = (struct cfi_table){ .word_size = word_size,
 				     .big_endian = binary_is_big_endian(binary),
 				     .is_eh_frame = true };
-	uint64_t count = UINT64_MAX;
-	if (binary_section(binary, ".eh_frame", &table->section) ||
-	    find_by_segment(table, binary, &count))
-		cfi_index(table, count);
+	struct header header = { .count = UINT64_MAX };
+	bool has_header = read_header(table, binary, &header);
+	if (binary_section(binary, ".eh_frame", &table->section)) {
+		header.count = UINT64_MAX;
+		/* A tool that rewrites binaries may leave an older section under that name. */
+		if (table->section.address != header.frames_address)
+			table->search_table.size = 0;
+	} else if (!has_header || !find_by_address(table, binary, header.frames_address)) {
+		return;
+	}
+	if (!table->search_table.size)
+		cfi_index(table, header.count);
 }
 
 void cfi_load_debug_frame(struct cfi_table *table, struct binary *binary, unsigned word_size)
@@ -213,22 +241,38 @@ void cfi_free(struct cfi_table *table)
 	vec_free(&table->ranges);
 }
 
-static const struct cfi_range *find_range(const struct cfi_table *table, uint64_t address)
+/* Column 0 is a function's start, and column 1 the address of its description. */
+static uint64_t search_entry(const struct cfi_table *table, size_t index, size_t column)
 {
-	size_t low = count_while(i, table->ranges.count, table->ranges.items[i].start <= address);
-	const struct cfi_range *range = low ? &table->ranges.items[low - 1] : NULL;
-	return range && address - range->start < range->size ? range : NULL;
+	struct cursor c = cursor_over(table->search_table, table->big_endian);
+	cursor_skip(&c, index * SEARCH_ENTRY_BYTES + column * 4);
+	uint64_t address = table->search_base + (uint64_t)sign_extend(cursor_u32(&c), 32);
+	return table->word_size == 4 ? (uint32_t)address : address;
+}
+
+/* The offset of the description of the last function that starts at or before `address`. */
+static bool find_description(const struct cfi_table *table, uint64_t address, uint64_t *offset)
+{
+	size_t count = table->search_table.size / SEARCH_ENTRY_BYTES;
+	size_t before = count ? count_while(i, count, search_entry(table, i, 0) <= address)
+			      : count_while(i, table->ranges.count,
+					    table->ranges.items[i].start <= address);
+	if (before)
+		*offset = count ? search_entry(table, before - 1, 1) - table->section.address
+				: table->ranges.items[before - 1].offset;
+	return before;
 }
 
 bool cfi_find(const struct cfi_table *table, uint64_t address, struct row *row, uint64_t *start)
 {
-	const struct cfi_range *found = find_range(table, address);
+	uint64_t offset;
 	struct entry entry;
-	if (!found || !read_entry(table, found->offset, &entry))
+	if (!find_description(table, address, &offset) || !read_entry(table, offset, &entry) ||
+	    entry.is_cie)
 		return false;
 	struct cie cie = read_cie(table, entry.cie_offset);
 	struct cfi_range range;
-	if (!read_fde(table, &cie, &entry, &range))
+	if (!read_fde(table, &cie, &entry, &range) || address - range.start >= range.size)
 		return false;
 	cie.program.own = entry.body;
 	cie.program.start = *start = range.start;

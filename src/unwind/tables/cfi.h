@@ -15,10 +15,14 @@ struct cfi_table {
 	struct region section;
 	unsigned word_size;
 	bool big_endian, is_eh_frame;
+	/* One of these leads to a function's description: the linker's sorted table, or an index.
+	 */
+	struct bytes search_table;
+	uint64_t search_base;
 	VEC(struct cfi_range) ranges;
 };
 
-/* Indexes at most `limit` functions of the section. The caller sets all members but `ranges`. */
+/* Indexes at most `limit` functions of the section. The caller sets the first four members. */
 void cfi_index(struct cfi_table *table, uint64_t limit);
 /* These leave the table empty if the binary has no such section. */
 void cfi_load_eh_frame(struct cfi_table *table, struct binary *binary, unsigned word_size);
