@@ -92,7 +92,7 @@ MANDIR = $(PREFIX)/share/man
 DOCDIR = $(PREFIX)/share/doc/$(PROGRAM)
 BASHDIR = $(PREFIX)/share/bash-completion/completions
 ZSHDIR = $(PREFIX)/share/zsh/site-functions
-DOCS := README.md LICENSE $(wildcard docs/*.md docs/images/*)
+DOCS := README.md CHANGELOG.md LICENSE $(wildcard docs/*.md docs/images/*)
 
 # Python's debugger is also called pdb.
 check-name:
