@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/counting.h"
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/scheduling.h"
@@ -160,15 +161,30 @@ struct span_record {
 	const char *track;    /* or NULL */
 };
 
-enum counter_scope { COUNTER_OF_CPU, COUNTER_OF_PROCESS };
-
-/* A level, which holds until the counter's next value. */
+/*
+ * One point of a series. Records are of one series if they agree in the first group of members.
+ * Its points come in order of time, or all with NO_TIME as those of plain `perf stat` do; several
+ * of those are repeated measurements. Zero is the usual value of every member but the name.
+ */
 struct counter_record {
 	const char *name;
-	const char *unit; /* NULL if unknown */
+	const char *unit;   /* NULL if it has none, or that is unknown */
+	const char *source; /* the tool or table that it is from, see SOURCE_*; or NULL */
+	enum counter_kind kind;
 	enum counter_scope scope;
-	int32_t instance; /* the CPU or the pid */
-	double value;
+	int32_t instance;          /* the CPU, pid or tid */
+	const char *instance_name; /* a device's, or a task's if that is known */
+
+	bool is_absent;     /* `<not counted>`: the series exists, and this is no point of it */
+	bool after_restart; /* of the machine; the first record after it is enough */
+	enum time_origin origin;
+	uint32_t repeats; /* the value is the mean of so many runs; 0 if of one */
+	double value;     /* finite */
+	/* Nanoseconds that a count or rate covers, up to the record's time. With NO_TIME, how long
+	 * the run took. 0 if unknown: the distance from the point before then stands in. */
+	int64_t interval;
+	double spread;  /* the standard error of that mean, in the value's unit; 0 if unknown */
+	double counted; /* the share of the time that it was counted, up to 1; 0 if unknown */
 };
 
 /* Records of `cpu` are missing, from the last that it has up to this one's time, or with NO_TIME

@@ -321,6 +321,8 @@ struct error *decoder_add(struct decoder *decoder, const struct record *record, 
 	case RECORD_COUNTER:
 		copy->counter.name = batch_text(batch, record->counter.name);
 		copy->counter.unit = batch_text(batch, record->counter.unit);
+		copy->counter.source = batch_text(batch, record->counter.source);
+		copy->counter.instance_name = batch_text(batch, record->counter.instance_name);
 		break;
 	case RECORD_FORK:
 	case RECORD_EXIT:

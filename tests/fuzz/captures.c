@@ -122,9 +122,11 @@ static struct error *check_record(void *context, const struct record *record)
 		touch_text(record->span.track);
 		break;
 	case RECORD_COUNTER:
-		assert(record->time != NO_TIME && isfinite(record->counter.value));
+		assert(record->time >= NO_TIME && isfinite(record->counter.value));
 		check_name(record->counter.name);
 		touch_text(record->counter.unit);
+		touch_text(record->counter.source);
+		touch_text(record->counter.instance_name);
 		break;
 	default:
 		break;

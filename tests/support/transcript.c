@@ -114,8 +114,8 @@ static void write_timed(struct buffer *out, const struct record *record)
 		write_span(out, &record->span);
 	else if (record->type == RECORD_COUNTER)
 		buffer_printf(out, " '%s' of %s %d = %.15g%s", record->counter.name,
-			      record->counter.scope == COUNTER_OF_CPU ? "cpu" : "process",
-			      record->counter.instance, record->counter.value,
+			      counter_scope_names[record->counter.scope], record->counter.instance,
+			      record->counter.value,
 			      record->counter.unit ? record->counter.unit : "");
 	else
 		buffer_printf(out, " [%d] loss", record->loss.cpu);
