@@ -1,12 +1,14 @@
 #include "formats/translator.h"
 
 #include "base/bounds.h"
+#include "base/kernel_roles.h"
 #include "base/text.h"
 #include "formats/atrace.h"
 #include "formats/text/str.h"
 
 /* A tracepoint's sample, and the record that is being made from it. */
 struct translation {
+	struct translator *translator;
 	const struct translated_event *event;
 	const struct sample_record *sample;
 	struct record out;
@@ -121,12 +123,40 @@ static bool translate_switch(struct translation *t)
 	return true;
 }
 
+static enum kernel_role role_of(struct translator *translator, const char *function)
+{
+	uint32_t id = strpool_id(&translator->functions, function, strlen(function));
+	if (id > translator->roles.count)
+		vec_push(&translator->roles, (uint8_t)kernel_role_of(function));
+	return translator->roles.items[id - 1];
+}
+
+/* perf script prints no interrupt flags. Only a stack that names the waker's callers can tell. */
+static enum cpu_context context_of_stack(const struct translation *t)
+{
+	const struct named_frame *frames = t->sample->frames;
+	size_t depth = 0, named = 0;
+	for (; frames && depth < t->sample->depth && dso_kind_is_kernel(frames[depth].kind);
+	     depth++) {
+		named += frames[depth].function != NULL;
+		enum kernel_role role = frames[depth].function
+						? role_of(t->translator, frames[depth].function)
+						: ROLE_ORDINARY;
+		if (role == ROLE_BACK_IN_TASK)
+			return CONTEXT_TASK;
+		if (role != ROLE_ORDINARY)
+			return role == ROLE_HARD_ENTRY ? CONTEXT_HARDIRQ : CONTEXT_SOFTIRQ;
+	}
+	return named > 1 && named == depth ? CONTEXT_TASK : CONTEXT_UNKNOWN;
+}
+
 static bool translate_wakeup(struct translation *t)
 {
 	t->out.type = RECORD_WAKEUP;
 	t->out.wakeup = (struct wakeup_record){ .kind = (enum wakeup_kind)t->event->rule->variant,
 						.cpu = t->sample->cpu,
-						.context = t->sample->context,
+						.context = t->sample->context ? t->sample->context
+									      : context_of_stack(t),
 						.origin = origin_of(t),
 						.woken = task_in_fields(t, "pid", "comm") };
 	/* Old kernels also trace the attempts on a task that is awake. */
@@ -269,12 +299,13 @@ static struct error *deliver_labels(struct translator *translator,
 	return NULL;
 }
 
-static struct error *translate(const struct translator *translator, const struct record *record)
+static struct error *translate(struct translator *translator, const struct record *record)
 {
 	const struct translated_event *event = &translator->events.items[record->sample.event];
 	if (!event->rule || record->time == NO_TIME)
 		return NULL;
 	struct translation t = {
+		.translator = translator,
 		.event = event,
 		.sample = &record->sample,
 		.out = { .time = record->time, .pid = record->pid, .tid = record->tid }
@@ -310,4 +341,6 @@ void translator_free(struct translator *translator)
 	vec_free(&translator->events);
 	idmap_free(&translator->labelled);
 	arena_free(&translator->names);
+	strpool_free(&translator->functions);
+	vec_free(&translator->roles);
 }

@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include "base/arena.h"
-#include "base/idmap.h"
-#include "base/vec.h"
+#include "base/strpool.h"
 #include "formats/record.h"
 
 /* Starts as all zeroes but for `sink`. */
@@ -16,6 +14,8 @@ struct translator {
 	VEC(struct translated_event) events;
 	struct idmap labelled; /* the values whose label has been delivered */
 	struct arena names;
+	struct strpool functions;
+	VEC(uint8_t) roles; /* enum kernel_role, by the id in `functions` */
 };
 
 /* What the reader is to deliver to. */

@@ -70,6 +70,22 @@ TEST(perf_script_text_has_them_too)
 		"- 7 @10000 [1] end syscall 'read'\n");
 }
 
+#define WAKING "a 7 [001] 0.000001: sched:sched_waking: comm=b pid=8 prio=120 target_cpu=000\n"
+#define IN_KERNEL(function) "\tffffffff81000010 " function " ([kernel.kallsyms])\n"
+
+TEST(without_flags_the_stack_tells_an_interrupt)
+{
+	assert_text_means(
+		WAKING IN_KERNEL("try_to_wake_up") IN_KERNEL(
+			"futex_wake") "\t10 main (/a)\n\n" WAKING IN_KERNEL("try_to_wake_up")
+			IN_KERNEL("hrtimer_interrupt") "\t10 main (/a)\n\n" WAKING IN_KERNEL(
+				"try_to_wake_up") IN_KERNEL("net_rx_action")
+				IN_KERNEL("common_interrupt") "\n" WAKING IN_KERNEL("[unknown]")
+					IN_KERNEL("[unknown]") "\t10 main (/a)\n\n",
+		"- 7 @1000 [1] waking 8 'b' in task\n- 7 @1000 [1] waking 8 'b' in hardirq\n"
+		"- 7 @1000 [1] waking 8 'b' in softirq\n- 7 @1000 [1] waking 8 'b' in unknown\n");
+}
+
 #define MARK(text) "a-7 [001] ...1 0.000001: tracing_mark_write: " text "\n"
 
 TEST(markers_are_span_edges_and_counter_values)
@@ -232,6 +248,7 @@ TEST(a_wait_of_perf_record_off_cpu_is_in_its_raw_data)
 
 RUN_TESTS(cmocka_unit_test(ftrace_text_has_switches_wakeups_and_losses),
 	  cmocka_unit_test(perf_script_text_has_them_too),
+	  cmocka_unit_test(without_flags_the_stack_tells_an_interrupt),
 	  cmocka_unit_test(markers_are_span_edges_and_counter_values),
 	  cmocka_unit_test(so_are_interrupts_syscalls_and_frequencies),
 	  cmocka_unit_test(a_state_is_read_by_the_formats_own_table),
