@@ -10,6 +10,7 @@ enum thread_state {
 	THREAD_SLEEPING,
 	THREAD_UNINTERRUPTIBLE,
 };
+extern const char *const thread_state_names[];
 
 /* Whether the thread is known to be off the CPU. */
 static inline bool thread_state_is_wait(enum thread_state state)

@@ -130,7 +130,9 @@ static struct bounds bounds_of(const struct database *database, const struct db_
 			(int64_t)catalog_rows_at(database->catalog, column->target).count - 1;
 		return bounds;
 	case AS_STACK:
-		return (struct bounds){ .least = 1, .greatest = last_id(&database->stacks) };
+	case AS_OPTIONAL_STACK:
+		return (struct bounds){ .least = column->type == AS_STACK,
+					.greatest = last_id(&database->stacks) };
 	case AS_ENUM:
 		bounds.least = bounds.greatest = 0;
 		while (column->names[bounds.greatest + 1])

@@ -33,8 +33,9 @@ static void append_column(struct buffer *query, const struct db_table *table,
 		buffer_printf(query, "nullif(%s, %d)", value,
 			      column->type == AS_TIME ? (int)NO_TIME : (int)NO_ID);
 	} else {
-		buffer_printf(query, column->type == AS_OPTIONAL_ID ? "nullif(%s, 0)" : "%s",
-			      value);
+		bool is_optional =
+			column->type == AS_OPTIONAL_ID || column->type == AS_OPTIONAL_STACK;
+		buffer_printf(query, is_optional ? "nullif(%s, 0)" : "%s", value);
 	}
 	if (column->type != AS_CELL)
 		buffer_printf(query, " AS %s)", db_type_in_sql(column->type));

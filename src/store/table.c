@@ -34,6 +34,7 @@ struct cell db_column_cell(const struct db_column *column, const void *row)
 	case AS_STACK:
 		return integer_cell(*(const uint32_t *)member);
 	case AS_OPTIONAL_ID:
+	case AS_OPTIONAL_STACK:
 		return optional_cell(*(const uint32_t *)member, 0);
 	case AS_TASK_ID:
 		return optional_cell(*(const int32_t *)member, NO_ID);

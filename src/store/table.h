@@ -26,8 +26,9 @@ enum db_type {
 	AS_AMOUNT, /* double */
 
 	/* Only in packed tables. */
-	AS_STACK, /* uint32_t */
-	AS_CELL,  /* struct cell: a value of any type */
+	AS_STACK,          /* uint32_t */
+	AS_OPTIONAL_STACK, /* the same, and 0 is NULL */
+	AS_CELL,           /* struct cell: a value of any type */
 
 	/* Not in packed tables. */
 	AS_BOOL,

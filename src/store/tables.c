@@ -3,6 +3,7 @@
 #include "store/catalog_tables.h"
 #include "store/sample.h"
 #include "store/stack_loader.h"
+#include "store/thread_interval.h"
 
 #define PACKED(row) .kind = TABLE_PACKED, .row_size = sizeof(struct row)
 
@@ -35,6 +36,29 @@ const struct db_table sample_table = {
 		     COLUMN(sample_row, count, AS_AMOUNT), COLUMN(sample_row, weight, AS_AMOUNT),
 		     COLUMN(sample_row, field_row, AS_64_BITS, .since = 2),
 		     COLUMN(sample_row, context, AS_ENUM, .names = cpu_context_names, .since = 2) },
+};
+
+#define TIME_OF(member)                                                                            \
+	{                                                                                          \
+		.name = #member "_time", .offset = offsetof(struct thread_interval, member),       \
+		.type = AS_TIME                                                                    \
+	}
+
+/* Each block is of one thread. */
+const struct db_table interval_table = {
+	.name = "interval_block",
+	.view = "thread_interval",
+	PACKED(thread_interval),
+	.since = 2,
+	.columns = { COLUMN(thread_interval, life, AS_ID, IN(threads), .is_key = true),
+		     COLUMN(thread_interval, thread, AS_ID, IN(threads)), TIME_OF(start),
+		     TIME_OF(end),
+		     COLUMN(thread_interval, state, AS_ENUM, .names = thread_state_names),
+		     COLUMN(thread_interval, ending, AS_ENUM, .names = interval_ending_names),
+		     COLUMN(thread_interval, cpu, AS_TASK_ID),
+		     COLUMN(thread_interval, stack, AS_OPTIONAL_STACK),
+		     COLUMN(thread_interval, waker, AS_OPTIONAL_ID, IN(threads)),
+		     COLUMN(thread_interval, waker_stack, AS_OPTIONAL_STACK) },
 };
 
 /* Each field's values are a sequence of their own, in which a sample's is number `field_row`. */
@@ -140,10 +164,10 @@ const struct db_table format1_block_table = {
 };
 
 static const struct db_table *const tables[] = {
-	&checksum_table,       &source_file_table,   &stack_table,      &sample_table,
-	&field_table,          &value_table,         &row_number_table, &total_table,
-	&leaf_total_table,     &code_table,          &code_name_table,  &format1_stack_table,
-	&format1_sample_table, &format1_block_table,
+	&checksum_table,      &source_file_table,    &stack_table,         &sample_table,
+	&interval_table,      &field_table,          &value_table,         &row_number_table,
+	&total_table,         &leaf_total_table,     &code_table,          &code_name_table,
+	&format1_stack_table, &format1_sample_table, &format1_block_table,
 };
 
 const struct db_table *db_table_at(size_t index)

@@ -5,6 +5,7 @@
 
 #include "base/scheduling.h"
 
+/* Databases hold these by number. */
 enum interval_ending {
 	ENDED_UNSEEN,     /* by nothing that was recorded: a loss, an exit, or the end of the run */
 	ENDED_SWITCH_OUT, /* the thread left a CPU */
@@ -16,6 +17,7 @@ enum interval_ending {
 	WOKEN_BY_HARDIRQ,
 	WOKEN_BY_IDLE,
 };
+extern const char *const interval_ending_names[];
 
 /* A thread's intervals follow each other with no gap. One may have no length. */
 struct thread_interval {

@@ -36,6 +36,16 @@ LEFT JOIN event e ON e.id = s.event
 LEFT JOIN thread t ON t.id = s.thread
 LEFT JOIN process p ON p.id = t.process;
 
+CREATE VIEW thread_states AS
+SELECT p.run, p.pid, p.name AS process, t.tid, t.name AS comm, i.start_time AS time,
+	i.end_time - i.start_time AS duration, i.state, i.cpu, i.stack,
+	nullif(i.ending, 'unseen') AS ended_by,
+	iif(i.ending LIKE 'thread%', (SELECT tid FROM thread WHERE id = i.waker), NULL) AS waker,
+	i.waker_stack
+FROM thread_interval i
+LEFT JOIN thread t ON t.id = i.thread
+LEFT JOIN process p ON p.id = t.process;
+
 -- The walk to the root is a correlated subquery, so that asking for one stack walks only that.
 -- It mends frame-pointer chains as src/query/repair.c does, by the flags of src/base/chain.h: it
 -- leaves out a link register that is no caller, cuts the chain at junk, and marks each gap.

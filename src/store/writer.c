@@ -56,6 +56,8 @@ static void start_queue(struct db_writer *writer, bool threaded)
 						 .table = &sample_table,
 						 .observe = sum_samples,
 						 .context = writer };
+	writer->intervals =
+		(struct block_writer){ .queue = writer->queue, .table = &interval_table };
 	vec_extend_to(&writer->stack_leaves, 1);
 }
 
@@ -107,6 +109,7 @@ void db_writer_close(struct db_writer *writer)
 	draft_end(&writer->draft);
 	block_writer_free(&writer->stacks);
 	block_writer_free(&writer->samples);
+	block_writer_free(&writer->intervals);
 	vec_free(&writer->stack_leaves);
 	totals_free(&writer->totals);
 	free(writer->failure);
@@ -131,10 +134,19 @@ struct error *db_write_sample(struct db_writer *writer, const struct sample_row 
 	return db_write_error(writer, block_writer_add(&writer->samples, &row));
 }
 
+struct error *db_write_interval(struct db_writer *writer, const struct thread_interval *interval)
+{
+	if (interval->life != writer->last_life)
+		TRY(db_write_error(writer, block_writer_end_block(&writer->intervals)));
+	writer->last_life = interval->life;
+	return db_write_error(writer, block_writer_add(&writer->intervals, interval));
+}
+
 static struct error *write_totals(struct db_writer *writer, const struct catalog *catalog)
 {
 	TRY(block_writer_end_block(&writer->stacks));
 	TRY(block_writer_end_block(&writer->samples));
+	TRY(block_writer_end_block(&writer->intervals));
 	TRY(block_queue_drain(writer->queue));
 	start_writeback(writer);
 	return totals_write(&writer->totals, writer->stack_leaves.items, writer->stack_leaves.count,

@@ -4,6 +4,7 @@
 #include "base/draft.h"
 #include "store/block_writer.h"
 #include "store/database.h"
+#include "store/thread_interval.h"
 #include "store/totals.h"
 
 struct db_writer {
@@ -14,7 +15,8 @@ struct db_writer {
 	sqlite3 *sql;
 	const struct database *original; /* of a copy */
 	struct block_queue *queue;
-	struct block_writer stacks, samples;
+	struct block_writer stacks, samples, intervals;
+	uint32_t last_life; /* of the last interval */
 	int64_t sample_count;
 	int64_t next_field_row;     /* of the next sample */
 	VEC(uint32_t) stack_leaves; /* each stack's location */
@@ -35,6 +37,8 @@ void db_writer_close(struct db_writer *writer);
 /* Adds a child of *stack, and moves there. Stacks and samples get their ids in order, from 1. */
 struct error *db_write_stack(struct db_writer *writer, uint32_t *stack, uint32_t location);
 struct error *db_write_sample(struct db_writer *writer, const struct sample_row *sample);
+/* A thread's come in order. The more of them come together, the better they pack. */
+struct error *db_write_interval(struct db_writer *writer, const struct thread_interval *interval);
 /* Follows the last run. See totals_write() for what it reads of the catalog. */
 struct error *db_write_totals(struct db_writer *writer, const struct catalog *catalog);
 

@@ -33,6 +33,11 @@ void scheduler_end_track(const struct scheduler *scheduler, struct track *track,
 {
 	if (thread_state_is_wait(now(track)->state) && !scheduler_sees_returns(scheduler))
 		track->timeline.open.is_loose = scheduler->unseen_returns;
+	/* A recorded thread's last switch comes after it has stopped being recorded. */
+	bool may_have_exited = scheduler_may_be_of_tasks(scheduler) && !scheduler->has_task_records;
+	if (may_have_exited && !track->is_over && now(track)->state == THREAD_RUNNING)
+		timeline_change(&track->timeline, track->last_running, ENDED_UNSEEN, THREAD_UNKNOWN,
+				NO_ID);
 	end_track(track, track->has_exited ? track->last_running : time, ENDED_UNSEEN);
 }
 
@@ -376,6 +381,7 @@ void scheduler_task(struct scheduler *scheduler, const struct batch_entry *entry
 	const struct record *record = &entry->record;
 	if (record->tid <= 0)
 		return;
+	scheduler->has_task_records = true;
 	bool is_birth =
 		record->type == RECORD_FORK && record->time != NO_TIME && !record->fork.existed;
 	struct track *track = tracks_of_record(&scheduler->tracks, record->tid, NO_ID);

@@ -22,7 +22,7 @@ struct scheduler {
 	int64_t last_switch;
 
 	/* What the recording has shown of itself. */
-	bool has_switch_records, is_system_wide;
+	bool has_switch_records, has_task_records, is_system_wide;
 	bool is_thinned; /* sched_switch was sampled */
 	int64_t thinned_since;
 	uint64_t unseen_returns, stateless_waits;
@@ -34,6 +34,13 @@ void scheduler_free(struct scheduler *scheduler);
 static inline bool scheduler_sees_returns(const struct scheduler *scheduler)
 {
 	return scheduler->has_switch_records || scheduler->is_system_wide;
+}
+
+/* Whether it has shown signs of being limited to some threads. */
+static inline bool scheduler_may_be_of_tasks(const struct scheduler *scheduler)
+{
+	return !scheduler->is_system_wide &&
+	       (scheduler->has_switch_records || scheduler->unseen_returns);
 }
 
 /* Whether only some switches are known, so that nothing follows from them. */

@@ -30,8 +30,12 @@ static bool resolve_stack(const struct state_writer *writer, bool is_late, uint3
 static struct error *put(struct state_writer *writer, struct track *track,
 			 const struct thread_interval *interval)
 {
-	if (interval->start == interval->end && interval->ending == ENDED_UNSEEN)
+	/* An interval with no length is kept only for the switch or the delay that it counts. */
+	bool counts = interval->state == THREAD_UNKNOWN ? interval->ending == ENDED_SWITCH_OUT
+							: interval->ending != ENDED_UNSEEN;
+	if (interval->start == interval->end && !counts)
 		return NULL;
+	TRY(db_write_interval(writer->database, interval));
 	return off_cpu_add(&writer->off_cpu, &track->wait, interval);
 }
 

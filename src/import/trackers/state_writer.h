@@ -1,11 +1,13 @@
-/* Gives the intervals of timelines their final form, and hands them on. */
+/* Gives the intervals of timelines their final form, stores them, and makes off-CPU time of them.
+ */
 #pragma once
 
 #include "import/trackers/losses.h"
 #include "import/trackers/tracks.h"
 
-/* Starts as all zeroes but for `losses` and `off_cpu.output`. */
+/* Starts as all zeroes but for `database`, `losses` and `off_cpu.output`. */
 struct state_writer {
+	struct db_writer *database;
 	const struct losses *losses;
 	struct off_cpu off_cpu;
 	int64_t run_start;

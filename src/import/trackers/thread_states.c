@@ -34,7 +34,8 @@ struct thread_states *thread_states_new(struct tracker_output output)
 {
 	struct thread_states *states = xmalloc(sizeof(*states));
 	*states = (struct thread_states){ .output = output,
-					  .writer = { .losses = &states->scheduler.losses,
+					  .writer = { .database = output.writer,
+						      .losses = &states->scheduler.losses,
 						      .off_cpu.output = output },
 					  .first_time = INT64_MAX };
 	return states;
@@ -179,9 +180,8 @@ static void give_missing_rows(struct thread_states *states)
 {
 	const struct scheduler *scheduler = &states->scheduler;
 	struct catalog *catalog = states->output.catalog;
-	bool may_be_of_tasks =
-		states->is_of_tasks || scheduler->has_switch_records || scheduler->unseen_returns;
-	if (scheduler->tracks.in_namespace || (may_be_of_tasks && !scheduler->is_system_wide))
+	bool is_of_tasks = states->is_of_tasks && !scheduler->is_system_wide;
+	if (scheduler->tracks.in_namespace || is_of_tasks || scheduler_may_be_of_tasks(scheduler))
 		return;
 	uint32_t run = last_id(&catalog->runs);
 	SCOPED(idmap_free) struct idmap processes = { 0 };

@@ -1,0 +1,75 @@
+#include "store/interval_reader.h"
+
+#include "store/tables.h"
+
+static int compare_blocks(const void *left, const void *right)
+{
+	const struct block_entry *a = left, *b = right;
+	if (a->key != b->key)
+		return COMPARE(a->key, b->key);
+	return a->start_time != b->start_time ? COMPARE(a->start_time, b->start_time)
+					      : COMPARE(a->id, b->id);
+}
+
+struct error *interval_reader_open(struct interval_reader *reader, const struct database *database)
+{
+	*reader = (struct interval_reader){ 0 };
+	block_reader_init(&reader->blocks, database, &interval_table);
+	TRY(block_index_load(&reader->index, database, &interval_table));
+	vec_sort(&reader->index, compare_blocks);
+	return NULL;
+}
+
+void interval_reader_close(struct interval_reader *reader)
+{
+	for (size_t i = 0; i < INTERVAL_CACHE_BLOCKS; i++)
+		block_free(&reader->cache[i]);
+	block_reader_close(&reader->blocks);
+	vec_free(&reader->index);
+}
+
+struct interval_cursor interval_cursor_at(struct interval_reader *reader, uint32_t life,
+					  int64_t from, int64_t to)
+{
+	const struct block_entry *blocks = reader->index.items;
+	size_t first = count_while(i, reader->index.count,
+				   blocks[i].key < life ||
+					   (blocks[i].key == life && blocks[i].end_time < from));
+	return (struct interval_cursor){
+		.reader = reader, .life = life, .from = from, .to = to, .block = first
+	};
+}
+
+/* One with no length belongs to the range that holds its moment. */
+static bool is_before(const struct thread_interval *interval, int64_t time)
+{
+	return interval->start < time && interval->end <= time;
+}
+
+struct error *interval_cursor_next(struct interval_cursor *cursor, struct thread_interval *interval,
+				   bool *has_interval)
+{
+	struct interval_reader *reader = cursor->reader;
+	*has_interval = false;
+	for (; cursor->block < reader->index.count; cursor->block++, cursor->row = 0) {
+		const struct block_entry *entry = &reader->index.items[cursor->block];
+		if (entry->key != cursor->life || entry->start_time >= cursor->to)
+			return NULL;
+		struct block *block = &reader->cache[cursor->block % INTERVAL_CACHE_BLOCKS];
+		TRY(block_reader_load(&reader->blocks, entry->id, entry->row_count, block));
+		const struct thread_interval *rows =
+			(const struct thread_interval *)block->rows.items;
+		if (!cursor->row)
+			cursor->row =
+				count_while(i, block->row_count, is_before(&rows[i], cursor->from));
+		if (cursor->row == block->row_count)
+			continue;
+		*interval = rows[cursor->row];
+		if (interval->start < 0 || interval->end < interval->start)
+			return sql_damaged(interval_table.name, "a row has impossible times");
+		*has_interval = interval->start < cursor->to;
+		cursor->row += *has_interval;
+		return NULL;
+	}
+	return NULL;
+}
