@@ -9,6 +9,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/scheduling.h"
+#include "base/span_source.h"
 #include "base/vocabulary.h"
 
 /* One value of a tracepoint. It is `data` (text without a NUL, or bytes) if that is set, else
@@ -146,19 +147,29 @@ struct wakeup_record {
 	struct named_task woken;
 };
 
-enum span_edge { SPAN_BEGIN, SPAN_END, SPAN_INSTANT };
-/* The spans of interrupts nest on their CPU, and the others on their thread. */
-enum span_source { SPAN_MARKER, SPAN_SYSCALL, SPAN_IRQ, SPAN_SOFTIRQ };
+/* A thread's beginnings and ends must come in order of time. Whole spans and instants may come in
+ * any order, and find their place among the others by their times. */
+enum span_edge { SPAN_BEGIN, SPAN_END, SPAN_INSTANT, SPAN_WHOLE };
 
+/*
+ * Spans nest among those of their source on the record's thread. An interrupt's nest on their CPU,
+ * as do those of tid 0 or of no tid. With no CPU either, they nest in their process. An end closes
+ * the innermost open span, or if it has a name, the innermost of that name.
+ */
 struct span_record {
 	enum span_edge edge;
 	enum span_source source;
 	int32_t cpu;
-	int32_t process;      /* that a marker names, or NO_ID */
-	bool is_asynchronous; /* its edges pair by process, key, and track or else name */
-	uint64_t key;         /* a cookie, or the number of an interrupt or of an unnamed syscall */
-	const char *name;     /* NULL on many ends, and where only the number is known */
-	const char *track;    /* or NULL */
+	int32_t process; /* that a marker names, or NO_ID */
+	/* It belongs to no thread's nest. Spans with the same process, key, and track or else name
+	 * make a nest of their own. */
+	bool is_asynchronous;
+	uint64_t key;      /* a cookie, or the number of an interrupt or of an unnamed syscall */
+	const char *name;  /* NULL on many ends, and where only the number is known */
+	const char *track; /* or NULL */
+	/* Of a whole span, which begins at the record's time. An end may have one too, if the
+	 * source measured the span more finely than its times show; else 0. */
+	int64_t duration;
 };
 
 /*
