@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #define MAX_SUGGESTED_LENGTH 128
 
@@ -14,6 +15,13 @@ const char *path_base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	return slash ? slash + 1 : path;
+}
+
+bool text_matches_any(const char *const *patterns, const char *text)
+{
+	while (*patterns && fnmatch(*patterns, text, 0) != 0)
+		patterns++;
+	return *patterns;
 }
 
 int text_index(const char *const *names, const char *name)

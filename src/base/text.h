@@ -23,6 +23,8 @@ bool text_ends_with(const char *text, const char *suffix);
 const char *path_base_name(const char *path);
 /* The index of `name` in a NULL-terminated list, or -1. */
 int text_index(const char *const *names, const char *name);
+/* Whether one of a NULL-terminated list of shell patterns matches. */
+bool text_matches_any(const char *const *patterns, const char *text);
 
 /* "" or "s", to follow a noun. */
 static inline const char *plural(double count)

@@ -3,13 +3,9 @@
 #include "base/text.h"
 
 const struct command *const commands[] = {
-	&import_command,   &symbolize_command,
-	&info_command,     &top_command,
-	&callers_command,  &flame_command,
-	&diff_command,     &leaks_command,
-	&annotate_command, &trace_command,
-	&report_command,   &export_command,
-	&sql_command,      NULL,
+	&import_command, &symbolize_command, &info_command,   &top_command,   &callers_command,
+	&flame_command,  &diff_command,      &why_command,    &leaks_command, &annotate_command,
+	&trace_command,  &report_command,    &export_command, &sql_command,   NULL,
 };
 
 struct error *find_command(const char *name, const struct command **out)

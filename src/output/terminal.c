@@ -155,14 +155,34 @@ static void put_details(struct output *output, const struct held_cell *cell)
 	}
 }
 
+/* The line is filled up to `indent` already. */
+static void put_wrapped_cell(struct output *output, const struct held_cell *cell, size_t indent)
+{
+	size_t room = output->settings.width
+			      ? MAX(output->settings.width, indent + NARROWEST_TEXT) - indent
+			      : 0;
+	size_t length = wrap_point(cell->text, room);
+	SCOPED(free_at) char *first = xstrndup(cell->text, length);
+	put_coloured(output, cell->colour, first);
+	end_line(output);
+	if (cell->text[length])
+		put_wrapped(output, cell->colour, cell->text + length + 1,
+			    MIN(indent + GUTTER, output->settings.width / 2));
+}
+
 static void put_held_row(struct output *output, const struct held_cell *cells)
 {
 	const struct table *table = output->table;
-	for (size_t i = 0; i < table->column_count; i++) {
+	for (size_t i = 0, indent = 0; i < table->column_count; i++) {
 		size_t width = output->widths.items[i];
 		enum style style = table->columns[i].style;
 		if (!is_in_row(&table->columns[i]) || (!width && !*cells[i].text))
 			continue;
+		if (style == STYLE_WRAPPED) {
+			put_wrapped_cell(output, &cells[i], indent);
+			return;
+		}
+		indent += width + GUTTER;
 		const char *text = fitted(output, cells[i].text, style, MAX(width, NARROWEST_TEXT));
 		size_t padding = width - MIN(text_width(text), width);
 		put_spaces(output, aligns_right(style) ? padding : 0);

@@ -107,6 +107,7 @@ enum style {
 	STYLE_BYTES,
 	STYLE_PERCENT,
 	STYLE_SECONDS, /* a point in time, to the microsecond */
+	STYLE_WRAPPED, /* text in the last column, which goes on below and is never shortened */
 	STYLE_DETAIL,  /* a list or text, on indented lines of its own below the row */
 	STYLE_PROSE,   /* likewise below the row, but wrapped and never shortened */
 };

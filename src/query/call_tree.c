@@ -125,6 +125,8 @@ static enum call_kind kind_of(const struct call_labeller *labeller, const struct
 	const struct function *function = &catalog->functions.items[frame->function];
 	const struct dso *dso = catalog_dso_of(catalog, frame->function);
 	bool is_detailed = !labeller->options.merge_binaries;
+	if (!*dso->name)
+		return CALL_TASK;
 	if (frame->inlined)
 		return CALL_INLINED;
 	if (is_detailed && (!function_is_named(function) || function_is_marker(function)))

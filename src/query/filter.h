@@ -18,6 +18,6 @@ struct filter {
 
 	struct view_options view;
 	bool may_match_nothing; /* rather than fail and say what there is */
-	/* The caller adds frames to the stacks, and then asks selection_keeps_path() itself. */
+	/* The caller adds frames to the stacks, and then asks selection_keeps_paths() itself. */
 	bool defers_frames;
 };

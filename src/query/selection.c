@@ -86,13 +86,17 @@ void selection_apply_frame_rules(struct selection *selection)
 		apply_frame_rule(selection, rule);
 }
 
-bool selection_keeps_path(const struct selection *selection, uint32_t node)
+bool selection_keeps_paths(const struct selection *selection, const uint32_t *leaves, size_t count)
 {
 	const struct stack_node *nodes = selection->view.nodes.items;
 	vec_each(rule, &selection->frame_rules) {
-		uint32_t match = node;
-		while (match && !location_matches(selection->catalog, rule, nodes[match].location))
-			match = nodes[match].parent;
+		uint32_t match = 0;
+		for (size_t i = 0; i < count && !match; i++) {
+			match = leaves[i];
+			while (match &&
+			       !location_matches(selection->catalog, rule, nodes[match].location))
+				match = nodes[match].parent;
+		}
 		if ((match != 0) == (rule->test == NO_FRAME_MATCHES))
 			return false;
 	}
@@ -126,32 +130,31 @@ void selection_narrow_time(struct selection *selection, uint32_t thread,
 	list->count = selection->windows.count - list->first;
 }
 
-static bool is_in_windows(const struct time_window *windows, size_t count, int64_t time)
+const struct time_window *selection_windows_from(const struct selection *selection, uint32_t thread,
+						 int64_t time, size_t *count)
 {
-	for (size_t low = 0, high = count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (time < windows[middle].from)
-			high = middle;
-		else if (time >= windows[middle].to)
-			low = middle + 1;
-		else
-			return true;
-	}
-	return false;
+	static const struct time_window always = { .from = INT64_MIN, .to = INT64_MAX };
+	*count = 1;
+	if (!selection->thread_windows.count)
+		return &always;
+	struct window_list list = selection->thread_windows.items[thread];
+	const struct time_window *windows = selection->windows.items + list.first;
+	size_t low = count_while(i, list.count, windows[i].to <= time);
+	*count = list.count - low;
+	return windows + low;
 }
 
 bool selection_keeps_moment(const struct selection *selection, uint32_t thread, int64_t time,
 			    int32_t cpu)
 {
 	if (selection->thread_windows.count) {
-		struct window_list list = selection->thread_windows.items[thread];
-		if (time == NO_TIME ||
-		    !is_in_windows(selection->windows.items + list.first, list.count, time))
+		size_t count;
+		const struct time_window *next =
+			selection_windows_from(selection, thread, time, &count);
+		if (time == NO_TIME || !count || time < next->from)
 			return false;
 	}
-	return !selection->kept_cpus.count ||
-	       (cpu >= 0 && (size_t)cpu < selection->kept_cpus.count &&
-		selection->kept_cpus.items[cpu]);
+	return selection_keeps_cpu(selection, cpu);
 }
 
 static int64_t timestamp_at(const struct run *run, double seconds)

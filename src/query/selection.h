@@ -54,15 +54,26 @@ static inline bool selection_keeps_stack(const struct selection *selection, uint
 	return selection->kept_threads.items[thread] && selection->kept_stacks.items[stack];
 }
 
-/* The frame rules, for a stack that the caller has put together. The leaf of such a stack is an
- * allocator, so any of its frames may satisfy the rule on the leaf. */
-bool selection_keeps_path(const struct selection *selection, uint32_t node);
+/* The frame rules, for a stack that the caller has put together from the stacks that end in these
+ * nodes. It has no one leaf, so any of its frames may satisfy the rule on the leaf. */
+bool selection_keeps_paths(const struct selection *selection, const uint32_t *leaves, size_t count);
 
 /* Whether it also goes by time or CPU, which only single samples have. */
 static inline bool selection_needs_samples(const struct selection *selection)
 {
 	return selection->thread_windows.count || selection->kept_cpus.count;
 }
+
+static inline bool selection_keeps_cpu(const struct selection *selection, int32_t cpu)
+{
+	return !selection->kept_cpus.count ||
+	       (cpu >= 0 && (size_t)cpu < selection->kept_cpus.count &&
+		selection->kept_cpus.items[cpu]);
+}
+
+/* The *count windows of a thread that end after `time`, in order. */
+const struct time_window *selection_windows_from(const struct selection *selection, uint32_t thread,
+						 int64_t time, size_t *count);
 
 bool selection_keeps_moment(const struct selection *selection, uint32_t thread, int64_t time,
 			    int32_t cpu);

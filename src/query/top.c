@@ -1,5 +1,7 @@
 #include "query/top.h"
 
+#include "query/user_frames.h"
+
 const char *const grouping_names[] = { "function", "dso",  "thread", "process",
 				       "cpu",      "file", "line",   NULL };
 
@@ -8,6 +10,15 @@ void top_prepare_request(struct profile_request *request, enum grouping grouping
 	request->by_cpu = grouping == BY_CPU;
 	/* An address belongs to the line of its innermost inlined function. */
 	request->filter.view.inlines |= grouping == BY_FILE || grouping == BY_LINE;
+}
+
+void top_count_in_user_frames(struct profile *profile)
+{
+	SCOPED(user_frame_finder_free) struct user_frame_finder finder = { .view = profile->view };
+	vec_each(entry, &profile->entries) {
+		struct user_frame frame = user_frame_of_stack(&finder, entry->node);
+		entry->node = frame.own ? frame.own : frame.call ? frame.call : entry->node;
+	}
 }
 
 char *task_label(const char *name, int32_t id)

@@ -24,6 +24,9 @@ struct top_rows {
 /* Sets what a profile must be loaded with for this grouping. */
 void top_prepare_request(struct profile_request *request, enum grouping grouping);
 
+/* Cuts the kernel and the runtime off each stack that has a function of the user's above them. */
+void top_count_in_user_frames(struct profile *profile);
+
 /* Unsorted. The caller releases the result with vec_free(). */
 struct top_rows top_rows(const struct profile *profile, enum grouping grouping);
 /* Heaviest first, and by name among equals. */

@@ -157,7 +157,7 @@ for (const fixture of ["x86_64/perf-group", "x86_64/perf-offcpu", "arm64/simplep
 			);
 			for (const { name } of events) {
 				await page.selectOption("#event", name);
-				await assertEqualsTop(page, database, "--event", name);
+				await assertEqualsTop(page, database, "--event", name, "--by", "function");
 				await dragRange(page, 0.7, -0.02);
 				await assertEqualsTop(page, ...(await commandWords(page)));
 				await page.click("#clear");

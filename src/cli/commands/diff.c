@@ -6,6 +6,7 @@
 #include "views/diff/flame.h"
 #include "views/diff/table.h"
 #include "views/diff/text.h"
+#include "views/why/profile.h"
 
 #define DEFAULT_ROWS 10
 #define MOST_DEFAULT_ROWS 50
@@ -29,6 +30,12 @@ static const struct option fail_above_option = {
 	.placeholder = "PERCENT",
 	.help = "exit with 3 if the whole or a row is slower by this much, with 1 if pdb cannot tell",
 };
+static const struct option why_option = {
+	.name = "why",
+	.type = OPTION_FLAG,
+	.help = "compare wall time by its causes, as `pdb why` finds them",
+	.excludes = "by",
+};
 static const struct option flame_option = {
 	.name = "flame",
 	.type = OPTION_TEXT,
@@ -36,23 +43,41 @@ static const struct option flame_option = {
 	.help = "also draw a differential flame graph, as SVG",
 };
 
-static const struct option *const options[] = { &by_option, &sort_option, &fail_above_option,
-						&flame_option, NULL };
+static const struct option *const options[] = { &by_option,  &sort_option,  &fail_above_option,
+						&why_option, &flame_option, NULL };
 
 struct comparison {
 	struct database *databases[SIDE_COUNT];
 	struct profile *profiles[SIDE_COUNT], *stacks[SIDE_COUNT];
 	struct diff diff;
+	struct warnings warnings; /* from loading the sides */
 };
 
 static void comparison_close(struct comparison *comparison)
 {
 	diff_free(&comparison->diff);
+	warnings_free(&comparison->warnings);
 	each_side(side) {
 		profile_close(comparison->stacks[side]);
 		profile_close(comparison->profiles[side]);
 		database_close(comparison->databases[side]);
 	}
+}
+
+static struct error *open_sides(struct comparison *comparison, const struct arguments *arguments,
+				struct profile_request request, enum why_frames frames,
+				struct profile *out[SIDE_COUNT])
+{
+	if (!option_given(arguments, &why_option))
+		return open_both_profiles(comparison->databases, request, out);
+	each_side(side) {
+		SCOPED(warnings_free) struct warnings warnings = { 0 };
+		TRY(why_open_profile(comparison->databases[side], &request, frames, &warnings,
+				     &out[side]));
+		vec_each(text, &warnings)
+			add_warning(&comparison->warnings, "%s: %s", side_names[side], *text);
+	}
+	return NULL;
 }
 
 static struct error *compare(struct comparison *comparison, const struct arguments *arguments)
@@ -66,9 +91,12 @@ static struct error *compare(struct comparison *comparison, const struct argumen
 	each_side(side)
 		TRY(open_database(arguments, operand(arguments, side),
 				  &comparison->databases[side]));
-	TRY(open_both_profiles(comparison->databases, request, comparison->profiles));
-	return diff_build(&comparison->diff, comparison->profiles[BEFORE],
-			  comparison->profiles[AFTER], settings);
+	TRY(open_sides(comparison, arguments, request, WHY_SENTENCES, comparison->profiles));
+	TRY(diff_build(&comparison->diff, comparison->profiles[BEFORE], comparison->profiles[AFTER],
+		       settings));
+	vec_each(text, &comparison->warnings)
+		add_warning(&comparison->diff.warnings, "%s", *text);
+	return NULL;
 }
 
 static bool has_inline_frames(const struct catalog *catalog)
@@ -88,7 +116,7 @@ static struct error *draw_flame(struct comparison *comparison, const struct argu
 	each_side(side)
 		request.filter.view.inlines &=
 			has_inline_frames(comparison->diff.sides[side].profile->catalog);
-	TRY(open_both_profiles(comparison->databases, request, comparison->stacks));
+	TRY(open_sides(comparison, arguments, request, WHY_STACKS, comparison->stacks));
 	SCOPED(diff_tree_free) struct diff_tree tree;
 	diff_tree_build(&tree, &comparison->diff, comparison->stacks[BEFORE],
 			comparison->stacks[AFTER]);

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/query.h"
 #include "views/flame/flame.h"
+#include "views/why/profile.h"
 
 #define TERMINAL_OUTPUT "flame.svg"
 #define NARROWEST_PAGE 200
@@ -24,6 +25,12 @@ static const struct option root_option = {
 	.type = OPTION_CHOICE,
 	.help = "what stacks grow from (default: comm, a thread's name; with --chart thread, with --reverse none)",
 	.choices = call_root_names,
+};
+static const struct option why_option = {
+	.name = "why",
+	.type = OPTION_FLAG,
+	.help = "draw wall time as `pdb why` explains it, with each waker's stack on top of the wait that it ended",
+	.excludes = "chart",
 };
 static const struct option icicle_option = {
 	.name = "icicle",
@@ -49,9 +56,9 @@ static const struct option min_width_option = {
 	.help = "show narrower frames only on zooming in (default: 0.25, or more in a crowded graph)",
 };
 
-static const struct option *const options[] = { &reverse_option,   &chart_option, &root_option,
-						&icicle_option,    &title_option, &width_option,
-						&min_width_option, NULL };
+static const struct option *const options[] = { &reverse_option, &chart_option,     &root_option,
+						&why_option,     &icicle_option,    &title_option,
+						&width_option,   &min_width_option, NULL };
 
 static struct error *flame_from(const struct arguments *arguments, struct flame *out)
 {
@@ -63,9 +70,12 @@ static struct error *flame_from(const struct arguments *arguments, struct flame 
 	const char *title = option_text(arguments, &title_option);
 	if (!title && option_given(arguments, &chart_option))
 		title = "Flame chart";
+	if (!title && option_given(arguments, &why_option))
+		title = "What the wall time was spent on";
 	if (!title && option_given(arguments, &reverse_option))
 		title = "Reversed flame graph";
 	*out = (struct flame){ .title = title,
+			       .counted = option_given(arguments, &why_option) ? WHY_COUNTED : NULL,
 			       .is_icicle = option_given(arguments, &icicle_option),
 			       .width = (unsigned)width,
 			       .has_min_width = option_given(arguments, &min_width_option),
@@ -82,9 +92,21 @@ static enum call_root root_from(const struct arguments *arguments)
 }
 
 /* The caller owns it. */
+static char *why_subtitle_of(const struct profile *profile)
+{
+	SCOPED(free_at) char *filters = filter_describe(&profile->selection.filter);
+	return xasprintf(
+		"%s of wall time%s%s\nAbove a wait, → names the thread that ended it, and that thread's stack follows",
+		format_number(profile->sum.weight, STYLE_NANOSECONDS).text,
+		filters ? ", with " : "", filters ? filters : "");
+}
+
+/* The caller owns it. */
 static char *subtitle_of(const struct arguments *arguments, const struct profile *profile,
 			 const struct flame_excerpt *excerpt)
 {
+	if (option_given(arguments, &why_option))
+		return why_subtitle_of(profile);
 	struct buffer text = { 0 };
 	SCOPED(free_at) char *summary = describe_profile(profile);
 	SCOPED(free_at) char *shares = describe_shares(profile);
@@ -135,6 +157,21 @@ static struct error *write_to_destination(struct query *query, const struct argu
 	return NULL;
 }
 
+static struct error *load(struct query *query, const struct arguments *arguments,
+			  const struct profile_request *request, struct warnings *warnings)
+{
+	if (option_given(arguments, &why_option)) {
+		TRY(open_database(arguments, operand(arguments, 0), &query->database));
+		warn_of_losses(warnings, query->database->catalog, request->filter.run, 0);
+		return why_open_profile(query->database, request, WHY_STACKS, warnings,
+					&query->profile);
+	}
+	TRY(query_load(query, arguments, operand(arguments, 0), request));
+	TRY(check_drawable(arguments, query->profile));
+	find_profile_warnings(query->profile, warnings);
+	return NULL;
+}
+
 static struct error *run(const struct arguments *arguments)
 {
 	struct flame flame;
@@ -143,9 +180,7 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(warnings_free) struct warnings warnings = { 0 };
 	TRY(flame_from(arguments, &flame));
 	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
-	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
-	TRY(check_drawable(arguments, query.profile));
-	find_profile_warnings(query.profile, &warnings);
+	TRY(load(&query, arguments, &request, &warnings));
 	print_warnings(&warnings);
 
 	SCOPED(call_tree_free) struct call_tree tree;

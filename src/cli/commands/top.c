@@ -1,4 +1,5 @@
 #include "query/top.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/query.h"
 #include "output/table_row.h"
@@ -7,6 +8,11 @@
 #define HOT_PERCENT 5
 #define WARM_PERCENT 0.5
 
+static const struct option user_function_option = {
+	.name = "user-function",
+	.type = OPTION_FLAG,
+	.help = "count what happens in the kernel and the runtime in the program's function that called them (the default for off-cpu, unless --by is given)",
+};
 static const struct option by_option = {
 	.name = "by",
 	.type = OPTION_CHOICE,
@@ -20,7 +26,8 @@ static const struct option sort_option = {
 	.choices = sort_names,
 };
 
-static const struct option *const options[] = { &by_option, &sort_option, NULL };
+static const struct option *const options[] = { &by_option, &sort_option, &user_function_option,
+						NULL };
 
 static void add_shares(struct table_row *line, const struct profile *profile,
 		       const struct top_row *row, bool has_callees)
@@ -118,12 +125,22 @@ static struct error *run(const struct arguments *arguments)
 	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
 	top_prepare_request(&request, grouping);
 	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
+	/* Every wait ends in the scheduler, which tells nothing. */
+	bool is_of_user = option_given(arguments, &user_function_option) ||
+			  (!option_given(arguments, &by_option) &&
+			   text_equal(profile_event_name(query.profile), OFF_CPU_NAME));
+	if (is_of_user)
+		top_count_in_user_frames(query.profile);
 	SCOPED(vec_free) struct top_rows rows = top_rows(query.profile, grouping);
 	top_sort(&rows, option_choice(arguments, &sort_option, 0));
 
 	TRY(destination_open_tables(&query.destination, arguments));
 	struct output *output = query.destination.output;
 	put_profile_heading(output, query.profile);
+	if (is_of_user && !option_given(arguments, &user_function_option))
+		output_line(
+			output, DIM,
+			"A wait counts in the program's own function; --by function shows the kernel's");
 	warn_if_unrecorded(output, &rows, grouping);
 	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
 	build_line(&header, query.profile, &(struct top_row){ 0 }, grouping);

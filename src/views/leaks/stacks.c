@@ -256,7 +256,7 @@ struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_
 	}
 	site.caller = site.node ? find_caller(stacks, site.node, call_site) : 0;
 	site.identity = identity_of(stacks, site.node);
-	site.is_kept = selection_keeps_path(stacks->selection, site.node);
+	site.is_kept = selection_keeps_paths(stacks->selection, &site.node, 1);
 	vec_push(&stacks->sites, site);
 	*id = (uint32_t)stacks->sites.count;
 	return site;

@@ -39,6 +39,7 @@ export function selectionCommand(store) {
 	if (state.range) options.push(["--time", secondsOfRange(profile.clock, state.range).join()]);
 	if (profile.events.length > 1) options.unshift(["--event", name]);
 	if (state.bySamples || field) options.push(["--weight", state.bySamples ? "samples" : `${field}`]);
+	if (name === "off-cpu") options.push(["--by", "function"]);
 	if (state.inline) options.push(["--inline"]);
 	// A selection lies within what the report holds, so its options take the place of the report's.
 	const kept = profile.options

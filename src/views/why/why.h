@@ -1,0 +1,26 @@
+/* What the wall time of some threads was spent on. */
+#pragma once
+
+#include "query/profile.h"
+#include "query/warnings.h"
+#include "views/why/causes.h"
+
+#define WHY_RECORD_COMMAND                                                                         \
+	"perf record --call-graph dwarf,4096 -e cpu-clock -e sched:sched_switch -e sched:sched_waking --switch-events --sample-cpu"
+
+struct why {
+	struct selection selection;
+	struct causes causes;
+	VEC(uint32_t) rows; /* the causes that have time and pass the filters, heaviest first */
+	int64_t wall;       /* the sum of those */
+	VEC(uint32_t) runs; /* those that have thread states */
+	size_t thread_count;
+	uint32_t first_thread;
+	struct warnings warnings; /* of what is unknown, and how to record it */
+};
+
+/* The request's filters choose the threads and their time, and its event is the one that shows what
+ * running threads do. *why must stay where it is. Call why_free() even if this fails. */
+struct error *why_find(struct why *why, const struct database *database,
+		       const struct profile_request *request);
+void why_free(struct why *why);
