@@ -137,7 +137,7 @@ static bool put_by_capstone(struct disassembler *disassembler, const struct inst
 	cs_arch arch = targets[in->isa].arch;
 	if (arch == CS_ARCH_X86 && bytes.size > 1 && bytes.data[0] == X86_WAIT) {
 		buffer_puts(&disassembler->mnemonic, "wait; ");
-		bytes = (struct bytes){ bytes.data + 1, bytes.size - 1 };
+		bytes = (struct bytes){ .data = bytes.data + 1, .size = bytes.size - 1 };
 	}
 	const cs_insn *decoded =
 		decode(engine_for(disassembler, in->isa, false), bytes, in->address);
@@ -196,12 +196,12 @@ static void drop_last_operand(struct buffer *operands)
 		operands->count--;
 }
 
-struct instruction_text disassemble(struct disassembler *disassembler,
-				    const struct instruction *instruction)
+struct instruction_text disassembler_text(struct disassembler *disassembler,
+					  const struct instruction *instruction)
 {
 	const struct code_block *block = disassembler->block;
-	struct bytes bytes = { block->bytes.data + (instruction->address - block->address),
-			       instruction->size };
+	struct bytes bytes = { .data = block->bytes.data + (instruction->address - block->address),
+			       .size = instruction->size };
 	disassembler->mnemonic.count = disassembler->operands.count = 0;
 	bool is_decoded = false;
 	if (instruction->isa == ISA_MIPS16)
@@ -212,6 +212,7 @@ struct instruction_text disassemble(struct disassembler *disassembler,
 		put_bytes(disassembler, instruction, bytes);
 	else if (instruction->target_kind == TARGET_CODE)
 		drop_last_operand(&disassembler->operands);
-	return (struct instruction_text){ buffer_text(&disassembler->mnemonic),
-					  buffer_text(&disassembler->operands), is_decoded };
+	return (struct instruction_text){ .mnemonic = buffer_text(&disassembler->mnemonic),
+					  .operands = buffer_text(&disassembler->operands),
+					  .is_decoded = is_decoded };
 }

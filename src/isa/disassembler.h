@@ -18,5 +18,5 @@ struct instruction_text {
 };
 
 /* Takes the block's instructions in order. The text is valid until the next call. */
-struct instruction_text disassemble(struct disassembler *disassembler,
-				    const struct instruction *instruction);
+struct instruction_text disassembler_text(struct disassembler *disassembler,
+					  const struct instruction *instruction);

@@ -2,13 +2,13 @@
 
 #define WORD_BYTES 4
 
-static void (*const scanners[])(struct scanner *, struct cursor *, struct instruction *) = {
+static void (*const scanners[])(struct isa_scanner *, struct cursor *, struct instruction *) = {
 	[ISA_X86_64] = scan_x86,  [ISA_I386] = scan_x86,      [ISA_ARM64] = scan_arm64,
 	[ISA_ARM] = scan_arm,     [ISA_THUMB] = scan_thumb,   [ISA_MIPS32] = scan_mips,
 	[ISA_MIPS64] = scan_mips, [ISA_MIPS16] = scan_mips16,
 };
 
-void scanner_mark_data(struct scanner *scanner, const struct instruction *in, uint64_t address,
+void scanner_mark_data(struct isa_scanner *scanner, const struct instruction *in, uint64_t address,
 		       uint64_t size)
 {
 	const struct code_block *block = scanner->block;
@@ -20,7 +20,7 @@ void scanner_mark_data(struct scanner *scanner, const struct instruction *in, ui
 	memset(scanner->is_data + offset, true, MIN(size, block->bytes.size - offset));
 }
 
-struct cursor scanner_data_at(const struct scanner *scanner, uint64_t address)
+struct cursor scanner_data_at(const struct isa_scanner *scanner, uint64_t address)
 {
 	struct cursor c = cursor_over(scanner->block->bytes, scanner->block->data_big_endian);
 	cursor_skip(&c, address - scanner->block->address);
@@ -28,7 +28,7 @@ struct cursor scanner_data_at(const struct scanner *scanner, uint64_t address)
 }
 
 /* How many of the next `most` bytes are data if the first is, or code if it is not. */
-static size_t count_alike(const struct scanner *scanner, size_t offset, size_t most)
+static size_t count_alike(const struct isa_scanner *scanner, size_t offset, size_t most)
 {
 	size_t count = scanner->is_data ? 1 : most;
 	while (count < most && scanner->is_data[offset + count] == scanner->is_data[offset])
@@ -43,7 +43,8 @@ static uint8_t data_size(uint64_t address, size_t room)
 	return (uint8_t)(size != 3 ? size : address % 2 ? 1 : 2);
 }
 
-static struct instruction scan_one(struct scanner *scanner, enum isa isa, size_t offset, size_t end)
+static struct instruction scan_one(struct isa_scanner *scanner, enum isa isa, size_t offset,
+				   size_t end)
 {
 	const struct code_block *block = scanner->block;
 	struct instruction in = { .address = block->address + offset, .isa = isa };
@@ -53,7 +54,10 @@ static struct instruction scan_one(struct scanner *scanner, enum isa isa, size_t
 		in.isa = scanner->is_data[offset] ? ISA_DATA : isa;
 	}
 	if (scanners[in.isa]) {
-		struct cursor c = { block->bytes.data + offset, room, 0, block->big_endian };
+		struct cursor c = { .data = block->bytes.data + offset,
+				    .size = room,
+				    .position = 0,
+				    .big_endian = block->big_endian };
 		scanners[in.isa](scanner, &c, &in);
 		in.size = (uint8_t)c.position;
 		if (!c.failed)
@@ -64,9 +68,9 @@ static struct instruction scan_one(struct scanner *scanner, enum isa isa, size_t
 	return in;
 }
 
-void split_instructions(const struct code_block *block, struct instructions *out)
+void instructions_split(const struct code_block *block, struct instructions *out)
 {
-	struct scanner scanner = { block };
+	struct isa_scanner scanner = { .block = block };
 	out->count = 0;
 	for (size_t i = 0; i < block->range_count; i++)
 		scanner.has_marked_data |= block->ranges[i].isa == ISA_DATA;
@@ -80,7 +84,7 @@ void split_instructions(const struct code_block *block, struct instructions *out
 	idmap_free(&scanner.targets);
 }
 
-size_t instruction_at(const struct instructions *instructions, uint64_t address)
+size_t instructions_find(const struct instructions *instructions, uint64_t address)
 {
 	const struct instruction *items = instructions->items;
 	size_t count = count_while(i, instructions->count, items[i].address <= address);

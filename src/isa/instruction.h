@@ -51,7 +51,7 @@ struct code_block {
 
 /* Replaces `out` with pieces that cover every byte, in order. Beside the data that the ranges
  * mark, it finds the literals and jump tables that ARM and MIPS16 instructions refer to. */
-void split_instructions(const struct code_block *block, struct instructions *out);
+void instructions_split(const struct code_block *block, struct instructions *out);
 
 /* The index of the piece that holds `address`, or the count if none does. */
-size_t instruction_at(const struct instructions *instructions, uint64_t address);
+size_t instructions_find(const struct instructions *instructions, uint64_t address);

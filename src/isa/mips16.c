@@ -138,7 +138,12 @@ static const struct mips16_opcode opcodes[] = {
 };
 
 /* What any extended instruction of the three-register group is. */
-static const struct mips16_opcode macro = { 0xe000, 0xf800, MIPS16_INVALID, "asmacro", "M", "---" };
+static const struct mips16_opcode macro = { .match = 0xe000,
+					    .mask = 0xf800,
+					    .operation = MIPS16_INVALID,
+					    .name = "asmacro",
+					    .syntax = "M",
+					    .roles = "---" };
 
 static const char *const register_names[] = {
 	"zero", "at", "v0", "v1", "a0", "a1", "a2", "a3", "t0", "t1", "t2",

@@ -15,7 +15,7 @@ struct got_load {
 	int16_t addend;
 };
 
-struct scanner {
+struct isa_scanner {
 	const struct code_block *block;
 	bool has_marked_data; /* then the ranges say where all of it is */
 	bool *is_data;        /* for each byte; NULL until some data is found */
@@ -36,13 +36,13 @@ struct scanner {
 };
 
 /* Notes data that lies after the instruction `in`. */
-void scanner_mark_data(struct scanner *scanner, const struct instruction *in, uint64_t address,
+void scanner_mark_data(struct isa_scanner *scanner, const struct instruction *in, uint64_t address,
 		       uint64_t size);
 /* Over the bytes from `address` on. It has failed if that is outside the block. */
-struct cursor scanner_data_at(const struct scanner *scanner, uint64_t address);
+struct cursor scanner_data_at(const struct isa_scanner *scanner, uint64_t address);
 
-static inline void set_target(struct instruction *in, enum flow flow, enum target_kind kind,
-			      uint64_t target)
+static inline void scan_set_target(struct instruction *in, enum flow flow, enum target_kind kind,
+				   uint64_t target)
 {
 	bool is_64_bit = in->isa == ISA_X86_64 || in->isa == ISA_ARM64 || in->isa == ISA_MIPS64;
 	in->flow = flow;
@@ -52,9 +52,9 @@ static inline void set_target(struct instruction *in, enum flow flow, enum targe
 
 /* Each reads one instruction, whose address and set `in` has, and fills in its flow and target.
  * The cursor fails if the instruction is cut off. */
-void scan_x86(struct scanner *scanner, struct cursor *c, struct instruction *in);
-void scan_arm64(struct scanner *scanner, struct cursor *c, struct instruction *in);
-void scan_arm(struct scanner *scanner, struct cursor *c, struct instruction *in);
-void scan_thumb(struct scanner *scanner, struct cursor *c, struct instruction *in);
-void scan_mips(struct scanner *scanner, struct cursor *c, struct instruction *in);
-void scan_mips16(struct scanner *scanner, struct cursor *c, struct instruction *in);
+void scan_x86(struct isa_scanner *scanner, struct cursor *c, struct instruction *in);
+void scan_arm64(struct isa_scanner *scanner, struct cursor *c, struct instruction *in);
+void scan_arm(struct isa_scanner *scanner, struct cursor *c, struct instruction *in);
+void scan_thumb(struct isa_scanner *scanner, struct cursor *c, struct instruction *in);
+void scan_mips(struct isa_scanner *scanner, struct cursor *c, struct instruction *in);
+void scan_mips16(struct isa_scanner *scanner, struct cursor *c, struct instruction *in);

@@ -8,25 +8,26 @@ static uint64_t distance(uint32_t field, unsigned bits, unsigned scale)
 	return (uint64_t)sign_extend(field, bits) * scale;
 }
 
-static void load_literal(struct scanner *scanner, struct instruction *in, uint64_t address,
+static void load_literal(struct isa_scanner *scanner, struct instruction *in, uint64_t address,
 			 unsigned size)
 {
-	set_target(in, in->flow, TARGET_DATA, address);
+	scan_set_target(in, in->flow, TARGET_DATA, address);
 	scanner_mark_data(scanner, in, in->target, size);
 }
 
-void scan_arm64(struct scanner *scanner, struct cursor *c, struct instruction *in)
+void scan_arm64(struct isa_scanner *scanner, struct cursor *c, struct instruction *in)
 {
 	uint32_t word = cursor_u32(c);
 	uint64_t near = in->address + distance(word >> 5, 19, 4);
 	bool is_vector = word >> 26 & 1;
 	if ((word & 0x7c000000) == 0x14000000)
-		set_target(in, word >> 31 ? FLOW_CALL : FLOW_JUMP, TARGET_CODE,
-			   in->address + distance(word, 26, 4));
+		scan_set_target(in, word >> 31 ? FLOW_CALL : FLOW_JUMP, TARGET_CODE,
+				in->address + distance(word, 26, 4));
 	else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000)
-		set_target(in, FLOW_BRANCH, TARGET_CODE, near);
+		scan_set_target(in, FLOW_BRANCH, TARGET_CODE, near);
 	else if ((word & 0x7e000000) == 0x36000000)
-		set_target(in, FLOW_BRANCH, TARGET_CODE, in->address + distance(word >> 5, 14, 4));
+		scan_set_target(in, FLOW_BRANCH, TARGET_CODE,
+				in->address + distance(word >> 5, 14, 4));
 	else if ((word & 0xfe000000) == 0xd6000000)
 		in->flow = (word >> 21 & 7) == 1 ? FLOW_CALL : FLOW_JUMP;
 	else if ((word & 0x3b000000) == 0x18000000 && word >> 30 != 3)
@@ -44,13 +45,13 @@ static bool is_float_literal(uint32_t word)
 	return (word & 0x0f3f0e00) == 0x0d1f0a00;
 }
 
-static void load_float_literal(struct scanner *scanner, struct instruction *in, uint64_t base,
+static void load_float_literal(struct isa_scanner *scanner, struct instruction *in, uint64_t base,
 			       uint32_t word)
 {
 	load_literal(scanner, in, offset_from(base, word, (word & 0xff) * 4), word & 0x100 ? 8 : 4);
 }
 
-void scan_arm(struct scanner *scanner, struct cursor *c, struct instruction *in)
+void scan_arm(struct isa_scanner *scanner, struct cursor *c, struct instruction *in)
 {
 	uint32_t word = cursor_u32(c), condition = word >> 28;
 	uint64_t pc = in->address + 8, target = pc + distance(word, 24, 4);
@@ -58,7 +59,7 @@ void scan_arm(struct scanner *scanner, struct cursor *c, struct instruction *in)
 	bool is_branch = (word & 0x0e000000) == 0x0a000000, links = word >> 24 & 1;
 	if (condition > ALWAYS) {
 		if (is_branch)
-			set_target(in, FLOW_CALL, TARGET_CODE, target + (links ? 2 : 0));
+			scan_set_target(in, FLOW_CALL, TARGET_CODE, target + (links ? 2 : 0));
 		return;
 	}
 	/* Each of a load, a load of several and an add or move may write the PC. */
@@ -69,7 +70,7 @@ void scan_arm(struct scanner *scanner, struct cursor *c, struct instruction *in)
 		in->flow = jump;
 
 	if (is_branch)
-		set_target(in, links ? FLOW_CALL : jump, TARGET_CODE, target);
+		scan_set_target(in, links ? FLOW_CALL : jump, TARGET_CODE, target);
 	else if ((word & 0x0fffffd0) == 0x012fff10)
 		in->flow = word & 0x20 ? FLOW_CALL : jump;
 	else if ((word & 0x0f7f0000) == 0x051f0000)
@@ -86,35 +87,35 @@ static uint64_t aligned_pc(const struct instruction *in)
 	return (in->address + 4) & ~UINT64_C(3);
 }
 
-static void note_comparison(struct scanner *scanner, const struct instruction *in,
+static void note_comparison(struct isa_scanner *scanner, const struct instruction *in,
 			    uint32_t constant)
 {
 	scanner->compared_at = in->address;
 	scanner->compared_with = constant;
 }
 
-static bool has_bound(const struct scanner *scanner, const struct instruction *in)
+static bool has_bound(const struct isa_scanner *scanner, const struct instruction *in)
 {
 	return scanner->compared_at && in->address - scanner->compared_at <= SWITCH_BYTES;
 }
 
-static void note_adr(struct scanner *scanner, const struct instruction *in, unsigned size,
+static void note_adr(struct isa_scanner *scanner, const struct instruction *in, unsigned size,
 		     uint64_t offset)
 {
 	scanner->adr_end = in->address + size;
 	scanner->adr_target = aligned_pc(in) + offset;
 }
 
-static void scan_narrow(struct scanner *scanner, uint32_t half, struct instruction *in)
+static void scan_narrow(struct isa_scanner *scanner, uint32_t half, struct instruction *in)
 {
 	uint64_t pc = in->address + 4;
 	if ((half & 0xf000) == 0xd000 && (half >> 8 & 15) < ALWAYS)
-		set_target(in, FLOW_BRANCH, TARGET_CODE, pc + distance(half, 8, 2));
+		scan_set_target(in, FLOW_BRANCH, TARGET_CODE, pc + distance(half, 8, 2));
 	else if ((half & 0xf800) == 0xe000)
-		set_target(in, FLOW_JUMP, TARGET_CODE, pc + distance(half, 11, 2));
+		scan_set_target(in, FLOW_JUMP, TARGET_CODE, pc + distance(half, 11, 2));
 	else if ((half & 0xf500) == 0xb100)
-		set_target(in, FLOW_BRANCH, TARGET_CODE,
-			   pc + (half >> 3 & 0x40) + (half >> 2 & 0x3e));
+		scan_set_target(in, FLOW_BRANCH, TARGET_CODE,
+				pc + (half >> 3 & 0x40) + (half >> 2 & 0x3e));
 	else if ((half & 0xff00) == 0x4700)
 		in->flow = half & 0x80 ? FLOW_CALL : FLOW_JUMP;
 	else if ((half & 0xff00) == 0xbd00 || (half & 0xfd87) == 0x4487)
@@ -137,16 +138,17 @@ static void scan_wide_branch(uint32_t word, struct instruction *in)
 		       (word >> 5 & 0x1ff800) | (word & 0x7ff);
 	uint64_t pc = in->address + 4;
 	if (word & 0x1000)
-		set_target(in, word & 0x4000 ? FLOW_CALL : FLOW_JUMP, TARGET_CODE,
-			   pc + distance(far, 24, 2));
+		scan_set_target(in, word & 0x4000 ? FLOW_CALL : FLOW_JUMP, TARGET_CODE,
+				pc + distance(far, 24, 2));
 	else if (word & 0x4000)
-		set_target(in, FLOW_CALL, TARGET_CODE, aligned_pc(in) + distance(far, 24, 2));
+		scan_set_target(in, FLOW_CALL, TARGET_CODE, aligned_pc(in) + distance(far, 24, 2));
 	else if ((word >> 22 & 15) < ALWAYS)
-		set_target(in, FLOW_BRANCH, TARGET_CODE, pc + distance(near, 20, 2));
+		scan_set_target(in, FLOW_BRANCH, TARGET_CODE, pc + distance(near, 20, 2));
 }
 
 /* The table of a tbb or tbh follows it, and ends at its bound or where the nearest case begins. */
-static void mark_branch_table(struct scanner *scanner, const struct instruction *in, size_t width)
+static void mark_branch_table(struct isa_scanner *scanner, const struct instruction *in,
+			      size_t width)
 {
 	struct cursor c = scanner_data_at(scanner, in->address + 4);
 	uint64_t size = 0, nearest = cursor_left(&c);
@@ -161,7 +163,7 @@ static void mark_branch_table(struct scanner *scanner, const struct instruction 
 	scanner_mark_data(scanner, in, in->address + 4, size + size % 2);
 }
 
-static void scan_wide(struct scanner *scanner, uint32_t word, struct instruction *in)
+static void scan_wide(struct isa_scanner *scanner, uint32_t word, struct instruction *in)
 {
 	bool is_table = (word & 0xfff0ffe0) == 0xe8d0f000;
 	if (is_table || (word & 0xffd08000) == 0xe8908000 || (word & 0xff70f000) == 0xf850f000)
@@ -186,7 +188,7 @@ static void scan_wide(struct scanner *scanner, uint32_t word, struct instruction
 		load_float_literal(scanner, in, aligned_pc(in), word);
 }
 
-void scan_thumb(struct scanner *scanner, struct cursor *c, struct instruction *in)
+void scan_thumb(struct isa_scanner *scanner, struct cursor *c, struct instruction *in)
 {
 	bool is_conditional = scanner->conditional;
 	scanner->conditional -= is_conditional;

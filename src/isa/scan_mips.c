@@ -9,7 +9,7 @@ enum { SPECIAL = 0, REGIMM = 1, J = 2, JAL = 3, BEQ = 4, ADDIU = 9, COP1 = 17, J
 /* More than this may be an exception handler, to which no branch leads either. */
 #define MAX_UNUSED_LITERAL_BYTES 8
 
-static void jump_to_register(struct scanner *scanner, struct instruction *in, enum flow flow,
+static void jump_to_register(struct isa_scanner *scanner, struct instruction *in, enum flow flow,
 			     unsigned number)
 {
 	in->flow = flow;
@@ -20,7 +20,7 @@ static void jump_to_register(struct scanner *scanner, struct instruction *in, en
 	}
 }
 
-static void forget_loads(struct scanner *scanner)
+static void forget_loads(struct isa_scanner *scanner)
 {
 	memset(scanner->loads, 0, sizeof(scanner->loads));
 }
@@ -35,19 +35,19 @@ static enum flow branch_flow(uint32_t word)
 	return (major & ~19U) == BEQ || (major == COP1 && rs == 8) ? FLOW_BRANCH : FLOW_NEXT;
 }
 
-void scan_mips(struct scanner *scanner, struct cursor *c, struct instruction *in)
+void scan_mips(struct isa_scanner *scanner, struct cursor *c, struct instruction *in)
 {
 	uint32_t word = cursor_u32(c);
 	unsigned major = word >> 26, rs = word >> 21 & 31, rt = word >> 16 & 31;
 	uint64_t next = in->address + 4;
 	if (major == J || major == JAL || major == JALX)
-		set_target(in, major == J ? FLOW_JUMP : FLOW_CALL, TARGET_CODE,
-			   (next & ~UINT64_C(0xfffffff)) | (word & 0x3ffffff) << 2);
+		scan_set_target(in, major == J ? FLOW_JUMP : FLOW_CALL, TARGET_CODE,
+				(next & ~UINT64_C(0xfffffff)) | (word & 0x3ffffff) << 2);
 	else if (major == SPECIAL && (word & 0x3e) == 8)
 		jump_to_register(scanner, in, word & 1 ? FLOW_CALL : FLOW_JUMP, rs);
 	else if (branch_flow(word))
-		set_target(in, branch_flow(word), TARGET_CODE,
-			   next + (uint64_t)sign_extend(word, 16) * 4);
+		scan_set_target(in, branch_flow(word), TARGET_CODE,
+				next + (uint64_t)sign_extend(word, 16) * 4);
 	in->has_delay_slot = in->flow != FLOW_NEXT;
 
 	struct got_load *t9 = &scanner->loads[T9];
@@ -57,7 +57,7 @@ void scan_mips(struct scanner *scanner, struct cursor *c, struct instruction *in
 		forget_loads(scanner);
 	/* A load in a delay slot is for the code that the branch leads to. */
 	if (major == LW && rs == GP && rt == T9 && !scanner->previous.has_delay_slot)
-		*t9 = (struct got_load){ (int16_t)word };
+		*t9 = (struct got_load){ .offset = (int16_t)word };
 	scanner->previous.has_delay_slot = in->has_delay_slot;
 }
 
@@ -66,7 +66,7 @@ static bool is_recent(const struct mips16_instruction *earlier, const struct ins
 	return earlier->size && in->address - earlier->address <= SWITCH_BYTES;
 }
 
-static void note_target(struct scanner *scanner, uint64_t target)
+static void note_target(struct isa_scanner *scanner, uint64_t target)
 {
 	*idmap_at(&scanner->targets, target, 0) = 1;
 	scanner->furthest_target = MAX(scanner->furthest_target, target);
@@ -74,7 +74,7 @@ static void note_target(struct scanner *scanner, uint64_t target)
 
 /* The table follows the jump, and holds distances from its own start, all with or all without the
  * mode bit. It ends at its bound, or at the first place that something leads to. */
-static void mark_jump_table(struct scanner *scanner, const struct instruction *in)
+static void mark_jump_table(struct isa_scanner *scanner, const struct instruction *in)
 {
 	uint64_t start = scanner->table.target;
 	size_t width = scanner->entry_size;
@@ -98,7 +98,7 @@ static void mark_jump_table(struct scanner *scanner, const struct instruction *i
 }
 
 /* A pool may hold words that nothing loads any more. `in` is the last instruction before it. */
-static void mark_unused_literals(struct scanner *scanner, const struct instruction *in,
+static void mark_unused_literals(struct isa_scanner *scanner, const struct instruction *in,
 				 uint64_t next)
 {
 	const struct code_block *block = scanner->block;
@@ -119,7 +119,7 @@ static bool is_jump(const struct mips16_instruction *decoded)
 	return decoded->operation == MIPS16_BRANCH || decoded->operation == MIPS16_JUMP_REGISTER;
 }
 
-static void find_mips16_data(struct scanner *scanner, const struct mips16_instruction *decoded,
+static void find_mips16_data(struct isa_scanner *scanner, const struct mips16_instruction *decoded,
 			     const struct instruction *in)
 {
 	struct mips16_instruction *table = &scanner->table;
@@ -154,7 +154,8 @@ static void find_mips16_data(struct scanner *scanner, const struct mips16_instru
 		table->destination = MIPS16_NO_REGISTER;
 }
 
-static void track_mips16_loads(struct scanner *scanner, const struct mips16_instruction *decoded)
+static void track_mips16_loads(struct isa_scanner *scanner,
+			       const struct mips16_instruction *decoded)
 {
 	if (decoded->destination == MIPS16_NO_REGISTER)
 		return;
@@ -168,10 +169,11 @@ static void track_mips16_loads(struct scanner *scanner, const struct mips16_inst
 	if (adds_constant && !load->addend)
 		load->addend = (int16_t)decoded->immediate;
 	else
-		*load = (struct got_load){ (int16_t)(is_from_got ? decoded->immediate : 0) };
+		*load = (struct got_load){ .offset = (int16_t)(is_from_got ? decoded->immediate
+									   : 0) };
 }
 
-void scan_mips16(struct scanner *scanner, struct cursor *c, struct instruction *in)
+void scan_mips16(struct isa_scanner *scanner, struct cursor *c, struct instruction *in)
 {
 	static const enum flow flows[MIPS16_BREAK + 1] = {
 		[MIPS16_BRANCH] = FLOW_JUMP,        [MIPS16_BRANCH_IF] = FLOW_BRANCH,
@@ -179,14 +181,14 @@ void scan_mips16(struct scanner *scanner, struct cursor *c, struct instruction *
 		[MIPS16_JUMP_REGISTER] = FLOW_JUMP,
 	};
 	struct mips16_instruction decoded = { .size = 2 };
-	mips16_decode((struct bytes){ c->data, c->size }, in->address, c->big_endian,
-		      &scanner->previous, &decoded);
+	mips16_decode((struct bytes){ .data = c->data, .size = c->size }, in->address,
+		      c->big_endian, &scanner->previous, &decoded);
 	if (!cursor_skip(c, decoded.size))
 		return;
 	in->flow = flows[decoded.operation];
 	in->has_delay_slot = decoded.has_delay_slot;
 	if (decoded.targets_code)
-		set_target(in, in->flow, TARGET_CODE, decoded.target);
+		scan_set_target(in, in->flow, TARGET_CODE, decoded.target);
 	else if (in->flow)
 		jump_to_register(scanner, in, in->flow, decoded.source % MIPS_REGISTERS);
 	find_mips16_data(scanner, &decoded, in);

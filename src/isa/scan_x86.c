@@ -214,7 +214,7 @@ static enum flow flow_of(const struct encoding *e, bool is_relative)
 	}
 }
 
-void scan_x86(struct scanner *scanner, struct cursor *c, struct instruction *in)
+void scan_x86(struct isa_scanner *scanner, struct cursor *c, struct instruction *in)
 {
 	(void)scanner;
 	struct encoding e = { .is_64_bit = in->isa == ISA_X86_64 };
@@ -233,6 +233,6 @@ void scan_x86(struct scanner *scanner, struct cursor *c, struct instruction *in)
 		cursor_skip(c, size);
 	in->flow = flow_of(&e, is_relative);
 	if (is_relative || e.is_pc_relative)
-		set_target(in, in->flow, is_relative ? TARGET_CODE : TARGET_DATA,
-			   in->address + c->position + (uint64_t)e.displacement);
+		scan_set_target(in, in->flow, is_relative ? TARGET_CODE : TARGET_DATA,
+				in->address + c->position + (uint64_t)e.displacement);
 }

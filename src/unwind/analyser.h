@@ -25,7 +25,7 @@ struct analyser {
 	bool (*follows_call)(const struct place *place, uint64_t *target);
 	/* Finds a rule from the code alone. It may give up on any that is less than `wanted`. */
 	enum certainty (*analyse)(const struct place *place, enum certainty wanted,
-				  struct row *row);
+				  struct rule_row *row);
 	/* The registers that the kernel did not record, if it was entered here. */
 	uint32_t (*unrecorded)(const struct place *place);
 	/* `rule` may be NULL. `is_probe` is for a uprobe on a kernel that finds its caller. */

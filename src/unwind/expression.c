@@ -26,7 +26,7 @@ static void push(struct evaluator *e, uint64_t value)
 	if (e->count == MAX_OPERANDS)
 		fail(e, EVALUATION_FAILED);
 	else
-		e->operands[e->count++] = wrap_to_word(e->stack, value);
+		e->operands[e->count++] = stack_wrap_to_word(e->stack, value);
 }
 
 static uint64_t peek(struct evaluator *e, size_t depth)
@@ -243,7 +243,9 @@ enum evaluation expression_evaluate(struct bytes program, const struct stack_dum
 				    const struct registers *registers, const uint64_t *initial,
 				    uint64_t *out)
 {
-	struct evaluator e = { cursor_over(program, stack->big_endian), stack, registers };
+	struct evaluator e = { .program = cursor_over(program, stack->big_endian),
+			       .stack = stack,
+			       .registers = registers };
 	if (initial)
 		push(&e, *initial);
 	for (int i = 0; i < MAX_OPERATIONS && cursor_left(&e.program) && e.result == EVALUATED;

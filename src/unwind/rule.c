@@ -2,48 +2,49 @@
 
 #include "unwind/expression.h"
 
-struct rule rule_from_row(const struct row *row, struct arena *arena)
+struct rule rule_from_row(const struct rule_row *row, struct arena *arena)
 {
 	struct rule rule = { .cfa = row->cfa,
 			     .return_register = row->return_register,
 			     .is_signal_frame = row->is_signal_frame };
-	struct register_rule locations[REGISTER_COUNT];
+	struct register_rule register_rules[REGISTER_COUNT];
 	size_t count = 0;
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
 		if (row->registers[number].kind == RULE_SAME)
 			continue;
 		rule.changed |= REGISTER_BIT(number);
-		locations[count++] = row->registers[number];
+		register_rules[count++] = row->registers[number];
 	}
 	if (count)
-		rule.locations = arena_copy(arena, locations, count * sizeof(*locations));
+		rule.register_rules =
+			arena_copy(arena, register_rules, count * sizeof(*register_rules));
 	return rule;
 }
 
 struct register_rule rule_for_register(const struct rule *rule, unsigned number)
 {
 	if (!(rule->changed & REGISTER_BIT(number)))
-		return (struct register_rule){ RULE_SAME };
-	return rule->locations[__builtin_popcount(rule->changed & (REGISTER_BIT(number) - 1))];
+		return (struct register_rule){ .kind = RULE_SAME };
+	return rule->register_rules[__builtin_popcount(rule->changed & (REGISTER_BIT(number) - 1))];
 }
 
 /* `cfa` is NULL while the frame address itself is being found. */
-static inline enum evaluation locate(const struct register_rule *location,
+static inline enum evaluation locate(const struct register_rule *how,
 				     const struct stack_dump *stack,
 				     const struct registers *registers, const uint64_t *cfa,
 				     uint64_t *out)
 {
 	uint64_t value;
-	if (location->kind == RULE_VALUE || location->kind == RULE_MEMORY) {
-		if (location->base == BASE_CFA && cfa)
+	if (how->kind == RULE_VALUE || how->kind == RULE_MEMORY) {
+		if (how->base == BASE_CFA && cfa)
 			value = *cfa;
-		else if (register_is_known(registers, location->base))
-			value = registers->values[location->base];
+		else if (register_is_known(registers, how->base))
+			value = registers->values[how->base];
 		else
 			return EVALUATION_FAILED;
-		value += (uint64_t)(int64_t)location->offset;
-	} else if (location->expression) {
-		struct bytes program = { location->expression, (size_t)location->offset };
+		value += (uint64_t)(int64_t)how->offset;
+	} else if (how->expression) {
+		struct bytes program = { .data = how->expression, .size = (size_t)how->offset };
 		enum evaluation result =
 			expression_evaluate(program, stack, registers, cfa, &value);
 		if (result != EVALUATED)
@@ -51,8 +52,8 @@ static inline enum evaluation locate(const struct register_rule *location,
 	} else {
 		return EVALUATION_FAILED;
 	}
-	*out = wrap_to_word(stack, value);
-	if (location->kind == RULE_MEMORY || location->kind == RULE_MEMORY_EXPRESSION)
+	*out = stack_wrap_to_word(stack, value);
+	if (how->kind == RULE_MEMORY || how->kind == RULE_MEMORY_EXPRESSION)
 		return stack_read(stack, *out, stack->word_size, out);
 	return EVALUATED;
 }
@@ -68,11 +69,11 @@ enum evaluation rule_apply(const struct rule *rule, const struct stack_dump *sta
 
 	*caller = *callee;
 	register_set(caller, sp, cfa);
-	const struct register_rule *location = rule->locations;
+	const struct register_rule *how = rule->register_rules;
 	for (uint32_t left = rule->changed; left; left &= left - 1) {
 		unsigned number = (unsigned)__builtin_ctz(left);
 		uint64_t value;
-		result = locate(location++, stack, callee, &cfa, &value);
+		result = locate(how++, stack, callee, &cfa, &value);
 		if (result == EVALUATED)
 			register_set(caller, number, value);
 		else if (number == rule->return_register && result == EVALUATION_BEYOND_DUMP)

@@ -36,7 +36,7 @@ struct register_rule {
 };
 
 /* A rule while it is being worked out. */
-struct row {
+struct rule_row {
 	struct register_rule cfa, registers[REGISTER_COUNT];
 	uint8_t return_register;
 	bool is_signal_frame;
@@ -45,7 +45,8 @@ struct row {
 /* A row without the registers that stay the same. */
 struct rule {
 	struct register_rule cfa;
-	const struct register_rule *locations; /* one for each bit of `changed`, lowest first */
+	const struct register_rule
+		*register_rules; /* one for each bit of `changed`, lowest first */
 	uint32_t changed;
 	uint8_t return_register;
 	bool is_signal_frame;
@@ -60,12 +61,16 @@ enum evaluation {
 
 static inline struct register_rule rule_value(unsigned base, int32_t offset)
 {
-	return (struct register_rule){ RULE_VALUE, (uint8_t)base, offset };
+	return (struct register_rule){ .kind = RULE_VALUE,
+				       .base = (uint8_t)base,
+				       .offset = offset };
 }
 
 static inline struct register_rule rule_memory(unsigned base, int32_t offset)
 {
-	return (struct register_rule){ RULE_MEMORY, (uint8_t)base, offset };
+	return (struct register_rule){ .kind = RULE_MEMORY,
+				       .base = (uint8_t)base,
+				       .offset = offset };
 }
 
 static inline bool register_is_known(const struct registers *registers, uint64_t number)
@@ -79,7 +84,7 @@ static inline void register_set(struct registers *registers, unsigned number, ui
 	registers->known |= REGISTER_BIT(number);
 }
 
-static inline uint64_t wrap_to_word(const struct stack_dump *stack, uint64_t value)
+static inline uint64_t stack_wrap_to_word(const struct stack_dump *stack, uint64_t value)
 {
 	return stack->word_size == 4 ? (uint32_t)value : value;
 }
@@ -95,8 +100,8 @@ static inline enum evaluation stack_read(const struct stack_dump *stack, uint64_
 	return c.failed ? EVALUATION_BEYOND_DUMP : EVALUATED;
 }
 
-/* The rule's locations are allocated from `arena`. */
-struct rule rule_from_row(const struct row *row, struct arena *arena);
+/* The rule's register rules are allocated from `arena`. */
+struct rule rule_from_row(const struct rule_row *row, struct arena *arena);
 struct register_rule rule_for_register(const struct rule *rule, unsigned number);
 
 /* Sets the caller's registers and pc. Of those that the rule leaves alone, only `preserved` stay

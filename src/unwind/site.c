@@ -6,14 +6,14 @@
 /* Enough for the start-up code of glibc, musl and bionic to make its call. */
 #define PROGRAM_ENTRY_BYTES 96
 
-bool is_near_program_entry(struct binary *binary, uint64_t address)
+bool site_is_near_entry(struct binary *binary, uint64_t address)
 {
 	uint64_t entry = binary_entry(binary) & ~UINT64_C(1);
 	return entry && address - entry <= PROGRAM_ENTRY_BYTES;
 }
 
-static bool find_in_cfi(struct binary_tables *tables, const struct place *place, struct row *row,
-			uint64_t *start)
+static bool find_in_cfi(struct binary_tables *tables, const struct place *place,
+			struct rule_row *row, uint64_t *start)
 {
 	/* Some assemblers put the mode bit into the table. This address is right either way. */
 	uint64_t address =
@@ -27,21 +27,22 @@ static bool find_in_cfi(struct binary_tables *tables, const struct place *place,
 	return cfi_find(&tables->debug_frame, address, row, start);
 }
 
-static enum certainty analyse(const struct place *place, enum certainty wanted, struct row *row)
+static enum certainty analyse(const struct place *place, enum certainty wanted,
+			      struct rule_row *row)
 {
 	const struct analyser *analyser = analyser_of(place->arch);
 	return analyser->analyse ? analyser->analyse(place, wanted, row) : CERTAINTY_NONE;
 }
 
 static enum rule_source find_rule(struct binary_tables *tables, const struct place *place,
-				  struct row *row, struct site *site)
+				  struct rule_row *row, struct site *site)
 {
 	if (find_in_cfi(tables, place, row, &site->function)) {
 		/* Some compilers describe a prologue only once it is over. */
 		bool is_empty = row->cfa.kind == RULE_VALUE && row->cfa.base == place->arch->sp &&
 				!row->cfa.offset;
 		enum certainty wanted = is_empty ? CERTAINTY_LIKELY : CERTAINTY_PROVEN;
-		struct row from_code;
+		struct rule_row from_code;
 		if (place->is_return || row->is_signal_frame ||
 		    row->registers[row->return_register].kind == RULE_UNDEFINED ||
 		    analyse(place, wanted, &from_code) < wanted)
@@ -102,7 +103,7 @@ static void describe_function(const struct place *place, struct site *site)
 {
 	if (!place->function) {
 		site->is_entry = site->source != SOURCE_CFI &&
-				 is_near_program_entry(place->binary, place->address);
+				 site_is_near_entry(place->binary, place->address);
 		return;
 	}
 	site->function = place->function->address;
@@ -143,7 +144,7 @@ struct site site_describe(struct site_cache *cache, const struct place *place)
 	if (!place->is_return && analyser->unrecorded)
 		site.unrecorded = analyser->unrecorded(place);
 
-	struct row row;
+	struct rule_row row;
 	site.source = find_rule(tables, place, &row, &site);
 	if (site.source != SOURCE_NONE) {
 		site.rule = rule_from_row(&row, &cache->arena);

@@ -54,4 +54,4 @@ struct site site_describe(struct site_cache *cache, const struct place *place);
 void site_cache_free(struct site_cache *cache);
 
 /* Whether `address` is among the first instructions of the program. */
-bool is_near_program_entry(struct binary *binary, uint64_t address);
+bool site_is_near_entry(struct binary *binary, uint64_t address);

@@ -4,7 +4,7 @@
 #define MAX_SIGNAL_FRAME_BYTES 65536
 
 /* A signature fills the bits above the address, and the capture does not say how many those are. */
-static bool find_signed_code(const struct walk *walk, struct frame *frame)
+static bool find_signed_code(const struct walk *walk, struct walk_frame *frame)
 {
 	static const unsigned address_bits[] = { 48, 47, 42, 39 };
 	const struct unwind_request *request = walk->request;
@@ -18,27 +18,27 @@ static bool find_signed_code(const struct walk *walk, struct frame *frame)
 	return false;
 }
 
-static uint64_t mode_bit(const struct walk *walk, const struct frame *frame)
+static uint64_t mode_bit(const struct walk *walk, const struct walk_frame *frame)
 {
 	return walk->arch->has_mode_bit ? frame->registers.pc & 1 : 0;
 }
 
-bool frame_find_code(const struct walk *walk, struct frame *frame)
+bool walk_find_code(const struct walk *walk, struct walk_frame *frame)
 {
 	const struct unwind_request *request = walk->request;
 	uint64_t pc = frame->registers.pc - mode_bit(walk, frame);
-	frame->code = (struct unwind_code){ NULL };
+	frame->code = (struct unwind_code){ .binary = NULL };
 	return request->find_code(request->context, pc, &frame->code) ||
 	       (walk->arch->signs_pointers && find_signed_code(walk, frame));
 }
 
-bool frame_locate(const struct walk *walk, struct frame *frame)
+bool walk_locate(const struct walk *walk, struct walk_frame *frame)
 {
 	const struct arch *arch = walk->arch;
 	if (arch->pc && !frame->is_return)
 		register_set(&frame->registers, arch->pc, frame->registers.pc);
 	frame->site = NULL;
-	if (!frame_find_code(walk, frame))
+	if (!walk_find_code(walk, frame))
 		return false;
 	if (frame->code.binary)
 		frame->site =
@@ -47,52 +47,54 @@ bool frame_locate(const struct walk *walk, struct frame *frame)
 	return true;
 }
 
-bool frame_calls(const struct frame *caller, const struct frame *callee)
+bool walk_frame_calls(const struct walk_frame *caller, const struct walk_frame *callee)
 {
 	return caller->site && caller->site->callee && caller->code.binary == callee->code.binary &&
 	       caller->site->callee == callee->site->function;
 }
 
 static bool read_signal_frame(const struct walk *walk, const struct signal_layout *layout,
-			      uint64_t sp, struct frame *caller)
+			      uint64_t sp, struct walk_frame *caller)
 {
 	uint64_t value;
 	if (stack_read(&walk->stack, sp + layout->marker_offset, 4, &value) != EVALUATED ||
 	    (value & layout->marker_mask) != layout->marker)
 		return false;
-	*caller = (struct frame){ .is_return = false };
+	*caller = (struct walk_frame){ .is_return = false };
 	for (size_t i = 0; i < layout->order.size; i++) {
 		uint64_t address = sp + layout->offset + i * layout->slot_size;
 		if (stack_read(&walk->stack, address, layout->slot_size, &value) != EVALUATED)
 			return false;
 		uint8_t number = layout->order.data[i];
 		if (number == REGISTER_PC)
-			caller->registers.pc = wrap_to_word(&walk->stack, value);
+			caller->registers.pc = stack_wrap_to_word(&walk->stack, value);
 		else if (number != REGISTER_NONE)
-			register_set(&caller->registers, number, wrap_to_word(&walk->stack, value));
+			register_set(&caller->registers, number,
+				     stack_wrap_to_word(&walk->stack, value));
 	}
-	uint64_t size = frame_sp(walk, caller) - sp;
+	uint64_t size = walk_sp(walk, caller) - sp;
 	return size > layout->marker_offset && size < MAX_SIGNAL_FRAME_BYTES &&
-	       frame_locate(walk, caller);
+	       walk_locate(walk, caller);
 }
 
-bool step_over_signal(const struct walk *walk, const struct frame *frame, struct frame *caller)
+bool step_over_signal(const struct walk *walk, const struct walk_frame *frame,
+		      struct walk_frame *caller)
 {
 	const struct arch *arch = walk->arch;
 	for (size_t i = 0; i < COUNT_OF(arch->signal_layouts); i++) {
 		const struct signal_layout *layout = &arch->signal_layouts[i];
 		if (layout->slot_size &&
-		    read_signal_frame(walk, layout, frame_sp(walk, frame), caller))
+		    read_signal_frame(walk, layout, walk_sp(walk, frame), caller))
 			return true;
 	}
 	return false;
 }
 
 /* A return address follows a call, unless the kernel or a runtime put it there. */
-static bool can_be_caller(const struct walk *walk, const struct frame *caller)
+static bool can_be_caller(const struct walk *walk, const struct walk_frame *caller)
 {
 	const struct site *site = caller->site;
-	struct frame interrupted;
+	struct walk_frame interrupted;
 	return !caller->is_return || !site || site->follows_call || site->returns_from_signal ||
 	       site->is_planted || step_over_signal(walk, caller, &interrupted);
 }
@@ -116,14 +118,14 @@ static bool settle_sp(const struct walk *walk, const struct rule *rule, struct r
 	return true;
 }
 
-static enum unwind_outcome step_by_rule(const struct walk *walk, const struct frame *frame,
-					struct frame *caller)
+static enum unwind_outcome step_by_rule(const struct walk *walk, const struct walk_frame *frame,
+					struct walk_frame *caller)
 {
 	const struct arch *arch = walk->arch;
 	const struct rule *rule = &frame->site->rule;
 	const struct registers *registers = &frame->registers;
 	/* As below a signal handler that runs on a stack of its own. */
-	if (frame_sp(walk, frame) < walk->stack.address)
+	if (walk_sp(walk, frame) < walk->stack.address)
 		return UNWIND_DUMP_TOO_SMALL;
 	struct registers settled;
 	if (frame->has_rough_sp) {
@@ -142,11 +144,11 @@ static enum unwind_outcome step_by_rule(const struct walk *walk, const struct fr
 	caller->is_return = !rule->is_signal_frame && !is_injected;
 	caller->has_rough_sp = false;
 	/* Only a function that keeps its return address in a register can do without a frame. */
-	uint64_t sp = frame_sp(walk, frame), caller_sp = frame_sp(walk, caller);
+	uint64_t sp = walk_sp(walk, frame), caller_sp = walk_sp(walk, caller);
 	bool has_advanced =
 		caller_sp > sp || rule->is_signal_frame ||
 		(caller_sp == sp && (!frame->is_return || caller->registers.pc != registers->pc));
-	if (!has_advanced || !frame_locate(walk, caller))
+	if (!has_advanced || !walk_locate(walk, caller))
 		return UNWIND_BAD_FRAME;
 	/* A table's word is taken where there is no code to check it by. */
 	bool is_trusted = frame->site->source == SOURCE_CFI && !frame->has_rough_sp &&
@@ -155,7 +157,7 @@ static enum unwind_outcome step_by_rule(const struct walk *walk, const struct fr
 }
 
 /* Whether the caller called some other function that has tables, which this frame's lacks. */
-static bool calls_another(const struct walk *walk, const struct frame *caller)
+static bool calls_another(const struct walk *walk, const struct walk_frame *caller)
 {
 	return caller->site->callee &&
 	       site_at(walk->cache, walk->arch, caller->code.binary, caller->site->callee, false)
@@ -166,8 +168,8 @@ static bool calls_another(const struct walk *walk, const struct frame *caller)
  * Code that keeps no frame pointer leaves that of some outer function in the register. Following
  * it would drop frames without a trace, so it takes evidence.
  */
-static bool owns_frame_record(const struct walk *walk, const struct frame *frame,
-			      const struct frame *caller)
+static bool owns_frame_record(const struct walk *walk, const struct walk_frame *frame,
+			      const struct walk_frame *caller)
 {
 	if (frame->code.is_jit)
 		return true;
@@ -181,12 +183,13 @@ static bool owns_frame_record(const struct walk *walk, const struct frame *frame
 		return true;
 	/* The x86_64 vdso has frame pointers and small frames. */
 	return frame->code.is_vdso && walk->arch->word_size == 8 &&
-	       frame_sp(walk, caller) - frame_sp(walk, frame) <= MAX_VDSO_BYTES &&
+	       walk_sp(walk, caller) - walk_sp(walk, frame) <= MAX_VDSO_BYTES &&
 	       (caller->code.is_vdso || caller->code.is_c_library);
 }
 
-static enum unwind_outcome step_by_frame_pointer(const struct walk *walk, const struct frame *frame,
-						 struct frame *caller)
+static enum unwind_outcome step_by_frame_pointer(const struct walk *walk,
+						 const struct walk_frame *frame,
+						 struct walk_frame *caller)
 {
 	const struct arch *arch = walk->arch;
 	enum unwind_outcome failure =
@@ -195,26 +198,27 @@ static enum unwind_outcome step_by_frame_pointer(const struct walk *walk, const 
 		return failure;
 	unsigned word = arch->word_size;
 	uint64_t record = frame->registers.values[arch->fp], outer_record;
-	if (record < frame_sp(walk, frame) || record % word)
+	if (record < walk_sp(walk, frame) || record % word)
 		return failure;
 
-	*caller = (struct frame){ .is_return = true, .has_rough_sp = arch->requires_frame_records };
+	*caller = (struct walk_frame){ .is_return = true,
+				       .has_rough_sp = arch->requires_frame_records };
 	if (stack_read(&walk->stack, record, word, &outer_record) != EVALUATED ||
 	    stack_read(&walk->stack, record + word, word, &caller->registers.pc) != EVALUATED)
 		return failure == UNWIND_NO_RULE &&
-				       record - frame_sp(walk, frame) < MAX_SIGNAL_FRAME_BYTES
+				       record - walk_sp(walk, frame) < MAX_SIGNAL_FRAME_BYTES
 			       ? UNWIND_DUMP_TOO_SMALL
 			       : failure;
 	register_set(&caller->registers, arch->fp, outer_record);
 	register_set(&caller->registers, arch->sp, record + 2 * (uint64_t)word);
-	return frame_locate(walk, caller) && can_be_caller(walk, caller) &&
+	return walk_locate(walk, caller) && can_be_caller(walk, caller) &&
 			       owns_frame_record(walk, frame, caller)
 		       ? STEPPED
 		       : failure;
 }
 
-enum unwind_outcome step_to_caller(const struct walk *walk, const struct frame *frame,
-				   struct frame *caller)
+enum unwind_outcome step_to_caller(const struct walk *walk, const struct walk_frame *frame,
+				   struct walk_frame *caller)
 {
 	if (!frame->site || frame->site->source == SOURCE_NONE)
 		return step_by_frame_pointer(walk, frame, caller);

@@ -12,7 +12,7 @@ struct walk {
 	struct stack_dump stack;
 };
 
-struct frame {
+struct walk_frame {
 	struct registers registers;
 	bool is_return;
 	/* The stack pointer is only a lower bound, as after an arm64 frame record. */
@@ -27,20 +27,21 @@ struct frame {
 /* As the result of a step: the caller was found. */
 #define STEPPED UNWIND_COMPLETE
 
-static inline uint64_t frame_sp(const struct walk *walk, const struct frame *frame)
+static inline uint64_t walk_sp(const struct walk *walk, const struct walk_frame *frame)
 {
 	return frame->registers.values[walk->arch->sp];
 }
 
 /* Looks up the frame's pc, taking off any signature. False if no code is mapped there. */
-bool frame_find_code(const struct walk *walk, struct frame *frame);
+bool walk_find_code(const struct walk *walk, struct walk_frame *frame);
 /* The same, and finds its site. */
-bool frame_locate(const struct walk *walk, struct frame *frame);
+bool walk_locate(const struct walk *walk, struct walk_frame *frame);
 /* Whether the call before `caller` is known to name the function of `callee`. */
-bool frame_calls(const struct frame *caller, const struct frame *callee);
+bool walk_frame_calls(const struct walk_frame *caller, const struct walk_frame *callee);
 
 /* Takes the frame for a signal trampoline's, if what lies on the stack bears that out. */
-bool step_over_signal(const struct walk *walk, const struct frame *frame, struct frame *caller);
+bool step_over_signal(const struct walk *walk, const struct walk_frame *frame,
+		      struct walk_frame *caller);
 /* By the frame's rule, or else by its frame pointer. */
-enum unwind_outcome step_to_caller(const struct walk *walk, const struct frame *frame,
-				   struct frame *caller);
+enum unwind_outcome step_to_caller(const struct walk *walk, const struct walk_frame *frame,
+				   struct walk_frame *caller);

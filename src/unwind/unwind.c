@@ -64,7 +64,7 @@ static struct registers read_registers(const struct walk *walk)
 	for (size_t bit = 0; bit < order.size; bit++) {
 		if (!(request->register_mask >> bit & 1))
 			continue;
-		uint64_t value = wrap_to_word(&walk->stack, cursor_u64(&c));
+		uint64_t value = stack_wrap_to_word(&walk->stack, cursor_u64(&c));
 		if (c.failed)
 			break;
 		if (order.data[bit] == REGISTER_PC)
@@ -76,29 +76,33 @@ static struct registers read_registers(const struct walk *walk)
 }
 
 static bool begin_walk(struct site_cache *cache, const struct unwind_request *request,
-		       struct walk *walk, struct frame *leaf)
+		       struct walk *walk, struct walk_frame *leaf)
 {
 	const struct arch *arch = request->arch;
 	if (!arch->perf_order.size)
 		return false;
-	*walk = (struct walk){
-		request, arch, cache, { 0, request->stack, arch->word_size, request->big_endian }
-	};
-	*leaf = (struct frame){ .registers = read_registers(walk) };
-	walk->stack.address = frame_sp(walk, leaf);
+	*walk = (struct walk){ .request = request,
+			       .arch = arch,
+			       .cache = cache,
+			       .stack = { 0, request->stack, arch->word_size,
+					  request->big_endian } };
+	*leaf = (struct walk_frame){ .registers = read_registers(walk) };
+	walk->stack.address = walk_sp(walk, leaf);
 	return true;
 }
 
-static void add_frame(struct unwinder *unwinder, const struct walk *walk, const struct frame *frame)
+static void add_frame(struct unwinder *unwinder, const struct walk *walk,
+		      const struct walk_frame *frame)
 {
 	uint64_t address = frame->registers.pc & ~(uint64_t)walk->arch->has_mode_bit;
 	bool is_made_up =
 		frame->site && (frame->site->returns_from_signal || frame->site->is_planted);
 	vec_push(&unwinder->frames,
-		 (struct unwound_frame){ address, frame->is_return && !is_made_up });
+		 (struct unwound_frame){ .address = address,
+					 .is_return = frame->is_return && !is_made_up });
 }
 
-static bool may_be_trampoline(const struct frame *frame)
+static bool may_be_trampoline(const struct walk_frame *frame)
 {
 	const struct site *site = frame->site;
 	if (!site)
@@ -109,7 +113,8 @@ static bool may_be_trampoline(const struct frame *frame)
 }
 
 static enum unwind_outcome find_caller(struct unwinder *unwinder, const struct walk *walk,
-				       struct frame *frame, struct frame *caller, bool *is_last)
+				       struct walk_frame *frame, struct walk_frame *caller,
+				       bool *is_last)
 {
 	if (may_be_trampoline(frame) && step_over_signal(walk, frame, caller)) {
 		vec_last(&unwinder->frames)->is_return = false;
@@ -127,11 +132,11 @@ static enum unwind_outcome find_caller(struct unwinder *unwinder, const struct w
 
 /* `frames` starts with the leaf. Its two members take turns as callee and caller. */
 static enum unwind_outcome walk_frames(struct unwinder *unwinder, const struct walk *walk,
-				       struct frame frames[2])
+				       struct walk_frame frames[2])
 {
 	bool has_reached_entry = false, is_last = false;
 	enum unwind_outcome outcome = STEPPED;
-	struct frame *frame = NULL;
+	struct walk_frame *frame = NULL;
 	for (size_t depth = 0; outcome == STEPPED; depth++) {
 		frame = &frames[depth % 2];
 		add_frame(unwinder, walk, frame);
@@ -149,7 +154,8 @@ static enum unwind_outcome walk_frames(struct unwinder *unwinder, const struct w
 			outcome = find_caller(unwinder, walk, frame, &frames[(depth + 1) % 2],
 					      &is_last);
 	}
-	if (has_reached_entry || (outcome != UNWIND_DUMP_TOO_SMALL && is_thread_start(walk, frame)))
+	if (has_reached_entry ||
+	    (outcome != UNWIND_DUMP_TOO_SMALL && recover_thread_start(walk, frame)))
 		return UNWIND_COMPLETE;
 	return outcome;
 }
@@ -157,30 +163,32 @@ static enum unwind_outcome walk_frames(struct unwinder *unwinder, const struct w
 struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind_request *request)
 {
 	struct walk walk;
-	struct frame frames[2], *leaf = &frames[0];
+	struct walk_frame frames[2], *leaf = &frames[0];
 	if (!begin_walk(&unwinder->cache, request, &walk, leaf) || !leaf->registers.pc ||
 	    !register_is_known(&leaf->registers, walk.arch->sp))
 		return (struct unwind_result){ .outcome = UNWIND_UNSUPPORTED };
 
 	unwinder->frames.count = 0;
 	enum unwind_outcome outcome = UNWIND_BINARY_MISSING;
-	if (frame_locate(&walk, leaf)) {
+	if (walk_locate(&walk, leaf)) {
 		if (leaf->site)
 			leaf->registers.known &= ~leaf->site->unrecorded;
 		outcome = walk_frames(unwinder, &walk, frames);
 	} else {
 		add_frame(unwinder, &walk, leaf);
 	}
-	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, outcome };
+	return (struct unwind_result){ .frames = unwinder->frames.items,
+				       .count = unwinder->frames.count,
+				       .outcome = outcome };
 }
 
 uint64_t unwind_link_register(const struct unwind_request *request)
 {
 	struct walk walk;
-	struct frame leaf;
+	struct walk_frame leaf;
 	if (!begin_walk(NULL, request, &walk, &leaf) || !walk.arch->requires_frame_records ||
 	    !register_is_known(&leaf.registers, walk.arch->link))
 		return 0;
-	struct frame caller = { .registers.pc = leaf.registers.values[walk.arch->link] };
-	return frame_find_code(&walk, &caller) ? caller.registers.pc : 0;
+	struct walk_frame caller = { .registers.pc = leaf.registers.values[walk.arch->link] };
+	return walk_find_code(&walk, &caller) ? caller.registers.pc : 0;
 }

@@ -21,7 +21,7 @@ static struct region rest_of(struct cursor *c)
 }
 
 /* Applies a row to a stack, into which every register points. */
-static void apply(const struct row *row, struct region memory, unsigned word_size)
+static void apply(const struct rule_row *row, struct region memory, unsigned word_size)
 {
 	assert(row->return_register < REGISTER_COUNT);
 	SCOPED(arena_free) struct arena arena = { 0 };
@@ -42,7 +42,7 @@ void fuzz_cfi(struct bytes input)
 	cfi_index(&table, MAX_PROBED_FUNCTIONS);
 	vec_each(range, &table.ranges) {
 		uint64_t address = range->start + range->size - range->size / 4 - 1, start;
-		struct row row;
+		struct rule_row row;
 		if (cfi_find(&table, address, &row, &start))
 			apply(&row, table.section, table.word_size);
 	}
@@ -51,7 +51,7 @@ void fuzz_cfi(struct bytes input)
 /* The instructions of one entry. The elf target covers the search for it. */
 void fuzz_exidx(struct bytes input)
 {
-	struct row row;
+	struct rule_row row;
 	if (exidx_interpret(input, &row))
 		apply(&row, (struct region){ LOAD_ADDRESS, input }, 4);
 }
@@ -98,7 +98,7 @@ void fuzz_code(struct bytes input)
 		place.address = place.text.address + offset - offset % instructions->alignment;
 		place.is_return = offset && i % 2 == input.size % 2;
 		uint64_t target;
-		struct row row;
+		struct rule_row row;
 		instructions->follows_call(&place, &target);
 		if (flow_analyse(instructions, &place, CERTAINTY_LIKELY, &row))
 			apply(&row, place.text, processor->arch->word_size);
@@ -121,7 +121,7 @@ void fuzz_instructions(struct bytes input)
 	struct code_block block = { text.address, text.bytes, settings & 8,
 				    settings & 8, ranges,     settings & 16 ? 2 : 1 };
 	SCOPED(vec_free) struct instructions pieces = { 0 };
-	split_instructions(&block, &pieces);
+	instructions_split(&block, &pieces);
 	uint64_t next = text.address;
 	vec_each(piece, &pieces) {
 		assert(piece->address == next && piece->size);

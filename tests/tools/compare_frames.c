@@ -24,7 +24,7 @@ struct comparison {
 };
 
 /* Where a register is saved, from the frame address; 0 if it is not in the frame. */
-static int64_t slot_of(const struct row *row, unsigned number)
+static int64_t slot_of(const struct rule_row *row, unsigned number)
 {
 	struct register_rule at = row->registers[number];
 	if (at.kind != RULE_MEMORY)
@@ -35,8 +35,8 @@ static int64_t slot_of(const struct row *row, unsigned number)
 }
 
 /* Between its saving and its first change, a register is rightly found in two places. */
-static bool rows_agree(const struct comparison *c, const struct row *table, const struct row *code,
-		       bool is_return)
+static bool rows_agree(const struct comparison *c, const struct rule_row *table,
+		       const struct rule_row *code, bool is_return)
 {
 	/* MIPS16 call stubs give a false frame address, and then the stack pointer by a rule. */
 	struct register_rule sp = table->registers[c->arch->sp];
@@ -54,13 +54,14 @@ static bool rows_agree(const struct comparison *c, const struct row *table, cons
 	return true;
 }
 
-static void print_row(const struct comparison *c, const char *source, const struct row *row)
+static void print_row(const struct comparison *c, const char *source, const struct rule_row *row)
 {
 	printf(" %s cfa=r%d%+d link=%" PRId64, source, row->cfa.base, row->cfa.offset,
 	       slot_of(row, c->arch->link));
 }
 
-static bool find_in_tables(const struct comparison *c, const struct place *place, struct row *row)
+static bool find_in_tables(const struct comparison *c, const struct place *place,
+			   struct rule_row *row)
 {
 	uint64_t start, address = place->is_return ? place->address - 1
 						   : place->address + place->has_mode_bit;
@@ -72,7 +73,7 @@ static bool find_in_tables(const struct comparison *c, const struct place *place
 static void compare_at(struct comparison *c, uint64_t address, bool is_return, const char *line)
 {
 	struct place place;
-	struct row table, code;
+	struct rule_row table, code;
 	if (!place_at(c->arch, c->binary, address, is_return, &place))
 		return;
 	if (!find_in_tables(c, &place, &table) || table.cfa.kind != RULE_VALUE ||

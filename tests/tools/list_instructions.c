@@ -13,9 +13,9 @@ static void list(const struct code_block *block)
 	SCOPED(vec_free) struct instructions instructions = { 0 };
 	SCOPED(disassembler_free_at) struct disassembler *disassembler =
 		disassembler_new(block, false);
-	split_instructions(block, &instructions);
+	instructions_split(block, &instructions);
 	vec_each(in, &instructions) {
-		struct instruction_text text = disassemble(disassembler, in);
+		struct instruction_text text = disassembler_text(disassembler, in);
 		printf("%" PRIx64 "\t", in->address);
 		if (in->target_kind == TARGET_CODE)
 			printf("%" PRIx64, in->target);

@@ -15,16 +15,17 @@ static void check_covers(const struct code_block *block)
 	SCOPED(vec_free) struct instructions instructions = { 0 };
 	SCOPED(disassembler_free_at) struct disassembler *disassembler =
 		disassembler_new(block, false);
-	split_instructions(block, &instructions);
+	instructions_split(block, &instructions);
 	uint64_t next = block->address;
 	vec_each(in, &instructions) {
 		assert_int_equal(in->address, next);
 		next += in->size;
-		assert_int_equal(instruction_at(&instructions, next - 1), in - instructions.items);
-		assert_true(disassemble(disassembler, in).mnemonic[0]);
+		assert_int_equal(instructions_find(&instructions, next - 1),
+				 in - instructions.items);
+		assert_true(disassembler_text(disassembler, in).mnemonic[0]);
 	}
 	assert_int_equal(next, block->address + block->bytes.size);
-	assert_int_equal(instruction_at(&instructions, next), instructions.count);
+	assert_int_equal(instructions_find(&instructions, next), instructions.count);
 }
 
 TEST(any_bytes_are_covered_exactly_once)
@@ -51,9 +52,9 @@ static void check_listing(const struct code_block *block, const char *wanted)
 	SCOPED(vec_free) struct buffer listing = { 0 };
 	SCOPED(disassembler_free_at) struct disassembler *disassembler =
 		disassembler_new(block, false);
-	split_instructions(block, &instructions);
+	instructions_split(block, &instructions);
 	vec_each(in, &instructions) {
-		struct instruction_text text = disassemble(disassembler, in);
+		struct instruction_text text = disassembler_text(disassembler, in);
 		buffer_join(&listing, "; ", text.mnemonic);
 		if (!text.is_decoded)
 			buffer_join(&listing, " ", text.operands);
@@ -85,7 +86,7 @@ TEST(a_return_in_an_it_block_is_conditional)
 	struct code_block block =
 		block_of(bytes, sizeof(bytes), &(struct isa_range){ 0, ISA_THUMB });
 	SCOPED(vec_free) struct instructions instructions = { 0 };
-	split_instructions(&block, &instructions);
+	instructions_split(&block, &instructions);
 	assert_int_equal(instructions.items[1].flow, FLOW_BRANCH);
 	assert_int_equal(instructions.items[2].flow, FLOW_JUMP);
 	check_listing(&block, "it; bxeq; bx");

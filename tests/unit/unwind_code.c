@@ -25,7 +25,7 @@ static struct program assemble(const struct arch *arch, const struct instruction
 }
 
 static enum certainty analyse(const struct program *program, uint64_t offset, bool is_return,
-			      struct row *row)
+			      struct rule_row *row)
 {
 	struct place place = { .arch = program->arch,
 			       .text = { TEXT, { program->bytes, program->size } },
@@ -38,7 +38,7 @@ static enum certainty analyse(const struct program *program, uint64_t offset, bo
 static void assert_frame(const struct program *program, uint64_t offset, bool is_return,
 			 unsigned base, int32_t size, int32_t slot)
 {
-	struct row row;
+	struct rule_row row;
 	assert_int_not_equal(analyse(program, offset, is_return, &row), CERTAINTY_NONE);
 	assert_int_equal(row.cfa.base, base);
 	assert_int_equal(row.cfa.offset, size);
@@ -58,7 +58,7 @@ TEST(a_lazy_binding_stub_keeps_its_caller_in_t7)
 	};
 	struct program program = assemble(&arch_mips, &instructions_mips32, code, COUNT_OF(code));
 	assert_frame(&program, 0, false, MIPS_SP, 0, 0);
-	struct row row;
+	struct rule_row row;
 	assert_int_equal(analyse(&program, 8, false, &row), CERTAINTY_PROVEN);
 	assert_int_equal(row.registers[MIPS_RA].base, MIPS_T7);
 }
@@ -109,7 +109,7 @@ TEST(a_thread_starts_where_a_call_is_followed_by_exit)
 		0x0000000c, /* syscall */
 	};
 	struct program program = assemble(&arch_mips, &instructions_mips32, code, COUNT_OF(code));
-	struct row row;
+	struct rule_row row;
 	assert_int_equal(analyse(&program, 8, true, &row), CERTAINTY_PROVEN);
 	assert_int_equal(row.registers[MIPS_RA].kind, RULE_UNDEFINED);
 }
@@ -142,7 +142,7 @@ TEST(random_code_gives_no_rule_or_a_well_formed_one)
 		struct program *program = &programs[i % COUNT_OF(programs)];
 		for (program->size = 0; program->size < sizeof(program->bytes); program->size++)
 			program->bytes[program->size] = (uint8_t)next_random(&seed);
-		struct row row;
+		struct rule_row row;
 		if (analyse(program, next_random(&seed) % 64 * 4, i % 2, &row) == CERTAINTY_NONE)
 			continue;
 		uint32_t bases =

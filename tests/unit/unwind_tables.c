@@ -73,7 +73,7 @@ static const uint8_t eh_frame[] = {
 	DW_CFA_restore_state,
 };
 
-static void assert_location(struct register_rule found, struct register_rule expected)
+static void assert_rule(struct register_rule found, struct register_rule expected)
 {
 	assert_int_equal(found.kind, expected.kind);
 	assert_int_equal(found.base, expected.base);
@@ -102,14 +102,14 @@ TEST(rows_follow_the_program)
 		{ 0x103f, rule_value(RBP, 16), rule_memory(BASE_CFA, -16) },
 	};
 	SCOPED(cfi_free) struct cfi_table table = index_eh_frame(eh_frame, sizeof(eh_frame));
-	struct row row;
+	struct rule_row row;
 	uint64_t start;
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		assert_true(cfi_find(&table, cases[i].address, &row, &start));
 		assert_int_equal(start, 0x1000);
-		assert_location(row.cfa, cases[i].cfa);
-		assert_location(row.registers[RBP], cases[i].rbp);
-		assert_location(row.registers[RIP], rule_memory(BASE_CFA, -8));
+		assert_rule(row.cfa, cases[i].cfa);
+		assert_rule(row.registers[RBP], cases[i].rbp);
+		assert_rule(row.registers[RIP], rule_memory(BASE_CFA, -8));
 	}
 	assert_false(cfi_find(&table, 0xfff, &row, &start));
 	assert_false(cfi_find(&table, 0x1040, &row, &start));
@@ -117,7 +117,7 @@ TEST(rows_follow_the_program)
 
 TEST(damaged_tables_give_no_rule_or_a_usable_one)
 {
-	struct row row;
+	struct rule_row row;
 	uint64_t start, seed = 1;
 	for (size_t size = 0; size < sizeof(eh_frame); size++) {
 		SCOPED(cfi_free) struct cfi_table table = index_eh_frame(eh_frame, size);
@@ -184,16 +184,16 @@ TEST(bad_expressions_fail)
 
 TEST(exidx_instructions_become_rows)
 {
-	struct row row;
+	struct rule_row row;
 	/* add sp, #12; vpop {d8-d9}; pop {r4-r6, lr} */
 	assert_true(exidx_interpret(BYTES(0x02, 0xc9, 0x81, 0xaa, 0xb0), &row));
-	assert_location(row.cfa, rule_value(13, 44));
-	assert_location(row.registers[4], rule_memory(13, 28));
-	assert_location(row.registers[14], rule_memory(13, 40));
+	assert_rule(row.cfa, rule_value(13, 44));
+	assert_rule(row.registers[4], rule_memory(13, 28));
+	assert_rule(row.registers[14], rule_memory(13, 40));
 	/* mov sp, r7; add sp, #0x208; pop {r7, lr} */
 	assert_true(exidx_interpret(BYTES(0x97, 0xb2, 0x01, 0x84, 0x08), &row));
-	assert_location(row.cfa, rule_value(7, 0x210));
-	assert_location(row.registers[14], rule_memory(7, 0x20c));
+	assert_rule(row.cfa, rule_value(7, 0x210));
+	assert_rule(row.registers[14], rule_memory(7, 0x20c));
 
 	assert_false(exidx_interpret(BYTES(0x80, 0x00), &row)); /* refuses to unwind */
 	assert_false(exidx_interpret(BYTES(0x84), &row));

@@ -11,7 +11,7 @@ void split_code(const struct code *code, struct instructions *out)
 	SCOPED(vec_free) VEC(struct isa_range) ranges = { 0 };
 	vec_each(range, &code->ranges)
 		vec_push(&ranges, (struct isa_range){ range->offset, range->isa });
-	split_instructions(&(struct code_block){ code->address, code->bytes, code->big_endian,
+	instructions_split(&(struct code_block){ code->address, code->bytes, code->big_endian,
 						 code->data_big_endian, ranges.items,
 						 ranges.count },
 			   out);

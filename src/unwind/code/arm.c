@@ -12,20 +12,21 @@ static const struct final_calls final_calls = {
 /* Before Thumb-2, a call through a register was "mov lr, pc" and a jump. */
 static bool has_just_linked(const struct machine *machine)
 {
-	return value_equal(machine_get(machine, LR), value_constant(machine->path.pc));
+	return symbolic_equal(machine_get(machine, LR), symbolic_constant(machine->path.pc));
 }
 
 /* Writing the pc jumps. */
-static void write_register(struct machine *machine, unsigned number, struct value value)
+static void write_register(struct machine *machine, unsigned number, struct symbolic value)
 {
-	struct value sp = machine_get(machine, SP), link = machine_get(machine, LR);
+	struct symbolic sp = machine_get(machine, SP), link = machine_get(machine, LR);
 	if (number != PC)
 		machine_set(machine, number, value);
 	else if (has_just_linked(machine))
 		machine_call(machine);
-	else if (value_equal(value, value_initial(LR)) ||
-		 (value.kind == VALUE_LOADED && value.base == sp.base && sp.kind != VALUE_UNKNOWN &&
-		  link.kind != VALUE_LOADED && value.offset < sp.offset))
+	else if (symbolic_equal(value, symbolic_initial(LR)) ||
+		 (value.kind == SYMBOLIC_LOADED && value.base == sp.base &&
+		  sp.kind != SYMBOLIC_UNKNOWN && link.kind != SYMBOLIC_LOADED &&
+		  value.offset < sp.offset))
 		machine_leave(machine, PATH_RETURNED, value);
 	else
 		machine_leave(machine, PATH_TAIL_CALLED, link);
@@ -46,7 +47,7 @@ void arm_branch_to_register(struct machine *machine, unsigned number)
 }
 
 static void transfer_word(struct machine *machine, bool is_load, unsigned number,
-			  struct value address)
+			  struct symbolic address)
 {
 	if (is_load)
 		machine_load(machine, number, address);
@@ -56,18 +57,19 @@ static void transfer_word(struct machine *machine, bool is_load, unsigned number
 
 void arm_transfer(struct machine *machine, struct arm_transfer t)
 {
-	struct value base = machine_get(machine, t.base);
+	struct symbolic base = machine_get(machine, t.base);
 	if (t.base == PC)
 		base.offset &= ~3;
-	struct value moved = value_add(base, t.offset), address = t.is_indexed_first ? moved : base;
-	if (t.is_load && t.base == PC && address.kind == VALUE_CONSTANT && t.is_word)
+	struct symbolic moved = symbolic_add(base, t.offset),
+			address = t.is_indexed_first ? moved : base;
+	if (t.is_load && t.base == PC && address.kind == SYMBOLIC_CONSTANT && t.is_word)
 		machine_set(machine, t.first, machine_literal(machine, (uint32_t)address.offset));
 	else if (t.is_word)
 		transfer_word(machine, t.is_load, t.first, address);
 	else if (t.is_load)
 		arm_clobber(machine, t.first);
 	if (t.second != REGISTER_NONE)
-		transfer_word(machine, t.is_load, t.second, value_plus(address, 4));
+		transfer_word(machine, t.is_load, t.second, symbolic_plus(address, 4));
 	if (t.writes_back)
 		machine_set(machine, t.base, moved);
 	if (!t.is_load || !t.is_word || t.first != PC)
@@ -81,34 +83,35 @@ void arm_transfer(struct machine *machine, struct arm_transfer t)
 void arm_transfer_multiple(struct machine *machine, uint32_t word)
 {
 	unsigned number = word >> 16 & 15;
-	bool is_before = bit(word, 24), is_upward = bit(word, 23), is_load = bit(word, 20);
+	bool is_before = arm_bit(word, 24), is_upward = arm_bit(word, 23),
+	     is_load = arm_bit(word, 20);
 	int64_t size = (int64_t)__builtin_popcount(word & 0xffff) * 4;
-	struct value base = machine_get(machine, number);
-	struct value address =
-		value_plus(base, (is_upward ? 0 : -size) + (is_before == is_upward ? 4 : 0));
+	struct symbolic base = machine_get(machine, number);
+	struct symbolic address =
+		symbolic_plus(base, (is_upward ? 0 : -size) + (is_before == is_upward ? 4 : 0));
 	for (unsigned i = 0; i <= PC; i++) {
-		if (bit(word, i)) {
+		if (arm_bit(word, i)) {
 			transfer_word(machine, is_load, i, address);
-			address = value_plus(address, 4);
+			address = symbolic_plus(address, 4);
 		}
 	}
-	if (bit(word, 21) && !(is_load && bit(word, number)))
-		machine_set(machine, number, value_plus(base, is_upward ? size : -size));
-	if (is_load && bit(word, PC))
+	if (arm_bit(word, 21) && !(is_load && arm_bit(word, number)))
+		machine_set(machine, number, symbolic_plus(base, is_upward ? size : -size));
+	if (is_load && arm_bit(word, PC))
 		machine_leave(machine, PATH_RETURNED, machine_get(machine, PC));
 }
 
 void arm_coprocessor(struct machine *machine, uint32_t word)
 {
 	unsigned base = word >> 16 & 15, first = word >> 12 & 15;
-	int64_t offset = (int64_t)(word & 0xff) * (bit(word, 23) ? 4 : -4);
+	int64_t offset = (int64_t)(word & 0xff) * (arm_bit(word, 23) ? 4 : -4);
 	if ((word & 0x0f100010) == 0x0e100010) { /* to one core register */
 		arm_clobber(machine, first);
 	} else if ((word & 0x0ff00000) == 0x0c500000) { /* to two */
 		arm_clobber(machine, first);
 		arm_clobber(machine, base);
 	} else if ((word & 0x0e200000) == 0x0c200000) { /* vpush, vpop and the like */
-		machine_set(machine, base, value_plus(machine_get(machine, base), offset));
+		machine_set(machine, base, symbolic_plus(machine_get(machine, base), offset));
 	} else if ((word & 0x0f3f0000) == 0x0d1f0000) { /* vldr from a literal pool */
 		machine_literal(machine, ((uint32_t)machine_get(machine, PC).offset & ~3U) +
 						 (uint64_t)offset);
@@ -120,16 +123,16 @@ void arm_system_call(struct machine *machine)
 	machine_system_call(machine, R7, 0, final_calls);
 }
 
-struct value arm_with_top_half(struct value value, uint32_t half)
+struct symbolic arm_with_top_half(struct symbolic value, uint32_t half)
 {
-	if (value.kind != VALUE_CONSTANT)
+	if (value.kind != SYMBOLIC_CONSTANT)
 		return UNKNOWN_VALUE;
-	return value_constant(((uint32_t)value.offset & 0xffff) | half << 16);
+	return symbolic_constant(((uint32_t)value.offset & 0xffff) | half << 16);
 }
 
 static uint64_t branch_target(uint64_t address, uint32_t word)
 {
-	uint32_t half = word >> 28 == 15 && bit(word, 24) ? 2 : 0;
+	uint32_t half = word >> 28 == 15 && arm_bit(word, 24) ? 2 : 0;
 	return (uint32_t)(address + 8 + (uint64_t)sign_extend(word, 24) * 4 + half);
 }
 
@@ -143,7 +146,7 @@ static bool is_register_call(uint32_t word)
 	return (word & 0x0ffffff0) == 0x012fff30;
 }
 
-static struct value shifted_register(const struct machine *machine, uint32_t word)
+static struct symbolic shifted_register(const struct machine *machine, uint32_t word)
 {
 	return word & 0xff0 ? UNKNOWN_VALUE : machine_get(machine, word & 15);
 }
@@ -165,21 +168,22 @@ static void switch_through_branches(struct machine *machine)
 static void process_data(struct machine *machine, uint32_t word)
 {
 	unsigned operation = word >> 21 & 15, destination = word >> 12 & 15;
-	struct value a = machine_get(machine, word >> 16 & 15), result = UNKNOWN_VALUE;
-	struct value b = bit(word, 25) ? value_constant(rotate_right(word & 0xff, word >> 7 & 30))
-				       : shifted_register(machine, word);
-	if (operation == CMP && b.kind == VALUE_CONSTANT)
+	struct symbolic a = machine_get(machine, word >> 16 & 15), result = UNKNOWN_VALUE;
+	struct symbolic b =
+		arm_bit(word, 25) ? symbolic_constant(arm_rotate_right(word & 0xff, word >> 7 & 30))
+				  : shifted_register(machine, word);
+	if (operation == CMP && b.kind == SYMBOLIC_CONSTANT)
 		machine->path.case_count = (unsigned)b.offset + 1;
 	if (operation >= TST && operation <= CMN)
 		return;
 	if (operation == ADD)
-		result = value_add(a, b);
+		result = symbolic_add(a, b);
 	else if (operation == SUB)
-		result = value_subtract(a, b);
+		result = symbolic_subtract(a, b);
 	else if (operation == MOV)
 		result = b;
 	else if (operation == MVN)
-		result = value_subtract(value_constant(UINT32_MAX), b);
+		result = symbolic_subtract(symbolic_constant(UINT32_MAX), b);
 
 	if ((word & 0x0ffffff0) == 0x008ff100)
 		switch_through_branches(machine);
@@ -189,40 +193,44 @@ static void process_data(struct machine *machine, uint32_t word)
 		write_register(machine, destination, result);
 }
 
-static struct arm_transfer transfer_with(uint32_t word, struct value distance)
+static struct arm_transfer transfer_with(uint32_t word, struct symbolic distance)
 {
 	return (struct arm_transfer){
 		.base = word >> 16 & 15,
 		.first = word >> 12 & 15,
 		.second = REGISTER_NONE,
-		.offset = bit(word, 23) ? distance : value_subtract(value_constant(0), distance),
-		.is_load = bit(word, 20),
-		.is_indexed_first = bit(word, 24),
-		.writes_back = !bit(word, 24) || bit(word, 21),
+		.offset = arm_bit(word, 23) ? distance
+					    : symbolic_subtract(symbolic_constant(0), distance),
+		.is_load = arm_bit(word, 20),
+		.is_indexed_first = arm_bit(word, 24),
+		.writes_back = !arm_bit(word, 24) || arm_bit(word, 21),
 	};
 }
 
 static void transfer_single(struct machine *machine, uint32_t word)
 {
 	if ((word & 0x0ffffff0) == 0x079ff100) { /* ldr pc, [pc, index, lsl #2] */
-		machine_switch(machine, (struct jump_table){ machine->path.pc + 4, 0, 4, 1 });
+		machine_switch(machine, (struct jump_table){ .address = machine->path.pc + 4,
+							     .base = 0,
+							     .width = 4,
+							     .scale = 1 });
 		return;
 	}
 	struct arm_transfer transfer =
-		transfer_with(word, bit(word, 25) ? shifted_register(machine, word)
-						  : value_constant(word & 0xfff));
-	transfer.is_word = !bit(word, 22);
+		transfer_with(word, arm_bit(word, 25) ? shifted_register(machine, word)
+						      : symbolic_constant(word & 0xfff));
+	transfer.is_word = !arm_bit(word, 22);
 	arm_transfer(machine, transfer);
 }
 
 /* Halfwords, signed bytes and pairs. */
 static void transfer_extra(struct machine *machine, uint32_t word)
 {
-	struct arm_transfer transfer =
-		transfer_with(word, bit(word, 22) ? value_constant((word >> 4 & 0xf0) | (word & 15))
-						  : UNKNOWN_VALUE);
-	if (!bit(word, 20) && bit(word, 6)) {
-		transfer.is_load = !bit(word, 5);
+	struct arm_transfer transfer = transfer_with(
+		word, arm_bit(word, 22) ? symbolic_constant((word >> 4 & 0xf0) | (word & 15))
+					: UNKNOWN_VALUE);
+	if (!arm_bit(word, 20) && arm_bit(word, 6)) {
+		transfer.is_load = !arm_bit(word, 5);
 		transfer.is_word = true;
 		transfer.second = transfer.first | 1;
 	}
@@ -249,15 +257,15 @@ static void execute_word(struct machine *machine, uint32_t word)
 		arm_coprocessor(machine, word);
 	} else if (group == 4) {
 		arm_transfer_multiple(machine, word);
-	} else if (group == 2 || (group == 3 && !bit(word, 4))) {
+	} else if (group == 2 || (group == 3 && !arm_bit(word, 4))) {
 		transfer_single(machine, word);
 	} else if (group == 0 && (word & 0x90) == 0x90 && (word & 0x60)) {
 		transfer_extra(machine, word);
 	} else if ((word & 0x0fb00000) == 0x03000000) { /* movw and movt */
 		write_register(machine, destination,
-			       bit(word, 22)
+			       arm_bit(word, 22)
 				       ? arm_with_top_half(machine_get(machine, destination), half)
-				       : value_constant(half));
+				       : symbolic_constant(half));
 	} else if ((word & 0x0f0000f0) == 0x00000090 || (word & 0x0f900090) == 0x01000080 ||
 		   (word & 0x0f800010) == 0x07000010) { /* multiplications */
 		arm_clobber(machine, word >> 16 & 15);
@@ -273,7 +281,7 @@ static void execute_word(struct machine *machine, uint32_t word)
 /* A run of instructions under one condition is taken or skipped as a whole. */
 static void execute(struct machine *machine)
 {
-	struct path *path = &machine->path;
+	struct machine_path *path = &machine->path;
 	uint32_t word = place_read(machine->place, path->pc, 4), condition = word >> 28;
 	if (condition < ALWAYS && path->condition != condition + 1) {
 		uint64_t end = path->pc + 4;
@@ -285,7 +293,7 @@ static void execute(struct machine *machine)
 	bool may_change_flags = (word & 0x0c100000) == 0x00100000 || (word >> 25 & 7) == 5 ||
 				(word >> 24 & 15) == 14;
 	path->condition = condition < ALWAYS && !may_change_flags ? condition + 1 : 0;
-	machine_set(machine, PC, value_constant(path->pc + 8));
+	machine_set(machine, PC, symbolic_constant(path->pc + 8));
 	path->pc += 4;
 	execute_word(machine, word);
 }
@@ -313,5 +321,8 @@ static uint64_t prologue_at(const struct place *place, uint64_t address)
 	return address;
 }
 
-const struct instruction_set instructions_arm = { 4, ARM_FRAME_REGISTERS, execute, follows_call,
-						  prologue_at };
+const struct instruction_set instructions_arm = { .alignment = 4,
+						  .frame_registers = ARM_FRAME_REGISTERS,
+						  .execute = execute,
+						  .follows_call = follows_call,
+						  .prologue_at = prologue_at };

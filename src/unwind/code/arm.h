@@ -10,7 +10,7 @@ enum { R7 = 7, R11 = 11, SP = 13, LR = 14, PC = 15 };
 /* A load or store of one or two words, or of less. */
 struct arm_transfer {
 	unsigned base, first, second; /* `second` may be REGISTER_NONE */
-	struct value offset;
+	struct symbolic offset;
 	bool is_load, is_word, is_indexed_first, writes_back;
 };
 
@@ -23,14 +23,14 @@ void arm_transfer_multiple(struct machine *machine, uint32_t word);
 void arm_coprocessor(struct machine *machine, uint32_t word);
 void arm_system_call(struct machine *machine);
 /* For movt. */
-struct value arm_with_top_half(struct value value, uint32_t half);
+struct symbolic arm_with_top_half(struct symbolic value, uint32_t half);
 
-static inline bool bit(uint32_t word, unsigned number)
+static inline bool arm_bit(uint32_t word, unsigned number)
 {
 	return word >> number & 1;
 }
 
-static inline uint32_t rotate_right(uint32_t value, unsigned count)
+static inline uint32_t arm_rotate_right(uint32_t value, unsigned count)
 {
 	return value >> count | value << (-count & 31);
 }

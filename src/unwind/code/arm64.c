@@ -20,7 +20,7 @@ static bool is_register_call(uint32_t word)
 	return (word & 0xfefff000) == 0xd63f0000;
 }
 
-static void set_data(struct machine *machine, unsigned number, struct value value)
+static void set_data(struct machine *machine, unsigned number, struct symbolic value)
 {
 	if (number != ZERO)
 		machine_set(machine, number, value);
@@ -55,7 +55,7 @@ static void execute_branch(struct machine *machine, uint32_t word)
 }
 
 static void transfer(struct machine *machine, bool is_load, bool is_whole, unsigned number,
-		     struct value address)
+		     struct symbolic address)
 {
 	if (number == ZERO)
 		return;
@@ -70,12 +70,12 @@ static void transfer_pair(struct machine *machine, uint32_t word)
 	unsigned base = word >> 5 & 31, mode = word >> 23 & 3, size = word >> 30;
 	bool is_vector = word >> 26 & 1, is_load = word >> 22 & 1;
 	int64_t scale = is_vector ? 4 << size : size == 2 ? 8 : 4;
-	struct value before = machine_get(machine, base),
-		     after = value_plus(before, sign_extend(word >> 15, 7) * scale);
-	struct value address = mode == 1 ? before : after;
+	struct symbolic before = machine_get(machine, base),
+			after = symbolic_plus(before, sign_extend(word >> 15, 7) * scale);
+	struct symbolic address = mode == 1 ? before : after;
 	if (!is_vector) {
 		transfer(machine, is_load, size == 2, word & 31, address);
-		transfer(machine, is_load, size == 2, word >> 10 & 31, value_plus(address, 8));
+		transfer(machine, is_load, size == 2, word >> 10 & 31, symbolic_plus(address, 8));
 	}
 	if (mode & 1)
 		machine_set(machine, base, after);
@@ -84,11 +84,11 @@ static void transfer_pair(struct machine *machine, uint32_t word)
 static void transfer_single(struct machine *machine, uint32_t word)
 {
 	unsigned base = word >> 5 & 31, mode = word >> 10 & 3;
-	struct value before = machine_get(machine, base), address = UNKNOWN_VALUE;
+	struct symbolic before = machine_get(machine, base), address = UNKNOWN_VALUE;
 	if (word >> 24 & 1) {
-		address = value_plus(before, (int64_t)(word >> 10 & 0xfff) * 8);
+		address = symbolic_plus(before, (int64_t)(word >> 10 & 0xfff) * 8);
 	} else if (!(word >> 21 & 1)) {
-		struct value after = value_plus(before, sign_extend(word >> 12, 9));
+		struct symbolic after = symbolic_plus(before, sign_extend(word >> 12, 9));
 		address = mode == 1 ? before : after;
 		if (mode & 1)
 			machine_set(machine, base, after);
@@ -101,19 +101,19 @@ static void transfer_single(struct machine *machine, uint32_t word)
 static void process_data(struct machine *machine, uint32_t word)
 {
 	unsigned destination = word & 31;
-	struct value a = machine_get(machine, word >> 5 & 31),
-		     b = machine_get(machine, word >> 16 & 31);
+	struct symbolic a = machine_get(machine, word >> 5 & 31),
+			b = machine_get(machine, word >> 16 & 31);
 	bool subtracts = word >> 30 & 1;
 	if ((word & 0xbf800000) == 0x91000000 ||
 	    (word & 0xbfe0fc00) == 0x8b206000) { /* add and sub, as used on sp */
 		if (word >> 28 & 1)
-			b = value_constant((word >> 10 & 0xfff) << (word >> 22 & 1 ? 12 : 0));
+			b = symbolic_constant((word >> 10 & 0xfff) << (word >> 22 & 1 ? 12 : 0));
 		machine_set(machine, destination,
-			    subtracts ? value_subtract(a, b) : value_add(a, b));
+			    subtracts ? symbolic_subtract(a, b) : symbolic_add(a, b));
 	} else if ((word & 0xffe0ffe0) == 0xaa0003e0 && (word >> 16 & 31) != ZERO) { /* mov */
 		set_data(machine, destination, b);
 	} else if ((word & 0x7fe00000) == 0x52800000) { /* movz */
-		set_data(machine, destination, value_constant(word >> 5 & 0xffff));
+		set_data(machine, destination, symbolic_constant(word >> 5 & 0xffff));
 	} else if ((word & 0xff800000) == 0x92000000 ||
 		   (word & 0xbfe00000) == 0x8b200000) { /* others that can write sp */
 		machine_set(machine, destination, UNKNOWN_VALUE);
@@ -147,5 +147,8 @@ static bool follows_call(const struct place *place, uint64_t *target)
 }
 
 /* No prologues are guessed at: code without tables has frame records to go by. */
-const struct instruction_set instructions_arm64 = { 4, REGISTER_BIT(FP), execute, follows_call,
-						    NULL };
+const struct instruction_set instructions_arm64 = { .alignment = 4,
+						    .frame_registers = REGISTER_BIT(FP),
+						    .execute = execute,
+						    .follows_call = follows_call,
+						    .prologue_at = NULL };

@@ -23,7 +23,7 @@ enum finding {
 struct search {
 	struct machine machine;
 	const struct instruction_set *instructions;
-	VEC(struct path) postponed;
+	VEC(struct machine_path) postponed;
 	unsigned round, budget;
 	bool has_variable_frame;
 	/* With either of these, no path past a call can lead to the pc. */
@@ -45,9 +45,9 @@ static void search_start(struct search *search, uint64_t address)
 	search->round = 0;
 	search->budget = MAX_INSTRUCTIONS;
 	search->has_variable_frame = false;
-	machine->path = (struct path){ .pc = address };
+	machine->path = (struct machine_path){ .pc = address };
 	for (unsigned number = 0; number < REGISTER_COUNT; number++)
-		machine_set(machine, number, value_initial(number));
+		machine_set(machine, number, symbolic_initial(number));
 	machine->event = PATH_GOES_ON;
 }
 
@@ -60,13 +60,13 @@ static bool is_in_function(const struct place *place, uint64_t address)
 static bool visit(struct search *search)
 {
 	struct machine *machine = &search->machine;
-	struct value sp = machine_get(machine, machine->arch->sp);
-	uint32_t depth = sp.kind == VALUE_INITIAL ? (uint32_t)sp.offset * 2 + 1 : 2;
+	struct symbolic sp = machine_get(machine, machine->arch->sp);
+	uint32_t depth = sp.kind == SYMBOLIC_INITIAL ? (uint32_t)sp.offset * 2 + 1 : 2;
 	uint32_t *mark = idmap_at(&machine->visited, machine->path.pc, 0);
 	bool is_new = !*mark;
 	if (is_new)
 		*mark = depth;
-	if (sp.kind != VALUE_INITIAL ||
+	if (sp.kind != SYMBOLIC_INITIAL ||
 	    (*mark != depth && *mark != UINT32_MAX && !machine->path.has_just_called))
 		search->has_variable_frame = true;
 	return is_new && !place_cursor(machine->place, machine->path.pc + 2).failed;
@@ -91,7 +91,7 @@ static bool take_next_path(struct search *search, bool may_start_round)
 static bool search_next(struct search *search, bool may_start_round)
 {
 	struct machine *machine = &search->machine;
-	struct path *path = &machine->path;
+	struct machine_path *path = &machine->path;
 	if (!search->budget)
 		return false;
 	search->budget--;
@@ -106,31 +106,31 @@ static bool search_next(struct search *search, bool may_start_round)
 	return goes_on;
 }
 
-static struct register_rule location_of(const struct search *search, struct value value)
+static struct register_rule rule_of_value(const struct search *search, struct symbolic value)
 {
 	uint32_t bases =
 		search->instructions->frame_registers | REGISTER_BIT(search->machine.arch->sp);
 	bool is_in_frame = bases & REGISTER_BIT(value.base);
-	if (value.kind == VALUE_LOADED && is_in_frame)
+	if (value.kind == SYMBOLIC_LOADED && is_in_frame)
 		return rule_memory(value.base, value.offset);
-	if (value.kind == VALUE_INITIAL && (is_in_frame || !value.offset))
+	if (value.kind == SYMBOLIC_INITIAL && (is_in_frame || !value.offset))
 		return rule_value(value.base, value.offset);
-	return (struct register_rule){ RULE_UNDEFINED };
+	return (struct register_rule){ .kind = RULE_UNDEFINED };
 }
 
-static void set_location(struct row *row, unsigned number, struct register_rule location)
+static void set_register_rule(struct rule_row *row, unsigned number, struct register_rule how)
 {
-	if (location.kind != RULE_VALUE || location.base != number || location.offset)
-		row->registers[number] = location;
+	if (how.kind != RULE_VALUE || how.base != number || how.offset)
+		row->registers[number] = how;
 }
 
 /* The path has left the function, so its registers are the caller's. */
-static bool row_from_exit(const struct search *search, struct row *row)
+static bool row_from_exit(const struct search *search, struct rule_row *row)
 {
 	const struct machine *machine = &search->machine;
 	const struct arch *arch = machine->arch;
-	struct register_rule cfa = location_of(search, machine_get(machine, arch->sp));
-	struct register_rule link = location_of(search, machine->destination);
+	struct register_rule cfa = rule_of_value(search, machine_get(machine, arch->sp));
+	struct register_rule link = rule_of_value(search, machine->destination);
 	if (cfa.kind == RULE_UNDEFINED || link.kind == RULE_UNDEFINED ||
 	    (cfa.base == arch->sp
 		     ? cfa.offset < 0
@@ -140,48 +140,50 @@ static bool row_from_exit(const struct search *search, struct row *row)
 		    ? link.offset != 0
 		    : cfa.kind == RULE_VALUE && link.base == cfa.base && link.offset >= cfa.offset)
 		return false;
-	*row = (struct row){ .cfa = cfa, .return_register = arch->link };
-	set_location(row, arch->link, link);
+	*row = (struct rule_row){ .cfa = cfa, .return_register = arch->link };
+	set_register_rule(row, arch->link, link);
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
 		if (arch->preserved & REGISTER_BIT(number))
-			set_location(row, number,
-				     location_of(search, machine_get(machine, number)));
+			set_register_rule(row, number,
+					  rule_of_value(search, machine_get(machine, number)));
 	}
 	return true;
 }
 
-static bool is_stack_address(const struct search *search, struct value value)
+static bool is_stack_address(const struct search *search, struct symbolic value)
 {
-	return value.kind == VALUE_INITIAL && value.base == search->machine.arch->sp;
+	return value.kind == SYMBOLIC_INITIAL && value.base == search->machine.arch->sp;
 }
 
 /* Where a path has put what the register held at its start. */
-static struct register_rule find_initial(const struct search *search, const struct path *path,
-					 unsigned number)
+static struct register_rule find_initial(const struct search *search,
+					 const struct machine_path *path, unsigned number)
 {
-	struct value wanted = value_initial(number), sp = path->registers[search->machine.arch->sp];
+	struct symbolic wanted = symbolic_initial(number),
+			sp = path->registers[search->machine.arch->sp];
 	for (unsigned i = 0; i < path->store_count; i++) {
-		struct value slot = path->stores[i].address;
-		if (value_equal(path->stores[i].value, wanted) && is_stack_address(search, slot) &&
+		struct symbolic slot = path->stores[i].address;
+		if (symbolic_equal(path->stores[i].value, wanted) &&
+		    is_stack_address(search, slot) &&
 		    (!is_stack_address(search, sp) || slot.offset >= sp.offset))
 			return rule_memory(BASE_CFA, slot.offset);
 	}
 	for (unsigned i = 0; i < REGISTER_COUNT; i++) {
 		unsigned holder = (number + i) % REGISTER_COUNT;
-		if (value_equal(path->registers[holder], wanted))
+		if (symbolic_equal(path->registers[holder], wanted))
 			return rule_value(holder, 0);
 	}
-	return (struct register_rule){ RULE_UNDEFINED };
+	return (struct register_rule){ .kind = RULE_UNDEFINED };
 }
 
-static bool has_saved_link(const struct search *search, const struct path *path)
+static bool has_saved_link(const struct search *search, const struct machine_path *path)
 {
 	return find_initial(search, path, search->machine.arch->link).kind == RULE_MEMORY;
 }
 
-static struct row frameless_row(const struct arch *arch)
+static struct rule_row frameless_row(const struct arch *arch)
 {
-	return (struct row){ .cfa = rule_value(arch->sp, 0), .return_register = arch->link };
+	return (struct rule_row){ .cfa = rule_value(arch->sp, 0), .return_register = arch->link };
 }
 
 /* Whether the path is about to make a frame, having done nothing to one so far. */
@@ -191,11 +193,11 @@ static bool is_at_prologue(const struct search *search)
 	unsigned sp = machine->arch->sp;
 	uint64_t pc = machine->path.pc;
 	return search->instructions->prologue_at &&
-	       value_equal(machine_get(machine, sp), value_initial(sp)) &&
+	       symbolic_equal(machine_get(machine, sp), symbolic_initial(sp)) &&
 	       search->instructions->prologue_at(machine->place, pc) == pc;
 }
 
-static enum finding run_to_exit(struct search *search, enum certainty wanted, struct row *row)
+static enum finding run_to_exit(struct search *search, enum certainty wanted, struct rule_row *row)
 {
 	struct machine *machine = &search->machine;
 	const struct place *place = machine->place;
@@ -204,7 +206,7 @@ static enum finding run_to_exit(struct search *search, enum certainty wanted, st
 		return FOUND_NOTHING;
 	search_start(search, place->address);
 	if (place->is_return)
-		machine_set(machine, arch->link, (struct value){ VALUE_CLOBBERED });
+		machine_set(machine, arch->link, (struct symbolic){ .kind = SYMBOLIC_CLOBBERED });
 
 	enum finding finding = FOUND_NOTHING;
 	bool has_met_prologue = false;
@@ -219,7 +221,7 @@ static enum finding run_to_exit(struct search *search, enum certainty wanted, st
 			/* A stub or an epilogue before the jump shows that it is no computed goto.
 			 */
 			if (!search->round && !place->is_return &&
-			    (has_jumped_out || machine->destination.kind == VALUE_LOADED))
+			    (has_jumped_out || machine->destination.kind == SYMBOLIC_LOADED))
 				return FOUND_PLAIN_PATH;
 			finding = FOUND_TAIL_CALL;
 			search->seems_frameless = !search->round;
@@ -239,7 +241,8 @@ static enum finding run_to_exit(struct search *search, enum certainty wanted, st
 	return finding;
 }
 
-static bool row_from_entry(const struct search *search, const struct path *path, struct row *row)
+static bool row_from_entry(const struct search *search, const struct machine_path *path,
+			   struct rule_row *row)
 {
 	const struct arch *arch = search->machine.arch;
 	unsigned base = arch->sp;
@@ -250,27 +253,27 @@ static bool row_from_entry(const struct search *search, const struct path *path,
 	}
 	if (!is_stack_address(search, path->registers[base]))
 		return false;
-	*row = (struct row){ .cfa = rule_value(base,
-					       (int32_t) - (int64_t)path->registers[base].offset),
-			     .return_register = arch->link };
+	*row = (struct rule_row){ .cfa = rule_value(
+					  base, (int32_t) - (int64_t)path->registers[base].offset),
+				  .return_register = arch->link };
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
 		if (number == arch->link || (arch->preserved & REGISTER_BIT(number)))
-			set_location(row, number, find_initial(search, path, number));
+			set_register_rule(row, number, find_initial(search, path, number));
 	}
 	return row->registers[arch->link].kind != RULE_UNDEFINED;
 }
 
 /* If `entry` is only a guess, a path must save the return address to bear it out. */
 static enum finding run_from_entry(struct search *search, uint64_t entry, bool is_guess,
-				   struct row *row)
+				   struct rule_row *row)
 {
 	struct machine *machine = &search->machine;
 	const struct place *place = machine->place;
 	enum finding finding = FOUND_NOTHING;
-	struct path found;
+	struct machine_path found;
 	search_start(search, entry);
 	while (search_next(search, true)) {
-		const struct path *path = &machine->path;
+		const struct machine_path *path = &machine->path;
 		uint64_t pc = path->pc;
 		if (!is_in_function(place, pc)) {
 			machine->event = PATH_ENDED;
@@ -284,12 +287,12 @@ static enum finding run_from_entry(struct search *search, uint64_t entry, bool i
 			finding = FOUND_PATH;
 		}
 		search->instructions->execute(machine);
-		struct value sp = machine_get(machine, machine->arch->sp);
+		struct symbolic sp = machine_get(machine, machine->arch->sp);
 		/* The epilogue undoes something else, so the guess was data or half an instruction.
 		 */
-		if (is_guess && machine->event == PATH_RETURNED && sp.kind == VALUE_INITIAL &&
-		    !value_equal(sp, value_initial(machine->arch->sp)) &&
-		    machine->destination.kind == VALUE_LOADED)
+		if (is_guess && machine->event == PATH_RETURNED && sp.kind == SYMBOLIC_INITIAL &&
+		    !symbolic_equal(sp, symbolic_initial(machine->arch->sp)) &&
+		    machine->destination.kind == SYMBOLIC_LOADED)
 			return FOUND_NOTHING;
 		bool has_switched = machine->event == PATH_SWITCHED ||
 				    (machine->event == PATH_TAIL_CALLED && sp.offset);
@@ -308,7 +311,7 @@ static enum finding run_from_entry(struct search *search, uint64_t entry, bool i
 }
 
 /* Tries the prologues before the pc, nearest first. */
-static enum finding run_from_prologue(struct search *search, struct row *row)
+static enum finding run_from_prologue(struct search *search, struct rule_row *row)
 {
 	const struct place *place = search->machine.place;
 	const struct instruction_set *instructions = search->instructions;
@@ -323,7 +326,7 @@ static enum finding run_from_prologue(struct search *search, struct row *row)
 		uint64_t entry = instructions->prologue_at(place, address);
 		if (!entry)
 			continue;
-		struct row candidate;
+		struct rule_row candidate;
 		enum finding finding = run_from_entry(search, entry, true, &candidate);
 		if (finding == FOUND_PATH || (finding && !tried)) {
 			*row = candidate;
@@ -338,7 +341,7 @@ static enum finding run_from_prologue(struct search *search, struct row *row)
 }
 
 enum certainty flow_analyse(const struct instruction_set *instructions, const struct place *place,
-			    enum certainty wanted, struct row *row)
+			    enum certainty wanted, struct rule_row *row)
 {
 	SCOPED(search_free) struct search search = {
 		.machine = { .arch = place->arch, .place = place }, .instructions = instructions
@@ -349,7 +352,7 @@ enum certainty flow_analyse(const struct instruction_set *instructions, const st
 	if (wanted == CERTAINTY_PROVEN)
 		return CERTAINTY_NONE;
 
-	struct row from_entry;
+	struct rule_row from_entry;
 	enum finding behind = FOUND_NOTHING;
 	if (place_has_known_entry(place))
 		behind = run_from_entry(&search, place->function->address, false, &from_entry);

@@ -11,4 +11,4 @@ extern const struct instruction_set instructions_mips32, instructions_mips16, in
 	instructions_thumb, instructions_arm64;
 
 enum certainty flow_analyse(const struct instruction_set *instructions, const struct place *place,
-			    enum certainty wanted, struct row *row);
+			    enum certainty wanted, struct rule_row *row);

@@ -3,72 +3,76 @@
 #define MAX_CASES 1024
 #define MAX_FORKS 4096
 
-struct value value_add(struct value a, struct value b)
+struct symbolic symbolic_add(struct symbolic a, struct symbolic b)
 {
-	if (a.kind == VALUE_CONSTANT && b.kind != VALUE_CONSTANT) {
-		struct value constant = a;
+	if (a.kind == SYMBOLIC_CONSTANT && b.kind != SYMBOLIC_CONSTANT) {
+		struct symbolic constant = a;
 		a = b;
 		b = constant;
 	}
-	if (b.kind != VALUE_CONSTANT)
+	if (b.kind != SYMBOLIC_CONSTANT)
 		return UNKNOWN_VALUE;
-	if (b.offset && a.kind != VALUE_CONSTANT && a.kind != VALUE_INITIAL)
+	if (b.offset && a.kind != SYMBOLIC_CONSTANT && a.kind != SYMBOLIC_INITIAL)
 		return UNKNOWN_VALUE;
 	a.offset = (int32_t)((uint32_t)a.offset + (uint32_t)b.offset);
 	return a;
 }
 
-struct value value_subtract(struct value a, struct value b)
+struct symbolic symbolic_subtract(struct symbolic a, struct symbolic b)
 {
-	return b.kind == VALUE_CONSTANT ? value_plus(a, -(int64_t)b.offset) : UNKNOWN_VALUE;
+	return b.kind == SYMBOLIC_CONSTANT ? symbolic_plus(a, -(int64_t)b.offset) : UNKNOWN_VALUE;
 }
 
-static struct value load(const struct machine *machine, unsigned number, struct value address)
+static struct symbolic load(const struct machine *machine, unsigned number, struct symbolic address)
 {
-	const struct path *path = &machine->path;
-	if (address.kind != VALUE_INITIAL)
+	const struct machine_path *path = &machine->path;
+	if (address.kind != SYMBOLIC_INITIAL)
 		return UNKNOWN_VALUE;
 	for (unsigned i = 0; i < path->store_count; i++) {
-		struct value slot = path->stores[i].address, value = path->stores[i].value;
+		struct symbolic slot = path->stores[i].address, value = path->stores[i].value;
 		/* A MIPS prologue may save through sp after it has copied that to the frame
 		 * pointer. */
 		if (slot.offset == address.offset &&
-		    (slot.base == address.base || value_equal(value, value_initial(number))))
+		    (slot.base == address.base || symbolic_equal(value, symbolic_initial(number))))
 			return value;
 	}
-	return (struct value){ VALUE_LOADED, address.base, address.offset };
+	return (struct symbolic){ .kind = SYMBOLIC_LOADED,
+				  .base = address.base,
+				  .offset = address.offset };
 }
 
-void machine_load(struct machine *machine, unsigned number, struct value address)
+void machine_load(struct machine *machine, unsigned number, struct symbolic address)
 {
 	machine_set(machine, number, load(machine, number, address));
 }
 
 /* Only what may be the caller's is worth one of the few slots. */
-static bool is_worth_remembering(const struct machine *machine, unsigned number, struct value value)
+static bool is_worth_remembering(const struct machine *machine, unsigned number,
+				 struct symbolic value)
 {
 	const struct arch *arch = machine->arch;
 	uint32_t callers = arch->preserved | REGISTER_BIT(arch->link);
-	if (value.kind == VALUE_INITIAL && !value.offset)
+	if (value.kind == SYMBOLIC_INITIAL && !value.offset)
 		number = value.base;
-	else if (value.kind != VALUE_LOADED && number != arch->link)
+	else if (value.kind != SYMBOLIC_LOADED && number != arch->link)
 		return false;
 	return callers & REGISTER_BIT(number);
 }
 
-void machine_store(struct machine *machine, unsigned number, struct value address)
+void machine_store(struct machine *machine, unsigned number, struct symbolic address)
 {
-	struct path *path = &machine->path;
-	struct value value = path->registers[number], sp = path->registers[machine->arch->sp];
-	if (address.kind != VALUE_INITIAL || sp.kind != VALUE_INITIAL || address.base != sp.base)
+	struct machine_path *path = &machine->path;
+	struct symbolic value = path->registers[number], sp = path->registers[machine->arch->sp];
+	if (address.kind != SYMBOLIC_INITIAL || sp.kind != SYMBOLIC_INITIAL ||
+	    address.base != sp.base)
 		return;
 	/* This is the next function's prologue: the call before it does not return. */
-	if (value.kind == VALUE_CLOBBERED && number == machine->arch->link) {
+	if (value.kind == SYMBOLIC_CLOBBERED && number == machine->arch->link) {
 		machine->event = PATH_ENDED;
 		return;
 	}
 	unsigned i = 0;
-	while (i < path->store_count && !value_equal(path->stores[i].address, address))
+	while (i < path->store_count && !symbolic_equal(path->stores[i].address, address))
 		i++;
 	if (i == path->store_count) {
 		if (!is_worth_remembering(machine, number, value))
@@ -91,13 +95,13 @@ static void mark_as_data(struct machine *machine, uint64_t address)
 	*mark = *mark ? *mark : UINT32_MAX;
 }
 
-struct value machine_literal(struct machine *machine, uint64_t address)
+struct symbolic machine_literal(struct machine *machine, uint64_t address)
 {
 	mark_as_data(machine, address);
 	mark_as_data(machine, address + 2);
 	struct cursor c = place_cursor(machine->place, address);
 	uint32_t word = cursor_u32(&c);
-	return c.failed ? UNKNOWN_VALUE : value_constant(word);
+	return c.failed ? UNKNOWN_VALUE : symbolic_constant(word);
 }
 
 void machine_fork(struct machine *machine, uint64_t address)
@@ -111,9 +115,9 @@ void machine_fork(struct machine *machine, uint64_t address)
 void machine_system_call(struct machine *machine, unsigned number, unsigned result,
 			 struct final_calls final)
 {
-	struct value call = machine_get(machine, number);
+	struct symbolic call = machine_get(machine, number);
 	machine_set(machine, result, UNKNOWN_VALUE);
-	if (call.kind != VALUE_CONSTANT)
+	if (call.kind != SYMBOLIC_CONSTANT)
 		return;
 	if (call.offset == final.exit)
 		machine->event = PATH_EXITED_THREAD;
@@ -129,11 +133,11 @@ void machine_call(struct machine *machine)
 		if (number != arch->sp && !(arch->preserved & REGISTER_BIT(number)))
 			machine_set(machine, number, UNKNOWN_VALUE);
 	}
-	machine_set(machine, arch->link, (struct value){ VALUE_CLOBBERED });
+	machine_set(machine, arch->link, (struct symbolic){ .kind = SYMBOLIC_CLOBBERED });
 	machine_leave(machine, PATH_CALLED, UNKNOWN_VALUE);
 }
 
-void machine_leave(struct machine *machine, enum path_event event, struct value destination)
+void machine_leave(struct machine *machine, enum path_event event, struct symbolic destination)
 {
 	/* A delay slot may already have ended the path. */
 	if (machine->event != PATH_ENDED)

@@ -7,27 +7,27 @@
 
 #define MAX_STORES 24
 
-enum value_kind {
-	VALUE_UNKNOWN,
-	VALUE_CONSTANT,
-	VALUE_INITIAL,   /* what `base` held at the start, plus the offset */
-	VALUE_LOADED,    /* what was stored at that address at the start */
-	VALUE_CLOBBERED, /* the link register after a call */
+enum symbolic_kind {
+	SYMBOLIC_UNKNOWN,
+	SYMBOLIC_CONSTANT,
+	SYMBOLIC_INITIAL,   /* what `base` held at the start, plus the offset */
+	SYMBOLIC_LOADED,    /* what was stored at that address at the start */
+	SYMBOLIC_CLOBBERED, /* the link register after a call */
 };
 
-struct value {
+struct symbolic {
 	uint8_t kind, base;
 	int32_t offset;
 };
 
-#define UNKNOWN_VALUE ((struct value){ VALUE_UNKNOWN })
+#define UNKNOWN_VALUE ((struct symbolic){ .kind = SYMBOLIC_UNKNOWN })
 
 /* The state along one path through the code. */
-struct path {
+struct machine_path {
 	uint64_t pc;
-	struct value registers[REGISTER_COUNT];
+	struct symbolic registers[REGISTER_COUNT];
 	struct {
-		struct value address, value;
+		struct symbolic address, value;
 	} stores[MAX_STORES];
 	unsigned store_count;
 	unsigned case_count; /* from the last comparison, for a jump table */
@@ -49,10 +49,10 @@ enum path_event {
 struct machine {
 	const struct arch *arch;
 	const struct place *place;
-	struct path path;
+	struct machine_path path;
 	enum path_event event;
-	struct value destination;
-	VEC(struct path) forks;
+	struct symbolic destination;
+	VEC(struct machine_path) forks;
 	struct idmap visited; /* addresses that have run, or that hold data */
 };
 
@@ -75,44 +75,46 @@ struct jump_table {
 	bool is_signed;
 };
 
-static inline struct value value_constant(uint64_t constant)
+static inline struct symbolic symbolic_constant(uint64_t constant)
 {
-	return (struct value){ VALUE_CONSTANT, 0, (int32_t)constant };
+	return (struct symbolic){ .kind = SYMBOLIC_CONSTANT,
+				  .base = 0,
+				  .offset = (int32_t)constant };
 }
 
-static inline struct value value_initial(unsigned number)
+static inline struct symbolic symbolic_initial(unsigned number)
 {
-	return (struct value){ VALUE_INITIAL, (uint8_t)number, 0 };
+	return (struct symbolic){ .kind = SYMBOLIC_INITIAL, .base = (uint8_t)number, .offset = 0 };
 }
 
-static inline bool value_equal(struct value a, struct value b)
+static inline bool symbolic_equal(struct symbolic a, struct symbolic b)
 {
 	return a.kind == b.kind && a.base == b.base && a.offset == b.offset;
 }
 
-struct value value_add(struct value a, struct value b);
-struct value value_subtract(struct value a, struct value b);
+struct symbolic symbolic_add(struct symbolic a, struct symbolic b);
+struct symbolic symbolic_subtract(struct symbolic a, struct symbolic b);
 
-static inline struct value value_plus(struct value value, int64_t offset)
+static inline struct symbolic symbolic_plus(struct symbolic value, int64_t offset)
 {
-	return value_add(value, value_constant((uint64_t)offset));
+	return symbolic_add(value, symbolic_constant((uint64_t)offset));
 }
 
-static inline struct value machine_get(const struct machine *machine, unsigned number)
+static inline struct symbolic machine_get(const struct machine *machine, unsigned number)
 {
 	return machine->path.registers[number];
 }
 
-static inline void machine_set(struct machine *machine, unsigned number, struct value value)
+static inline void machine_set(struct machine *machine, unsigned number, struct symbolic value)
 {
 	machine->path.registers[number] = value;
 }
 
 /* Both move a whole register. */
-void machine_load(struct machine *machine, unsigned number, struct value address);
-void machine_store(struct machine *machine, unsigned number, struct value address);
+void machine_load(struct machine *machine, unsigned number, struct symbolic address);
+void machine_store(struct machine *machine, unsigned number, struct symbolic address);
 /* The word at an address among the code, which is from now on known not to be an instruction. */
-struct value machine_literal(struct machine *machine, uint64_t address);
+struct symbolic machine_literal(struct machine *machine, uint64_t address);
 
 /* Has a copy of the path, as it is now, go on at `address`. */
 void machine_fork(struct machine *machine, uint64_t address);
@@ -124,5 +126,5 @@ struct final_calls {
 /* `number` and `result` are registers. */
 void machine_system_call(struct machine *machine, unsigned number, unsigned result,
 			 struct final_calls final);
-void machine_leave(struct machine *machine, enum path_event event, struct value destination);
+void machine_leave(struct machine *machine, enum path_event event, struct symbolic destination);
 void machine_switch(struct machine *machine, struct jump_table table);

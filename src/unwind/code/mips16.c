@@ -16,49 +16,49 @@ static struct mips16_instruction fetch(const struct place *place, uint64_t addre
 	return in;
 }
 
-static struct value get(const struct machine *machine, unsigned number)
+static struct symbolic get(const struct machine *machine, unsigned number)
 {
 	if (number == MIPS16_NO_REGISTER)
 		return UNKNOWN_VALUE;
-	return number == ZERO ? value_constant(0) : machine_get(machine, number);
+	return number == ZERO ? symbolic_constant(0) : machine_get(machine, number);
 }
 
 static void save_or_restore(struct machine *machine, const struct mips16_instruction *in)
 {
 	bool is_save = in->operation == MIPS16_SAVE;
-	struct value sp = machine_get(machine, SP);
-	struct value top = is_save ? sp : value_plus(sp, in->immediate), slot = top;
+	struct symbolic sp = machine_get(machine, SP);
+	struct symbolic top = is_save ? sp : symbolic_plus(sp, in->immediate), slot = top;
 	for (unsigned number = REGISTER_COUNT; number--;) {
 		if (!(in->saved_registers & REGISTER_BIT(number)))
 			continue;
-		slot = value_plus(slot, -4);
+		slot = symbolic_plus(slot, -4);
 		if (is_save)
 			machine_store(machine, number, slot);
 		else
 			machine_load(machine, number, slot);
 	}
-	machine_set(machine, SP, is_save ? value_plus(sp, -in->immediate) : top);
+	machine_set(machine, SP, is_save ? symbolic_plus(sp, -in->immediate) : top);
 }
 
-static struct value result_of(struct machine *machine, const struct mips16_instruction *in)
+static struct symbolic result_of(struct machine *machine, const struct mips16_instruction *in)
 {
-	struct value source = get(machine, in->source), second = get(machine, in->second);
+	struct symbolic source = get(machine, in->source), second = get(machine, in->second);
 	switch (in->operation) {
 	case MIPS16_ADD:
-		return in->second == MIPS16_NO_REGISTER ? value_plus(source, in->immediate)
-							: value_add(source, second);
+		return in->second == MIPS16_NO_REGISTER ? symbolic_plus(source, in->immediate)
+							: symbolic_add(source, second);
 	case MIPS16_SUBTRACT:
-		return value_subtract(source, second);
+		return symbolic_subtract(source, second);
 	case MIPS16_NEGATE:
-		return value_subtract(value_constant(0), source);
+		return symbolic_subtract(symbolic_constant(0), source);
 	case MIPS16_SHIFT_LEFT:
-		return source.kind == VALUE_CONSTANT
-			       ? value_constant((uint32_t)source.offset << in->immediate)
+		return source.kind == SYMBOLIC_CONSTANT
+			       ? symbolic_constant((uint32_t)source.offset << in->immediate)
 			       : UNKNOWN_VALUE;
 	case MIPS16_CONSTANT:
-		return value_constant((uint32_t)in->immediate);
+		return symbolic_constant((uint32_t)in->immediate);
 	case MIPS16_ADDRESS:
-		return value_constant(in->target);
+		return symbolic_constant(in->target);
 	case MIPS16_LOAD_LITERAL:
 		return machine_literal(machine, in->target);
 	default:
@@ -68,7 +68,7 @@ static struct value result_of(struct machine *machine, const struct mips16_instr
 
 static void execute_plain(struct machine *machine, const struct mips16_instruction *in)
 {
-	struct value address = value_plus(get(machine, in->source), in->immediate);
+	struct symbolic address = symbolic_plus(get(machine, in->source), in->immediate);
 	switch (in->operation) {
 	case MIPS16_INVALID:
 	case MIPS16_BREAK:
@@ -103,9 +103,13 @@ static bool find_jump_table(const struct machine *machine, const struct mips16_i
 	for (uint64_t back = 6; back <= MAX_SWITCH_BYTES; back += 2) {
 		struct mips16_instruction in = fetch(machine->place, jump->address - back, NULL);
 		if (in.operation == MIPS16_ADDRESS && in.target - machine->path.pc < 4) {
-			*table = (struct jump_table){ in.target, in.target,
-						      load.operation == MIPS16_LOAD_HALF ? 2 : 4, 1,
-						      true };
+			*table = (struct jump_table){ .address = in.target,
+						      .base = in.target,
+						      .width = load.operation == MIPS16_LOAD_HALF
+								       ? 2
+								       : 4,
+						      .scale = 1,
+						      .is_signed = true };
 			return true;
 		}
 	}
@@ -124,19 +128,19 @@ static uint64_t far_branch_target(const struct place *place, const struct mips16
 }
 
 static void jump_to_register(struct machine *machine, const struct mips16_instruction *in,
-			     struct value target)
+			     struct symbolic target)
 {
 	struct jump_table table;
 	uint64_t far_target = far_branch_target(machine->place, in);
 	/* Without restore, an epilogue loads the return address into a2 or a3. */
-	if (in->source == RA || (target.kind == VALUE_INITIAL && target.base == RA) ||
+	if (in->source == RA || (target.kind == SYMBOLIC_INITIAL && target.base == RA) ||
 	    (in->source >= 6 && in->source <= 7 &&
-	     (target.kind == VALUE_INITIAL || target.kind == VALUE_LOADED) &&
+	     (target.kind == SYMBOLIC_INITIAL || target.kind == SYMBOLIC_LOADED) &&
 	     !find_jump_table(machine, in, &table)))
 		machine_leave(machine, PATH_RETURNED, target);
 	else if (find_jump_table(machine, in, &table))
 		machine_switch(machine, table);
-	else if (target.kind == VALUE_CONSTANT && (target.offset & 1))
+	else if (target.kind == SYMBOLIC_CONSTANT && (target.offset & 1))
 		machine->path.pc = (uint32_t)target.offset - 1;
 	else if (far_target)
 		machine->path.pc = far_target;
@@ -146,9 +150,9 @@ static void jump_to_register(struct machine *machine, const struct mips16_instru
 
 static void execute(struct machine *machine)
 {
-	struct path *path = &machine->path;
+	struct machine_path *path = &machine->path;
 	struct mips16_instruction in = fetch(machine->place, path->pc, NULL);
-	struct value target = get(machine, in.source);
+	struct symbolic target = get(machine, in.source);
 	path->pc += in.size;
 	if (in.has_delay_slot) {
 		struct mips16_instruction slot = fetch(machine->place, path->pc, &in);
@@ -209,5 +213,9 @@ static uint64_t prologue_at(const struct place *place, uint64_t address)
 }
 
 /* GCC's frame pointer is s1, and LLVM's is s0. */
-const struct instruction_set instructions_mips16 = { 2, REGISTER_BIT(S0) | REGISTER_BIT(S1),
-						     execute, follows_call, prologue_at };
+const struct instruction_set instructions_mips16 = { .alignment = 2,
+						     .frame_registers =
+							     REGISTER_BIT(S0) | REGISTER_BIT(S1),
+						     .execute = execute,
+						     .follows_call = follows_call,
+						     .prologue_at = prologue_at };

@@ -62,10 +62,14 @@ struct instruction {
 static struct instruction fetch(const struct place *place, uint64_t address)
 {
 	uint32_t word = place_read(place, address, 4);
-	return (struct instruction){ address,         word,
-				     word >> 26,      word >> 21 & 31,
-				     word >> 16 & 31, word >> 11 & 31,
-				     word & 63,       (int32_t)sign_extend(word, 16) };
+	return (struct instruction){ .address = address,
+				     .word = word,
+				     .major = word >> 26,
+				     .rs = word >> 21 & 31,
+				     .rt = word >> 16 & 31,
+				     .rd = word >> 11 & 31,
+				     .function = word & 63,
+				     .immediate = (int32_t)sign_extend(word, 16) };
 }
 
 static uint64_t branch_target(const struct instruction *in)
@@ -110,27 +114,27 @@ static bool is_move_from_float(const struct instruction *in)
 	return in->major == COP1 && in->rs < 4;
 }
 
-static struct value get(const struct machine *machine, unsigned number)
+static struct symbolic get(const struct machine *machine, unsigned number)
 {
-	return number == ZERO ? value_constant(0) : machine_get(machine, number);
+	return number == ZERO ? symbolic_constant(0) : machine_get(machine, number);
 }
 
-static struct value bitwise_or(struct value a, struct value b)
+static struct symbolic bitwise_or(struct symbolic a, struct symbolic b)
 {
-	if (a.kind == VALUE_CONSTANT && b.kind == VALUE_CONSTANT)
-		return value_constant((uint32_t)a.offset | (uint32_t)b.offset);
-	if (value_equal(a, value_constant(0)))
+	if (a.kind == SYMBOLIC_CONSTANT && b.kind == SYMBOLIC_CONSTANT)
+		return symbolic_constant((uint32_t)a.offset | (uint32_t)b.offset);
+	if (symbolic_equal(a, symbolic_constant(0)))
 		return b;
-	return value_equal(b, value_constant(0)) ? a : UNKNOWN_VALUE;
+	return symbolic_equal(b, symbolic_constant(0)) ? a : UNKNOWN_VALUE;
 }
 
 static void execute_special(struct machine *machine, const struct instruction *in)
 {
-	struct value a = get(machine, in->rs), b = get(machine, in->rt);
+	struct symbolic a = get(machine, in->rs), b = get(machine, in->rt);
 	if (in->function == ADD || in->function == ADDU)
-		machine_set(machine, in->rd, value_add(a, b));
+		machine_set(machine, in->rd, symbolic_add(a, b));
 	else if (in->function == SUB || in->function == SUBU)
-		machine_set(machine, in->rd, value_subtract(a, b));
+		machine_set(machine, in->rd, symbolic_subtract(a, b));
 	else if (in->function == OR)
 		machine_set(machine, in->rd, bitwise_or(a, b));
 	else if (in->function == SYSCALL)
@@ -143,7 +147,7 @@ static void execute_special(struct machine *machine, const struct instruction *i
 
 static void execute_plain(struct machine *machine, const struct instruction *in)
 {
-	struct value source = get(machine, in->rs), sum = value_plus(source, in->immediate);
+	struct symbolic source = get(machine, in->rs), sum = symbolic_plus(source, in->immediate);
 	switch (in->major) {
 	case SPECIAL:
 		execute_special(machine, in);
@@ -153,10 +157,11 @@ static void execute_plain(struct machine *machine, const struct instruction *in)
 		machine_set(machine, in->rt, sum);
 		break;
 	case ORI:
-		machine_set(machine, in->rt, bitwise_or(source, value_constant(in->word & 0xffff)));
+		machine_set(machine, in->rt,
+			    bitwise_or(source, symbolic_constant(in->word & 0xffff)));
 		break;
 	case LUI:
-		machine_set(machine, in->rt, value_constant(in->word << 16));
+		machine_set(machine, in->rt, symbolic_constant(in->word << 16));
 		break;
 	case LW:
 		machine_load(machine, in->rt, sum);
@@ -194,16 +199,16 @@ static bool is_computed(const struct place *place, const struct instruction *jum
 }
 
 static void jump_to_register(struct machine *machine, const struct instruction *in,
-			     const struct instruction *slot, struct value target)
+			     const struct instruction *slot, struct symbolic target)
 {
 	struct instruction before = fetch(machine->place, in->address - 4);
 	/* A stub that passes floating-point results to MIPS16 code keeps its return address in s2.
 	 */
 	bool ends_stub = in->rs == S2 && (is_move_from_float(&before) || is_move_from_float(slot));
-	if (in->rs == RA || ends_stub || value_equal(target, value_initial(RA)))
+	if (in->rs == RA || ends_stub || symbolic_equal(target, symbolic_initial(RA)))
 		machine_leave(machine, PATH_RETURNED, target);
 	else if ((in->rs == T9 && !is_computed(machine->place, in)) ||
-		 target.kind == VALUE_CONSTANT)
+		 target.kind == SYMBOLIC_CONSTANT)
 		machine_leave(machine, PATH_TAIL_CALLED, machine_get(machine, RA));
 	else
 		machine_leave(machine, PATH_SWITCHED, UNKNOWN_VALUE);
@@ -241,9 +246,9 @@ static bool starts_function(const struct place *place, const struct instruction 
 
 static void execute(struct machine *machine)
 {
-	struct path *path = &machine->path;
+	struct machine_path *path = &machine->path;
 	struct instruction in = fetch(machine->place, path->pc);
-	if (machine_get(machine, RA).kind == VALUE_CLOBBERED &&
+	if (machine_get(machine, RA).kind == SYMBOLIC_CLOBBERED &&
 	    starts_function(machine->place, &in)) {
 		machine->event = PATH_ENDED;
 		return;
@@ -256,7 +261,7 @@ static void execute(struct machine *machine)
 	}
 
 	struct instruction slot = fetch(machine->place, path->pc + 4);
-	struct value target = get(machine, in.rs);
+	struct symbolic target = get(machine, in.rs);
 	bool is_always_taken = in.major == J || (in.major == BEQ && in.rs == in.rt) ||
 			       (in.major == REGIMM && in.rt == 1 && in.rs == ZERO);
 	path->pc += 8;
@@ -291,5 +296,8 @@ static uint64_t prologue_at(const struct place *place, uint64_t address)
 	return is_branch(&before) ? before.address : address;
 }
 
-const struct instruction_set instructions_mips32 = { 4, REGISTER_BIT(S8), execute, follows_call,
-						     prologue_at };
+const struct instruction_set instructions_mips32 = { .alignment = 4,
+						     .frame_registers = REGISTER_BIT(S8),
+						     .execute = execute,
+						     .follows_call = follows_call,
+						     .prologue_at = prologue_at };

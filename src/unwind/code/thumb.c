@@ -37,18 +37,18 @@ static bool is_direct_call(uint32_t word)
 /* Of b.w, bl and blx. */
 static uint64_t long_target(uint64_t address, uint32_t word)
 {
-	uint32_t sign = bit(word, 26), first = bit(word, 13) == sign,
-		 second = bit(word, 11) == sign;
+	uint32_t sign = arm_bit(word, 26), first = arm_bit(word, 13) == sign,
+		 second = arm_bit(word, 11) == sign;
 	uint64_t target = relative(address,
 				   sign << 23 | first << 22 | second << 21 |
 					   (word >> 5 & 0x1ff800) | (word & 0x7ff),
 				   24);
-	return bit(word, 12) ? target : target & ~UINT64_C(3);
+	return arm_bit(word, 12) ? target : target & ~UINT64_C(3);
 }
 
-static struct value aligned_pc(const struct machine *machine)
+static struct symbolic aligned_pc(const struct machine *machine)
 {
-	return value_constant((uint32_t)machine_get(machine, PC).offset & ~3U);
+	return symbolic_constant((uint32_t)machine_get(machine, PC).offset & ~3U);
 }
 
 /* For cases that lie backwards, GCC has "adr" and then a table of words right after the jump. */
@@ -59,8 +59,12 @@ static bool switch_through_words(struct machine *machine, bool is_relative)
 		uint32_t half = place_read(machine->place, address, 2);
 		if (half >> 11 == 0x14 &&
 		    ((address + 4) & ~UINT64_C(3)) + (half & 0xff) * UINT64_C(4) == table) {
-			machine_switch(machine, (struct jump_table){ table, is_relative ? table : 0,
-								     4, 1, is_relative });
+			machine_switch(machine,
+				       (struct jump_table){ .address = table,
+							    .base = is_relative ? table : 0,
+							    .width = 4,
+							    .scale = 1,
+							    .is_signed = is_relative });
 			return true;
 		}
 	}
@@ -80,8 +84,8 @@ static void execute_miscellaneous(struct machine *machine, uint32_t half)
 {
 	if ((half & 0xff00) == 0xb000)
 		machine_set(machine, SP,
-			    value_plus(machine_get(machine, SP),
-				       (int64_t)(half & 0x7f) * (bit(half, 7) ? -4 : 4)));
+			    symbolic_plus(machine_get(machine, SP),
+					  (int64_t)(half & 0x7f) * (arm_bit(half, 7) ? -4 : 4)));
 	else if ((half & 0xf500) == 0xb100) /* cbz and cbnz */
 		machine_fork(machine,
 			     machine->path.pc + 2 + (half >> 3 & 0x40) + (half >> 2 & 0x3e));
@@ -99,8 +103,8 @@ static void execute_high_registers(struct machine *machine, uint32_t half)
 {
 	unsigned source = half >> 3 & 15, destination = (half >> 4 & 8) | (half & 7),
 		 operation = half >> 8 & 3;
-	struct value value = machine_get(machine, source);
-	if (operation == 3 && bit(half, 7)) {
+	struct symbolic value = machine_get(machine, source);
+	if (operation == 3 && arm_bit(half, 7)) {
 		machine_call(machine);
 	} else if (operation == 3) {
 		if (source == LR || !switch_through_words(machine, true))
@@ -112,51 +116,57 @@ static void execute_high_registers(struct machine *machine, uint32_t half)
 	} else if (operation != 1) {
 		machine_set(machine, destination,
 			    operation ? value
-				      : value_add(machine_get(machine, destination), value));
+				      : symbolic_add(machine_get(machine, destination), value));
 	}
 }
 
 static void transfer_at(struct machine *machine, bool is_load, unsigned number, unsigned base,
 			uint32_t offset)
 {
-	arm_transfer(machine,
-		     (struct arm_transfer){ base, number, REGISTER_NONE, value_constant(offset),
-					    is_load, .is_word = true, .is_indexed_first = true });
+	arm_transfer(machine, (struct arm_transfer){ .base = base,
+						     .first = number,
+						     .second = REGISTER_NONE,
+						     .offset = symbolic_constant(offset),
+						     .is_load = is_load,
+						     .is_word = true,
+						     .is_indexed_first = true });
 }
 
 /* Opcodes 0 to 8 of the top five bits. */
 static void execute_arithmetic(struct machine *machine, uint32_t half)
 {
 	unsigned low = half & 7, high = half >> 8 & 7, byte = half & 0xff, field = half >> 6 & 31;
-	struct value source = machine_get(machine, half >> 3 & 7);
-	struct value operand =
-		bit(half, 10) ? value_constant(field & 7) : machine_get(machine, field & 7);
+	struct symbolic source = machine_get(machine, half >> 3 & 7);
+	struct symbolic operand =
+		arm_bit(half, 10) ? symbolic_constant(field & 7) : machine_get(machine, field & 7);
 	switch (half >> 11) {
 	case 0x00: /* lsl, which by nothing is mov */
-		if (source.kind == VALUE_CONSTANT)
-			machine_set(machine, low, value_constant((uint32_t)source.offset << field));
+		if (source.kind == SYMBOLIC_CONSTANT)
+			machine_set(machine, low,
+				    symbolic_constant((uint32_t)source.offset << field));
 		else
 			machine_set(machine, low, field ? UNKNOWN_VALUE : source);
 		break;
 	case 0x03:
 		machine_set(machine, low,
-			    bit(half, 9) ? value_subtract(source, operand)
-					 : value_add(source, operand));
+			    arm_bit(half, 9) ? symbolic_subtract(source, operand)
+					     : symbolic_add(source, operand));
 		break;
 	case 0x04:
-		machine_set(machine, high, value_constant(byte));
+		machine_set(machine, high, symbolic_constant(byte));
 		break;
 	case 0x05: /* cmp */
 		machine->path.case_count = byte + 1;
 		break;
 	case 0x06:
-		machine_set(machine, high, value_plus(machine_get(machine, high), byte));
+		machine_set(machine, high, symbolic_plus(machine_get(machine, high), byte));
 		break;
 	case 0x07:
-		machine_set(machine, high, value_plus(machine_get(machine, high), -(int64_t)byte));
+		machine_set(machine, high,
+			    symbolic_plus(machine_get(machine, high), -(int64_t)byte));
 		break;
 	case 0x08:
-		if (bit(half, 10))
+		if (arm_bit(half, 10))
 			execute_high_registers(machine, half);
 		else if (field != 8 && field != 10 && field != 11) /* tst, cmp and cmn */
 			arm_clobber(machine, low);
@@ -201,10 +211,11 @@ static void execute_narrow(struct machine *machine, uint32_t half)
 		transfer_at(machine, opcode & 1, high, SP, byte * 4);
 		break;
 	case 0x14:
-		machine_set(machine, high, value_plus(aligned_pc(machine), (int64_t)byte * 4));
+		machine_set(machine, high, symbolic_plus(aligned_pc(machine), (int64_t)byte * 4));
 		break;
 	case 0x15:
-		machine_set(machine, high, value_plus(machine_get(machine, SP), (int64_t)byte * 4));
+		machine_set(machine, high,
+			    symbolic_plus(machine_get(machine, SP), (int64_t)byte * 4));
 		break;
 	case 0x16:
 	case 0x17:
@@ -231,24 +242,24 @@ static uint32_t expand_immediate(uint32_t field)
 {
 	static const uint32_t patterns[] = { 1, 0x00010001, 0x01000100, 0x01010101 };
 	return field < 0x400 ? (field & 0xff) * patterns[field >> 8]
-			     : rotate_right(0x80 | (field & 0x7f), field >> 7);
+			     : arm_rotate_right(0x80 | (field & 0x7f), field >> 7);
 }
 
-static void process_data(struct machine *machine, uint32_t word, struct value operand)
+static void process_data(struct machine *machine, uint32_t word, struct symbolic operand)
 {
 	unsigned operation = word >> 21 & 15, source = word >> 16 & 15,
 		 destination = word >> 8 & 15;
-	struct value value = machine_get(machine, source), result = UNKNOWN_VALUE;
-	if (operation == SUB && destination == PC && operand.kind == VALUE_CONSTANT)
+	struct symbolic value = machine_get(machine, source), result = UNKNOWN_VALUE;
+	if (operation == SUB && destination == PC && operand.kind == SYMBOLIC_CONSTANT)
 		machine->path.case_count = (unsigned)operand.offset + 1;
 	if (operation == ADD)
-		result = value_add(value, operand);
+		result = symbolic_add(value, operand);
 	else if (operation == SUB)
-		result = value_subtract(value, operand);
+		result = symbolic_subtract(value, operand);
 	else if (operation == ORR && source == PC)
 		result = operand;
 	else if (operation == ORN && source == PC)
-		result = value_subtract(value_constant(UINT32_MAX), operand);
+		result = symbolic_subtract(symbolic_constant(UINT32_MAX), operand);
 	machine_set(machine, destination, result);
 }
 
@@ -256,20 +267,20 @@ static void process_immediate(struct machine *machine, uint32_t word)
 {
 	unsigned source = word >> 16 & 15, destination = word >> 8 & 15;
 	uint32_t field = (word >> 15 & 0x800) | (word >> 4 & 0x700) | (word & 0xff);
-	struct value value = source == PC ? aligned_pc(machine) : machine_get(machine, source);
-	if (!bit(word, 25)) {
-		process_data(machine, word, value_constant(expand_immediate(field)));
+	struct symbolic value = source == PC ? aligned_pc(machine) : machine_get(machine, source);
+	if (!arm_bit(word, 25)) {
+		process_data(machine, word, symbolic_constant(expand_immediate(field)));
 		return;
 	}
 	switch (word >> 20 & 31) {
 	case 0x00:
-		value = value_plus(value, field);
+		value = symbolic_plus(value, field);
 		break;
 	case 0x0a:
-		value = value_plus(value, -(int64_t)field);
+		value = symbolic_plus(value, -(int64_t)field);
 		break;
 	case 0x04:
-		value = value_constant(source << 12 | field);
+		value = symbolic_constant(source << 12 | field);
 		break;
 	case 0x0c:
 		value = arm_with_top_half(machine_get(machine, destination), source << 12 | field);
@@ -285,7 +296,7 @@ static void execute_branch(struct machine *machine, uint32_t word)
 	uint64_t address = machine->path.pc - 4;
 	if (is_direct_call(word))
 		machine_call(machine);
-	else if (bit(word, 12))
+	else if (arm_bit(word, 12))
 		machine->path.pc = long_target(address, word);
 	else if ((word >> 23 & 7) != 7)
 		machine_fork(machine, relative(address,
@@ -299,16 +310,21 @@ static void execute_branch(struct machine *machine, uint32_t word)
 
 static void transfer_single(struct machine *machine, uint32_t word)
 {
-	struct arm_transfer transfer = { word >> 16 & 15,         word >> 12 & 15,
-					 REGISTER_NONE,           UNKNOWN_VALUE,
-					 bit(word, 20),           (word >> 21 & 3) == 2,
+	struct arm_transfer transfer = { .base = word >> 16 & 15,
+					 .first = word >> 12 & 15,
+					 .second = REGISTER_NONE,
+					 .offset = UNKNOWN_VALUE,
+					 .is_load = arm_bit(word, 20),
+					 .is_word = (word >> 21 & 3) == 2,
 					 .is_indexed_first = true };
-	if (bit(word, 23) || transfer.base == PC) {
-		transfer.offset = value_constant(bit(word, 23) ? word & 0xfff : -(word & 0xfff));
-	} else if (bit(word, 11)) {
-		transfer.offset = value_constant(bit(word, 9) ? word & 0xff : -(word & 0xff));
-		transfer.is_indexed_first = bit(word, 10);
-		transfer.writes_back = bit(word, 8);
+	if (arm_bit(word, 23) || transfer.base == PC) {
+		transfer.offset =
+			symbolic_constant(arm_bit(word, 23) ? word & 0xfff : -(word & 0xfff));
+	} else if (arm_bit(word, 11)) {
+		transfer.offset =
+			symbolic_constant(arm_bit(word, 9) ? word & 0xff : -(word & 0xff));
+		transfer.is_indexed_first = arm_bit(word, 10);
+		transfer.writes_back = arm_bit(word, 8);
 	} else if (transfer.first == PC && transfer.is_word &&
 		   switch_through_words(machine, false)) {
 		return;
@@ -321,15 +337,24 @@ static void transfer_pair(struct machine *machine, uint32_t word)
 {
 	uint64_t next = machine->path.pc;
 	uint32_t distance = (word & 0xff) * 4;
-	if (bit(word, 24) || bit(word, 21))
+	if (arm_bit(word, 24) || arm_bit(word, 21))
 		arm_transfer(machine, (struct arm_transfer){
-					      word >> 16 & 15, word >> 12 & 15, word >> 8 & 15,
-					      value_constant(bit(word, 23) ? distance : -distance),
-					      bit(word, 20), true, bit(word, 24), bit(word, 21) });
+					      .base = word >> 16 & 15,
+					      .first = word >> 12 & 15,
+					      .second = word >> 8 & 15,
+					      .offset = symbolic_constant(
+						      arm_bit(word, 23) ? distance : -distance),
+					      .is_load = arm_bit(word, 20),
+					      .is_word = true,
+					      .is_indexed_first = arm_bit(word, 24),
+					      .writes_back = arm_bit(word, 21) });
 	else if ((word & 0xffffffe0) == 0xe8dff000) /* tbb and tbh */
-		machine_switch(machine, (struct jump_table){ next, next, bit(word, 4) ? 2 : 1, 2 });
+		machine_switch(machine, (struct jump_table){ .address = next,
+							     .base = next,
+							     .width = arm_bit(word, 4) ? 2 : 1,
+							     .scale = 2 });
 	else
-		arm_clobber(machine, word >> (bit(word, 20) ? 12 : 8) & 15);
+		arm_clobber(machine, word >> (arm_bit(word, 20) ? 12 : 8) & 15);
 }
 
 static void execute_wide(struct machine *machine, uint32_t word)
@@ -342,7 +367,7 @@ static void execute_wide(struct machine *machine, uint32_t word)
 		process_data(machine, word,
 			     word & 0x70f0 ? UNKNOWN_VALUE : machine_get(machine, word & 15));
 	} else if ((word & 0xf8000000) == 0xf0000000) {
-		if (bit(word, 15))
+		if (arm_bit(word, 15))
 			execute_branch(machine, word);
 		else
 			process_immediate(machine, word);
@@ -362,7 +387,7 @@ static void execute(struct machine *machine)
 {
 	uint64_t address = machine->path.pc;
 	uint32_t half = place_read(machine->place, address, 2);
-	machine_set(machine, PC, value_constant(address + 4));
+	machine_set(machine, PC, symbolic_constant(address + 4));
 	machine->path.pc += is_wide(half) ? 4 : 2;
 	if (is_wide(half))
 		execute_wide(machine, read_wide(machine->place, address));
@@ -392,5 +417,8 @@ static uint64_t prologue_at(const struct place *place, uint64_t address)
 	return address;
 }
 
-const struct instruction_set instructions_thumb = { 2, ARM_FRAME_REGISTERS, execute, follows_call,
-						    prologue_at };
+const struct instruction_set instructions_thumb = { .alignment = 2,
+						    .frame_registers = ARM_FRAME_REGISTERS,
+						    .execute = execute,
+						    .follows_call = follows_call,
+						    .prologue_at = prologue_at };

@@ -9,7 +9,8 @@ static bool follows_call(const struct place *place, uint64_t *target)
 	return place->address % 4 == 0 && instructions_arm64.follows_call(place, target);
 }
 
-static enum certainty analyse(const struct place *place, enum certainty wanted, struct row *row)
+static enum certainty analyse(const struct place *place, enum certainty wanted,
+			      struct rule_row *row)
 {
 	return flow_analyse(&instructions_arm64, place, wanted, row);
 }

@@ -13,7 +13,8 @@ static bool follows_call(const struct place *place, uint64_t *target)
 	       instructions_at(place)->follows_call(place, target);
 }
 
-static enum certainty analyse(const struct place *place, enum certainty wanted, struct row *row)
+static enum certainty analyse(const struct place *place, enum certainty wanted,
+			      struct rule_row *row)
 {
 	return flow_analyse(instructions_at(place), place, wanted, row);
 }

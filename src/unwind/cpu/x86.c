@@ -65,7 +65,8 @@ static const struct landmark {
 };
 
 /* Knows PLT stubs, and the ends of a function that keeps a frame pointer. */
-static enum certainty analyse(const struct place *place, enum certainty wanted, struct row *row)
+static enum certainty analyse(const struct place *place, enum certainty wanted,
+			      struct rule_row *row)
 {
 	if (place->is_return || wanted == CERTAINTY_PROVEN)
 		return CERTAINTY_NONE;
@@ -79,8 +80,8 @@ static enum certainty analyse(const struct place *place, enum certainty wanted, 
 	if (words < 0)
 		return CERTAINTY_NONE;
 	int word_size = (int)place->arch->word_size;
-	*row = (struct row){ .cfa = rule_value(place->arch->sp, (words + 1) * word_size),
-			     .return_register = place->arch->pc };
+	*row = (struct rule_row){ .cfa = rule_value(place->arch->sp, (words + 1) * word_size),
+				  .return_register = place->arch->pc };
 	row->registers[place->arch->pc] = rule_memory(BASE_CFA, -word_size);
 	return CERTAINTY_LIKELY;
 }

@@ -263,7 +263,8 @@ static bool find_description(const struct cfi_table *table, uint64_t address, ui
 	return before;
 }
 
-bool cfi_find(const struct cfi_table *table, uint64_t address, struct row *row, uint64_t *start)
+bool cfi_find(const struct cfi_table *table, uint64_t address, struct rule_row *row,
+	      uint64_t *start)
 {
 	uint64_t offset;
 	struct entry entry;
@@ -276,7 +277,7 @@ bool cfi_find(const struct cfi_table *table, uint64_t address, struct row *row, 
 		return false;
 	cie.program.own = entry.body;
 	cie.program.start = *start = range.start;
-	*row = (struct row){ .return_register = cie.return_register,
-			     .is_signal_frame = cie.is_signal_frame };
+	*row = (struct rule_row){ .return_register = cie.return_register,
+				  .is_signal_frame = cie.is_signal_frame };
 	return cfi_program_run(&cie.program, address, row);
 }

@@ -30,4 +30,5 @@ void cfi_load_debug_frame(struct cfi_table *table, struct binary *binary, unsign
 void cfi_free(struct cfi_table *table);
 
 /* The rule in force at `address`, and where its function starts. */
-bool cfi_find(const struct cfi_table *table, uint64_t address, struct row *row, uint64_t *start);
+bool cfi_find(const struct cfi_table *table, uint64_t address, struct rule_row *row,
+	      uint64_t *start);

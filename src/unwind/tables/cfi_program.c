@@ -10,8 +10,8 @@ struct interpreter {
 	const struct cfi_program *program;
 	struct cursor code;
 	uint64_t address;
-	struct row *row;
-	struct row initial, remembered[MAX_REMEMBERED_ROWS];
+	struct rule_row *row;
+	struct rule_row initial, remembered[MAX_REMEMBERED_ROWS];
 	size_t depth;
 };
 
@@ -31,7 +31,10 @@ static uint8_t read_base(struct interpreter *in)
 static struct register_rule read_expression(struct interpreter *in, enum rule_kind kind)
 {
 	struct bytes bytes = cursor_bytes(&in->code, cursor_uleb(&in->code));
-	return (struct register_rule){ kind, 0, (int32_t)(bytes.size & INT32_MAX), bytes.data };
+	return (struct register_rule){ .kind = kind,
+				       .base = 0,
+				       .offset = (int32_t)(bytes.size & INT32_MAX),
+				       .expression = bytes.data };
 }
 
 static struct register_rule read_location(struct interpreter *in, uint8_t operation,
@@ -57,20 +60,20 @@ static struct register_rule read_location(struct interpreter *in, uint8_t operat
 	case DW_CFA_restore_extended:
 		return in->initial.registers[number % REGISTER_COUNT];
 	case DW_CFA_undefined:
-		return (struct register_rule){ RULE_UNDEFINED };
+		return (struct register_rule){ .kind = RULE_UNDEFINED };
 	case DW_CFA_same_value:
 		break;
 	default:
 		in->code.failed = true;
 	}
-	return (struct register_rule){ RULE_SAME };
+	return (struct register_rule){ .kind = RULE_SAME };
 }
 
 static void define_register(struct interpreter *in, uint8_t operation, uint64_t number)
 {
-	struct register_rule location = read_location(in, operation, number);
+	struct register_rule how = read_location(in, operation, number);
 	if (number < REGISTER_COUNT)
-		in->row->registers[number] = location;
+		in->row->registers[number] = how;
 }
 
 static bool define_cfa(struct interpreter *in, uint8_t operation)
@@ -91,7 +94,7 @@ static bool define_cfa(struct interpreter *in, uint8_t operation)
 		int32_t offset = operation == DW_CFA_def_cfa_offset
 					 ? (int32_t)cursor_uleb(&in->code)
 					 : read_factored(in, true);
-		*cfa = cfa->expression ? (struct register_rule){ RULE_UNDEFINED }
+		*cfa = cfa->expression ? (struct register_rule){ .kind = RULE_UNDEFINED }
 				       : rule_value(cfa->base, offset);
 		return true;
 	}
@@ -170,7 +173,7 @@ static bool execute_until(struct interpreter *in, struct cursor code, uint64_t a
 	return !in->code.failed;
 }
 
-bool cfi_program_run(const struct cfi_program *program, uint64_t address, struct row *row)
+bool cfi_program_run(const struct cfi_program *program, uint64_t address, struct rule_row *row)
 {
 	struct interpreter in = { .program = program, .address = program->start, .row = row };
 	if (!execute_until(&in, program->common, address))

@@ -10,5 +10,5 @@ struct cfi_program {
 	unsigned word_size;
 };
 
-/* Fills in the locations of `row` as they are at `address`. */
-bool cfi_program_run(const struct cfi_program *program, uint64_t address, struct row *row);
+/* Fills in the register rules of `row` as they are at `address`. */
+bool cfi_program_run(const struct cfi_program *program, uint64_t address, struct rule_row *row);

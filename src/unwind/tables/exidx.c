@@ -19,12 +19,12 @@ struct instructions {
 };
 
 /* The row's frame address serves as the virtual stack pointer. */
-static void move_stack(struct row *row, uint64_t distance)
+static void move_stack(struct rule_row *row, uint64_t distance)
 {
 	row->cfa.offset = (int32_t)((uint64_t)row->cfa.offset + distance);
 }
 
-static bool pop_registers(struct row *row, unsigned mask)
+static bool pop_registers(struct rule_row *row, unsigned mask)
 {
 	for (unsigned number = 0; number <= PC; number++) {
 		if (!(mask & REGISTER_BIT(number)))
@@ -40,7 +40,7 @@ static bool pop_registers(struct row *row, unsigned mask)
 }
 
 /* Floating-point and other coprocessor registers only take up room. */
-static bool skip_coprocessor_registers(struct row *row, uint8_t operation, struct cursor *c)
+static bool skip_coprocessor_registers(struct rule_row *row, uint8_t operation, struct cursor *c)
 {
 	uint64_t count = (operation & 7U) + 1;
 	if (operation == 0xb3)
@@ -58,7 +58,7 @@ static bool skip_coprocessor_registers(struct row *row, uint8_t operation, struc
 	return true;
 }
 
-static bool execute(struct row *row, uint8_t operation, struct cursor *c)
+static bool execute(struct rule_row *row, uint8_t operation, struct cursor *c)
 {
 	unsigned low = operation & 15U;
 	if (operation < 0x80) {
@@ -83,9 +83,9 @@ static bool execute(struct row *row, uint8_t operation, struct cursor *c)
 	return skip_coprocessor_registers(row, operation, c);
 }
 
-bool exidx_interpret(struct bytes instructions, struct row *row)
+bool exidx_interpret(struct bytes instructions, struct rule_row *row)
 {
-	*row = (struct row){ .cfa = rule_value(SP, 0), .return_register = LR };
+	*row = (struct rule_row){ .cfa = rule_value(SP, 0), .return_register = LR };
 	struct cursor c = cursor_over(instructions, false);
 	while (cursor_left(&c)) {
 		uint8_t operation = cursor_u8(&c);
@@ -132,7 +132,7 @@ static uint32_t pointer_at(const struct region *index, size_t offset, bool big_e
 	return (uint32_t)(index->address + offset + (uint64_t)sign_extend(word, 31));
 }
 
-bool exidx_find(struct binary *binary, uint64_t address, struct row *row)
+bool exidx_find(struct binary *binary, uint64_t address, struct rule_row *row)
 {
 	struct region table;
 	if (!binary_segment(binary, PT_ARM_EXIDX, &table))
@@ -157,5 +157,7 @@ bool exidx_find(struct binary *binary, uint64_t address, struct row *row)
 	cursor_seek(&c, offset);
 	struct instructions instructions = { .count = 0 };
 	return read_instructions(&c, &instructions) &&
-	       exidx_interpret((struct bytes){ instructions.bytes, instructions.count }, row);
+	       exidx_interpret(
+		       (struct bytes){ .data = instructions.bytes, .size = instructions.count },
+		       row);
 }

@@ -4,6 +4,6 @@
 #include "symbols/binary.h"
 #include "unwind/rule.h"
 
-bool exidx_find(struct binary *binary, uint64_t address, struct row *row);
+bool exidx_find(struct binary *binary, uint64_t address, struct rule_row *row);
 /* Turns the unwinding instructions of one table entry into a row. */
-bool exidx_interpret(struct bytes instructions, struct row *row);
+bool exidx_interpret(struct bytes instructions, struct rule_row *row);

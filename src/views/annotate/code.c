@@ -89,7 +89,7 @@ static struct error *add_instructions(struct annotator *annotator, const struct 
 	size_t first_row = annotation->rows.count, next = 0;
 	vec_each(in, instructions) {
 		size_t offset = in->address - code->address;
-		struct instruction_text text = disassemble(disassembler, in);
+		struct instruction_text text = disassembler_text(disassembler, in);
 		struct annotated_row row = {
 			.address = in->address,
 			.has_address = true,
@@ -105,7 +105,8 @@ static struct error *add_instructions(struct annotator *annotator, const struct 
 			if (code->targets.items[next].offset == offset)
 				TRY(name_target(annotator, &code->targets.items[next], &row));
 		}
-		size_t target = row.has_target ? instruction_at(instructions, in->target) : NO_ROW;
+		size_t target =
+			row.has_target ? instructions_find(instructions, in->target) : NO_ROW;
 		if (target < instructions->count && in->flow != FLOW_CALL)
 			row.target_row = first_row + target;
 		add_text(annotation, &row, text,
@@ -144,7 +145,7 @@ struct error *add_code_rows(struct annotator *annotator, const struct code *code
 		vec_push(&ranges, (struct isa_range){ range->offset, range->isa });
 	struct code_block block = { code->address,         code->bytes,  code->big_endian,
 				    code->data_big_endian, ranges.items, ranges.count };
-	split_instructions(&block, &instructions);
+	instructions_split(&block, &instructions);
 	size_t first_row = annotator->annotation->rows.count;
 	TRY(add_instructions(annotator, code, &block, &instructions));
 	return add_places(annotator, code, first_row);
