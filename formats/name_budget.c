@@ -18,7 +18,7 @@ static size_t length_of(const char *text)
 	return text ? strlen(text) : 0;
 }
 
-size_t frame_name_bytes(const struct named_frame *frame)
+size_t name_budget_frame_bytes(const struct named_frame *frame)
 {
 	return length_of(frame->function) + length_of(frame->path) + length_of(frame->file);
 }

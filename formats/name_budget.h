@@ -13,4 +13,4 @@ struct name_budget {
 /* Counts `size` more bytes of names, and fails once they are past the limit. */
 struct error *name_budget_spend(struct name_budget *budget, uint64_t size);
 /* The bytes of a frame's function, path and file. */
-size_t frame_name_bytes(const struct named_frame *frame);
+size_t name_budget_frame_bytes(const struct named_frame *frame);

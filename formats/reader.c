@@ -180,7 +180,7 @@ static struct error *read_as_recognised(struct input *input, const struct read_o
 	return format->read(input, options, sink);
 }
 
-struct error *read_capture(struct input *input, const struct read_options *options,
+struct error *capture_read(struct input *input, const struct read_options *options,
 			   const struct record_sink *sink)
 {
 	TRY(take_off_utf16(input));

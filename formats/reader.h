@@ -16,9 +16,9 @@ struct read_options {
 	const char *formats;   /* a copy of tracefs events/, for a capture that lost its own */
 };
 
-/* The format that read_capture() would take it for; NULL if none. */
+/* The format that capture_read() would take it for; NULL if none. */
 const char *capture_format_name(struct input *input);
 
 /* Delivers the whole capture to `sink`. Errors give the place and the cause but not the file. */
-struct error *read_capture(struct input *input, const struct read_options *options,
+struct error *capture_read(struct input *input, const struct read_options *options,
 			   const struct record_sink *sink);

@@ -6,7 +6,7 @@ struct error *sink_fact(const struct record_sink *sink, const char *key, const c
 {
 	if (!value || !*value)
 		return NULL;
-	return sink_emit(sink, &(struct record){ RECORD_FACT, .fact = { key, value } });
+	return sink_emit(sink, &(struct record){ .type = RECORD_FACT, .fact = { key, value } });
 }
 
 struct error *sink_note(const struct record_sink *sink, enum note_id id, uint64_t count,
@@ -18,7 +18,8 @@ struct error *sink_note(const struct record_sink *sink, enum note_id id, uint64_
 	va_start(arguments, format);
 	SCOPED(free_at) char *message = xvasprintf(format, arguments);
 	va_end(arguments);
-	return sink_emit(sink, &(struct record){ RECORD_NOTE, .note = { id, count, message } });
+	return sink_emit(sink,
+			 &(struct record){ .type = RECORD_NOTE, .note = { id, count, message } });
 }
 
 static bool is_module_path(const char *path)

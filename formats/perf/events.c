@@ -44,7 +44,8 @@ struct error *perf_declare_events(struct perf_session *session)
 		vec_reserve(&session->fields, field_count);
 		for (size_t i = 0; i < field_count; i++) {
 			const struct tracepoint_field *field = &attr->tracepoint->fields[i];
-			session->fields.items[i] = (struct field_value){ field->name, field->type };
+			session->fields.items[i] =
+				(struct field_value){ .name = field->name, .type = field->type };
 		}
 		bool derived = perf_attr_is_only_read(attr);
 		struct event_record event = {
@@ -58,7 +59,8 @@ struct error *perf_declare_events(struct perf_session *session)
 			.fields = session->fields.items,
 			.field_count = derived ? 0 : field_count,
 		};
-		TRY(sink_emit(session->sink, &(struct record){ RECORD_EVENT, .event = event }));
+		TRY(sink_emit(session->sink,
+			      &(struct record){ .type = RECORD_EVENT, .event = event }));
 	}
 	return NULL;
 }

@@ -76,8 +76,9 @@ struct error *perf_read_build_id(struct perf_session *session, uint16_t misc, st
 	struct bytes name = cursor_bytes(&body, cursor_left(&body));
 	SCOPED(free_at) char *path = xstrndup((const char *)name.data, name.size);
 	size_t size = misc & MISC_BUILD_ID_SIZE ? id.data[MAX_BUILD_ID_BYTES] : MAX_BUILD_ID_BYTES;
-	struct build_id_record entry = { path, build_id_from_bytes(id.data, size) };
-	return sink_emit(session->sink, &(struct record){ RECORD_BUILD_ID, .build_id = entry });
+	struct build_id_record entry = { .path = path, .id = build_id_from_bytes(id.data, size) };
+	return sink_emit(session->sink,
+			 &(struct record){ .type = RECORD_BUILD_ID, .build_id = entry });
 }
 
 static struct error *read_build_ids(struct perf_session *session, struct cursor *c, const char *key)

@@ -15,7 +15,7 @@
 struct perf_section perf_section_parse(struct cursor *c)
 {
 	uint64_t offset = cursor_u64(c);
-	return (struct perf_section){ offset, cursor_u64(c) };
+	return (struct perf_section){ .offset = offset, .size = cursor_u64(c) };
 }
 
 bool perf_section_fits(struct perf_section section, const struct input *input)

@@ -74,7 +74,7 @@ static struct error *emit_user_map(struct perf_session *session, struct record *
 struct error *perf_apply_map(struct perf_session *session, const struct perf_record *record,
 			     struct cursor body, int64_t time)
 {
-	struct record out = { RECORD_MAP, time };
+	struct record out = { .type = RECORD_MAP, .time = time };
 	uint32_t protection = 0;
 	out.pid = (int32_t)cursor_u32(&body);
 	out.tid = (int32_t)cursor_u32(&body);
@@ -115,10 +115,16 @@ struct error *perf_apply_ksymbol(struct perf_session *session, struct cursor bod
 		return NULL;
 	SCOPED(free_at) char *name = xstrndup((const char *)text.data, text.size);
 	symbol.name = name;
-	struct symbols_record symbols = { name, SYMBOLS_BY_ADDRESS, .symbols = &symbol,
-					  .count = 1 };
-	struct map_record map = { DSO_BPF, name, symbol.address, symbol.size };
-	TRY(sink_emit(session->sink, &(struct record){ RECORD_SYMBOLS, .symbols = symbols }));
-	return sink_emit(session->sink,
-			 &(struct record){ RECORD_MAP, time, NO_ID, NO_ID, .map = map });
+	struct symbols_record symbols = {
+		.path = name, .base = SYMBOLS_BY_ADDRESS, .symbols = &symbol, .count = 1
+	};
+	struct map_record map = {
+		.kind = DSO_BPF, .path = name, .start = symbol.address, .length = symbol.size
+	};
+	TRY(sink_emit(session->sink,
+		      &(struct record){ .type = RECORD_SYMBOLS, .symbols = symbols }));
+	return sink_emit(
+		session->sink,
+		&(struct record){
+			.type = RECORD_MAP, .time = time, .pid = NO_ID, .tid = NO_ID, .map = map });
 }

@@ -49,7 +49,9 @@ struct error *mend_newlines(struct input *input, bool *mended)
 	if (returns) {
 		size_t *state = xmalloc(sizeof(*state));
 		*state = returns;
-		input_add_filter(input, (struct input_filter){ read_mended, free, state });
+		input_add_filter(input, (struct input_filter){ .read = read_mended,
+							       .release = free,
+							       .state = state });
 	}
 	return NULL;
 }

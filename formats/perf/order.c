@@ -215,7 +215,10 @@ struct error *perf_order_add(struct perf_order *order, uint64_t time,
 
 static struct error *deliver(struct perf_order *order, const struct held *held, const void *body)
 {
-	struct perf_record record = { held->type, held->misc, { body, held->size }, held->offset };
+	struct perf_record record = { .type = held->type,
+				      .misc = held->misc,
+				      .body = { body, held->size },
+				      .offset = held->offset };
 	return order->deliver(order->context, &record);
 }
 

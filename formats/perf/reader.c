@@ -29,8 +29,8 @@ static struct error *read_attr_entry(struct reading *reading, uint64_t offset)
 	uint64_t size = reading->header.attr_entry_size;
 	bool big_endian = reading->header.big_endian;
 	struct cursor entry, ids;
-	TRY(perf_section_load((struct perf_section){ offset, size }, reading->input, big_endian,
-			      &entry));
+	TRY(perf_section_load((struct perf_section){ .offset = offset, .size = size },
+			      reading->input, big_endian, &entry));
 	TRY(perf_attrs_add(attrs, cursor_slice(&entry, size - SECTION_BYTES)));
 	TRY(perf_section_load(perf_section_parse(&entry), reading->input, big_endian, &ids));
 	reading->id_bytes += ids.size;
@@ -76,7 +76,8 @@ static struct error *read_records(struct reading *reading, struct perf_section s
 static struct error *find_features(struct reading *reading, struct perf_section *sections)
 {
 	const struct perf_header *header = &reading->header;
-	struct perf_section entry = { header->data.offset + header->data.size, SECTION_BYTES };
+	struct perf_section entry = { .offset = header->data.offset + header->data.size,
+				      .size = SECTION_BYTES };
 	for (size_t feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!header->features[feature])
 			continue;
@@ -118,7 +119,7 @@ static struct error *check_ending(struct reading *reading)
 	reading->was_cut_off = !perf_section_fits(header->data, reading->input);
 	if (header->data.size || reading->was_cut_off)
 		return NULL;
-	struct perf_section first = { header->data.offset, SECTION_BYTES };
+	struct perf_section first = { .offset = header->data.offset, .size = SECTION_BYTES };
 	struct cursor c = { 0 };
 	if (perf_section_fits(first, reading->input))
 		TRY(perf_section_load(first, reading->input, header->big_endian, &c));

@@ -16,7 +16,7 @@ static const uint64_t trailer_fields =
 /* The part that samples and trailers have in common, from TID to CPU. */
 static struct perf_origin read_origin(struct cursor *c, uint64_t type)
 {
-	struct perf_origin origin = { NO_TIME, NO_ID, NO_ID, NO_ID };
+	struct perf_origin origin = { .time = NO_TIME, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
 	if (type & SAMPLE_TID) {
 		origin.pid = (int32_t)cursor_u32(c);
 		origin.tid = (int32_t)cursor_u32(c);

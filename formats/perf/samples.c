@@ -33,7 +33,7 @@ static void weigh(struct perf_session *session, const struct perf_sample *sample
 	uint32_t own = event_index(session, sample->attr);
 	uint64_t format = sample->attr->read_format;
 	session->weights.count = 0;
-	vec_push(&session->weights, (struct perf_weight){ own, sample->period });
+	vec_push(&session->weights, (struct perf_weight){ .event = own, .value = sample->period });
 
 	struct cursor c = sample->counters;
 	for (uint32_t member = own; cursor_left(&c); member++) {
@@ -60,7 +60,8 @@ static void weigh(struct perf_session *session, const struct perf_sample *sample
 			session->weights.items[0].value = delta;
 		else if (delta)
 			vec_push(&session->weights,
-				 (struct perf_weight){ event_index(session, attr), delta });
+				 (struct perf_weight){ .event = event_index(session, attr),
+						       .value = delta });
 	}
 }
 

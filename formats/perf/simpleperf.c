@@ -34,7 +34,7 @@ static uint32_t path_id(struct simpleperf *simpleperf, const char *path)
 
 static struct symbols_record addressing_of(const struct file_entry *entry)
 {
-	struct symbols_record table = { entry->path, SYMBOLS_BY_ADDRESS };
+	struct symbols_record table = { .path = entry->path, .base = SYMBOLS_BY_ADDRESS };
 	bool has_offset = entry->min_vaddr_offset != NO_FILE_OFFSET;
 	if (entry->type == FILE_DEX) {
 		table.base = SYMBOLS_BY_FILE_OFFSET;
@@ -56,9 +56,14 @@ static struct error *map_symbol_pages(struct simpleperf *simpleperf, const struc
 	vec_each(symbol, &entry->symbols) {
 		uint64_t start = symbol->address & ~PAGE_MASK;
 		uint64_t end = (symbol->address + symbol->size + PAGE_MASK) & ~PAGE_MASK;
-		struct map_record map = { DSO_JIT, entry->path, start, end - start };
-		TRY(sink_emit(simpleperf->sink,
-			      &(struct record){ RECORD_MAP, NO_TIME, pid, pid, .map = map }));
+		struct map_record map = {
+			.kind = DSO_JIT, .path = entry->path, .start = start, .length = end - start
+		};
+		TRY(sink_emit(simpleperf->sink, &(struct record){ .type = RECORD_MAP,
+								  .time = NO_TIME,
+								  .pid = pid,
+								  .tid = pid,
+								  .map = map }));
 	}
 	return NULL;
 }
@@ -87,7 +92,8 @@ static struct error *emit_entry(struct simpleperf *simpleperf, struct file_entry
 	struct symbols_record table = addressing_of(entry);
 	table.symbols = entry->symbols.items;
 	table.count = entry->symbols.count;
-	TRY(sink_emit(simpleperf->sink, &(struct record){ RECORD_SYMBOLS, .symbols = table }));
+	TRY(sink_emit(simpleperf->sink,
+		      &(struct record){ .type = RECORD_SYMBOLS, .symbols = table }));
 	return entry->type == FILE_SYMBOL_MAP ? map_symbol_pages(simpleperf, entry) : NULL;
 }
 
@@ -205,7 +211,8 @@ static struct error *read_old_symbol(struct simpleperf *simpleperf, struct curso
 	struct symbols_record table = simpleperf->old_dsos.items[dso - 1];
 	table.symbols = &symbol;
 	table.count = 1;
-	return sink_emit(simpleperf->sink, &(struct record){ RECORD_SYMBOLS, .symbols = table });
+	return sink_emit(simpleperf->sink,
+			 &(struct record){ .type = RECORD_SYMBOLS, .symbols = table });
 }
 
 struct error *simpleperf_read_record(struct simpleperf *simpleperf, uint32_t type,
@@ -217,9 +224,11 @@ struct error *simpleperf_read_record(struct simpleperf *simpleperf, uint32_t typ
 		return read_old_symbol(simpleperf, body);
 	if (type != SIMPLEPERF_KERNEL_SYMBOL)
 		return NULL;
-	struct symbols_record table = { KERNEL_NAME, SYMBOLS_BY_ADDRESS,
+	struct symbols_record table = { .path = KERNEL_NAME,
+					.base = SYMBOLS_BY_ADDRESS,
 					.kallsyms = cursor_bytes(body, cursor_u32(body)) };
-	return sink_emit(simpleperf->sink, &(struct record){ RECORD_SYMBOLS, .symbols = table });
+	return sink_emit(simpleperf->sink,
+			 &(struct record){ .type = RECORD_SYMBOLS, .symbols = table });
 }
 
 enum dso_kind simpleperf_map_kind(struct simpleperf *simpleperf, const char *path,

@@ -13,9 +13,9 @@ static void read_event_names(struct simpleperf *simpleperf, const char *lines)
 		if (line)
 			vec_push(&simpleperf->events,
 				 (struct simpleperf_event){
-					 (uint32_t)strtoul(type, NULL, 10),
-					 strtoull(line, NULL, 10),
-					 strpool_intern(&simpleperf->strings, name) });
+					 .type = (uint32_t)strtoul(type, NULL, 10),
+					 .config = strtoull(line, NULL, 10),
+					 .name = strpool_intern(&simpleperf->strings, name) });
 	}
 }
 

@@ -227,7 +227,7 @@ static struct error *read_records(struct splitter *splitter)
 
 struct error *perf_stream_read(struct perf_stream *stream, struct input *input)
 {
-	struct splitter splitter = { stream, input };
+	struct splitter splitter = { .stream = stream, .input = input };
 	perf_order_set_input(stream->order, input);
 	struct error *error = read_records(&splitter);
 	perf_order_set_input(stream->order, NULL);

@@ -309,7 +309,7 @@ size_t tracepoint_decode(struct tracing *tracing, const struct tracepoint *trace
 	size_t count = 0;
 	for (size_t i = 0; i < tracepoint->field_count; i++) {
 		const struct tracepoint_field *field = &tracepoint->fields[i];
-		struct field_value value = { field->name, field->type };
+		struct field_value value = { .name = field->name, .type = field->type };
 		struct cursor c = raw;
 		cursor_seek(&c, field->offset);
 		if (field->type == FIELD_TEXT || field->type == FIELD_BYTES)

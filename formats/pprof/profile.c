@@ -131,9 +131,9 @@ static struct error *load_location(struct pprof_profile *profile, struct cursor 
 	if (profile->frames.count == first)
 		vec_push(&profile->frames, frame);
 	vec_last(&profile->frames)->inlined = false;
-	struct pprof_location location = { first, profile->frames.count - first };
+	struct pprof_location location = { .first = first, .count = profile->frames.count - first };
 	for (size_t i = first; i < profile->frames.count; i++) {
-		size_t size = frame_name_bytes(&profile->frames.items[i]);
+		size_t size = name_budget_frame_bytes(&profile->frames.items[i]);
 		TRY(name_budget_spend(&profile->names, size));
 		location.name_bytes += size;
 	}

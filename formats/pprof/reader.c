@@ -180,7 +180,8 @@ static struct error *read_events(struct reader *reader, struct cursor message)
 					      .unit = column->unit,
 					      .counts_unknown = column->counts_unknown,
 					      .call_graph = CALL_GRAPH_CHAIN };
-		TRY(sink_emit(reader->sink, &(struct record){ RECORD_EVENT, .event = event }));
+		TRY(sink_emit(reader->sink,
+			      &(struct record){ .type = RECORD_EVENT, .event = event }));
 	}
 	return NULL;
 }
@@ -238,7 +239,11 @@ static struct error *build_stack(struct reader *reader)
 
 static struct error *read_sample(struct reader *reader, struct cursor message)
 {
-	struct record record = { RECORD_SAMPLE, NO_TIME, NO_ID, NO_ID, .sample.cpu = NO_ID };
+	struct record record = { .type = RECORD_SAMPLE,
+				 .time = NO_TIME,
+				 .pid = NO_ID,
+				 .tid = NO_ID,
+				 .sample.cpu = NO_ID };
 	reader->location_ids.count = reader->values.count = 0;
 	for (struct protobuf_field field; protobuf_next(&message, &field);) {
 		if (field.number == SAMPLE_LOCATION)

@@ -49,7 +49,7 @@ struct thread {
 };
 
 /* A sample or a switch. */
-struct happening {
+struct timed_record {
 	int64_t time;
 	uint64_t offset;
 };
@@ -63,7 +63,7 @@ struct reader {
 	VEC(struct file) files;
 	VEC(struct thread) threads;
 	struct idmap file_ids, thread_ids;
-	VEC(struct happening) happenings;
+	VEC(struct timed_record) timed_records;
 	VEC(struct named_frame) frames;
 	struct name_budget names;
 	uint64_t lost;
@@ -146,17 +146,18 @@ static struct error *read_meta(struct reader *reader, struct cursor *message)
 	return NULL;
 }
 
-static void list_happening(struct reader *reader, struct cursor *message, bool is_sample)
+static void list_timed_record(struct reader *reader, struct cursor *message, bool is_sample)
 {
-	struct happening happening = { .offset = input_offset(reader->input) };
+	struct timed_record timed_record = { .offset = input_offset(reader->input) };
 	size_t depth = 0;
 	for (struct protobuf_field field; protobuf_next(message, &field);) {
 		if (field.number == (is_sample ? SAMPLE_TIME : SWITCH_TIME))
-			happening.time = field.value <= INT64_MAX ? (int64_t)field.value : NO_TIME;
+			timed_record.time =
+				field.value <= INT64_MAX ? (int64_t)field.value : NO_TIME;
 		depth += is_sample && field.number == SAMPLE_FRAME;
 	}
 	reader->has_chains |= depth > 1;
-	vec_push(&reader->happenings, happening);
+	vec_push(&reader->timed_records, timed_record);
 }
 
 static struct error *survey_message(struct reader *reader, struct protobuf_field *message)
@@ -164,7 +165,7 @@ static struct error *survey_message(struct reader *reader, struct protobuf_field
 	switch (message->number) {
 	case MESSAGE_SAMPLE:
 	case MESSAGE_SWITCH:
-		list_happening(reader, &message->bytes, message->number == MESSAGE_SAMPLE);
+		list_timed_record(reader, &message->bytes, message->number == MESSAGE_SAMPLE);
 		break;
 	case MESSAGE_LOST:
 		for (struct protobuf_field field; protobuf_next(&message->bytes, &field);)
@@ -252,7 +253,7 @@ static struct error *add_frame(struct reader *reader, struct cursor message)
 	else if (values[FRAME_KIND] == KIND_JIT)
 		frame.kind = DSO_JIT;
 	vec_push(&reader->frames, frame);
-	return name_budget_spend(&reader->names, frame_name_bytes(&frame));
+	return name_budget_spend(&reader->names, name_budget_frame_bytes(&frame));
 }
 
 static struct thread thread_of(const struct reader *reader, int32_t tid)
@@ -285,7 +286,10 @@ static struct error *deliver_sample(struct reader *reader, struct cursor message
 					.process_name = leader.name,
 					.depth = reader->frames.count,
 					.frames = reader->frames.items };
-	return sink_emit(reader->sink, &(struct record){ RECORD_SAMPLE, time, thread.pid, tid,
+	return sink_emit(reader->sink, &(struct record){ .type = RECORD_SAMPLE,
+							 .time = time,
+							 .pid = thread.pid,
+							 .tid = tid,
 							 .sample = sample });
 }
 
@@ -305,22 +309,22 @@ static struct error *deliver_switch(struct reader *reader, struct cursor message
 	return sink_emit(reader->sink, &record);
 }
 
-static struct error *deliver(struct reader *reader, const struct happening *happening)
+static struct error *deliver(struct reader *reader, const struct timed_record *timed_record)
 {
 	struct protobuf_field message;
 	size_t size;
-	input_seek(reader->input, happening->offset);
+	input_seek(reader->input, timed_record->offset);
 	TRY(peek_message(reader, &message, &size));
 	if (!size)
 		return error_new("the file changed while it was being read");
 	return message.number == MESSAGE_SAMPLE
-		       ? deliver_sample(reader, message.bytes, happening->time)
-		       : deliver_switch(reader, message.bytes, happening->time);
+		       ? deliver_sample(reader, message.bytes, timed_record->time)
+		       : deliver_switch(reader, message.bytes, timed_record->time);
 }
 
-static int compare_happenings(const void *left, const void *right)
+static int compare_timed_records(const void *left, const void *right)
 {
-	const struct happening *a = left, *b = right;
+	const struct timed_record *a = left, *b = right;
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->offset, b->offset);
 }
 
@@ -337,12 +341,13 @@ static struct error *read_messages(struct reader *reader)
 			.is_tracepoint = event_is_tracepoint(str_of(*name)),
 			.call_graph = reader->has_chains ? CALL_GRAPH_CHAIN : CALL_GRAPH_NONE,
 		};
-		TRY(sink_emit(reader->sink, &(struct record){ RECORD_EVENT, .event = event }));
+		TRY(sink_emit(reader->sink,
+			      &(struct record){ .type = RECORD_EVENT, .event = event }));
 	}
-	vec_sort(&reader->happenings, compare_happenings);
-	vec_each(happening, &reader->happenings)
-		TRY(error_wrap(deliver(reader, happening), "message at 0x%" PRIx64,
-			       happening->offset));
+	vec_sort(&reader->timed_records, compare_timed_records);
+	vec_each(timed_record, &reader->timed_records)
+		TRY(error_wrap(deliver(reader, timed_record), "message at 0x%" PRIx64,
+			       timed_record->offset));
 	return sink_note(reader->sink, NOTE_RECORDS_LOST, reader->lost,
 			 "%" PRIu64 " sample%s lost while recording", reader->lost,
 			 reader->lost == 1 ? " was" : "s were");
@@ -381,7 +386,7 @@ struct error *report_sample_read(struct input *input, const struct read_options 
 	vec_free(&reader.threads);
 	idmap_free(&reader.file_ids);
 	idmap_free(&reader.thread_ids);
-	vec_free(&reader.happenings);
+	vec_free(&reader.timed_records);
 	vec_free(&reader.frames);
 	return error;
 }

@@ -100,7 +100,7 @@ static struct error *declare_event(struct bcc *bcc)
 		event.unit = UNIT_NANOSECONDS;
 	}
 	bcc->is_declared = true;
-	return sink_emit(bcc->sink, &(struct record){ RECORD_EVENT, .event = event });
+	return sink_emit(bcc->sink, &(struct record){ .type = RECORD_EVENT, .event = event });
 }
 
 static struct error *deliver(struct bcc *bcc, uint64_t count)
@@ -118,7 +118,10 @@ static struct error *deliver(struct bcc *bcc, uint64_t count)
 		.depth = bcc->stack.frames.count,
 		.frames = bcc->stack.frames.items,
 	};
-	TRY(sink_emit(bcc->sink, &(struct record){ RECORD_SAMPLE, NO_TIME, bcc->pid, bcc->tid,
+	TRY(sink_emit(bcc->sink, &(struct record){ .type = RECORD_SAMPLE,
+						   .time = NO_TIME,
+						   .pid = bcc->pid,
+						   .tid = bcc->tid,
 						   .sample = sample }));
 	lines_count_sample(&bcc->lines);
 	clear_block(bcc);

@@ -310,7 +310,7 @@ static struct error *declare_events(struct bpftrace *reader, const struct record
 		if (!reader->maps.items[i].has_stacks)
 			continue;
 		reader->maps.items[i].event = count++;
-		TRY(sink_emit(sink, &(struct record){ RECORD_EVENT, .event = event }));
+		TRY(sink_emit(sink, &(struct record){ .type = RECORD_EVENT, .event = event }));
 	}
 	return NULL;
 }
@@ -335,7 +335,10 @@ static struct error *deliver(struct bpftrace *reader, const struct record_sink *
 			.depth = stack.frames.count,
 			.frames = stack.frames.items,
 		};
-		TRY(sink_emit(sink, &(struct record){ RECORD_SAMPLE, NO_TIME, NO_ID, NO_ID,
+		TRY(sink_emit(sink, &(struct record){ .type = RECORD_SAMPLE,
+						      .time = NO_TIME,
+						      .pid = NO_ID,
+						      .tid = NO_ID,
 						      .sample = sample }));
 	}
 	return NULL;

@@ -30,14 +30,16 @@ static void add(struct field_list *fields, struct field_value field)
 
 static struct field_value text_field(const char *name, struct str text)
 {
-	return (struct field_value){ name, FIELD_TEXT,
+	return (struct field_value){ .name = name,
+				     .type = FIELD_TEXT,
 				     .data = { (const uint8_t *)text.at, str_size(text) } };
 }
 
 static struct field_value pointer_field(const char *name, uint64_t address)
 {
-	return (struct field_value){ name, field_names_code(name) ? FIELD_CODE : FIELD_POINTER,
-				     address };
+	return (struct field_value){ .name = name,
+				     .type = field_names_code(name) ? FIELD_CODE : FIELD_POINTER,
+				     .number = address };
 }
 
 /* A task may be called "1234" or "deadbeef". */
@@ -61,10 +63,10 @@ static bool parse_integer(const char *name, struct str text, struct field_value 
 	uint64_t number;
 	if (!str_to_decimal(text, &number) || (negative && number > (uint64_t)INT64_MAX + 1))
 		return false;
-	*out = (struct field_value){ name,
-				     negative || number <= INT64_MAX ? FIELD_SIGNED
-								     : FIELD_UNSIGNED,
-				     negative ? -number : number };
+	*out = (struct field_value){ .name = name,
+				     .type = negative || number <= INT64_MAX ? FIELD_SIGNED
+									     : FIELD_UNSIGNED,
+				     .number = negative ? -number : number };
 	return true;
 }
 
@@ -260,7 +262,9 @@ size_t fields_parse(struct field_list *fields, struct arena *arena, struct str e
 	static const char *const prose[] = {
 		"tracing_mark_write", "print", "bprint", "bputs", "console", "0", NULL
 	};
-	struct parser parser = { fields, arena, event_base_name(event) };
+	struct parser parser = { .fields = fields,
+				 .arena = arena,
+				 .event = event_base_name(event) };
 	text = str_trim(text);
 	if (str_empty(text) || add_system_call(&parser, text) ||
 	    (str_is(parser.event, "sched_switch") && add_short_switch(&parser, text)) ||

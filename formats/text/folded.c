@@ -8,7 +8,7 @@
 #include "formats/text/prefix.h"
 
 /* What the first lines of a text are. */
-struct census {
+struct survey {
 	size_t stacks, nested, others, two_counts;
 	size_t prose, padded; /* of the flat lines */
 	bool has_nested_pair; /* two in a row */
@@ -50,39 +50,39 @@ static bool is_java_class(struct str name, bool marked_as_kernel)
 	       (marked_as_kernel || (*name.at >= 'a' && str_first(name, '.') != dot));
 }
 
-static void count_leaf(struct census *census, struct str stack)
+static void count_leaf(struct survey *survey, struct str stack)
 {
 	const char *separator = str_last(stack, ';');
 	struct str leaf = { separator ? separator + 1 : stack.at, stack.end };
 	bool as_kernel = str_drop(&leaf, "_[k]");
 	if (as_kernel || str_drop(&leaf, "_[i]")) {
-		census->marked_leaves++;
-		census->class_leaves += is_java_class(leaf, as_kernel);
+		survey->marked_leaves++;
+		survey->class_leaves += is_java_class(leaf, as_kernel);
 	}
-	census->kernel_callers += str_find(stack, "_[k];") != NULL;
+	survey->kernel_callers += str_find(stack, "_[k];") != NULL;
 }
 
-static void count_stack(struct census *census, uint64_t number, struct str text,
+static void count_stack(struct survey *survey, uint64_t number, struct str text,
 			const struct folded_line *line)
 {
-	census->stacks++;
-	census->nested += line->kind == FOLDED_NESTED;
-	census->two_counts += folded_line_parse(line->stack).kind >= FOLDED_FLAT;
+	survey->stacks++;
+	survey->nested += line->kind == FOLDED_NESTED;
+	survey->two_counts += folded_line_parse(line->stack).kind >= FOLDED_FLAT;
 	if (line->kind == FOLDED_FLAT) {
-		census->prose += folded_line_wording(line) == WORDING_PROSE;
+		survey->prose += folded_line_wording(line) == WORDING_PROSE;
 		/* Such as `perf script -F comm,tid`, which right-aligns the name. */
-		census->padded +=
+		survey->padded +=
 			(is_blank(*text.at) && line->stack.end - text.at == MAX_COMM_BYTES + 1) ||
 			is_blank(line->stack.end[1]) || str_find(line->stack, "  ");
 	}
-	if (prefix_is_in_name(line->root) && !census->prefixed++)
-		census->first_prefixed = line_excerpt(number, text);
-	count_leaf(census, line->stack);
+	if (prefix_is_in_name(line->root) && !survey->prefixed++)
+		survey->first_prefixed = line_excerpt(number, text);
+	count_leaf(survey, line->stack);
 }
 
-static struct census take_census(struct bytes start)
+static struct survey take_survey(struct bytes start)
 {
-	struct census census = { 0 };
+	struct survey survey = { 0 };
 	struct lines lines = lines_of(start);
 	bool after_nested = false;
 	for (struct str text; lines_take(&lines, &text);) {
@@ -90,35 +90,35 @@ static struct census take_census(struct bytes start)
 			break; /* the probe may end within this line */
 		struct folded_line line = folded_line_parse(text);
 		if (line.kind >= FOLDED_FLAT)
-			count_stack(&census, lines.number, text, &line);
+			count_stack(&survey, lines.number, text, &line);
 		else if (line.kind != FOLDED_COMMENT)
-			census.others += !line_is_chatter(text);
-		census.has_nested_pair |= after_nested && line.kind == FOLDED_NESTED;
+			survey.others += !line_is_chatter(text);
+		survey.has_nested_pair |= after_nested && line.kind == FOLDED_NESTED;
 		after_nested = line.kind == FOLDED_NESTED;
 	}
-	census.others += lines.skipped;
-	census.has_nested_pair &= !lines.skipped;
-	return census;
+	survey.others += lines.skipped;
+	survey.has_nested_pair &= !lines.skipped;
+	return survey;
 }
 
 /* Prose and tables have lines that end in a number too, so lines with no ';' prove little. */
-static bool is_folded(struct census census)
+static bool is_folded(struct survey survey)
 {
-	if (census.nested)
-		return census.stacks >= census.others || census.has_nested_pair;
-	return census.stacks > 4 * census.others && census.prose * 2 <= census.stacks &&
-	       census.padded * 2 < census.stacks;
+	if (survey.nested)
+		return survey.stacks >= survey.others || survey.has_nested_pair;
+	return survey.stacks > 4 * survey.others && survey.prose * 2 <= survey.stacks &&
+	       survey.padded * 2 < survey.stacks;
 }
 
 bool folded_recognise(struct bytes start)
 {
-	return is_folded(take_census(start));
+	return is_folded(take_survey(start));
 }
 
 bool folded_is_differential(struct bytes start)
 {
-	struct census census = take_census(start);
-	return census.nested && census.two_counts == census.stacks && is_folded(census);
+	struct survey survey = take_survey(start);
+	return survey.nested && survey.two_counts == survey.stacks && is_folded(survey);
 }
 
 /* Ends the name in place. */
@@ -237,8 +237,11 @@ static struct error *read_line(struct folded *folded, struct str text)
 						.weight = line.count,
 						.depth = folded->frames.count,
 						.frames = folded->frames.items };
-		return sink_emit(folded->sink, &(struct record){ RECORD_SAMPLE, NO_TIME, NO_ID,
-								 NO_ID, .sample = sample });
+		return sink_emit(folded->sink, &(struct record){ .type = RECORD_SAMPLE,
+								 .time = NO_TIME,
+								 .pid = NO_ID,
+								 .tid = NO_ID,
+								 .sample = sample });
 	}
 	/* One line can hold most of the profile, so none may be dropped unless the text was cut. */
 	if (line.kind == FOLDED_BROKEN && !lines->unended)
@@ -257,7 +260,7 @@ static struct error *read_lines(struct folded *folded, bool may_be_prose)
 	struct event_record event = { .name = UNNAMED_EVENT,
 				      .counts_unknown = true,
 				      .call_graph = CALL_GRAPH_CHAIN };
-	TRY(sink_emit(folded->sink, &(struct record){ RECORD_EVENT, .event = event }));
+	TRY(sink_emit(folded->sink, &(struct record){ .type = RECORD_EVENT, .event = event }));
 	for (struct str text;;) {
 		TRY(lines_next(&folded->lines, &text));
 		if (!text.at)
@@ -275,17 +278,17 @@ struct error *folded_read(struct input *input, const struct read_options *option
 	struct bytes start;
 	TRY(input_peek(input, FORMAT_PROBE_BYTES, &start));
 	start.size = MIN(start.size, FORMAT_PROBE_BYTES);
-	struct census census = take_census(start);
-	if (census.prefixed * 2 > census.stacks)
-		return line_error(census.first_prefixed, PREFIX_CAUSE
+	struct survey survey = take_survey(start);
+	if (survey.prefixed * 2 > survey.stacks)
+		return line_error(survey.first_prefixed, PREFIX_CAUSE
 				  ", or start each with ';' if that is a frame's name");
 	/* async-profiler ends the stack of an allocation or a lock with the object's class, and
 	 * there its marks say where the object was put. */
 	struct folded folded = { .lines.input = input,
 				 .sink = sink,
-				 .leaves_are_classes = census.class_leaves &&
-						       census.marked_leaves >= census.nested &&
-						       !census.kernel_callers };
+				 .leaves_are_classes = survey.class_leaves &&
+						       survey.marked_leaves >= survey.nested &&
+						       !survey.kernel_callers };
 	TRY(sink_fact(sink, FACT_FORMAT, "folded"));
 	/* A list of single frames is whatever the user says that it is. */
 	struct error *error = read_lines(&folded, !options->format);

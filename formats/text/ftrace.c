@@ -76,28 +76,28 @@ static bool parse_entry_text(struct str text, struct entry_text *out)
 {
 	struct str rest = text, word = str_take_word(&rest);
 	const char *bracket = str_first(word, '('), *arrow = str_find(text, " <-");
-	*out = (struct entry_text){ "", word, rest };
+	*out = (struct entry_text){ .prefix = "", .event = word, .fields = rest };
 	if (str_take(&text, "sys_") && bracket && str_drop(&text, ")")) {
-		*out = (struct entry_text){ "sys_enter_",
-					    { text.at, bracket },
-					    { bracket + 1, text.end } };
+		*out = (struct entry_text){ .prefix = "sys_enter_",
+					    .event = { text.at, bracket },
+					    .fields = { bracket + 1, text.end } };
 		return true;
 	}
 	if (str_starts(word, "sys_") && str_take(&rest, " -> ")) {
-		*out = (struct entry_text){ "sys_exit_",
-					    { word.at + strlen("sys_"), word.end },
-					    rest };
+		*out = (struct entry_text){ .prefix = "sys_exit_",
+					    .event = { word.at + strlen("sys_"), word.end },
+					    .fields = rest };
 		return true;
 	}
 	if (str_drop(&out->event, ":"))
 		return !str_empty(out->event);
 	if (!arrow)
 		return false;
-	*out = (struct entry_text){ "",
-				    str_of("function"),
-				    { rest.end, rest.end },
-				    { word.at, arrow },
-				    { arrow + strlen(" <-"), rest.end } };
+	*out = (struct entry_text){ .prefix = "",
+				    .event = str_of("function"),
+				    .fields = { rest.end, rest.end },
+				    .function = { word.at, arrow },
+				    .caller = { arrow + strlen(" <-"), rest.end } };
 	return true;
 }
 
@@ -167,7 +167,9 @@ static struct error *add_entry(struct ftrace *ftrace, const struct ftrace_line *
 		TRY(deliver_oldest(ftrace));
 	struct cpu_buffer *buffer = buffer_of(ftrace, line->head.cpu);
 	struct entry *entry = entry_at(ftrace, ++ftrace->added);
-	*entry = (struct entry){ line->head, ftrace->stream.lines.number, buffer->last,
+	*entry = (struct entry){ .head = line->head,
+				 .line = ftrace->stream.lines.number,
+				 .previous = buffer->last,
 				 .follows_loss = buffer->has_lost,
 				 .comm_size = str_size(line->head.comm) };
 	entry->head.unended_line = lines_unended(&ftrace->stream.lines);

@@ -408,7 +408,7 @@ bool script_recognise(struct bytes start)
 	return script_find_layout(start, &layout) || is_bare_header(start);
 }
 
-/* Looks as far as read_capture() had to. */
+/* Looks as far as capture_read() had to. */
 static struct error *find_layout(struct input *input, struct script_layout *layout)
 {
 	for (size_t wanted = FORMAT_PROBE_BYTES; wanted <= MAX_LINE_BYTES; wanted *= 16) {

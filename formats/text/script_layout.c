@@ -15,7 +15,7 @@ struct tally {
 	struct line_excerpt first;
 };
 
-struct ballot {
+struct evidence {
 	size_t heads, certain, others, with_column[COLUMN_COUNT];
 	size_t padded_tids, without_tid, timed_without_tid;
 	size_t frames, with_dso, unaligned_frames;
@@ -47,14 +47,14 @@ bool script_is_indented_frame(struct str line)
 	       (word.end - line.at >= ADDRESS_WIDTH || has_tab_before(line));
 }
 
-static void count_frame(struct ballot *ballot, const struct frame_text *frame, bool is_aligned)
+static void count_frame(struct evidence *evidence, const struct frame_text *frame, bool is_aligned)
 {
-	ballot->frames++;
-	ballot->unaligned_frames += !is_aligned;
+	evidence->frames++;
+	evidence->unaligned_frames += !is_aligned;
 	/* A line that was wrapped has only the start of its binary. */
-	ballot->with_dso += str_find(frame->symbol, " (/") || str_find(frame->symbol, " ([") ||
-			    frame->inlined || str_starts(frame->dso, "/") ||
-			    str_starts(frame->dso, "[") || str_is(frame->dso, "unknown");
+	evidence->with_dso += str_find(frame->symbol, " (/") || str_find(frame->symbol, " ([") ||
+			      frame->inlined || str_starts(frame->dso, "/") ||
+			      str_starts(frame->dso, "[") || str_is(frame->dso, "unknown");
 }
 
 /* A frame alone, whose tab may be gone, and not a whole sample of a task called "dd". */
@@ -134,7 +134,7 @@ static bool could_be_head(struct str line, const struct script_head *head, bool 
 	       event_is_tracepoint(head->sample.event);
 }
 
-static void count_head(struct ballot *ballot, uint64_t number, struct str line, bool has_chain)
+static void count_head(struct evidence *evidence, uint64_t number, struct str line, bool has_chain)
 {
 	struct script_head head;
 	struct frame_text frame;
@@ -148,39 +148,40 @@ static void count_head(struct ballot *ballot, uint64_t number, struct str line, 
 			 script_drop_frame(&head, event_is_tracepoint(head.sample.event), &frame) &&
 			 (is_aligned || frame.dso.at || head.columns & (COLUMN_TID | COLUMN_TIME));
 	if (!is_certain && !could_be_head(line, &head, has_chain, has_frame)) {
-		ballot->others += !script_is_comment(line);
+		evidence->others += !script_is_comment(line);
 		return;
 	}
-	ballot->heads++;
+	evidence->heads++;
 
-	ballot->certain += is_certain;
-	ballot->without_tid += !(head.columns & COLUMN_TID);
-	ballot->timed_without_tid += (head.columns & (COLUMN_TID | COLUMN_TIME)) == COLUMN_TIME;
-	ballot->padded_tids += head.tid_is_padded;
-	tally_if(has_unclear_number(line, &head, ballot->last_tid), &ballot->unclear_numbers,
+	evidence->certain += is_certain;
+	evidence->without_tid += !(head.columns & COLUMN_TID);
+	evidence->timed_without_tid += (head.columns & (COLUMN_TID | COLUMN_TIME)) == COLUMN_TIME;
+	evidence->padded_tids += head.tid_is_padded;
+	tally_if(has_unclear_number(line, &head, evidence->last_tid), &evidence->unclear_numbers,
 		 number, line);
-	tally_if(has_two_numbers(&head), &ballot->double_numbers, number, line);
-	tally_if(has_frame && has_unaligned_name(line, &head), &ballot->unaligned_names, number,
+	tally_if(has_two_numbers(&head), &evidence->double_numbers, number, line);
+	tally_if(has_frame && has_unaligned_name(line, &head), &evidence->unaligned_names, number,
 		 line);
-	ballot->last_tid = head.sample.tid;
+	evidence->last_tid = head.sample.tid;
 	if (has_frame)
-		count_frame(ballot, &frame, is_aligned);
+		count_frame(evidence, &frame, is_aligned);
 	for (unsigned i = 0; i < COLUMN_COUNT; i++)
-		ballot->with_column[i] += head.columns >> i & 1;
+		evidence->with_column[i] += head.columns >> i & 1;
 }
 
-static void count_chain_line(struct ballot *ballot, uint64_t number, struct str line, size_t gap)
+static void count_chain_line(struct evidence *evidence, uint64_t number, struct str line,
+			     size_t gap)
 {
-	if (!ballot->chain_lines++)
-		ballot->first_chain_line = line_excerpt(number, line);
+	if (!evidence->chain_lines++)
+		evidence->first_chain_line = line_excerpt(number, line);
 	else if (gap)
-		*(gap == 1 ? &ballot->single_gaps : &ballot->wider_gaps) += 1;
-	ballot->after_tab += has_tab_before(line);
+		*(gap == 1 ? &evidence->single_gaps : &evidence->wider_gaps) += 1;
+	evidence->after_tab += has_tab_before(line);
 }
 
-static struct ballot hold_ballot(struct bytes start)
+static struct evidence hold_ballot(struct bytes start)
 {
-	struct ballot ballot = { 0 };
+	struct evidence evidence = { 0 };
 	struct lines lines = lines_of(start);
 	struct str pending = { 0 };
 	bool in_chain = false;
@@ -189,86 +190,88 @@ static struct ballot hold_ballot(struct bytes start)
 		struct frame_text frame;
 		bool is_frame = !str_empty(line) && is_chain_line(line, &frame);
 		if (is_frame) {
-			count_frame(&ballot, &frame, script_is_indented_frame(line));
-			count_chain_line(&ballot, lines.number, line, gap);
+			count_frame(&evidence, &frame, script_is_indented_frame(line));
+			count_chain_line(&evidence, lines.number, line, gap);
 			gap = 0;
 		} else if (in_chain && str_empty(script_without_trailer(line))) {
-			ballot.closed_chains++;
+			evidence.closed_chains++;
 			line.end = line.at;
 		} else if (in_chain && is_blank(*line.at) && !str_starts(line, "   ")) {
 			continue; /* a source line, or tracing data */
 		}
 		gap += str_empty(line);
 		if (!str_empty(pending))
-			count_head(&ballot, lines.number - 1, pending, is_frame);
+			count_head(&evidence, lines.number - 1, pending, is_frame);
 		in_chain = is_frame;
 		pending = is_frame ? (struct str){ 0 } : line;
 	}
 	/* The probe may end within its last line. */
-	if (!str_empty(pending) && (!ballot.heads || start.size < FORMAT_PROBE_BYTES))
-		count_head(&ballot, lines.number, pending, false);
-	ballot.others += lines.skipped;
-	return ballot;
+	if (!str_empty(pending) && (!evidence.heads || start.size < FORMAT_PROBE_BYTES))
+		count_head(&evidence, lines.number, pending, false);
+	evidence.others += lines.skipped;
+	return evidence;
 }
 
 /* -F ip,sym prints nothing but frames: a sample on each line, or chains with two blank lines
  * between them and a tab before each frame. */
-static void settle_bare_frames(const struct ballot *ballot, struct script_layout *out)
+static void settle_bare_frames(const struct evidence *evidence, struct script_layout *out)
 {
 	enum { FEWEST_TELLING_GAPS = 3 };
-	size_t gaps = ballot->single_gaps + ballot->wider_gaps;
-	bool is_flat = !gaps && !ballot->after_tab && ballot->unaligned_frames * 2 < ballot->frames;
-	bool is_chains = ballot->after_tab ? ballot->closed_chains
-					   : ballot->wider_gaps || gaps >= FEWEST_TELLING_GAPS;
+	size_t gaps = evidence->single_gaps + evidence->wider_gaps;
+	bool is_flat =
+		!gaps && !evidence->after_tab && evidence->unaligned_frames * 2 < evidence->frames;
+	bool is_chains = evidence->after_tab ? evidence->closed_chains
+					     : evidence->wider_gaps || gaps >= FEWEST_TELLING_GAPS;
 	out->columns = is_flat ? COLUMN_FRAME : 0;
-	if (is_flat || (is_chains && !(ballot->single_gaps && ballot->wider_gaps)))
+	if (is_flat || (is_chains && !(evidence->single_gaps && evidence->wider_gaps)))
 		return;
-	out->doubtful_line = ballot->first_chain_line;
+	out->doubtful_line = evidence->first_chain_line;
 	out->doubt = "could be a sample or a frame of a call chain, since tabs or blank lines have "
 		     "been changed" CURE;
 }
 
 /* Without a time, only the spacing tells the columns apart. */
-static void doubt_spacing(const struct ballot *ballot, struct script_layout *out)
+static void doubt_spacing(const struct evidence *evidence, struct script_layout *out)
 {
 	static const char unclear[] =
 		"has a number that could be a tid or a period, since its spacing is not perf's" CURE;
-	if (ballot->unaligned_names.count * 2 > ballot->heads) {
-		out->doubtful_line = ballot->unaligned_names.first;
+	if (evidence->unaligned_names.count * 2 > evidence->heads) {
+		out->doubtful_line = evidence->unaligned_names.first;
 		out->doubt = "begins with a log's prefix, or has lost its spacing" CURE;
-	} else if (ballot->unclear_numbers.count * 2 > ballot->heads) {
-		out->doubtful_line = ballot->unclear_numbers.first;
+	} else if (evidence->unclear_numbers.count * 2 > evidence->heads) {
+		out->doubtful_line = evidence->unclear_numbers.first;
 		out->doubt = unclear;
-	} else if (ballot->unaligned_frames && ballot->double_numbers.count * 2 > ballot->heads) {
-		out->doubtful_line = ballot->double_numbers.first;
+	} else if (evidence->unaligned_frames &&
+		   evidence->double_numbers.count * 2 > evidence->heads) {
+		out->doubtful_line = evidence->double_numbers.first;
 		out->doubt = unclear;
 	}
 }
 
 bool script_find_layout(struct bytes start, struct script_layout *out)
 {
-	struct ballot ballot = hold_ballot(start);
-	*out = (struct script_layout){ .has_dso = ballot.with_dso * 2 > ballot.frames };
+	struct evidence evidence = hold_ballot(start);
+	*out = (struct script_layout){ .has_dso = evidence.with_dso * 2 > evidence.frames };
 	for (unsigned i = 0; i < COLUMN_COUNT; i++) {
-		if (ballot.with_column[i] * 2 > ballot.heads)
+		if (evidence.with_column[i] * 2 > evidence.heads)
 			out->columns |= 1U << i;
 	}
-	if (ballot.certain && ballot.certain * 4 >= ballot.heads)
+	if (evidence.certain && evidence.certain * 4 >= evidence.heads)
 		out->columns |= USUAL_COLUMNS;
 	/* Where only some names are followed by a number, and none as perf aligns a tid, it is part
 	 * of the name. */
 	size_t without_tid =
-		out->columns & COLUMN_TIME ? ballot.timed_without_tid : ballot.without_tid;
-	if (!ballot.padded_tids && without_tid * 8 > ballot.heads && out->columns & COLUMN_COMM)
+		out->columns & COLUMN_TIME ? evidence.timed_without_tid : evidence.without_tid;
+	if (!evidence.padded_tids && without_tid * 8 > evidence.heads && out->columns & COLUMN_COMM)
 		out->columns &= ~(unsigned)COLUMN_TID;
 	/* One title above a list of frames does not make it a chain. */
-	if (ballot.chain_lines && ballot.heads <= 1 &&
-	    (!ballot.heads || (!(out->columns & TELLING_COLUMNS) && !ballot.after_tab) ||
-	     ballot.wider_gaps))
-		settle_bare_frames(&ballot, out);
+	if (evidence.chain_lines && evidence.heads <= 1 &&
+	    (!evidence.heads || (!(out->columns & TELLING_COLUMNS) && !evidence.after_tab) ||
+	     evidence.wider_gaps))
+		settle_bare_frames(&evidence, out);
 	if (!(out->columns & COLUMN_TIME))
-		doubt_spacing(&ballot, out);
-	return ballot.certain || ballot.heads + ballot.frames > ballot.others;
+		doubt_spacing(&evidence, out);
+	return evidence.certain || evidence.heads + evidence.frames > evidence.others;
 }
 
 static bool fits(const struct script_layout *layout, struct str line,

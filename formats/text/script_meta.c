@@ -25,8 +25,9 @@ static void declare_event(struct text_stream *stream, struct str text)
 		str_take_decimal(&(struct str){ rate_at + strlen(rate_key), text.end }, &rate);
 	bool is_frequency = str_find(text, ", freq = 1");
 	vec_push(&stream->declared,
-		 (struct declared_event){ xstrndup(name.at, str_size(name)),
-					  is_frequency ? 0 : rate, is_frequency ? rate : 0 });
+		 (struct declared_event){ .name = xstrndup(name.at, str_size(name)),
+					  .period = is_frequency ? 0 : rate,
+					  .frequency = is_frequency ? rate : 0 });
 }
 
 /* NULL if the command does not say. */

@@ -129,7 +129,7 @@ static const struct known_dso *find_dso(struct text_stack *stack, struct str pri
 	stack->last_dso = strpool_id(&stack->dso_names, printed.at, size);
 	if (stack->last_dso > stack->dsos.count) {
 		const char *path = strpool_text(&stack->dso_names, stack->last_dso);
-		struct known_dso dso = { str_of(path) };
+		struct known_dso dso = { .printed = str_of(path) };
 		if (!text_equal(path, UNKNOWN_NAME) && !text_equal(path, "unknown")) {
 			dso.path = path;
 			dso.kind = named_dso_kind(path);

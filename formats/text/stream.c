@@ -41,7 +41,7 @@ static struct error *find_event(struct text_stream *stream, const struct sample_
 			event.frequency = declared->frequency;
 		}
 	}
-	return sink_emit(stream->sink, &(struct record){ RECORD_EVENT, .event = event });
+	return sink_emit(stream->sink, &(struct record){ .type = RECORD_EVENT, .event = event });
 }
 
 static int32_t pid_of(const struct text_stream *stream, int32_t pid, int32_t tid)
@@ -61,8 +61,10 @@ static struct error *deliver_exit(struct text_stream *stream, const struct sampl
 {
 	if (head->tid == NO_ID || !str_is(event_base_name(head->event), "sched_process_exit"))
 		return NULL;
-	return text_stream_deliver_task(
-		stream, (struct record){ RECORD_EXIT, head->time, head->pid, head->tid });
+	return text_stream_deliver_task(stream, (struct record){ .type = RECORD_EXIT,
+								 .time = head->time,
+								 .pid = head->pid,
+								 .tid = head->tid });
 }
 
 struct error *text_stream_deliver(struct text_stream *stream, const struct sample_head *head,
@@ -73,8 +75,10 @@ struct error *text_stream_deliver(struct text_stream *stream, const struct sampl
 	if (stream->fields.count > MAX_FIELDS)
 		return error_new("a sample has more than the limit of %d fields", MAX_FIELDS);
 	text_stack_finish(&stream->stack);
-	struct record record = { RECORD_SAMPLE, head->time, pid_of(stream, head->pid, head->tid),
-				 head->tid };
+	struct record record = { .type = RECORD_SAMPLE,
+				 .time = head->time,
+				 .pid = pid_of(stream, head->pid, head->tid),
+				 .tid = head->tid };
 	record.sample = (struct sample_record){
 		.cpu = head->cpu,
 		.count = 1,

@@ -32,7 +32,7 @@ struct error *choices_error(const struct choices *choices, const char *what, con
 {
 	if (!choices->names.strings.count)
 		return error_new("no %s '%s'; the capture has none", what, typed);
-	struct suggestion suggestion = { typed };
+	struct suggestion suggestion = { .typed = typed };
 	vec_each(name, &choices->names.strings)
 		suggestion_consider(&suggestion, name->text);
 	SCOPED(free_at) char *list = choices_list(choices);

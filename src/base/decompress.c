@@ -162,7 +162,9 @@ bool decompress_filter_for(struct bytes start, struct input_filter *out)
 		if (bytes_start_with(start, codecs[i].magic, codecs[i].magic_size)) {
 			struct decoder *decoder = xcalloc(1, sizeof(*decoder));
 			decoder->codec = &codecs[i];
-			*out = (struct input_filter){ read_decoded, release_decoder, decoder };
+			*out = (struct input_filter){ .read = read_decoded,
+						      .release = release_decoder,
+						      .state = decoder };
 			return true;
 		}
 	}

@@ -8,7 +8,7 @@ struct error *error_of_kind(enum error_kind kind, const char *format, ...)
 	struct error *error = xmalloc(sizeof(*error));
 	va_list arguments;
 	va_start(arguments, format);
-	*error = (struct error){ kind, xvasprintf(format, arguments) };
+	*error = (struct error){ .kind = kind, .message = xvasprintf(format, arguments) };
 	va_end(arguments);
 	return error;
 }

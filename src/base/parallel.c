@@ -6,7 +6,7 @@
 
 #include "base/macros.h"
 
-struct team {
+struct pool {
 	void (*work)(void *context, unsigned worker, size_t index);
 	void *context;
 	size_t count;
@@ -14,31 +14,31 @@ struct team {
 	atomic_uint next_worker;
 };
 
-static void *take_turns(void *argument)
+static void *run_worker(void *argument)
 {
-	struct team *team = argument;
-	unsigned worker = team->next_worker++;
-	for (size_t index; (index = team->next_index++) < team->count;)
-		team->work(team->context, worker, index);
+	struct pool *pool = argument;
+	unsigned worker = pool->next_worker++;
+	for (size_t index; (index = pool->next_index++) < pool->count;)
+		pool->work(pool->context, worker, index);
 	return NULL;
 }
 
-void run_in_parallel(unsigned jobs, size_t count,
-		     void (*work)(void *context, unsigned worker, size_t index), void *context)
+void parallel_for(unsigned jobs, size_t count,
+		  void (*work)(void *context, unsigned worker, size_t index), void *context)
 {
-	struct team team = { .work = work, .context = context, .count = count };
+	struct pool pool = { .work = work, .context = context, .count = count };
 	pthread_t threads[MAX_JOBS];
 	size_t wanted = MIN(MIN(jobs, MAX_JOBS), count), started = 0;
 	/* This thread works too, so failing to start others only costs time. */
-	while (started + 1 < wanted && !pthread_create(&threads[started], NULL, take_turns, &team))
+	while (started + 1 < wanted && !pthread_create(&threads[started], NULL, run_worker, &pool))
 		started++;
-	take_turns(&team);
+	run_worker(&pool);
 	while (started)
 		pthread_join(threads[--started], NULL);
 }
 
 struct pair {
-	struct chore chores[2];
+	struct parallel_task tasks[2];
 	struct error *errors[2];
 };
 
@@ -46,17 +46,18 @@ static void run_one(void *context, unsigned worker, size_t index)
 {
 	(void)worker;
 	struct pair *pair = context;
-	pair->errors[index] = pair->chores[index].run(pair->chores[index].context);
+	pair->errors[index] = pair->tasks[index].run(pair->tasks[index].context);
 }
 
-struct error *run_both(unsigned jobs, struct chore first, struct chore second)
+struct error *parallel_run_both(unsigned jobs, struct parallel_task first,
+				struct parallel_task second)
 {
-	struct pair pair = { { first, second } };
-	run_in_parallel(jobs, 2, run_one, &pair);
-	return first_error(pair.errors, 2);
+	struct pair pair = { .tasks = { first, second } };
+	parallel_for(jobs, 2, run_one, &pair);
+	return parallel_first_error(pair.errors, 2);
 }
 
-struct error *first_error(struct error **errors, size_t count)
+struct error *parallel_first_error(struct error **errors, size_t count)
 {
 	struct error *first = NULL;
 	for (size_t i = 0; i < count; i++) {
@@ -68,7 +69,7 @@ struct error *first_error(struct error **errors, size_t count)
 	return first;
 }
 
-unsigned usable_cores(void)
+unsigned parallel_usable_cores(void)
 {
 	cpu_set_t cores;
 	return sched_getaffinity(0, sizeof(cores), &cores)

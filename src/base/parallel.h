@@ -6,19 +6,20 @@
 
 /* Calls `work` once for each index below `count`, on up to `jobs` threads, and waits for all.
  * `worker` numbers the thread: it is below both `jobs` and MAX_JOBS. */
-void run_in_parallel(unsigned jobs, size_t count,
-		     void (*work)(void *context, unsigned worker, size_t index), void *context);
+void parallel_for(unsigned jobs, size_t count,
+		  void (*work)(void *context, unsigned worker, size_t index), void *context);
 
-struct chore {
+struct parallel_task {
 	struct error *(*run)(void *context);
 	void *context;
 };
 
 /* Runs both, at once if `jobs` allows. Returns the first one's error, or else the second's. */
-struct error *run_both(unsigned jobs, struct chore first, struct chore second);
+struct error *parallel_run_both(unsigned jobs, struct parallel_task first,
+				struct parallel_task second);
 
 /* Gives the first that is not NULL, and frees the others. */
-struct error *first_error(struct error **errors, size_t count);
+struct error *parallel_first_error(struct error **errors, size_t count);
 
 /* How many this process may run on, from 1 to MAX_JOBS. */
-unsigned usable_cores(void);
+unsigned parallel_usable_cores(void);

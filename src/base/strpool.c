@@ -7,7 +7,8 @@ uint32_t strpool_id(struct strpool *pool, const void *data, size_t length)
 		uint32_t *id = idmap_at(&pool->index, hash, collisions);
 		if (!*id) {
 			const char *copy = arena_text(&pool->arena, data, length);
-			vec_push(&pool->strings, (struct pooled_string){ copy, length });
+			vec_push(&pool->strings,
+				 (struct pooled_string){ .text = copy, .length = length });
 			return *id = (uint32_t)pool->strings.count;
 		}
 		const struct pooled_string *known = &pool->strings.items[*id - 1];

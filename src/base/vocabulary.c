@@ -37,7 +37,7 @@ struct build_id build_id_from_hex(const char *hex)
 
 struct build_id_text build_id_hex(const struct build_id *id)
 {
-	struct build_id_text hex = { "" };
+	struct build_id_text hex = { .text = "" };
 	for (size_t i = 0; i < id->size; i++)
 		snprintf(hex.text + 2 * i, 3, "%02x", id->bytes[i]);
 	return hex;

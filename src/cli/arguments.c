@@ -40,7 +40,7 @@ static const struct option *find_letter(const struct command *command, char lett
 static struct error *unknown_option(const struct command *command, const char *word)
 {
 	SCOPED(free_at) char *shown = xstrndup(word, strcspn(word, "="));
-	struct suggestion suggestion = { shown + strspn(shown, "-") };
+	struct suggestion suggestion = { .typed = shown + strspn(shown, "-") };
 	each_option(option, command)
 		suggestion_consider(&suggestion, option->name);
 	if (suggestion.best)
@@ -54,7 +54,7 @@ static struct error *check_choice(const struct option *option, const char *value
 	if (text_index(option->choices, value) >= 0)
 		return NULL;
 	SCOPED(vec_free) struct buffer list = { 0 };
-	struct suggestion suggestion = { value };
+	struct suggestion suggestion = { .typed = value };
 	for (size_t i = 0; option->choices[i]; i++) {
 		buffer_join(&list, option->choices[i + 1] ? ", " : " or ", option->choices[i]);
 		suggestion_consider(&suggestion, option->choices[i]);
@@ -128,7 +128,7 @@ static struct error *parse_option(struct arguments *arguments, char ***words)
 
 	struct given_option *given = find_given(arguments, option);
 	if (!given) {
-		vec_push(&arguments->options, (struct given_option){ option });
+		vec_push(&arguments->options, (struct given_option){ .option = option });
 		given = vec_last(&arguments->options);
 	} else if (option->type != OPTION_LIST) {
 		const char *first = given->values.items[0];
@@ -156,7 +156,7 @@ static struct error *check_exclusions(const struct arguments *arguments)
 
 struct error *arguments_parse(const struct command *command, char **words, struct arguments *out)
 {
-	*out = (struct arguments){ command };
+	*out = (struct arguments){ .command = command };
 	for (bool in_options = true; *words;) {
 		const char *word = *words;
 		out->wants_help =
@@ -203,7 +203,8 @@ const char *option_text(const struct arguments *arguments, const struct option *
 struct name_list option_list(const struct arguments *arguments, const struct option *option)
 {
 	const struct given_option *given = find_given(arguments, option);
-	return given ? (struct name_list){ given->values.items, given->values.count }
+	return given ? (struct name_list){ .items = given->values.items,
+					   .count = given->values.count }
 		     : (struct name_list){ 0 };
 }
 
@@ -226,7 +227,7 @@ int option_choice(const struct arguments *arguments, const struct option *option
 	return given ? text_index(given->option->choices, given->values.items[0]) : fallback;
 }
 
-const char *operand(const struct arguments *arguments, size_t index)
+const char *arguments_operand(const struct arguments *arguments, size_t index)
 {
 	return index < arguments->operands.count ? arguments->operands.items[index] : NULL;
 }

@@ -14,7 +14,7 @@ struct option_group {
 	const struct option *(*generate)(size_t index);
 };
 
-static inline const struct option *group_option(const struct option_group *group, size_t index)
+static inline const struct option *option_in_group(const struct option_group *group, size_t index)
 {
 	return group->generate ? group->generate(index) : group->options[index];
 }
@@ -39,8 +39,8 @@ struct command {
 	for (const struct option_group *(group) = (command)->groups;                               \
 	     (group) < (command)->groups + MAX_OPTION_GROUPS && (group)->title; (group)++)
 #define each_option_in(option, group)                                                              \
-	for (size_t index_ = 0; group_option(group, index_); index_++)                             \
-		for (const struct option *(option) = group_option(group, index_); option;          \
+	for (size_t index_ = 0; option_in_group(group, index_); index_++)                          \
+		for (const struct option *(option) = option_in_group(group, index_); option;       \
 		     (option) = NULL)
 #define each_option(option, command)                                                               \
 	each_group(group_, command)                                                                \
@@ -83,4 +83,4 @@ struct error *option_quantity(const struct arguments *arguments, const struct op
 			      enum quantity quantity, double *out);
 
 /* NULL past the last. */
-const char *operand(const struct arguments *arguments, size_t index);
+const char *arguments_operand(const struct arguments *arguments, size_t index);

@@ -8,9 +8,9 @@ const struct command *const commands[] = {
 	&trace_command,  &report_command,    &export_command, &sql_command,   NULL,
 };
 
-struct error *find_command(const char *name, const struct command **out)
+struct error *command_find(const char *name, const struct command **out)
 {
-	struct suggestion suggestion = { name };
+	struct suggestion suggestion = { .typed = name };
 	for (size_t i = 0; commands[i]; i++) {
 		*out = commands[i];
 		if (text_equal(commands[i]->name, name))

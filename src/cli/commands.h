@@ -13,4 +13,4 @@ extern const struct command import_command, symbolize_command, info_command, top
 extern const struct command *const commands[];
 
 /* Fails with a suggestion if there is none of that name. */
-struct error *find_command(const char *name, const struct command **out);
+struct error *command_find(const char *name, const struct command **out);

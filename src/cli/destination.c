@@ -129,7 +129,8 @@ struct error *destination_open_tables(struct destination *destination,
 {
 	bool may_hold_facts = destination->may_hold_facts;
 	TRY(destination_open(destination, arguments, option_text(arguments, &output_option)));
-	struct output_settings settings = { destination->stream, chosen_format(arguments) };
+	struct output_settings settings = { .stream = destination->stream,
+					    .format = chosen_format(arguments) };
 	if (settings.format == FORMAT_MARKDOWN)
 		settings.redaction = may_hold_facts ? REDACT_FACTS_TOO : REDACT_PATHS;
 	if (isatty(fileno(settings.stream))) {
@@ -168,14 +169,15 @@ void destination_close(struct destination *destination)
 	*destination = (struct destination){ 0 };
 }
 
-size_t rows_to_show(const struct arguments *arguments, size_t count, size_t default_limit)
+size_t destination_rows_to_show(const struct arguments *arguments, size_t count,
+				size_t default_limit)
 {
-	size_t usual = is_for_programs(chosen_format(arguments)) ? 0 : default_limit;
+	size_t usual = output_is_for_programs(chosen_format(arguments)) ? 0 : default_limit;
 	size_t limit = option_count(arguments, &limit_option, usual);
 	return limit ? MIN(limit, count) : count;
 }
 
-void remark_on_hidden_rows(struct output *output, size_t shown, size_t count)
+void destination_note_hidden_rows(struct output *output, size_t shown, size_t count)
 {
 	if (shown < count)
 		output_line(output, DIM, "%s more row%s; --limit 0 shows all.",

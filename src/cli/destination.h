@@ -36,6 +36,7 @@ struct error *destination_finish(struct destination *destination);
 void destination_close(struct destination *destination);
 
 /* How many of `count` rows to show, by --limit. Formats for programs have all by default. */
-size_t rows_to_show(const struct arguments *arguments, size_t count, size_t default_limit);
+size_t destination_rows_to_show(const struct arguments *arguments, size_t count,
+				size_t default_limit);
 /* Says how to see the rest, if there are more. */
-void remark_on_hidden_rows(struct output *output, size_t shown, size_t count);
+void destination_note_hidden_rows(struct output *output, size_t shown, size_t count);

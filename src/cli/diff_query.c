@@ -95,8 +95,8 @@ static struct error *open_profile(const struct database *database, struct profil
 	return error;
 }
 
-struct error *open_both_profiles(struct database *const databases[SIDE_COUNT],
-				 struct profile_request request, struct profile *out[SIDE_COUNT])
+struct error *diff_query_open(struct database *const databases[SIDE_COUNT],
+			      struct profile_request request, struct profile *out[SIDE_COUNT])
 {
 	SCOPED(event_sets_free) struct event_sets before =
 		event_sets_of(databases[BEFORE]->catalog);

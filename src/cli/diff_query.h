@@ -14,5 +14,5 @@ struct diff_options diff_options_from(const struct arguments *arguments, double 
  * Opens the same event on both sides where both have it. The filters may leave one side empty, but
  * not both. The caller owns what is put in `out`, even if this fails.
  */
-struct error *open_both_profiles(struct database *const databases[SIDE_COUNT],
-				 struct profile_request request, struct profile *out[SIDE_COUNT]);
+struct error *diff_query_open(struct database *const databases[SIDE_COUNT],
+			      struct profile_request request, struct profile *out[SIDE_COUNT]);

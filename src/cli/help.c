@@ -6,7 +6,7 @@
 #define HELP_COLUMN 25
 #define HELP_WIDTH 80
 
-void print_overview_help(FILE *stream)
+void help_print_overview(FILE *stream)
 {
 	fputs("pdb answers questions about perf.data and traces, from one SQLite file.\n\n"
 	      "Usage: pdb COMMAND [OPTION...] [ARGUMENT...]\n\nCommands:\n",
@@ -54,7 +54,7 @@ static void print_option(FILE *stream, const struct option *option)
 	print_wrapped(stream, option->help, HELP_COLUMN);
 }
 
-void print_command_help(FILE *stream, const struct command *command)
+void help_print_command(FILE *stream, const struct command *command)
 {
 	fprintf(stream, "Usage: pdb %s [OPTION...] %s\n\n", command->name, command->operands);
 	print_wrapped(stream, command->description, 0);

@@ -4,5 +4,5 @@
 
 #include "cli/arguments.h"
 
-void print_overview_help(FILE *stream);
-void print_command_help(FILE *stream, const struct command *command);
+void help_print_overview(FILE *stream);
+void help_print_command(FILE *stream, const struct command *command);

@@ -10,11 +10,11 @@ static struct error *run_command(const char *name, char **words)
 {
 	const struct command *command;
 	SCOPED(arguments_free) struct arguments arguments = { 0 };
-	TRY(find_command(name, &command));
+	TRY(command_find(name, &command));
 	TRY(arguments_parse(command, words, &arguments));
 	if (!arguments.wants_help)
 		return command->run(&arguments);
-	print_command_help(stdout, command);
+	help_print_command(stdout, command);
 	return NULL;
 }
 
@@ -27,7 +27,7 @@ static struct error *run(char **words)
 {
 	const char *first = words[0];
 	if (!first) {
-		print_overview_help(stderr);
+		help_print_overview(stderr);
 		return error_usage("no command was given");
 	}
 	if (text_equal(first, "--version") || text_equal(first, "-V")) {
@@ -42,7 +42,7 @@ static struct error *run(char **words)
 		return run_command(first, words + 1);
 	if (words[1] && !asks_for_help(words[1]))
 		return run_command(words[1], (char *[]){ "--help", NULL });
-	print_overview_help(stdout);
+	help_print_overview(stdout);
 	return NULL;
 }
 
@@ -60,7 +60,7 @@ int main(int argc, char **argv)
 	if (!error)
 		return EXIT_SUCCESS;
 	int status = (int)error->kind;
-	print_diagnostic(error->message);
+	output_print_diagnostic(error->message);
 	error_free(error);
 	return status;
 }

@@ -21,7 +21,8 @@ static void show(void *context, const char *stage, double fraction, int64_t samp
 	int64_t milliseconds = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 	if (stage == progress->stage && milliseconds < progress->next_due)
 		return;
-	*progress = (struct progress){ milliseconds + INTERVAL_MILLISECONDS, stage };
+	*progress = (struct progress){ .next_due = milliseconds + INTERVAL_MILLISECONDS,
+				       .stage = stage };
 
 	SCOPED(vec_free) struct buffer name = { 0 };
 	SCOPED(vec_free) struct buffer line = { 0 };

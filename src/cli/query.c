@@ -59,8 +59,8 @@ const struct option *query_option(size_t index)
 	return index < filters ? filter_option(index) : after[index - filters];
 }
 
-struct error *request_from(const struct arguments *arguments, enum inlines inlines,
-			   struct profile_request *out)
+struct error *query_request(const struct arguments *arguments, enum inlines inlines,
+			    struct profile_request *out)
 {
 	*out = (struct profile_request){
 		.event = option_text(arguments, &event_option),
@@ -78,7 +78,7 @@ struct error *request_from(const struct arguments *arguments, enum inlines inlin
 struct error *query_load(struct query *query, const struct arguments *arguments, const char *path,
 			 const struct profile_request *request)
 {
-	TRY(open_database(arguments, path, &query->database));
+	TRY(sources_open_database(arguments, path, &query->database));
 	return profile_open(query->database, request, &query->profile);
 }
 
@@ -89,8 +89,8 @@ void query_close(struct query *query)
 	database_close(query->database);
 }
 
-struct error *check_flame_option(const struct arguments *arguments,
-				 const struct option *flame_option)
+struct error *query_check_flame_option(const struct arguments *arguments,
+				       const struct option *flame_option)
 {
 	const char *flame = option_text(arguments, flame_option),
 		   *output = option_text(arguments, &output_option);
@@ -99,13 +99,14 @@ struct error *check_flame_option(const struct arguments *arguments,
 	return NULL;
 }
 
-bool flame_displaces_tables(const struct arguments *arguments, const struct option *flame_option)
+bool query_flame_displaces_tables(const struct arguments *arguments,
+				  const struct option *flame_option)
 {
 	const char *flame = option_text(arguments, flame_option);
 	return flame && text_equal(flame, "-") && !option_given(arguments, &output_option);
 }
 
-char *describe_profile(const struct profile *profile)
+char *query_describe_profile(const struct profile *profile)
 {
 	const struct catalog *catalog = profile->catalog;
 	struct buffer text = { 0 };
@@ -125,7 +126,7 @@ char *describe_profile(const struct profile *profile)
 	return buffer_take(&text);
 }
 
-char *describe_shares(const struct profile *profile)
+char *query_describe_shares(const struct profile *profile)
 {
 	SCOPED(free_at) char *filters = filter_describe(&profile->selection.filter);
 	if (!filters)
@@ -151,30 +152,31 @@ static double unnamed_samples(const struct profile *profile)
 	return samples;
 }
 
-void find_profile_warnings(const struct profile *profile, struct warnings *warnings)
+void query_find_warnings(const struct profile *profile, struct warnings *warnings)
 {
-	warn_of_losses(warnings, profile->catalog, profile->selection.filter.run, profile->event);
+	warnings_add_losses(warnings, profile->catalog, profile->selection.filter.run,
+			    profile->event);
 	if (profile->sum.samples == 0 && !profile->entries.count)
-		add_warning(warnings, "there are no samples of %s; `%s` may say why",
-			    profile_event_name(profile), remedy_info(profile->selection.database));
+		warnings_add(warnings, "there are no samples of %s; `%s` may say why",
+			     profile_event_name(profile), remedy_info(profile->selection.database));
 	double unnamed = unnamed_samples(profile);
 	if (unnamed > 0 && 100 * unnamed >= NOTABLE_UNNAMED_PERCENT * profile->sum.samples)
-		add_warning(warnings,
-			    "%.0f%% of these samples have no function name; `%s` says why",
-			    100 * unnamed / profile->sum.samples,
-			    remedy_info(profile->selection.database));
+		warnings_add(warnings,
+			     "%.0f%% of these samples have no function name; `%s` says why",
+			     100 * unnamed / profile->sum.samples,
+			     remedy_info(profile->selection.database));
 }
 
-void put_warnings(struct output *output, const struct warnings *warnings)
+void query_put_warnings(struct output *output, const struct warnings *warnings)
 {
 	vec_each(text, warnings)
 		output_warning(output, *text);
 }
 
-void print_warnings(const struct warnings *warnings)
+void query_print_warnings(const struct warnings *warnings)
 {
 	vec_each(text, warnings)
-		print_warning(*text);
+		output_print_warning(*text);
 }
 
 static void put_other_events(struct output *output, const struct profile *profile)
@@ -199,17 +201,17 @@ static void put_other_events(struct output *output, const struct profile *profil
 		output_line(output, DIM, "Other events, for --event: %s", other_list);
 }
 
-void put_profile_heading(struct output *output, const struct profile *profile)
+void query_put_heading(struct output *output, const struct profile *profile)
 {
-	SCOPED(free_at) char *summary = describe_profile(profile);
-	SCOPED(free_at) char *shares = describe_shares(profile);
+	SCOPED(free_at) char *summary = query_describe_profile(profile);
+	SCOPED(free_at) char *shares = query_describe_shares(profile);
 	SCOPED(warnings_free) struct warnings warnings = { 0 };
 	output_line(output, BOLD, "%s", summary);
 	if (shares)
 		output_line(output, PLAIN, "%s", shares);
 	put_other_events(output, profile);
-	find_profile_warnings(profile, &warnings);
-	put_warnings(output, &warnings);
+	query_find_warnings(profile, &warnings);
+	query_put_warnings(output, &warnings);
 	output_value(output, "event", text_value(profile_event_name(profile)));
 	output_value(output, "unit", text_value(unit_names[profile->unit]));
 	output_value(output, "samples", number_value(profile->sum.samples));

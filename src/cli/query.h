@@ -30,8 +30,8 @@ const struct option *query_option(size_t index);
 enum inlines { TABLES_FOLD_INLINES, STACKS_SHOW_INLINES };
 
 /* The request points into `arguments`. */
-struct error *request_from(const struct arguments *arguments, enum inlines inlines,
-			   struct profile_request *out);
+struct error *query_request(const struct arguments *arguments, enum inlines inlines,
+			    struct profile_request *out);
 
 /* All zeroes is empty. */
 struct query {
@@ -40,26 +40,27 @@ struct query {
 	struct destination destination;
 };
 
-/* Opens a database or capture, as open_database() does, and loads its profile. */
+/* Opens a database or capture, as sources_open_database() does, and loads its profile. */
 struct error *query_load(struct query *query, const struct arguments *arguments, const char *path,
 			 const struct profile_request *request);
 void query_close(struct query *query);
 
 /* For a command with --flame FILE beside its tables. With "-" the picture has standard output to
  * itself. */
-struct error *check_flame_option(const struct arguments *arguments,
-				 const struct option *flame_option);
-bool flame_displaces_tables(const struct arguments *arguments, const struct option *flame_option);
+struct error *query_check_flame_option(const struct arguments *arguments,
+				       const struct option *flame_option);
+bool query_flame_displaces_tables(const struct arguments *arguments,
+				  const struct option *flame_option);
 
 /* "cpu-clock: 1,262 samples, 2.53 s". The caller owns it. */
-char *describe_profile(const struct profile *profile);
+char *query_describe_profile(const struct profile *profile);
 /* What the filters keep, or NULL if there are none. The caller owns it. */
-char *describe_shares(const struct profile *profile);
+char *query_describe_shares(const struct profile *profile);
 /* Losses, and a large share of unnamed samples. */
-void find_profile_warnings(const struct profile *profile, struct warnings *warnings);
+void query_find_warnings(const struct profile *profile, struct warnings *warnings);
 
 /* The lines above a table, and the JSON keys event, unit, samples and weight. */
-void put_profile_heading(struct output *output, const struct profile *profile);
-void put_warnings(struct output *output, const struct warnings *warnings);
+void query_put_heading(struct output *output, const struct profile *profile);
+void query_put_warnings(struct output *output, const struct warnings *warnings);
 /* On stderr, for a result that has no heading. */
-void print_warnings(const struct warnings *warnings);
+void query_print_warnings(const struct warnings *warnings);

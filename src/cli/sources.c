@@ -113,14 +113,14 @@ static size_t fit_to_address_space(size_t jobs)
 static void report_refusal(const char *why)
 {
 	SCOPED(free_at) char *text = xasprintf("not using %s", why);
-	print_warning(text);
+	output_print_warning(text);
 }
 
-struct symbol_sources symbol_sources_from(const struct arguments *arguments)
+struct symbol_sources sources_for_symbols(const struct arguments *arguments)
 {
 	struct name_list symfs = option_list(arguments, &symfs_option);
 	size_t jobs = option_count(arguments, &jobs_option, 0);
-	jobs = fit_to_address_space(jobs ? jobs : usable_cores());
+	jobs = fit_to_address_space(jobs ? jobs : parallel_usable_cores());
 	struct symbol_sources sources = {
 		.symfs = symfs.items,
 		.symfs_count = symfs.count,
@@ -138,10 +138,10 @@ struct symbol_sources symbol_sources_from(const struct arguments *arguments)
 	return sources;
 }
 
-struct error *import_options_from(const struct arguments *arguments, struct import_options *out)
+struct error *sources_import_options(const struct arguments *arguments, struct import_options *out)
 {
 	*out = (struct import_options){
-		.symbols = symbol_sources_from(arguments),
+		.symbols = sources_for_symbols(arguments),
 		.arch = option_text(arguments, &arch_option),
 		.input_format = option_text(arguments, &input_format_option),
 		.formats = option_text(arguments, &formats_option),
@@ -149,7 +149,7 @@ struct error *import_options_from(const struct arguments *arguments, struct impo
 	return check_arch(out->arch);
 }
 
-void append_symbol_options(struct buffer *command, const struct arguments *arguments)
+void sources_append_symbol_options(struct buffer *command, const struct arguments *arguments)
 {
 	const struct option *options[] = { &symfs_option, &kallsyms_option, &vmlinux_option };
 	for (size_t i = 0; i < COUNT_OF(options); i++) {
@@ -159,8 +159,8 @@ void append_symbol_options(struct buffer *command, const struct arguments *argum
 	}
 }
 
-struct error *output_database_from(const struct arguments *arguments, const char *usual,
-				   const char **out)
+struct error *sources_output_database(const struct arguments *arguments, const char *usual,
+				      const char **out)
 {
 	const char *path = option_text(arguments, &output_option);
 	*out = path ? path : usual;
@@ -187,7 +187,7 @@ static void warn_if_stale(const struct database *database)
 			xasprintf(DEFAULT_CAPTURE " has changed since " DEFAULT_DATABASE
 						  " was made from it; run `%s`",
 				  remedy_import_anew(database));
-		print_warning(text);
+		output_print_warning(text);
 		return;
 	}
 }
@@ -209,12 +209,12 @@ static void warn_of_unused_options(const struct arguments *arguments,
 				   const struct database *database)
 {
 	SCOPED(vec_free) struct buffer symbols = { 0 };
-	append_symbol_options(&symbols, arguments);
+	sources_append_symbol_options(&symbols, arguments);
 	if (symbols.count) {
 		SCOPED(free_at) char *text = xasprintf(
 			"%s is a database, so its names are settled; `%s` changes them",
 			database->name, remedy_symbolize(database, buffer_text(&symbols)));
-		print_warning(text);
+		output_print_warning(text);
 	}
 	const struct option *options[] = { &input_format_option, &arch_option, &formats_option };
 	for (size_t i = 0; i < COUNT_OF(options); i++) {
@@ -225,7 +225,7 @@ static void warn_of_unused_options(const struct arguments *arguments,
 		SCOPED(free_at) char *text = xasprintf(
 			"%s is a database, so --%s comes too late; `%s` applies it", database->name,
 			options[i]->name, remedy_import(database, buffer_text(&given)));
-		print_warning(text);
+		output_print_warning(text);
 	}
 }
 
@@ -233,7 +233,7 @@ static struct error *open_or_import(const struct arguments *arguments, const cha
 				    struct database **out)
 {
 	struct import_options options;
-	TRY(import_options_from(arguments, &options));
+	TRY(sources_import_options(arguments, &options));
 	if (path && (text_equal(path, "-") || file_kind_of(path) == FILE_OTHER)) {
 		SCOPED(vec_free) struct buffer words = { 0 };
 		provenance_add_captures(&words, (struct name_list){ .items = &path, .count = 1 });
@@ -249,8 +249,8 @@ static struct error *open_or_import(const struct arguments *arguments, const cha
 	return NULL;
 }
 
-struct error *open_database(const struct arguments *arguments, const char *path,
-			    struct database **out)
+struct error *sources_open_database(const struct arguments *arguments, const char *path,
+				    struct database **out)
 {
 	TRY(open_or_import(arguments, path, out));
 	const struct catalog *catalog = (*out)->catalog;

@@ -19,18 +19,18 @@ extern const struct option *const lasting_options[];
 	}
 
 /* It points into `arguments`. */
-struct symbol_sources symbol_sources_from(const struct arguments *arguments);
+struct symbol_sources sources_for_symbols(const struct arguments *arguments);
 
 /* Likewise, with how to read the captures. */
-struct error *import_options_from(const struct arguments *arguments, struct import_options *out);
+struct error *sources_import_options(const struct arguments *arguments, struct import_options *out);
 
 /* Appends the --symfs, --kallsyms and --vmlinux that were given, quoted for a shell. */
-void append_symbol_options(struct buffer *command, const struct arguments *arguments);
+void sources_append_symbol_options(struct buffer *command, const struct arguments *arguments);
 
 /* The database to write: what -o names, or else `usual`. */
-struct error *output_database_from(const struct arguments *arguments, const char *usual,
-				   const char **out);
+struct error *sources_output_database(const struct arguments *arguments, const char *usual,
+				      const char **out);
 
 /* A NULL path is DEFAULT_DATABASE. The caller owns *out. */
-struct error *open_database(const struct arguments *arguments, const char *path,
-			    struct database **out);
+struct error *sources_open_database(const struct arguments *arguments, const char *path,
+				    struct database **out);

@@ -38,14 +38,14 @@ static void put_naming(struct output *output, const struct overview *overview,
 			    remedy_info(database));
 }
 
-struct error *print_summary(struct catalog *catalog, const char *path, const char *replaced)
+struct error *summary_print(struct catalog *catalog, const char *path, const char *replaced)
 {
 	SCOPED(overview_free) struct overview overview;
 	SCOPED(destination_close) struct destination destination = { 0 };
 	SCOPED(free_at) char *name = xstrdup(path);
 	const struct database *database = &(struct database){ .name = name, .catalog = catalog };
 	overview_build(&overview, database);
-	print_warnings(&overview.warnings);
+	query_print_warnings(&overview.warnings);
 
 	TRY(destination_open_tables(&destination, &(struct arguments){ 0 }));
 	struct output *output = destination.output;

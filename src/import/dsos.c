@@ -77,7 +77,8 @@ static struct latest_file *latest_file_at(struct dsos *dsos, const struct map_re
 	uintptr_t path = (uintptr_t)catalog_text(dsos->catalog, map->path);
 	uint32_t *id = idmap_at(&dsos->file_index, path, (uint32_t)hash_pair(map->device, 0));
 	if (!*id) {
-		vec_push(&dsos->files, (struct latest_file){ map->inode, map->inode_generation });
+		vec_push(&dsos->files, (struct latest_file){ .inode = map->inode,
+							     .generation = map->inode_generation });
 		*id = (uint32_t)dsos->files.count;
 	}
 	return &dsos->files.items[*id - 1];
@@ -102,7 +103,7 @@ uint32_t dsos_note_map(struct dsos *dsos, const struct map_record *map)
 		return 0;
 	uint32_t replaced = file->dso;
 	dsos->catalog->dsos.items[replaced].build_id = (struct build_id){ 0 };
-	*file = (struct latest_file){ map->inode, map->inode_generation };
+	*file = (struct latest_file){ .inode = map->inode, .generation = map->inode_generation };
 	return replaced;
 }
 

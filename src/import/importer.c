@@ -98,7 +98,7 @@ static struct error *read_one(struct importer *importer, struct stages *stages,
 		TRY(sink_fact(&sink, FACT_ARCH, importer->options->arch));
 	if (capture->gap)
 		TRY(sink_note(&sink, capture->gap_id, 1, "%s", capture->gap));
-	return read_capture(input, &options, &sink);
+	return capture_read(input, &options, &sink);
 }
 
 /* A failed write surfaces in whichever record was being read, which is not to blame. */
@@ -171,11 +171,12 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 	importer->catalog->runs.items[1].import_arguments =
 		catalog_text(importer->catalog, options->arguments);
 	report_progress(importer, "symbols", -1);
-	TRY(run_both(options->symbols.jobs,
-		     (struct chore){ .run = resolve_symbols, .context = importer->symbolizer },
-		     (struct chore){ .run = write_totals, .context = importer }));
+	TRY(parallel_run_both(
+		options->symbols.jobs,
+		(struct parallel_task){ .run = resolve_symbols, .context = importer->symbolizer },
+		(struct parallel_task){ .run = write_totals, .context = importer }));
 	credit_locations(importer);
-	TRY(import_code(importer->symbolizer, &options->symbols, importer->catalog,
+	TRY(code_import(importer->symbolizer, &options->symbols, importer->catalog,
 			&importer->writer));
 	symbolizer_note_omissions(importer->symbolizer);
 	return field_writer_finish(importer->fields);
@@ -220,7 +221,7 @@ struct error *import_symbols(struct database *database, const struct symbol_sour
 	TRY(symbolizer_resolve(symbolizer));
 	TRY(db_writer_copy(&writer, path, database));
 	TRY(db_upgrade(&writer));
-	TRY(import_code(symbolizer, sources, database->catalog, &writer));
+	TRY(code_import(symbolizer, sources, database->catalog, &writer));
 	/* Unlike an import, which may be of a pipe, this can always be run again. */
 	TRY(symbolizer_read_fault(symbolizer));
 	symbolizer_note_omissions(symbolizer);

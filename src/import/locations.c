@@ -65,12 +65,15 @@ uint32_t locations_of_address(struct locations *locations, const struct map_rang
 	if (*id)
 		return *id;
 	struct catalog *catalog = locations->catalog;
-	struct frame unknown = { catalog_function(catalog, (struct function){ location.dso }) };
+	struct frame unknown = { .function = catalog_function(
+					 catalog, (struct function){ .dso = location.dso }) };
 	location.address = location.offset;
 	*id = add_location(catalog, location, &unknown, 1);
 	if (mapping)
-		vec_push(&locations->recorded.sightings,
-			 (struct sighting){ *id, address, mapping->map.start });
+		vec_push(&locations->recorded.first_uses,
+			 (struct first_use){ .location = *id,
+					     .address = address,
+					     .map_start = mapping->map.start });
 	return *id;
 }
 
@@ -86,10 +89,12 @@ uint32_t locations_add_named(struct locations *locations, const struct named_fra
 		SCOPED(free_at) char *demangled =
 			name && !named[i].verbatim ? demangle(name) : NULL;
 		location.dso = dsos_of_named_frame(&locations->dsos, &named[i]);
-		struct function function = { location.dso, demangled ? demangled : name };
-		frames[i] =
-			(struct frame){ catalog_function(catalog, function), named[i].line,
-					catalog_text(catalog, named[i].file), named[i].inlined };
+		struct function function = { .dso = location.dso,
+					     .name = demangled ? demangled : name };
+		frames[i] = (struct frame){ .function = catalog_function(catalog, function),
+					    .line = named[i].line,
+					    .file = catalog_text(catalog, named[i].file),
+					    .inlined = named[i].inlined };
 	}
 	return add_location(catalog, location, frames, count);
 }

@@ -12,7 +12,7 @@ struct recorded_table {
 };
 
 /* Where a location was first seen. */
-struct sighting {
+struct first_use {
 	uint32_t location;
 	uint64_t address, map_start;
 };
@@ -22,12 +22,12 @@ struct recorded_symbols {
 	struct catalog *catalog;
 	struct idmap index; /* by path */
 	VEC(struct recorded_table) tables;
-	VEC(struct sighting) sightings;
+	VEC(struct first_use) first_uses;
 };
 
 void recorded_symbols_add(struct recorded_symbols *recorded, const struct symbols_record *record);
 
-/* Names the sightings, at the end of a capture: its symbols may follow its samples. */
+/* Names the first_uses, at the end of a capture: its symbols may follow its samples. */
 void recorded_symbols_apply(struct recorded_symbols *recorded);
 /* Leaves it ready for the next capture. */
 void recorded_symbols_clear(struct recorded_symbols *recorded);

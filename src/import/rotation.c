@@ -112,7 +112,7 @@ static void survey(struct part *part)
 	SCOPED(input_close_at) struct input *input = NULL;
 	struct error *error = input_open(part->path, &input);
 	if (!error)
-		error = read_capture(
+		error = capture_read(
 			input, &(struct read_options){ 0 },
 			&(struct record_sink){ .accept = survey_record, .context = part });
 	if (error)

@@ -19,7 +19,7 @@ static inline struct stack_path stack_path_child(struct stack_path parent, uint3
 {
 	uint64_t first = (parent.lanes[0] + location) * HASH_MULTIPLIER;
 	uint64_t second = (parent.lanes[1] ^ location) * UINT64_C(0xd6e8feb86659fd93);
-	return (struct stack_path){ { first ^ first >> 32, second ^ second >> 29 } };
+	return (struct stack_path){ .lanes = { first ^ first >> 32, second ^ second >> 29 } };
 }
 
 /* One level of a stack. */

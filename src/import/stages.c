@@ -164,7 +164,7 @@ void stages_begin_capture(struct stages *stages)
 struct error *stages_end_capture(struct stages *stages, struct error *read_error)
 {
 	struct error *errors[] = { submit(stages, 0), read_error };
-	TRY(first_error(errors, COUNT_OF(errors)));
+	TRY(parallel_first_error(errors, COUNT_OF(errors)));
 	interner_end_capture(stages->interner);
 	return NULL;
 }

@@ -12,7 +12,7 @@ static enum completion placeholder_completion(const char *placeholder)
 	return text_index(files, placeholder) >= 0 ? COMPLETE_FILE : COMPLETE_NOTHING;
 }
 
-enum completion option_completion(const struct option *option, struct buffer *words)
+enum completion completion_of_option(const struct option *option, struct buffer *words)
 {
 	for (size_t i = 0; option->choices && option->choices[i]; i++)
 		buffer_join(words, " ", option->choices[i]);
@@ -23,7 +23,7 @@ enum completion option_completion(const struct option *option, struct buffer *wo
 	return option->placeholder ? placeholder_completion(option->placeholder) : COMPLETE_NOTHING;
 }
 
-bool next_operand(const char **synopsis, struct operand_completion *out)
+bool completion_next_operand(const char **synopsis, struct operand_completion *out)
 {
 	if (!**synopsis)
 		return false;
@@ -38,7 +38,7 @@ bool next_operand(const char **synopsis, struct operand_completion *out)
 	/* An operand that is left out gives its place to the next. */
 	const char *rest = *synopsis;
 	struct operand_completion next;
-	if (out->is_optional && !out->completion && next_operand(&rest, &next))
+	if (out->is_optional && !out->completion && completion_next_operand(&rest, &next))
 		out->completion = next.completion;
 	return true;
 }

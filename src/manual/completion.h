@@ -7,7 +7,7 @@
 enum completion { COMPLETE_NOTHING, COMPLETE_FILE, COMPLETE_DIRECTORY, COMPLETE_WORD };
 
 /* For COMPLETE_WORD it appends the words, with spaces between, to `words`. */
-enum completion option_completion(const struct option *option, struct buffer *words);
+enum completion completion_of_option(const struct option *option, struct buffer *words);
 
 struct operand_completion {
 	char name[16];
@@ -17,4 +17,4 @@ struct operand_completion {
 
 /* Reads the first operand of a synopsis such as "FUNCTION [DB]", and steps over it. False at the
  * end. */
-bool next_operand(const char **synopsis, struct operand_completion *out);
+bool completion_next_operand(const char **synopsis, struct operand_completion *out);

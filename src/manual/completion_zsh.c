@@ -13,7 +13,7 @@ static void put_text(struct buffer *out, const char *text)
 	}
 }
 
-void put_zsh_commands(struct buffer *out)
+void manual_put_zsh_commands(struct buffer *out)
 {
 	for (size_t i = 0; commands[i]; i++) {
 		buffer_printf(out, "\t'%s:", commands[i]->name);
@@ -46,19 +46,20 @@ static void put_option(struct buffer *out, const struct option *option)
 	put_text(out, option->help);
 	buffer_puts(out, "]");
 	SCOPED(vec_free) struct buffer words = { 0 };
-	enum completion completion = option_completion(option, &words);
+	enum completion completion = completion_of_option(option, &words);
 	if (has_value)
 		put_value(out, option->placeholder ? option->placeholder : option->name, completion,
 			  buffer_text(&words));
 	buffer_puts(out, "'\n");
 }
 
-void put_zsh_arguments(struct buffer *out)
+void manual_put_zsh_arguments(struct buffer *out)
 {
 	for (size_t i = 0; commands[i]; i++) {
 		buffer_printf(out, "%s)\n\tspecs=(\n", commands[i]->name);
 		struct operand_completion operand;
-		for (const char *rest = commands[i]->operands; next_operand(&rest, &operand);) {
+		for (const char *rest = commands[i]->operands;
+		     completion_next_operand(&rest, &operand);) {
 			buffer_printf(out, "\t\t'%s", operand.repeats ? "*" : "");
 			put_value(out, operand.name, operand.completion, "");
 			buffer_puts(out, "'\n");

@@ -9,12 +9,12 @@ static const struct {
 	const char *mark;
 	void (*put)(struct buffer *out);
 } parts[] = {
-	{ "@MAN_COMMANDS@", put_man_commands },
-	{ "@MAN_SHARED_OPTIONS@", put_man_shared_options },
-	{ "@BASH_COMMANDS@", put_bash_commands },
-	{ "@BASH_ARGUMENTS@", put_bash_arguments },
-	{ "@ZSH_COMMANDS@", put_zsh_commands },
-	{ "@ZSH_ARGUMENTS@", put_zsh_arguments },
+	{ "@MAN_COMMANDS@", manual_put_man_commands },
+	{ "@MAN_SHARED_OPTIONS@", manual_put_man_shared_options },
+	{ "@BASH_COMMANDS@", manual_put_bash_commands },
+	{ "@BASH_ARGUMENTS@", manual_put_bash_arguments },
+	{ "@ZSH_COMMANDS@", manual_put_zsh_commands },
+	{ "@ZSH_ARGUMENTS@", manual_put_zsh_arguments },
 };
 
 static void put_line(struct buffer *out, const char *line)

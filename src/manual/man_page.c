@@ -137,7 +137,7 @@ static void put_command(struct buffer *out, const struct command *command)
 	buffer_puts(out, ".RE\n");
 }
 
-void put_man_commands(struct buffer *out)
+void manual_put_man_commands(struct buffer *out)
 {
 	for (size_t i = 0; commands[i]; i++)
 		put_command(out, commands[i]);
@@ -152,7 +152,7 @@ static bool is_first_user(size_t index, const struct option_group *options)
 	return true;
 }
 
-void put_man_shared_options(struct buffer *out)
+void manual_put_man_shared_options(struct buffer *out)
 {
 	for (size_t i = 0; commands[i]; i++) {
 		each_group(group, commands[i]) {

@@ -9,9 +9,9 @@
 /* Stands for the name that pdb is installed under, in a template and in these parts. */
 #define PROGRAM_MARK "@PROGRAM@"
 
-void put_man_commands(struct buffer *out);
-void put_man_shared_options(struct buffer *out);
-void put_bash_commands(struct buffer *out);
-void put_bash_arguments(struct buffer *out);
-void put_zsh_commands(struct buffer *out);
-void put_zsh_arguments(struct buffer *out);
+void manual_put_man_commands(struct buffer *out);
+void manual_put_man_shared_options(struct buffer *out);
+void manual_put_bash_commands(struct buffer *out);
+void manual_put_bash_arguments(struct buffer *out);
+void manual_put_zsh_commands(struct buffer *out);
+void manual_put_zsh_arguments(struct buffer *out);

@@ -42,12 +42,12 @@ struct output_backend {
 
 extern const struct output_backend terminal_backend, json_backend, csv_backend, markdown_backend;
 
-static inline bool is_for_people(const struct table *table)
+static inline bool backend_is_for_people(const struct table *table)
 {
 	return !table->is_hidden;
 }
 
-static inline bool aligns_right(enum style style)
+static inline bool backend_aligns_right(enum style style)
 {
 	return style >= STYLE_PLAIN && style <= STYLE_SECONDS;
 }

@@ -9,7 +9,7 @@ static bool is_main(const struct table *table)
 static void put_warning(struct output *output, const char *text)
 {
 	(void)output;
-	print_warning(text);
+	output_print_warning(text);
 }
 
 /* With no values, the keys. */

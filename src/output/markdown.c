@@ -47,14 +47,15 @@ static void begin_table(struct output *output)
 	put_row(output, NULL);
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (table->columns[i].heading)
-			buffer_puts(&output->pending,
-				    aligns_right(table->columns[i].style) ? "| ---: " : "| --- ");
+			buffer_puts(&output->pending, backend_aligns_right(table->columns[i].style)
+							      ? "| ---: "
+							      : "| --- ");
 	}
 	buffer_puts(&output->pending, "|\n");
 }
 
 const struct output_backend markdown_backend = {
-	.shows = is_for_people,
+	.shows = backend_is_for_people,
 	.line = put_line,
 	.begin_table = begin_table,
 	.row = put_row,

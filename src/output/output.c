@@ -8,7 +8,7 @@ struct output *output_new(struct output_settings settings)
 	static const struct output_backend *const backends[] = { &terminal_backend, &json_backend,
 								 &csv_backend, &markdown_backend };
 	struct output *output = xmalloc(sizeof(*output));
-	*output = (struct output){ settings, backends[settings.format] };
+	*output = (struct output){ .settings = settings, .backend = backends[settings.format] };
 	return output;
 }
 
@@ -152,12 +152,12 @@ static void print_prefixed(const char *prefix, const char *text)
 	fprintf(stderr, "pdb: %s%s\n", prefix, buffer_text(&safe));
 }
 
-void print_diagnostic(const char *text)
+void output_print_diagnostic(const char *text)
 {
 	print_prefixed("", text);
 }
 
-void print_warning(const char *text)
+void output_print_warning(const char *text)
 {
 	print_prefixed("warning: ", text);
 }

@@ -20,7 +20,7 @@
 enum output_format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN };
 extern const char *const output_format_names[];
 
-static inline bool is_for_programs(enum output_format format)
+static inline bool output_is_for_programs(enum output_format format)
 {
 	return format == FORMAT_JSON || format == FORMAT_CSV;
 }
@@ -80,5 +80,5 @@ void output_subresults(struct output *output, const char *key, size_t count,
 		       void *context);
 
 /* Each prints a line on stderr, escaped: "pdb: text", and "pdb: warning: text". */
-void print_diagnostic(const char *text);
-void print_warning(const char *text);
+void output_print_diagnostic(const char *text);
+void output_print_warning(const char *text);

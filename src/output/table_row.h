@@ -17,7 +17,7 @@ struct table_row {
 	struct arena arena; /* for what the values point to */
 };
 
-static inline void add_cell(struct table_row *row, struct column column, struct value value)
+static inline void table_row_add(struct table_row *row, struct column column, struct value value)
 {
 	assert(row->count < MAX_ROW_COLUMNS);
 	row->columns[row->count] = column;

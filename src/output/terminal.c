@@ -85,8 +85,8 @@ static void hold_cell(struct output *output, const struct value *value, enum sty
 						    style, ", "));
 	}
 	vec_push(&output->held,
-		 (struct held_cell){ arena_text(&output->held_text, safe.items, safe.count),
-				     value->colour });
+		 (struct held_cell){ .text = arena_text(&output->held_text, safe.items, safe.count),
+				     .colour = value->colour });
 }
 
 static bool is_in_row(const struct column *column)
@@ -105,8 +105,8 @@ static void shrink_to_terminal(struct output *output, size_t total)
 			/* A function's name deserves about twice the room of other text. */
 			size_t claim =
 				table->columns[i].style == STYLE_NAME ? widths[i] / 2 : widths[i];
-			if (!aligns_right(table->columns[i].style) && widths[i] > NARROWEST_TEXT &&
-			    claim >= most) {
+			if (!backend_aligns_right(table->columns[i].style) &&
+			    widths[i] > NARROWEST_TEXT && claim >= most) {
 				widest = i;
 				most = claim;
 			}
@@ -137,7 +137,7 @@ static void lay_out(struct output *output)
 
 static const char *fitted(struct output *output, const char *text, enum style style, size_t width)
 {
-	if (!output->settings.width || aligns_right(style))
+	if (!output->settings.width || backend_aligns_right(style))
 		return text;
 	output->scratch.count = 0;
 	(style == STYLE_TEXT ? fit_text : fit_name)(&output->scratch, text, width);
@@ -185,9 +185,9 @@ static void put_held_row(struct output *output, const struct held_cell *cells)
 		indent += width + GUTTER;
 		const char *text = fitted(output, cells[i].text, style, MAX(width, NARROWEST_TEXT));
 		size_t padding = width - MIN(text_width(text), width);
-		put_spaces(output, aligns_right(style) ? padding : 0);
+		put_spaces(output, backend_aligns_right(style) ? padding : 0);
 		put_coloured(output, cells[i].colour, text);
-		put_spaces(output, (aligns_right(style) ? 0 : padding) + GUTTER);
+		put_spaces(output, (backend_aligns_right(style) ? 0 : padding) + GUTTER);
 	}
 	end_line(output);
 	for (size_t i = 0; i < table->column_count; i++) {
@@ -246,7 +246,7 @@ static void end_table(struct output *output)
 }
 
 const struct output_backend terminal_backend = {
-	.shows = is_for_people,
+	.shows = backend_is_for_people,
 	.line = put_line,
 	.begin_table = begin_table,
 	.row = hold_row,

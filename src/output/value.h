@@ -34,27 +34,27 @@ struct value {
 
 static inline struct value bool_value(bool truth)
 {
-	return (struct value){ VALUE_BOOL, .bits = truth };
+	return (struct value){ .kind = VALUE_BOOL, .bits = truth };
 }
 
 static inline struct value number_value(double number)
 {
-	return (struct value){ VALUE_NUMBER, .number = number };
+	return (struct value){ .kind = VALUE_NUMBER, .number = number };
 }
 
 static inline struct value signed_value(int64_t number)
 {
-	return (struct value){ VALUE_SIGNED, .bits = (uint64_t)number };
+	return (struct value){ .kind = VALUE_SIGNED, .bits = (uint64_t)number };
 }
 
 static inline struct value unsigned_value(uint64_t number)
 {
-	return (struct value){ VALUE_UNSIGNED, .bits = number };
+	return (struct value){ .kind = VALUE_UNSIGNED, .bits = number };
 }
 
 static inline struct value address_value(uint64_t address)
 {
-	return (struct value){ VALUE_ADDRESS, .bits = address };
+	return (struct value){ .kind = VALUE_ADDRESS, .bits = address };
 }
 
 /* Null for NO_ID. */
@@ -66,7 +66,7 @@ static inline struct value id_value(int32_t id)
 /* Null for NULL. */
 static inline struct value text_value(const char *text)
 {
-	return (struct value){ text ? VALUE_TEXT : VALUE_NULL, .text = text };
+	return (struct value){ .kind = text ? VALUE_TEXT : VALUE_NULL, .text = text };
 }
 
 /* As a number of percent; null if there is no whole. */
@@ -77,12 +77,12 @@ static inline struct value share_value(double part, double whole)
 
 static inline struct value list_value(const struct value *items, size_t count)
 {
-	return (struct value){ VALUE_LIST, .items = items, .count = count };
+	return (struct value){ .kind = VALUE_LIST, .items = items, .count = count };
 }
 
 static inline struct value object_value(const struct value *items, size_t count)
 {
-	return (struct value){ VALUE_OBJECT, .items = items, .count = count };
+	return (struct value){ .kind = VALUE_OBJECT, .items = items, .count = count };
 }
 
 static inline struct value keyed(const char *key, struct value value)

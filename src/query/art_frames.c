@@ -16,7 +16,7 @@ static bool is_art_library(const struct dso *dso)
 	return text_equal(dso->name, "libart.so") || text_equal(dso->name, "libartd.so");
 }
 
-bool has_art_frames(const struct catalog *catalog)
+bool art_frames_present(const struct catalog *catalog)
 {
 	each_row(dso, &catalog->dsos) {
 		if (dso->kind != DSO_DEX && !is_art_library(dso))
@@ -78,11 +78,12 @@ static uint32_t add_java_node(struct stack_view *view, uint32_t parent, uint32_t
 	if (parent && catalog->dsos.items[node_location(view, parent)->dso].kind == DSO_DEX &&
 	    node_function_key(view, parent) == method)
 		return parent;
-	vec_push(&view->nodes, (struct stack_node){ parent, dex_frame, location });
+	vec_push(&view->nodes,
+		 (struct stack_node){ .parent = parent, .frame = dex_frame, .location = location });
 	return last_id(&view->nodes);
 }
 
-void build_nodes_without_art(struct stack_view *view, bool inlines)
+void art_frames_build_nodes_without(struct stack_view *view, bool inlines)
 {
 	SCOPED(free_at) uint32_t *dex_frames = find_dex_frames(view->catalog);
 	SCOPED(free_at) struct ending *endings = xcalloc(view->stacks->count, sizeof(*endings));

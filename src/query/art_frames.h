@@ -7,6 +7,6 @@
 
 #include "query/stack_view.h"
 
-bool has_art_frames(const struct catalog *catalog);
+bool art_frames_present(const struct catalog *catalog);
 /* Gives every stack of the view its node. */
-void build_nodes_without_art(struct stack_view *view, bool inlines);
+void art_frames_build_nodes_without(struct stack_view *view, bool inlines);

@@ -8,7 +8,7 @@ const char *const call_root_names[] = { "none", "comm", "thread", "process", NUL
 void call_tree_start(struct call_tree *tree)
 {
 	*tree = (struct call_tree){ 0 };
-	vec_push(&tree->labels, (struct call_label){ "all", "", CALL_TASK });
+	vec_push(&tree->labels, (struct call_label){ .name = "all", .dso = "", .kind = CALL_TASK });
 	vec_extend_to(&tree->nodes, 1);
 }
 
@@ -19,8 +19,9 @@ uint32_t call_tree_label(struct call_tree *tree, struct call_label label)
 	uint32_t *id = idmap_at(&tree->label_index, pack_ids(name, dso), label.kind);
 	if (!*id) {
 		vec_push(&tree->labels,
-			 (struct call_label){ strpool_text(&tree->names, name),
-					      strpool_text(&tree->names, dso), label.kind });
+			 (struct call_label){ .name = strpool_text(&tree->names, name),
+					      .dso = strpool_text(&tree->names, dso),
+					      .kind = label.kind });
 		*id = last_id(&tree->labels);
 	}
 	return *id;
@@ -35,7 +36,7 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t label
 	if (*slot)
 		return *slot;
 	*slot = (uint32_t)tree->nodes.count;
-	vec_push(&tree->nodes, (struct call_node){ parent, .label = label });
+	vec_push(&tree->nodes, (struct call_node){ .parent = parent, .label = label });
 	return last_id(&tree->nodes);
 }
 
@@ -112,7 +113,7 @@ uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, size_t *dep
 	return tree->nodes.items[node].first_child;
 }
 
-bool is_library_name(const char *name)
+bool call_label_is_library(const char *name)
 {
 	return text_ends_with(name, ".so") || strstr(name, ".so.") ||
 	       text_starts_with(name, "[vdso") || text_equal(name, "linker") ||
@@ -135,7 +136,7 @@ static enum call_kind kind_of(const struct call_labeller *labeller, const struct
 		return CALL_KERNEL;
 	if (dso->kind == DSO_JIT || (is_detailed && dso->kind == DSO_DEX))
 		return CALL_JIT;
-	return is_detailed && is_library_name(dso->name) ? CALL_LIBRARY : CALL_APPLICATION;
+	return is_detailed && call_label_is_library(dso->name) ? CALL_LIBRARY : CALL_APPLICATION;
 }
 
 static uint32_t add_frame_label(struct call_labeller *labeller, const struct frame *frame)
@@ -148,8 +149,9 @@ static uint32_t add_frame_label(struct call_labeller *labeller, const struct fra
 		name = bracketed ? bracketed : dso;
 	if (labeller->options.merge_binaries || text_equal(dso, UNKNOWN_NAME))
 		dso = "";
-	return call_tree_label(labeller->tree,
-			       (struct call_label){ name, dso, kind_of(labeller, frame) });
+	return call_tree_label(
+		labeller->tree,
+		(struct call_label){ .name = name, .dso = dso, .kind = kind_of(labeller, frame) });
 }
 
 static void prepare(struct call_labeller *labeller)
@@ -160,7 +162,7 @@ static void prepare(struct call_labeller *labeller)
 	labeller->threads = xcalloc(catalog->threads.count, sizeof(uint32_t));
 }
 
-uint32_t label_of_frame(struct call_labeller *labeller, uint32_t id)
+uint32_t call_label_of_frame(struct call_labeller *labeller, uint32_t id)
 {
 	if (!labeller->frames)
 		prepare(labeller);
@@ -183,11 +185,11 @@ static char *root_name(const struct catalog *catalog, uint32_t id, enum call_roo
 	if (root == ROOT_PROCESS && !process->name && number != NO_ID)
 		name = NULL;
 	if (root == ROOT_COMM || !name || number == NO_ID)
-		return task_label(name, number);
+		return top_task_label(name, number);
 	return xasprintf("%s %d", name, number);
 }
 
-uint32_t label_of_thread(struct call_labeller *labeller, uint32_t id)
+uint32_t call_label_of_thread(struct call_labeller *labeller, uint32_t id)
 {
 	const struct catalog *catalog = labeller->profile->catalog;
 	const struct thread *thread = &catalog->threads.items[id];
@@ -198,7 +200,9 @@ uint32_t label_of_thread(struct call_labeller *labeller, uint32_t id)
 	    (!thread->name && thread->tid == NO_ID))
 		return *label;
 	SCOPED(free_at) char *name = root_name(catalog, id, labeller->options.root);
-	return *label = call_tree_label(labeller->tree, (struct call_label){ name, "", CALL_TASK });
+	return *label = call_tree_label(
+		       labeller->tree,
+		       (struct call_label){ .name = name, .dso = "", .kind = CALL_TASK });
 }
 
 void call_labeller_free(struct call_labeller *labeller)
@@ -230,8 +234,8 @@ static uint32_t merge_stack(struct builder *builder, uint32_t root, uint32_t nod
 	while (builder->path.count) {
 		node = builder->path.items[--builder->path.count];
 		leaf = call_tree_child(builder->labeller.tree, leaf,
-				       label_of_frame(&builder->labeller, nodes[node].frame));
-		merged[node] = (struct merged_node){ root, leaf };
+				       call_label_of_frame(&builder->labeller, nodes[node].frame));
+		merged[node] = (struct merged_node){ .root = root, .node = leaf };
 	}
 	return leaf;
 }
@@ -239,8 +243,9 @@ static uint32_t merge_stack(struct builder *builder, uint32_t root, uint32_t nod
 void call_tree_build(struct call_tree *tree, const struct profile *profile,
 		     struct call_tree_options options)
 {
-	struct builder builder = { { tree, profile, options },
-				   xcalloc(profile->view->nodes.count, sizeof(*builder.merged)) };
+	struct builder builder = { .labeller = { tree, profile, options },
+				   .merged = xcalloc(profile->view->nodes.count,
+						     sizeof(*builder.merged)) };
 
 	call_tree_start(tree);
 	vec_reserve(&tree->nodes, profile->view->nodes.count);
@@ -250,8 +255,8 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile,
 		xcalloc(profile->catalog->threads.count + 1, sizeof(uint32_t));
 	SCOPED(free_at) uint32_t *next = xcalloc(profile->entries.count + 1, sizeof(*next));
 	for (uint32_t id = (uint32_t)profile->entries.count; id; id--) {
-		uint32_t label =
-			label_of_thread(&builder.labeller, profile->entries.items[id - 1].thread);
+		uint32_t label = call_label_of_thread(&builder.labeller,
+						      profile->entries.items[id - 1].thread);
 		uint32_t root = label ? call_tree_child(tree, 0, label) : 0;
 		next[id] = first_of_root[root];
 		first_of_root[root] = id;

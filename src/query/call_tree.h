@@ -69,7 +69,7 @@ static inline const struct call_label *call_label_of(const struct call_tree *tre
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, size_t *depth);
 
 /* Tells a shared library from a program, by the name of its file. */
-bool is_library_name(const char *name);
+bool call_label_is_library(const char *name);
 
 /* The order of siblings. */
 int call_label_compare(const struct call_label *a, const struct call_label *b);
@@ -85,5 +85,5 @@ struct call_labeller {
 void call_labeller_free(struct call_labeller *labeller);
 
 /* Each takes an id of the catalog. A thread whose stacks get no root gives 0. */
-uint32_t label_of_frame(struct call_labeller *labeller, uint32_t id);
-uint32_t label_of_thread(struct call_labeller *labeller, uint32_t id);
+uint32_t call_label_of_frame(struct call_labeller *labeller, uint32_t id);
+uint32_t call_label_of_thread(struct call_labeller *labeller, uint32_t id);

@@ -53,7 +53,8 @@ static struct visit *depth_first_order(const struct stack_view *view, const uint
 	counts[0] = 1;
 	for (uint32_t node = 1; node < view->nodes.count; node++) {
 		uint32_t position = counts[nodes[node].parent], end = position + 1 + counts[node];
-		order[position] = (struct visit){ node, node_keys[node], end };
+		order[position] =
+			(struct visit){ .node = node, .key = node_keys[node], .end = end };
 		counts[nodes[node].parent] = end;
 		counts[node] = position + 1;
 	}
@@ -99,7 +100,8 @@ struct key_cost *costs_by_key(const struct profile *profile, const uint32_t *nod
 				   .subtree_costs = subtree_costs,
 				   .is_present = is_present,
 				   .is_outermost = is_outermost };
-	run_in_parallel(count < NODES_FOR_TWO_THREADS ? 1 : usable_cores(), 2, take_pass, &summing);
+	parallel_for(count < NODES_FOR_TWO_THREADS ? 1 : parallel_usable_cores(), 2, take_pass,
+		     &summing);
 	for (size_t node = 1; node < count; node++) {
 		if (!is_present[node] || !is_outermost[node])
 			continue;

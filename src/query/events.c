@@ -41,7 +41,7 @@ struct error *event_check_matches(const struct catalog *catalog, const char *typ
 	return error_new("'%s' could be any of these events: %s", typed, list);
 }
 
-struct error *find_event(const struct catalog *catalog, const char *typed, uint32_t *out)
+struct error *events_find_by_name(const struct catalog *catalog, const char *typed, uint32_t *out)
 {
 	SCOPED(choices_free) struct choices matches = { 0 };
 	each_row(event, &catalog->events) {
@@ -80,8 +80,8 @@ uint32_t event_field(const struct catalog *catalog, uint32_t event, const char *
 	return 0;
 }
 
-struct error *find_field(const struct catalog *catalog, uint32_t event, const char *name,
-			 uint32_t *out)
+struct error *events_find_field(const struct catalog *catalog, uint32_t event, const char *name,
+				uint32_t *out)
 {
 	*out = event_field(catalog, event, name);
 	if (*out)

@@ -22,8 +22,8 @@ static enum closeness closeness_of(const char *name, const char *typed)
 	return best;
 }
 
-struct error *find_function_name(const struct catalog *catalog, const bool *eligible,
-				 const char *typed, const char **out)
+struct error *function_search_name(const struct catalog *catalog, const bool *eligible,
+				   const char *typed, const char **out)
 {
 	SCOPED(choices_free) struct choices candidates = { 0 };
 	enum closeness best = UNRELATED;

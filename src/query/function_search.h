@@ -9,5 +9,5 @@
  * whose id is set in `eligible` count. *out is the catalog's string, and may be that of functions
  * in several binaries. If nothing or too much matches, the error lists the candidates.
  */
-struct error *find_function_name(const struct catalog *catalog, const bool *eligible,
-				 const char *typed, const char **out);
+struct error *function_search_name(const struct catalog *catalog, const bool *eligible,
+				   const char *typed, const char **out);

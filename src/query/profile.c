@@ -26,7 +26,7 @@ static struct error *choose_weight(struct profile *profile, const char *weight)
 		return NULL;
 	vec_each(event, &profile->events->events) {
 		uint32_t *field = &profile->weight_fields.items[*event];
-		TRY(error_wrap(find_field(catalog, *event, weight, field),
+		TRY(error_wrap(events_find_field(catalog, *event, weight, field),
 			       "--weight takes period, samples or a field"));
 		enum field_type type = catalog->fields.items[*field].type;
 		if (type == FIELD_TEXT || type == FIELD_BYTES)
@@ -95,7 +95,10 @@ static struct error *scan_weighed(struct weighing weighing, bool in_time_order)
 	vec_each(event, &profile->events->events)
 		events[*event] = fields[profile->weight_fields.items[*event]] = true;
 	return scan_samples(&profile->selection,
-			    &(struct sample_scan){ events, fields, in_time_order, .visit = weigh,
+			    &(struct sample_scan){ .events = events,
+						   .fields = fields,
+						   .in_time_order = in_time_order,
+						   .visit = weigh,
 						   .context = &weighing });
 }
 
@@ -104,7 +107,8 @@ struct error *profile_each_sample(const struct profile *profile,
 							 const struct sample *sample),
 				  void *context)
 {
-	return scan_weighed((struct weighing){ profile, visit, context }, true);
+	return scan_weighed(
+		(struct weighing){ .profile = profile, .visit = visit, .context = context }, true);
 }
 
 struct summing {
@@ -121,13 +125,16 @@ static struct error *add_sample(void *context, const struct sample *sample)
 	uint32_t *id =
 		idmap_at(&summing->index, pack_ids(sample->thread, sample->node), (uint32_t)cpu);
 	if (!*id) {
-		vec_push(&profile->entries,
-			 (struct profile_entry){ sample->thread, sample->node, cpu });
+		vec_push(&profile->entries, (struct profile_entry){ .thread = sample->thread,
+								    .node = sample->node,
+								    .cpu = cpu });
 		*id = (uint32_t)profile->entries.count;
 	}
 	double squares = sample->count != 0 ? sample->weight * sample->weight / sample->count : 0;
 	cost_add(&profile->entries.items[*id - 1].cost,
-		 &(struct cost){ sample->count, sample->weight, squares });
+		 &(struct cost){ .samples = sample->count,
+				 .weight = sample->weight,
+				 .weight_squares = squares });
 	return NULL;
 }
 
@@ -138,9 +145,10 @@ static struct error *load_entries(struct profile *profile, const struct database
 	if (!request->by_cpu && profile->weighting != WEIGHT_FIELD &&
 	    !selection_needs_samples(&profile->selection))
 		return error_wrap(load_totals(profile, database), "%s", database->name);
-	struct summing summing = { profile, request->by_cpu };
-	struct error *error =
-		scan_weighed((struct weighing){ profile, add_sample, &summing }, false);
+	struct summing summing = { .profile = profile, .by_cpu = request->by_cpu };
+	struct error *error = scan_weighed(
+		(struct weighing){ .profile = profile, .visit = add_sample, .context = &summing },
+		false);
 	idmap_free(&summing.index);
 	return error;
 }

@@ -12,8 +12,9 @@ uint32_t stack_view_descend(struct stack_view *view, uint32_t parent, uint32_t l
 	const struct location *place = &view->catalog->locations.items[location];
 	uint32_t innermost = inlines ? 0 : place->frame_count - 1;
 	for (uint32_t level = place->frame_count; level-- > innermost;) {
-		vec_push(&view->nodes,
-			 (struct stack_node){ parent, place->first_frame + level, location });
+		vec_push(&view->nodes, (struct stack_node){ .parent = parent,
+							    .frame = place->first_frame + level,
+							    .location = location });
 		parent = last_id(&view->nodes);
 	}
 	return parent;
@@ -65,8 +66,8 @@ struct error *stack_view_load(struct stack_view *view, const struct database *da
 	vec_reserve(&view->nodes, view->stacks->count);
 	vec_extend_to(&view->nodes, 1);
 	vec_extend_to(&view->leaves, view->stacks->count);
-	if (!options.art_frames && has_art_frames(view->catalog)) {
-		build_nodes_without_art(view, options.inlines);
+	if (!options.art_frames && art_frames_present(view->catalog)) {
+		art_frames_build_nodes_without(view, options.inlines);
 		return NULL;
 	}
 	uint32_t *leaves = view->leaves.items;

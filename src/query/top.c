@@ -21,7 +21,7 @@ void top_count_in_user_frames(struct profile *profile)
 	}
 }
 
-char *task_label(const char *name, int32_t id)
+char *top_task_label(const char *name, int32_t id)
 {
 	if (name)
 		return xstrdup(name);

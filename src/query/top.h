@@ -33,4 +33,4 @@ struct top_rows top_rows(const struct profile *profile, enum grouping grouping);
 void top_sort(struct top_rows *rows, bool by_total);
 
 /* As perf shows a thread or process that has no name: ":1234". The caller owns it. */
-char *task_label(const char *name, int32_t id);
+char *top_task_label(const char *name, int32_t id);

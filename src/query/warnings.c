@@ -1,6 +1,6 @@
 #include "query/warnings.h"
 
-void add_warning(struct warnings *warnings, const char *format, ...)
+void warnings_add(struct warnings *warnings, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
@@ -20,13 +20,13 @@ static void warn_of_note(struct warnings *warnings, const struct catalog *catalo
 			 const struct note *note)
 {
 	if (catalog->runs.count > 2)
-		add_warning(warnings, "run %u: %s", note->run, note->message);
+		warnings_add(warnings, "run %u: %s", note->run, note->message);
 	else
-		add_warning(warnings, "%s", note->message);
+		warnings_add(warnings, "%s", note->message);
 }
 
-void warn_of_losses(struct warnings *warnings, const struct catalog *catalog, uint32_t run,
-		    uint32_t event)
+void warnings_add_losses(struct warnings *warnings, const struct catalog *catalog, uint32_t run,
+			 uint32_t event)
 {
 	each_row(note, &catalog->notes) {
 		bool concerns_event = event && note->subject == catalog->events.items[event].name;
@@ -35,7 +35,7 @@ void warn_of_losses(struct warnings *warnings, const struct catalog *catalog, ui
 	}
 }
 
-void warn_of_remarks(struct warnings *warnings, const struct catalog *catalog, uint32_t run)
+void warnings_add_remarks(struct warnings *warnings, const struct catalog *catalog, uint32_t run)
 {
 	each_row(note, &catalog->notes) {
 		if ((!run || note->run == run) && note->kind == NOTE_REMARK)
@@ -43,7 +43,7 @@ void warn_of_remarks(struct warnings *warnings, const struct catalog *catalog, u
 	}
 }
 
-uint64_t lost_records(const struct catalog *catalog, uint32_t run)
+uint64_t warnings_lost_records(const struct catalog *catalog, uint32_t run)
 {
 	uint64_t lost = 0;
 	each_row(note, &catalog->notes) {

@@ -10,15 +10,15 @@ struct warnings {
 	size_t count, capacity;
 };
 
-void add_warning(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
+void warnings_add(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
 void warnings_free(struct warnings *warnings);
 
 /* In these, a run of 0 means all. */
 
 /* What was lost, throttled, cut off or skipped, and remarks about `event`, which may be 0. */
-void warn_of_losses(struct warnings *warnings, const struct catalog *catalog, uint32_t run,
-		    uint32_t event);
+void warnings_add_losses(struct warnings *warnings, const struct catalog *catalog, uint32_t run,
+			 uint32_t event);
 /* The remaining notes. */
-void warn_of_remarks(struct warnings *warnings, const struct catalog *catalog, uint32_t run);
+void warnings_add_remarks(struct warnings *warnings, const struct catalog *catalog, uint32_t run);
 /* How many records the kernel or the recorder dropped. */
-uint64_t lost_records(const struct catalog *catalog, uint32_t run);
+uint64_t warnings_lost_records(const struct catalog *catalog, uint32_t run);

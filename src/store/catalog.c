@@ -68,7 +68,9 @@ void catalog_add_note(struct catalog *catalog, struct note note, const char *for
 
 void catalog_set_fact(struct catalog *catalog, uint32_t run, const char *key, const char *value)
 {
-	struct fact fact = { run, catalog_text(catalog, key), catalog_text(catalog, value) };
+	struct fact fact = { .run = run,
+			     .key = catalog_text(catalog, key),
+			     .value = catalog_text(catalog, value) };
 	struct fact *known = find_fact(catalog, run, fact.key);
 	if (known)
 		*known = fact;

@@ -103,7 +103,7 @@ static void scan_end(sqlite3_context *call)
 struct error *sql_scan(sqlite3 *sql, const char *columns, const char *source,
 		       sql_row_handler handle, void *context)
 {
-	struct scan scan = { handle, context, NULL };
+	struct scan scan = { .handle = handle, .context = context, .error = NULL };
 	SCOPED(sql_finalize_at) sqlite3_stmt *statement = NULL;
 	bool has_row;
 	TRY(sql_prepare(sql, &statement, "SELECT pdb_scan(?, %s) FROM %s", columns, source));

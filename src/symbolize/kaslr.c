@@ -12,7 +12,7 @@ static const struct symbol *symbol_in_source(void *context, uint64_t address)
 	return symtab_find(kernel_symbols_table(source->symbols), address - source->shift);
 }
 
-bool is_anchored(const struct dso *kernel)
+bool kaslr_is_anchored(const struct dso *kernel)
 {
 	return kernel->anchor_symbol && kernel->map_offset;
 }
@@ -34,9 +34,9 @@ static bool has_other_size(const struct dso *kernel, const struct kernel_source 
 	return !may_be_module;
 }
 
-bool has_module_in_place(const struct symtab *kallsyms, const struct dso *dso)
+bool kaslr_has_module_in_place(const struct symtab *kallsyms, const struct dso *dso)
 {
-	SCOPED(free_at) char *name = module_name_of(dso->path);
+	SCOPED(free_at) char *name = finder_module_name(dso->path);
 	const struct symbol *before = symtab_find(kallsyms, dso->map_start - 1);
 	const struct symbol *first = symtab_after(kallsyms, dso->map_start - 1);
 	return first && first->module && text_equal(first->module, name) &&
@@ -44,14 +44,14 @@ bool has_module_in_place(const struct symtab *kallsyms, const struct dso *dso)
 	       !(before && before->module == first->module);
 }
 
-bool has_modules_in_place(const struct catalog *catalog, const struct run_symbols *run,
-			  const struct symtab *kallsyms)
+bool kaslr_has_modules_in_place(const struct catalog *catalog, const struct run_symbols *run,
+				const struct symtab *kallsyms)
 {
 	size_t modules = 0, in_place = 0;
 	vec_each(id, &run->kernel_dsos) {
 		const struct dso *dso = &catalog->dsos.items[*id];
 		modules += dso->kind == DSO_MODULE;
-		in_place += dso->kind == DSO_MODULE && has_module_in_place(kallsyms, dso);
+		in_place += dso->kind == DSO_MODULE && kaslr_has_module_in_place(kallsyms, dso);
 	}
 	/* A few may have been unloaded since. */
 	return 2 * in_place >= modules;
@@ -113,7 +113,7 @@ const char *kernel_source_place(struct symbolizer *symbolizer, const struct run_
 	const struct dso *kernel = &symbolizer->catalog->dsos.items[run->kernel];
 	if (is_for_other_machine(source, run->places.origin.arch))
 		return "it is from another architecture";
-	if (is_anchored(kernel)) {
+	if (kaslr_is_anchored(kernel)) {
 		uint64_t anchor = kernel_symbols_address(source->symbols, kernel->anchor_symbol);
 		if (!anchor)
 			return "it lacks the symbol by which the capture gives the kernel's place";
@@ -127,18 +127,18 @@ const char *kernel_source_place(struct symbolizer *symbolizer, const struct run_
 	} else if (!place_by_map_start(kernel, source) && supports_kaslr(source)) {
 		if (source->symbols->vmlinux)
 			return "the capture does not say where KASLR put the kernel; give that boot's kallsyms too";
-		if (!has_modules_in_place(symbolizer->catalog, run,
-					  kernel_symbols_table(source->symbols)))
+		if (!kaslr_has_modules_in_place(symbolizer->catalog, run,
+						kernel_symbols_table(source->symbols)))
 			return "it is from another boot, and the capture does not say where KASLR put the kernel";
 	}
 	if (source->shift % PAGE_BYTES)
 		return "it is from another kernel: its code starts elsewhere in a page";
 	if (!is_verified && has_other_size(kernel, source))
 		return "it is from another kernel: its code has another size";
-	if (!is_anchored(kernel) && !source->symbols->vmlinux &&
+	if (!kaslr_is_anchored(kernel) && !source->symbols->vmlinux &&
 	    misses_every_sample(symbolizer, run->kernel, source))
 		return "it is from another kernel or boot: no recorded address lies in its code";
-	if (contradicts_recorded_names(symbolizer, run->kernel, symbol_in_source, source))
+	if (recorded_names_contradict(symbolizer, run->kernel, symbol_in_source, source))
 		return "it is from another kernel or boot: its names differ from the recorded ones";
 	return NULL;
 }

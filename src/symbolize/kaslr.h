@@ -17,9 +17,9 @@ const char *kernel_source_place(struct symbolizer *symbolizer, const struct run_
 				struct kernel_source *source, bool is_verified);
 
 /* Whether the capture gives the run-time address of one of the kernel's symbols. */
-bool is_anchored(const struct dso *kernel);
+bool kaslr_is_anchored(const struct dso *kernel);
 /* Whether the module's first symbol lies in the first page of its map. */
-bool has_module_in_place(const struct symtab *kallsyms, const struct dso *dso);
+bool kaslr_has_module_in_place(const struct symtab *kallsyms, const struct dso *dso);
 /* The same for most of a run's modules, if it has any. */
-bool has_modules_in_place(const struct catalog *catalog, const struct run_symbols *run,
-			  const struct symtab *kallsyms);
+bool kaslr_has_modules_in_place(const struct catalog *catalog, const struct run_symbols *run,
+				const struct symtab *kallsyms);

@@ -40,7 +40,7 @@ static void try_kallsyms(struct symbolizer *symbolizer, struct run_symbols *run,
 	run->kallsyms_shift = source.shift;
 	run->kallsyms_text_start = kernel_symbols_address(symbols, "_stext");
 	run->kallsyms_is_same_boot =
-		!source.shift && has_modules_in_place(symbolizer->catalog, run, symtab);
+		!source.shift && kaslr_has_modules_in_place(symbolizer->catalog, run, symtab);
 	search_note(&run->kernel_log, is_verified ? SEARCH_VERIFIED : SEARCH_UNVERIFIED, path,
 		    "has symbols%s",
 		    source.shift ? " from another boot, moved to the recorded address" : "");
@@ -76,7 +76,7 @@ static void try_host_kallsyms(struct symbolizer *symbolizer, struct run_symbols 
 		return;
 	}
 	const struct dso *kernel = &symbolizer->catalog->dsos.items[run->kernel];
-	if (!is_anchored(kernel) && !host_is_same_boot(origin)) {
+	if (!kaslr_is_anchored(kernel) && !host_is_same_boot(origin)) {
 		search_note(&run->kernel_log, SEARCH_NOT_FOUND, "/proc/kallsyms",
 			    "the capture does not say where the kernel lay on that boot");
 		return;
@@ -95,7 +95,7 @@ static void seek_kallsyms(struct symbolizer *symbolizer, struct run_symbols *run
 		report_refusal(symbolizer, symbolizer->sources->kallsyms, &run->kernel_log);
 	SCOPED(free_at) char *id = build_id_path(&kernel->build_id, true);
 	SCOPED(free_at) char *cached = xasprintf(".build-id/%s/kallsyms", id);
-	bool can_be_moved = kernel->build_id.size && is_anchored(kernel);
+	bool can_be_moved = kernel->build_id.size && kaslr_is_anchored(kernel);
 	vec_each(tree, &run->places.given) {
 		if (can_be_moved)
 			try_kallsyms_in(symbolizer, run, *tree, cached, true);
@@ -115,7 +115,9 @@ static void seek_kallsyms(struct symbolizer *symbolizer, struct run_symbols *run
 static void seek_vmlinux(struct symbolizer *symbolizer, struct run_symbols *run,
 			 const struct dso *kernel)
 {
-	struct wanted_binary wanted = { DSO_KERNEL, KERNEL_NAME, kernel->build_id,
+	struct wanted_binary wanted = { .kind = DSO_KERNEL,
+					.path = KERNEL_NAME,
+					.build_id = kernel->build_id,
 					.given = symbolizer->sources->vmlinux };
 	struct search_log log = { 0 };
 	struct binary *vmlinux =
@@ -173,7 +175,8 @@ static void seek_module(struct symbolizer *symbolizer, uint32_t id, const struct
 	struct wanted_binary wanted = wanted_binary_of(dso);
 	struct search_log log = { 0 };
 	symbols->binary = binary_pool_find(&symbolizer->binaries, &run->places, &wanted, &log);
-	symbols->module_is_in_kallsyms = run->kallsyms && has_module_in_place(run->kallsyms, dso);
+	symbols->module_is_in_kallsyms =
+		run->kallsyms && kaslr_has_module_in_place(run->kallsyms, dso);
 	const char *source = symbols->binary ? binary_names_file(symbols->binary)->path : NULL;
 	if (symbols->module_is_in_kallsyms) {
 		source = source ? source : run->kallsyms_path;
@@ -185,7 +188,7 @@ static void seek_module(struct symbolizer *symbolizer, uint32_t id, const struct
 	}
 	bool is_stripped = symbols->binary && !symbols->module_is_in_kallsyms &&
 			   !binary_has_full_symbols(symbols->binary);
-	symbolizer_report(symbolizer, id, is_stripped ? DSO_STRIPPED : status_of_search(&log),
+	symbolizer_report(symbolizer, id, is_stripped ? DSO_STRIPPED : dso_status_of_search(&log),
 			  source, &log);
 	vec_free(&log.lines);
 }
@@ -194,7 +197,7 @@ static void seek_module(struct symbolizer *symbolizer, uint32_t id, const struct
 static bool is_another_boot(const struct catalog *catalog, const struct run_symbols *run,
 			    const struct dso *dso)
 {
-	return is_anchored(dso) && dso != &catalog->dsos.items[run->kernel];
+	return kaslr_is_anchored(dso) && dso != &catalog->dsos.items[run->kernel];
 }
 
 static bool is_another_kernel(const struct catalog *catalog, const struct run_symbols *run,
@@ -230,7 +233,7 @@ void kernel_seek(struct symbolizer *symbolizer, uint32_t id)
 		symbolizer_report(symbolizer, id,
 				  !source && run->kernel_is_hidden
 					  ? DSO_HIDDEN
-					  : status_of_search(&run->kernel_log),
+					  : dso_status_of_search(&run->kernel_log),
 				  source, &run->kernel_log);
 }
 
@@ -258,8 +261,8 @@ static struct naming name_in_module(struct symbolizer *symbolizer, const struct 
 	const struct dso *dso = &symbolizer->catalog->dsos.items[location->dso];
 	const struct dso_symbols *symbols = symbolizer_dso(symbolizer, location->dso);
 	uint64_t back = location_step_back(run, location);
-	struct naming naming = { symbols->binary ? location->offset - dso->map_start
-						 : location->address };
+	struct naming naming = { .address = symbols->binary ? location->offset - dso->map_start
+							    : location->address };
 	const struct symbol *listed = symbols->module_is_in_kallsyms
 					      ? symtab_find(run->kallsyms, location->offset - back)
 					      : NULL;
@@ -286,14 +289,15 @@ static struct naming name_location(struct symbolizer *symbolizer, const struct l
 		return name_in_module(symbolizer, run, location);
 
 	uint64_t back = location_step_back(run, location);
-	struct naming naming = { location->address };
+	struct naming naming = { .address = location->address };
 	if (is_another_kernel(catalog, run, dso))
 		return naming;
 	uint64_t address = location->offset;
 	if (is_another_boot(catalog, run, dso))
 		address += catalog->dsos.items[run->kernel].map_offset - dso->map_offset;
 	if (run->vmlinux && dso->kind == DSO_KERNEL) {
-		naming = (struct naming){ address - run->vmlinux_shift, run->vmlinux };
+		naming = (struct naming){ .address = address - run->vmlinux_shift,
+					  .binary = run->vmlinux };
 		take_symbol(&naming,
 			    kallsyms_find(binary_symtab(run->vmlinux), naming.address - back), 0);
 	}

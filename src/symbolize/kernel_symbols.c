@@ -100,7 +100,7 @@ struct error *kernel_cache_kallsyms(struct kernel_cache *cache, const char *path
 		}
 	}
 	struct buffer text = { 0 };
-	struct error *error = read_symbol_list(path, faults, &text);
+	struct error *error = places_read_symbol_list(path, faults, &text);
 	if (error) {
 		vec_free(&text);
 		return error;

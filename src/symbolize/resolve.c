@@ -62,8 +62,10 @@ static uint32_t choose_holder(struct resolver *resolver, uint32_t id, const stru
 	struct catalog *catalog = resolver->catalog;
 	uint32_t dso = catalog->locations.items[id].dso, old_id = catalog_holder(catalog, id);
 	struct function old = catalog->functions.items[old_id];
-	struct function found = { dso, naming->symbol.name, naming->symbol.address,
-				  naming->symbol.size };
+	struct function found = { .dso = dso,
+				  .name = naming->symbol.name,
+				  .address = naming->symbol.address,
+				  .size = naming->symbol.size };
 	/* DWARF has extents too, and outlives the symbol table in some builds. */
 	if (!found.name && source->depth && !old.name)
 		found.name = source->frames[source->depth - 1].function;
@@ -99,18 +101,21 @@ static void apply(struct resolver *resolver, uint32_t id, const struct naming *n
 	resolver->frames.count = 0;
 	for (size_t i = 0; i < source->depth; i++) {
 		const struct source_frame *found = &source->frames[i];
-		struct frame frame = { holder, found->line, file_named(resolver, found->file),
-				       i + 1 < source->depth };
+		struct frame frame = { .function = holder,
+				       .line = found->line,
+				       .file = file_named(resolver, found->file),
+				       .inlined = i + 1 < source->depth };
 		/* Its line means nothing without its name, but its caller's is still right. */
 		if (frame.inlined && !found->function)
 			continue;
 		if (frame.inlined)
 			frame.function = function_named(
-				resolver, (struct function){ location->dso, found->function });
+				resolver,
+				(struct function){ .dso = location->dso, .name = found->function });
 		vec_push(&resolver->frames, frame);
 	}
 	if (!resolver->frames.count)
-		vec_push(&resolver->frames, (struct frame){ holder });
+		vec_push(&resolver->frames, (struct frame){ .function = holder });
 	catalog_set_frames(catalog, id, resolver->frames.items, resolver->frames.count);
 }
 
@@ -308,7 +313,7 @@ struct error *symbolizer_resolve(struct symbolizer *symbolizer)
 	};
 	symbolizer_index_catalog(symbolizer);
 	find_programs(&resolver);
-	run_in_parallel(symbolizer->sources->jobs, 1 + resolver.programs.count, load, &resolver);
+	parallel_for(symbolizer->sources->jobs, 1 + resolver.programs.count, load, &resolver);
 	chains_check(symbolizer);
 	name_user_code(&resolver);
 	if (!symbolizer->sources->no_lines)

@@ -72,14 +72,15 @@ void symbolizer_index_catalog(struct symbolizer *symbolizer)
 
 struct wanted_binary wanted_binary_of(const struct dso *dso)
 {
-	return (struct wanted_binary){ dso->kind,
-				       dso->path,
-				       dso->build_id,
-				       { dso->inode, dso->inode_generation },
-				       { dso->map_start, dso->map_length, dso->map_offset } };
+	return (struct wanted_binary){ .kind = dso->kind,
+				       .path = dso->path,
+				       .build_id = dso->build_id,
+				       .inode = { dso->inode, dso->inode_generation },
+				       .map = { dso->map_start, dso->map_length,
+						dso->map_offset } };
 }
 
-enum dso_status status_of_search(const struct search_log *log)
+enum dso_status dso_status_of_search(const struct search_log *log)
 {
 	static const enum dso_status statuses[] = {
 		[SEARCH_NOT_FOUND] = DSO_NOT_FOUND, [SEARCH_WRONG_ARCH] = DSO_WRONG_ARCH,
@@ -114,9 +115,9 @@ void symbolizer_report(struct symbolizer *symbolizer, uint32_t id, enum dso_stat
 				       : NULL;
 }
 
-bool contradicts_recorded_names(struct symbolizer *symbolizer, uint32_t dso,
-				const struct symbol *(*symbol_at)(void *context, uint64_t offset),
-				void *context)
+bool recorded_names_contradict(struct symbolizer *symbolizer, uint32_t dso,
+			       const struct symbol *(*symbol_at)(void *context, uint64_t offset),
+			       void *context)
 {
 	const struct catalog *catalog = symbolizer->catalog;
 	if (!catalog->dsos.items[dso].has_recorded_names)

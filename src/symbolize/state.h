@@ -74,12 +74,12 @@ struct dso_symbols *symbolizer_dso(struct symbolizer *symbolizer, uint32_t dso);
 /* Brings run_symbols.kernel_dsos and dso_symbols.locations up to date. */
 void symbolizer_index_catalog(struct symbolizer *symbolizer);
 struct wanted_binary wanted_binary_of(const struct dso *dso);
-enum dso_status status_of_search(const struct search_log *log);
+enum dso_status dso_status_of_search(const struct search_log *log);
 /* Writes the outcome of a search into the dso's row, unless that holds a better one. */
 void symbolizer_report(struct symbolizer *symbolizer, uint32_t id, enum dso_status status,
 		       const char *source, struct search_log *log);
 
 /* Whether most names that the capture gave a dso differ from those that `symbol_at` gives. */
-bool contradicts_recorded_names(struct symbolizer *symbolizer, uint32_t dso,
-				const struct symbol *(*symbol_at)(void *context, uint64_t offset),
-				void *context);
+bool recorded_names_contradict(struct symbolizer *symbolizer, uint32_t dso,
+			       const struct symbol *(*symbol_at)(void *context, uint64_t offset),
+			       void *context);

@@ -24,7 +24,7 @@ void user_seek_binary(struct symbolizer *symbolizer, uint32_t id)
 		binary_pool_find(&symbolizer->binaries,
 				 &symbolizer_run(symbolizer, dso->run)->places, &wanted, &log);
 	if (log.outcome == SEARCH_UNVERIFIED &&
-	    contradicts_recorded_names(symbolizer, id, symbol_at_offset, binary)) {
+	    recorded_names_contradict(symbolizer, id, symbol_at_offset, binary)) {
 		search_note(&log, SEARCH_MISMATCH, binary_file(binary)->path,
 			    "its names differ from the recorded ones");
 		log.outcome = SEARCH_MISMATCH;
@@ -32,7 +32,7 @@ void user_seek_binary(struct symbolizer *symbolizer, uint32_t id)
 	}
 	symbolizer_dso(symbolizer, id)->binary = binary;
 	bool is_stripped = binary && !binary_has_full_symbols(binary);
-	symbolizer_report(symbolizer, id, is_stripped ? DSO_STRIPPED : status_of_search(&log),
+	symbolizer_report(symbolizer, id, is_stripped ? DSO_STRIPPED : dso_status_of_search(&log),
 			  binary ? binary_names_file(binary)->path : NULL, &log);
 	vec_free(&log.lines);
 }
@@ -43,8 +43,9 @@ static char *load_jit_map(const struct run_symbols *run, struct dso_symbols *sym
 {
 	if (!path)
 		return NULL;
-	struct error *error = doubt ? error_new("%s", doubt)
-				    : read_symbol_list(path, run->places.faults, &symbols->jit_map);
+	struct error *error =
+		doubt ? error_new("%s", doubt)
+		      : places_read_symbol_list(path, run->places.faults, &symbols->jit_map);
 	if (!error) {
 		search_note(log, SEARCH_UNVERIFIED, path, "has symbols");
 		return path;
@@ -97,7 +98,7 @@ void user_seek_jit_map(struct symbolizer *symbolizer, uint32_t id)
 	if (!log.lines.count)
 		search_note(&log, SEARCH_NOT_FOUND, name,
 			    "not beside the capture, under a --symfs or in /tmp");
-	symbolizer_report(symbolizer, id, status_of_search(&log), source, &log);
+	symbolizer_report(symbolizer, id, dso_status_of_search(&log), source, &log);
 	vec_free(&log.lines);
 }
 
@@ -115,7 +116,8 @@ struct binary *user_archive_member(struct symbolizer *symbolizer, uint32_t dso, 
 		binary_file(symbols->binary)->omitted[OMITTED_CODE]++;
 		return NULL;
 	}
-	struct wanted_binary wanted = { DSO_USER, row->path,
+	struct wanted_binary wanted = { .kind = DSO_USER,
+					.path = row->path,
 					.inode = { row->inode, row->inode_generation },
 					.map.offset = offset };
 	struct search_log log = { 0 };
@@ -123,6 +125,6 @@ struct binary *user_archive_member(struct symbolizer *symbolizer, uint32_t dso, 
 		binary_pool_find(&symbolizer->binaries,
 				 &symbolizer_run(symbolizer, row->run)->places, &wanted, &log);
 	vec_free(&log.lines);
-	vec_push(&symbols->members, (struct archive_member){ offset, binary });
+	vec_push(&symbols->members, (struct archive_member){ .offset = offset, .binary = binary });
 	return binary;
 }

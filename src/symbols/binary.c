@@ -144,14 +144,16 @@ bool binary_address_of_offset(const struct binary *binary, uint64_t offset, uint
 static bool region_of_section(struct elf_file *file, struct elf_section *section,
 			      struct region *out)
 {
-	*out = (struct region){ section->address, elf_section_bytes(file, section) };
+	*out = (struct region){ .address = section->address,
+				.bytes = elf_section_bytes(file, section) };
 	return out->bytes.size;
 }
 
 static bool region_of_segment(struct elf_file *file, struct elf_segment *segment,
 			      struct region *out)
 {
-	*out = (struct region){ segment->address, elf_segment_bytes(file, segment) };
+	*out = (struct region){ .address = segment->address,
+				.bytes = elf_segment_bytes(file, segment) };
 	return out->bytes.size;
 }
 

@@ -97,7 +97,7 @@ static bool may_take_forever(const char *name, int options)
 	SCOPED(free_at) void *nodes = NULL;
 	const struct demangle_component *root = cplus_demangle_v3_components(name, options, &nodes);
 	SCOPED(free_at) uint32_t *sizes = xcalloc(2 * strlen(name), sizeof(*sizes));
-	struct parse_tree tree = { nodes, 2 * strlen(name), sizes };
+	struct parse_tree tree = { .nodes = nodes, .count = 2 * strlen(name), .sizes = sizes };
 	return root && expanded_size(&tree, root) >= MAX_DEMANGLED_BYTES;
 }
 

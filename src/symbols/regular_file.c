@@ -35,7 +35,7 @@ void read_faults_free(struct read_faults *faults)
 	free(faults->first);
 }
 
-struct error *open_regular_file(const char *path, int *fd, struct stat *status)
+struct error *regular_file_open(const char *path, int *fd, struct stat *status)
 {
 	*fd = -1;
 	/* Merely opening a device can act on it, so look first. */
@@ -52,7 +52,7 @@ struct error *open_regular_file(const char *path, int *fd, struct stat *status)
 	return error_new("not a regular file");
 }
 
-struct error *read_exactly(int fd, uint64_t offset, void *out, uint64_t size)
+struct error *regular_file_read(int fd, uint64_t offset, void *out, uint64_t size)
 {
 	for (uint64_t done = 0; done < size;) {
 		ssize_t got = pread(fd, (char *)out + done, size - done, (off_t)(offset + done));
@@ -63,7 +63,8 @@ struct error *read_exactly(int fd, uint64_t offset, void *out, uint64_t size)
 	return NULL;
 }
 
-struct error *unless_changed(const char *path, const struct stat *before, struct error *error)
+struct error *regular_file_unless_changed(const char *path, const struct stat *before,
+					  struct error *error)
 {
 	struct stat now;
 	if (!stat(path, &now) && before->st_ino == now.st_ino && before->st_size == now.st_size &&

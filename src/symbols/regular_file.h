@@ -21,7 +21,8 @@ struct error *read_faults_add(struct read_faults *faults, const char *path, stru
 void read_faults_free(struct read_faults *faults);
 
 /* Opens only a regular file, without ever blocking on another kind. */
-struct error *open_regular_file(const char *path, int *fd, struct stat *status);
-struct error *read_exactly(int fd, uint64_t offset, void *out, uint64_t size);
+struct error *regular_file_open(const char *path, int *fd, struct stat *status);
+struct error *regular_file_read(int fd, uint64_t offset, void *out, uint64_t size);
 /* The outcome of reading a file: `error`, unless the file is no longer as it was `before`. */
-struct error *unless_changed(const char *path, const struct stat *before, struct error *error);
+struct error *regular_file_unless_changed(const char *path, const struct stat *before,
+					  struct error *error);

@@ -69,23 +69,24 @@ static bool differ_in_one_digit(const char *a, const char *b)
 }
 
 /* What perf judges a name by, as it shows it. A length of 0 means not worked out yet. */
-struct looks {
+struct name_rank {
 	size_t underscores, length;
 	bool is_system_call_alias;
 };
 
-static struct looks looks_of(const char *name)
+static struct name_rank name_rank_of(const char *name)
 {
 	SCOPED(free_at) char *plain = demangle_briefly(name);
 	const char *shown = plain ? plain : name;
-	return (struct looks){ strspn(shown, "_"), strlen(shown),
-			       text_starts_with(shown, "SyS") ||
-				       text_starts_with(shown, "compat_SyS") };
+	return (struct name_rank){ .underscores = strspn(shown, "_"),
+				   .length = strlen(shown),
+				   .is_system_call_alias = text_starts_with(shown, "SyS") ||
+							   text_starts_with(shown, "compat_SyS") };
 }
 
 /* Fewer leading underscores win, then the longer name. `held` caches the holder's looks. */
 static bool is_better(const struct symbol *challenger, const struct symbol *holder,
-		      struct looks *held)
+		      struct name_rank *held)
 {
 	if (challenger->binding != holder->binding)
 		return challenger->binding < holder->binding;
@@ -93,8 +94,8 @@ static bool is_better(const struct symbol *challenger, const struct symbol *hold
 	    differ_in_one_digit(challenger->name, holder->name))
 		return false;
 	if (!held->length)
-		*held = looks_of(holder->name);
-	struct looks looks = looks_of(challenger->name);
+		*held = name_rank_of(holder->name);
+	struct name_rank looks = name_rank_of(challenger->name);
 	if (looks.underscores != held->underscores)
 		return looks.underscores < held->underscores;
 	return looks.length != held->length ? looks.length > held->length
@@ -106,7 +107,7 @@ static bool is_better(const struct symbol *challenger, const struct symbol *hold
 static struct symbol choose_alias(const struct keyed_item *aliases, size_t count)
 {
 	struct symbol best = { 0 };
-	struct looks looks = { 0 };
+	struct name_rank looks = { 0 };
 	uint64_t size = 0;
 	enum isa isa = ISA_UNKNOWN;
 	for (size_t i = 0; i < count; i++) {
@@ -143,8 +144,9 @@ static void append(struct symtab *symtab, struct symbol symbol)
 	const struct nesting *all = symtab->nestings.items, *near = &all[outer],
 			     *far = &all[near->leap];
 	bool joins_leaps = near->depth - far->depth == far->depth - all[far->leap].depth;
-	vec_push(&symtab->nestings,
-		 (struct nesting){ outer, joins_leaps ? far->leap : outer, near->depth + 1 });
+	vec_push(&symtab->nestings, (struct nesting){ .outer = outer,
+						      .leap = joins_leaps ? far->leap : outer,
+						      .depth = near->depth + 1 });
 	vec_push(&symtab->symbols, symbol);
 }
 
@@ -155,11 +157,11 @@ static struct keyed_item *sorted_entries(const struct symtab *symtab, const stru
 	static const struct symbol boundary = { 0 };
 	struct keyed_item *entries = xreallocarray(NULL, count, sizeof(*entries)), *next = entries;
 	vec_each(address, &symtab->boundaries)
-		*next++ = (struct keyed_item){ *address, &boundary };
+		*next++ = (struct keyed_item){ .key = *address, .item = &boundary };
 	vec_each(symbol, old)
-		*next++ = (struct keyed_item){ symbol->address, symbol };
+		*next++ = (struct keyed_item){ .key = symbol->address, .item = symbol };
 	vec_each(symbol, &symtab->added)
-		*next++ = (struct keyed_item){ symbol->address, symbol };
+		*next++ = (struct keyed_item){ .key = symbol->address, .item = symbol };
 	radix_sort(entries, count);
 	return entries;
 }

@@ -203,7 +203,7 @@ static struct error *run_command(const char *const *line)
 	}
 	const struct command *command;
 	SCOPED(arguments_free) struct arguments arguments = { 0 };
-	must(find_command(line[0], &command));
+	must(command_find(line[0], &command));
 	must(arguments_parse(command, (char **)words, &arguments));
 	return command->run(&arguments);
 }

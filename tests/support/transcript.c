@@ -161,7 +161,7 @@ static struct error *transcribe(struct bytes bytes, bool only_timed, struct buff
 	SCOPED(input_close_at) struct input *input = NULL;
 	TRY(input_open_memory(bytes, &input));
 	struct transcript transcript = { .only_timed = only_timed };
-	struct error *error = read_capture(input, &(struct read_options){ 0 },
+	struct error *error = capture_read(input, &(struct read_options){ 0 },
 					   &(struct record_sink){ write_record, &transcript });
 	*out = transcript.text;
 	strpool_free(&transcript.names);

@@ -4,7 +4,7 @@
 #include "formats/reader.h"
 
 /*
- * Expects read_capture() to give `wanted` for the bytes. Facts are left out. The lines are
+ * Expects capture_read() to give `wanted` for the bytes. Facts are left out. The lines are
  *
  *     event NAME UNIT [tracepoint] [uncounted]
  *     NOTE_KIND: MESSAGE

@@ -50,7 +50,7 @@ static void assert_refused(struct buffer file, const char *part)
 	SCOPED(input_close_at) struct input *input = NULL;
 	assert_ok(input_open_memory(bytes_of(file), &input));
 	assert_fails(
-		read_capture(input, &(struct read_options){ 0 }, &(struct record_sink){ ignore }),
+		capture_read(input, &(struct read_options){ 0 }, &(struct record_sink){ ignore }),
 		part);
 	vec_free(&file);
 }

@@ -263,7 +263,7 @@ static void assert_folded(const struct database *database, bool art_frames, cons
 	assert_ok(profile_open(database,
 			       &(struct profile_request){ .filter.view.art_frames = art_frames },
 			       &profile));
-	write_folded(stream, profile);
+	export_folded(stream, profile);
 	fclose(stream);
 	assert_string_equal(text, wanted);
 }

@@ -55,7 +55,7 @@ static void put_function(struct output *output, const struct profile *profile,
 		format_number(share_value(cost->weight, profile->sum.weight).number, STYLE_PERCENT)
 			.text,
 		annotation->isa ? "; " : "", annotation->isa ? isa_names[annotation->isa] : "");
-	put_warnings(output, &annotation->warnings);
+	query_put_warnings(output, &annotation->warnings);
 	output_value(output, "function", text_value(annotation->function));
 	output_value(output, "dso", text_value(annotation->dso));
 	output_value(output, "isa",
@@ -70,8 +70,9 @@ static void put_listing(struct output *output, const struct arguments *arguments
 	size_t limit = option_given(arguments, &full_option)
 			       ? 0
 			       : option_count(arguments, &limit_option, AUTOMATIC_LIMIT);
-	bool is_partial = view == BY_SOURCE_LINE ? render_source_lines(output, annotation, limit)
-						 : render_instructions(output, annotation, limit);
+	bool is_partial = view == BY_SOURCE_LINE
+				  ? listing_put_source_lines(output, annotation, limit)
+				  : listing_put_instructions(output, annotation, limit);
 	bool has_remarks = is_partial;
 	vec_each(file, &annotation->files)
 		has_remarks |= !file->path;
@@ -87,7 +88,8 @@ static void put_listing(struct output *output, const struct arguments *arguments
 
 static struct error *run(const struct arguments *arguments)
 {
-	const char *typed = operand(arguments, 0), *path = operand(arguments, 1);
+	const char *typed = arguments_operand(arguments, 0),
+		   *path = arguments_operand(arguments, 1);
 	if (typed && !path && names_input(typed)) {
 		path = typed;
 		typed = NULL;
@@ -99,7 +101,7 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(query_close) struct query query = { 0 };
 	SCOPED(annotation_free) struct annotation annotation = { 0 };
 	TRY(annotate_options_from(arguments, &options));
-	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
+	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
 	TRY(query_load(&query, arguments, path, &request));
 	TRY(annotate_choose(query.profile, typed, &annotation.warnings, &function));
 	TRY(annotate(query.profile, function, &options, &annotation));
@@ -110,7 +112,7 @@ static struct error *run(const struct arguments *arguments)
 				 remedy_symbolize(query.database, "--symfs DIR"));
 
 	TRY(destination_open_tables(&query.destination, arguments));
-	put_profile_heading(query.destination.output, query.profile);
+	query_put_heading(query.destination.output, query.profile);
 	put_function(query.destination.output, query.profile, &annotation);
 	put_listing(query.destination.output, arguments, &annotation, view);
 	return destination_finish(&query.destination);

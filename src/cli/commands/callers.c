@@ -14,7 +14,8 @@ struct listing {
 static void put_rows(const struct listing *listing, const struct top_rows *rows,
 		     const char *relation)
 {
-	for (size_t i = 0; i < rows_to_show(listing->arguments, rows->count, DEFAULT_ROWS); i++) {
+	for (size_t i = 0;
+	     i < destination_rows_to_show(listing->arguments, rows->count, DEFAULT_ROWS); i++) {
 		const struct top_row *row = &rows->items[i];
 		output_row(listing->output,
 			   (struct value[]){
@@ -54,13 +55,17 @@ static void put_tables(const struct listing *listing, const struct callers *call
 	};
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
 		size_t count = parts[i].rows->count;
-		struct table table = { parts[i].key, parts[i].title, columns, COUNT_OF(columns),
+		struct table table = { .key = parts[i].key,
+				       .title = parts[i].title,
+				       .columns = columns,
+				       .column_count = COUNT_OF(columns),
 				       .is_hidden = !count };
 		output_begin_table(listing->output, &table);
 		put_rows(listing, parts[i].rows, parts[i].relation);
 		output_end_table(listing->output);
-		remark_on_hidden_rows(listing->output,
-				      rows_to_show(listing->arguments, count, DEFAULT_ROWS), count);
+		destination_note_hidden_rows(
+			listing->output,
+			destination_rows_to_show(listing->arguments, count, DEFAULT_ROWS), count);
 		if (!count) {
 			output_line(listing->output, PLAIN, "%s", "");
 			output_line(listing->output, DIM, "%s.", parts[i].when_empty);
@@ -69,9 +74,12 @@ static void put_tables(const struct listing *listing, const struct callers *call
 
 	/* CSV has room for one table only. */
 	columns[0].key = "relation";
-	struct table both = {
-		NULL, NULL, columns, COUNT_OF(columns), .is_main = true, .is_hidden = true
-	};
+	struct table both = { .key = NULL,
+			      .title = NULL,
+			      .columns = columns,
+			      .column_count = COUNT_OF(columns),
+			      .is_main = true,
+			      .is_hidden = true };
 	output_begin_table(listing->output, &both);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		put_rows(listing, parts[i].rows, parts[i].relation);
@@ -102,14 +110,16 @@ static struct error *run(const struct arguments *arguments)
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	SCOPED(callers_free) struct callers callers = { 0 };
-	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
-	TRY(query_load(&query, arguments, operand(arguments, 1), &request));
-	TRY(callers_find(query.profile, operand(arguments, 0), &callers));
+	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
+	TRY(query_load(&query, arguments, arguments_operand(arguments, 1), &request));
+	TRY(callers_find(query.profile, arguments_operand(arguments, 0), &callers));
 
 	TRY(destination_open_tables(&query.destination, arguments));
-	struct listing listing = { arguments, query.profile, query.destination.output,
-				   callers.function.total };
-	put_profile_heading(listing.output, query.profile);
+	struct listing listing = { .arguments = arguments,
+				   .profile = query.profile,
+				   .output = query.destination.output,
+				   .total = callers.function.total };
+	query_put_heading(listing.output, query.profile);
 	put_function(&listing, &callers.function);
 	put_tables(&listing, &callers);
 	return destination_finish(&query.destination);

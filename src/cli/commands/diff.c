@@ -69,13 +69,13 @@ static struct error *open_sides(struct comparison *comparison, const struct argu
 				struct profile *out[SIDE_COUNT])
 {
 	if (!option_given(arguments, &why_option))
-		return open_both_profiles(comparison->databases, request, out);
+		return diff_query_open(comparison->databases, request, out);
 	each_side(side) {
 		SCOPED(warnings_free) struct warnings warnings = { 0 };
 		TRY(why_open_profile(comparison->databases[side], &request, frames, &warnings,
 				     &out[side]));
 		vec_each(text, &warnings)
-			add_warning(&comparison->warnings, "%s: %s", side_names[side], *text);
+			warnings_add(&comparison->warnings, "%s: %s", side_names[side], *text);
 	}
 	return NULL;
 }
@@ -86,16 +86,16 @@ static struct error *compare(struct comparison *comparison, const struct argumen
 		arguments, option_number(arguments, &fail_above_option, INFINITY));
 	settings.grouping = (enum grouping)option_choice(arguments, &by_option, BY_FUNCTION);
 	struct profile_request request;
-	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
+	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
 	top_prepare_request(&request, settings.grouping);
 	each_side(side)
-		TRY(open_database(arguments, operand(arguments, side),
-				  &comparison->databases[side]));
+		TRY(sources_open_database(arguments, arguments_operand(arguments, side),
+					  &comparison->databases[side]));
 	TRY(open_sides(comparison, arguments, request, WHY_SENTENCES, comparison->profiles));
 	TRY(diff_build(&comparison->diff, comparison->profiles[BEFORE], comparison->profiles[AFTER],
 		       settings));
 	vec_each(text, &comparison->warnings)
-		add_warning(&comparison->diff.warnings, "%s", *text);
+		warnings_add(&comparison->diff.warnings, "%s", *text);
 	return NULL;
 }
 
@@ -111,7 +111,7 @@ static bool has_inline_frames(const struct catalog *catalog)
 static struct error *draw_flame(struct comparison *comparison, const struct arguments *arguments)
 {
 	struct profile_request request;
-	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
 	/* Debug information on one side only would make its stacks look new. */
 	each_side(side)
 		request.filter.view.inlines &=
@@ -135,12 +135,12 @@ static void put_rows(struct output *output, const struct diff *diff,
 	vec_each(row, &diff->rows) {
 		const struct diff_measure *measure = diff_row_measure(row, by_total);
 		findings += verdict_is_finding(measure->change.verdict);
-		count += is_for_programs(format) || diff_measure_has_cost(measure);
+		count += output_is_for_programs(format) || diff_measure_has_cost(measure);
 	}
 	size_t usual = MIN(MAX(findings, DEFAULT_ROWS), MOST_DEFAULT_ROWS);
-	size_t shown = rows_to_show(arguments, count, usual);
+	size_t shown = destination_rows_to_show(arguments, count, usual);
 	diff_put_rows(output, diff, shown, by_total);
-	remark_on_hidden_rows(output, shown, count);
+	destination_note_hidden_rows(output, shown, count);
 }
 
 static struct error *put_tables(struct diff *diff, const struct diff_gate *gate,
@@ -159,7 +159,8 @@ static struct error *put_tables(struct diff *diff, const struct diff_gate *gate,
 	diff_sort(diff, by_total);
 	put_rows(output, diff, arguments, by_total);
 	diff_sort(diff, !by_total);
-	diff_put_other_findings(output, diff, rows_to_show(arguments, SIZE_MAX, OTHER_FINDINGS),
+	diff_put_other_findings(output, diff,
+				destination_rows_to_show(arguments, SIZE_MAX, OTHER_FINDINGS),
 				by_total);
 	diff_put_footing(output, diff);
 	return destination_finish(&destination);
@@ -175,10 +176,10 @@ static struct error *error_of_gate(const struct diff_gate *gate)
 
 static struct error *run(const struct arguments *arguments)
 {
-	if (text_equal(operand(arguments, BEFORE), "-") &&
-	    text_equal(operand(arguments, AFTER), "-"))
+	if (text_equal(arguments_operand(arguments, BEFORE), "-") &&
+	    text_equal(arguments_operand(arguments, AFTER), "-"))
 		return error_usage("only one side can come from standard input");
-	TRY(check_flame_option(arguments, &flame_option));
+	TRY(query_check_flame_option(arguments, &flame_option));
 	SCOPED(comparison_close) struct comparison comparison = { 0 };
 	TRY(compare(&comparison, arguments));
 	if (option_given(arguments, &flame_option))
@@ -188,7 +189,7 @@ static struct error *run(const struct arguments *arguments)
 	if (has_gate)
 		gate = diff_gate_check(&comparison.diff,
 				       option_number(arguments, &fail_above_option, 0) / 100);
-	if (!flame_displaces_tables(arguments, &flame_option))
+	if (!query_flame_displaces_tables(arguments, &flame_option))
 		TRY(put_tables(&comparison.diff, has_gate ? &gate : NULL, arguments));
 	return error_of_gate(&gate);
 }

@@ -39,15 +39,15 @@ static struct error *write_export(const struct arguments *arguments, const struc
 {
 	FILE *stream = query->destination.stream;
 	if (format == EXPORT_PPROF)
-		return write_pprof(stream, query->profile, warnings);
+		return export_pprof(stream, query->profile, warnings);
 	if (format == EXPORT_CSV)
-		return write_sample_csv(stream, query->profile,
-					!option_given(arguments, &no_stacks_option));
+		return export_sample_csv(stream, query->profile,
+					 !option_given(arguments, &no_stacks_option));
 	if (format == EXPORT_SPEEDSCOPE) {
-		SCOPED(free_at) char *name = describe_profile(query->profile);
-		return write_speedscope(stream, query->profile, name);
+		SCOPED(free_at) char *name = query_describe_profile(query->profile);
+		return export_speedscope(stream, query->profile, name);
 	}
-	write_folded(stream, query->profile);
+	export_folded(stream, query->profile);
 	return NULL;
 }
 
@@ -61,18 +61,18 @@ static struct error *run(const struct arguments *arguments)
 		arguments, &format_option, (int)format_of_path(path ? path : ""));
 	if (option_given(arguments, &no_stacks_option) && format != EXPORT_CSV)
 		return error_usage("--no-stacks is only for --format csv");
-	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
-	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
-	find_profile_warnings(query.profile, &warnings);
+	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
+	query_find_warnings(query.profile, &warnings);
 
 	bool spares_terminal = format == EXPORT_PPROF && !path && isatty(STDOUT_FILENO);
 	TRY(destination_open_export(&query.destination, arguments,
 				    spares_terminal ? TERMINAL_PPROF : path, format_names[format]));
 	TRY(write_export(arguments, &query, format, &warnings));
 	TRY(destination_finish(&query.destination));
-	print_warnings(&warnings);
+	query_print_warnings(&warnings);
 	if (spares_terminal)
-		print_diagnostic("wrote " TERMINAL_PPROF);
+		output_print_diagnostic("wrote " TERMINAL_PPROF);
 	return NULL;
 }
 

@@ -108,8 +108,8 @@ static char *subtitle_of(const struct arguments *arguments, const struct profile
 	if (option_given(arguments, &why_option))
 		return why_subtitle_of(profile);
 	struct buffer text = { 0 };
-	SCOPED(free_at) char *summary = describe_profile(profile);
-	SCOPED(free_at) char *shares = describe_shares(profile);
+	SCOPED(free_at) char *summary = query_describe_profile(profile);
+	SCOPED(free_at) char *shares = query_describe_shares(profile);
 	buffer_puts(&text, summary);
 	if (shares)
 		buffer_printf(&text, "\n%s", shares);
@@ -150,10 +150,10 @@ static struct error *write_to_destination(struct query *query, const struct argu
 	bool spares_terminal = !path && isatty(STDOUT_FILENO);
 	TRY(destination_open(&query->destination, arguments,
 			     spares_terminal ? TERMINAL_OUTPUT : path));
-	write_flame(query->destination.stream, flame);
+	flame_write(query->destination.stream, flame);
 	TRY(destination_finish(&query->destination));
 	if (spares_terminal)
-		print_diagnostic("wrote " TERMINAL_OUTPUT "; open it in a browser");
+		output_print_diagnostic("wrote " TERMINAL_OUTPUT "; open it in a browser");
 	return NULL;
 }
 
@@ -161,14 +161,15 @@ static struct error *load(struct query *query, const struct arguments *arguments
 			  const struct profile_request *request, struct warnings *warnings)
 {
 	if (option_given(arguments, &why_option)) {
-		TRY(open_database(arguments, operand(arguments, 0), &query->database));
-		warn_of_losses(warnings, query->database->catalog, request->filter.run, 0);
+		TRY(sources_open_database(arguments, arguments_operand(arguments, 0),
+					  &query->database));
+		warnings_add_losses(warnings, query->database->catalog, request->filter.run, 0);
 		return why_open_profile(query->database, request, WHY_STACKS, warnings,
 					&query->profile);
 	}
-	TRY(query_load(query, arguments, operand(arguments, 0), request));
+	TRY(query_load(query, arguments, arguments_operand(arguments, 0), request));
 	TRY(check_drawable(arguments, query->profile));
-	find_profile_warnings(query->profile, warnings);
+	query_find_warnings(query->profile, warnings);
 	return NULL;
 }
 
@@ -179,9 +180,9 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(query_close) struct query query = { 0 };
 	SCOPED(warnings_free) struct warnings warnings = { 0 };
 	TRY(flame_from(arguments, &flame));
-	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
 	TRY(load(&query, arguments, &request, &warnings));
-	print_warnings(&warnings);
+	query_print_warnings(&warnings);
 
 	SCOPED(call_tree_free) struct call_tree tree;
 	SCOPED(flame_excerpt_free) struct flame_excerpt excerpt = { 0 };

@@ -50,13 +50,14 @@ static struct error *check_captures(struct name_list captures)
 static struct error *run(const struct arguments *arguments)
 {
 	static const char *const default_captures[] = { DEFAULT_CAPTURE };
-	struct name_list captures = { arguments->operands.items, arguments->operands.count };
+	struct name_list captures = { .items = arguments->operands.items,
+				      .count = arguments->operands.count };
 	if (!captures.count)
-		captures = (struct name_list){ default_captures, 1 };
+		captures = (struct name_list){ .items = default_captures, .count = 1 };
 	const char *path;
-	TRY(output_database_from(arguments, DEFAULT_DATABASE, &path));
+	TRY(sources_output_database(arguments, DEFAULT_DATABASE, &path));
 	struct import_options settings;
-	TRY(import_options_from(arguments, &settings));
+	TRY(sources_import_options(arguments, &settings));
 	settings.runs = option_given(arguments, &concat_option)     ? RUNS_CONCATENATED
 			: option_given(arguments, &separate_option) ? RUNS_BY_FILE
 								    : RUNS_BY_RECORDING;
@@ -79,7 +80,7 @@ static struct error *run(const struct arguments *arguments)
 	progress_attach(&progress, &settings);
 	TRY(import_to_file(captures.items, captures.count, &settings, path, &catalog));
 	progress_clear(&progress);
-	return print_summary(catalog, path, replaced);
+	return summary_print(catalog, path, replaced);
 }
 
 const struct command import_command = {

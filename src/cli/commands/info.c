@@ -21,8 +21,10 @@ static void put_facts(const struct info *info, uint32_t run)
 	static const struct column columns[] = { { NULL, "" }, { NULL, "" } };
 	const struct catalog *catalog = info->catalog;
 	SCOPED(free_at) char *title = xasprintf("Run %u", run);
-	struct table table = { NULL, catalog->runs.count > 2 ? title : NULL, columns,
-			       COUNT_OF(columns) };
+	struct table table = { .key = NULL,
+			       .title = catalog->runs.count > 2 ? title : NULL,
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns) };
 	output_begin_table(info->output, &table);
 	bool is_passed_on = output_format_of(info->output) == FORMAT_MARKDOWN;
 	each_row(fact, &catalog->facts) {
@@ -42,7 +44,11 @@ static void put_runs(const struct info *info)
 		{ "run" }, { "seconds" }, { "lost" }, { "facts" }
 	};
 	const struct catalog *catalog = info->catalog;
-	struct table table = { "runs", NULL, columns, COUNT_OF(columns), .is_hidden = true };
+	struct table table = { .key = "runs",
+			       .title = NULL,
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_hidden = true };
 	output_begin_table(info->output, &table);
 	each_row(run, &catalog->runs) {
 		uint32_t id = row_id(&catalog->runs, run);
@@ -56,7 +62,7 @@ static void put_runs(const struct info *info)
 			   (struct value[]){ unsigned_value(id),
 					     run->start_time == NO_TIME ? (struct value){ 0 }
 									: seconds,
-					     unsigned_value(lost_records(catalog, id)),
+					     unsigned_value(warnings_lost_records(catalog, id)),
 					     object_value(facts.items, facts.count) });
 	}
 	output_end_table(info->output);
@@ -123,8 +129,12 @@ static void put_events(const struct info *info)
 		{ "part_of" },
 	};
 	SCOPED(event_sets_free) struct event_sets sets = event_sets_of(info->catalog);
-	bool is_for_people = !is_for_programs(output_format_of(info->output));
-	struct table table = { "events", NULL, columns, COUNT_OF(columns), .is_main = true };
+	bool is_for_people = !output_is_for_programs(output_format_of(info->output));
+	struct table table = { .key = "events",
+			       .title = NULL,
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_main = true };
 	output_begin_table(info->output, &table);
 	for (uint32_t id = 1; id < info->catalog->events.count; id++) {
 		const struct event_set *whole = event_sets_whole(&sets, id);
@@ -162,16 +172,21 @@ static void put_stacks(const struct info *info)
 	each_row(tally, &catalog->unwind_tallies) {
 		uint32_t *id = idmap_at(&index, (uintptr_t)tally->outcome, tally->dso);
 		if (!*id) {
-			vec_push(&sums, (struct unwind_tally){ 0, tally->outcome, tally->dso });
+			vec_push(&sums, (struct unwind_tally){ .run = 0,
+							       .outcome = tally->outcome,
+							       .dso = tally->dso });
 			*id = (uint32_t)sums.count;
 		}
 		sums.items[*id - 1].samples += tally->samples;
 	}
 	vec_sort(&sums, compare_tallies);
 
-	struct table table = { "stacks", "Stacks unwound from dumps", columns, COUNT_OF(columns),
+	struct table table = { .key = "stacks",
+			       .title = "Stacks unwound from dumps",
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
 			       .is_hidden = !sums.count };
-	size_t shown = rows_to_show(info->arguments, sums.count, DEFAULT_ROWS);
+	size_t shown = destination_rows_to_show(info->arguments, sums.count, DEFAULT_ROWS);
 	output_begin_table(info->output, &table);
 	for (const struct unwind_tally *sum = sums.items; shown && sum < sums.items + shown; sum++)
 		output_row(info->output,
@@ -180,14 +195,14 @@ static void put_stacks(const struct info *info)
 				   unsigned_value(sum->samples), text_value(sum->outcome),
 				   text_value(catalog->dsos.items[sum->dso].name) });
 	output_end_table(info->output);
-	remark_on_hidden_rows(info->output, shown, sums.count);
+	destination_note_hidden_rows(info->output, shown, sums.count);
 }
 
 static void put_binary(const struct info *info, const struct binary_coverage *binary)
 {
 	const struct dso *dso = binary->dso;
 	struct build_id_text build_id = build_id_hex(&dso->build_id);
-	SCOPED(free_at) char *fix = advise_on_binary(info->database, binary);
+	SCOPED(free_at) char *fix = advice_on_binary(info->database, binary);
 	SCOPED(free_at) char *detail = xstrdup(dso->detail ? dso->detail : "");
 	SCOPED(vec_free) VEC(struct value) looked = { 0 };
 	for (char *rest = detail, *line; (line = strsep(&rest, "\n"));) {
@@ -227,14 +242,17 @@ static void put_binaries(const struct info *info)
 		{ NULL, "Fix", STYLE_PROSE },
 	};
 	size_t count = info->overview.binaries.count,
-	       shown = rows_to_show(info->arguments, count, DEFAULT_ROWS);
-	struct table table = { "binaries", "Binaries, by samples without a name", columns,
-			       COUNT_OF(columns), .is_hidden = !count };
+	       shown = destination_rows_to_show(info->arguments, count, DEFAULT_ROWS);
+	struct table table = { .key = "binaries",
+			       .title = "Binaries, by samples without a name",
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_hidden = !count };
 	output_begin_table(info->output, &table);
 	for (size_t i = 0; i < shown; i++)
 		put_binary(info, &info->overview.binaries.items[i]);
 	output_end_table(info->output);
-	remark_on_hidden_rows(info->output, shown, count);
+	destination_note_hidden_rows(info->output, shown, count);
 }
 
 static void put_heading(const struct info *info)
@@ -254,7 +272,7 @@ static void put_heading(const struct info *info)
 					    STYLE_PERCENT)
 				      .text);
 	output_line(info->output, BOLD, "%s", buffer_text(&line));
-	put_warnings(info->output, &overview->warnings);
+	query_put_warnings(info->output, &overview->warnings);
 	output_value(info->output, "arch", text_value(arch ? arch : arch_unknown.name));
 	output_value(info->output, "samples", number_value(overview->samples));
 	output_value(info->output, "named_samples", number_value(overview->named_samples));
@@ -264,9 +282,11 @@ static void put_heading(const struct info *info)
 static struct error *run(const struct arguments *arguments)
 {
 	SCOPED(query_close) struct query query = { 0 };
-	TRY(open_database(arguments, operand(arguments, 0), &query.database));
+	TRY(sources_open_database(arguments, arguments_operand(arguments, 0), &query.database));
 	TRY(destination_open_tables(&query.destination, arguments));
-	struct info info = { arguments, query.database, query.database->catalog,
+	struct info info = { .arguments = arguments,
+			     .database = query.database,
+			     .catalog = query.database->catalog,
 			     .output = query.destination.output };
 	overview_build(&info.overview, info.database);
 	put_heading(&info);

@@ -166,7 +166,7 @@ static const struct option *const report_options[] = { &by_option,
 static struct error *leak_request_from(const struct arguments *arguments, struct leak_request *out)
 {
 	struct profile_request shared;
-	TRY(request_from(arguments, STACKS_SHOW_INLINES, &shared));
+	TRY(query_request(arguments, STACKS_SHOW_INLINES, &shared));
 	const char *by = option_text(arguments, &by_option),
 		   *at = option_text(arguments, &at_option);
 	int grouping = by ? text_index(leak_grouping_names, by) : LEAKS_BY_STACK;
@@ -221,7 +221,11 @@ static struct error *list_presets(const struct arguments *arguments)
 		print_presets(destination.stream);
 		return destination_finish(&destination);
 	}
-	struct table table = { "rows", NULL, columns, COUNT_OF(columns), .is_main = true };
+	struct table table = { .key = "rows",
+			       .title = NULL,
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_main = true };
 	output_begin_table(destination.output, &table);
 	for (const struct leak_preset *preset = leak_presets; preset->name; preset++)
 		output_row(destination.output,
@@ -275,12 +279,12 @@ static void put_family(struct output *output, const struct presentation *present
 	bool lists = option_given(arguments, &list_option);
 	bool has_stacks = leaks->grouping == LEAKS_BY_STACK;
 	size_t count = lists ? leaks->objects.count : leaks->rows.count;
-	size_t shown = rows_to_show(arguments, count,
-				    has_stacks && !lists ? DEFAULT_ROWS : DEFAULT_OBJECTS);
+	size_t shown = destination_rows_to_show(
+		arguments, count, has_stacks && !lists ? DEFAULT_ROWS : DEFAULT_OBJECTS);
 	leak_put_rows(&report, lists ? leaks->rows.count : shown, !lists);
 	if (lists)
 		leak_put_objects(&report, shown);
-	remark_on_hidden_rows(output, shown, count);
+	destination_note_hidden_rows(output, shown, count);
 	leak_put_remarks(&report);
 }
 
@@ -310,12 +314,12 @@ static struct error *run(const struct arguments *arguments)
 	struct leak_request request = { .moment = AT_END };
 	double allowed = 0;
 	const char *flame = option_text(arguments, &flame_option);
-	TRY(check_flame_option(arguments, &flame_option));
+	TRY(query_check_flame_option(arguments, &flame_option));
 	TRY(leak_request_from(arguments, &request));
 	TRY(option_quantity(arguments, &fail_above_option, QUANTITY_SIZE, &allowed));
 	SCOPED(database_close_at) struct database *database = NULL;
 	SCOPED(leak_families_free) struct leak_families families = { 0 };
-	TRY(open_database(arguments, operand(arguments, 0), &database));
+	TRY(sources_open_database(arguments, arguments_operand(arguments, 0), &database));
 	TRY(leak_families_find(database, &request, &families));
 	vec_each(leaks, &families.found) {
 		if (option_given(arguments, &list_option))
@@ -335,7 +339,7 @@ static struct error *run(const struct arguments *arguments)
 	};
 	if (flame)
 		TRY(write_flame_file(&presentation, flame));
-	if (!flame_displaces_tables(arguments, &flame_option))
+	if (!query_flame_displaces_tables(arguments, &flame_option))
 		TRY(write_tables(&presentation));
 	return has_gate ? leak_families_gate(&families, allowed) : NULL;
 }

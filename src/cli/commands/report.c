@@ -37,13 +37,13 @@ static void add_profile_warnings(struct overview *overview, const struct profile
 {
 	SCOPED(warnings_free) struct warnings own = { 0 };
 	if (overview->samples != 0)
-		find_profile_warnings(profile, &own);
+		query_find_warnings(profile, &own);
 	vec_each(text, &own) {
 		bool is_known = false;
 		vec_each(known, &overview->warnings)
 			is_known |= text_equal(*known, *text);
 		if (!is_known)
-			add_warning(&overview->warnings, "%s", *text);
+			warnings_add(&overview->warnings, "%s", *text);
 	}
 }
 
@@ -63,13 +63,13 @@ static void tell_of_sources(const struct report_listings *listings)
 		SCOPED(free_at) char *text = xasprintf(
 			"the report holds source lines of %s; --annotate 0 leaves them out",
 			buffer_text(&embedded));
-		print_diagnostic(text);
+		output_print_diagnostic(text);
 	}
 	if (first_unread) {
 		SCOPED(free_at) char *text = xasprintf(
 			"no source for %s: %s%s", first_unread->name, first_unread->advice,
 			unread > 1 ? ". The Recording tab lists the other such files" : "");
-		print_diagnostic(text);
+		output_print_diagnostic(text);
 	}
 }
 
@@ -113,14 +113,14 @@ static struct error *add_leaks(struct buffer *parts, const struct database *data
 	const struct leak_preset *preset = NULL;
 	for (size_t number = 0;
 	     (preset = leak_plan_next_preset(database->catalog, filter->run, preset)); number++) {
-		struct leak_request request = { { preset->name }, *filter };
+		struct leak_request request = { .choice = { preset->name }, .filter = *filter };
 		SCOPED(leaks_free_at) struct leaks *leaks = NULL;
 		struct error *error = leaks_find(database, &request, &leaks);
 		if (database_is_at_fault(error))
 			return error;
 		if (error)
-			add_warning(warnings, "%s leaks are left out: %s", preset->name,
-				    error->message);
+			warnings_add(warnings, "%s leaks are left out: %s", preset->name,
+				     error->message);
 		else
 			pack_leaks(parts, leaks, number);
 		error_free(error);
@@ -133,12 +133,12 @@ static struct error *add_diff(struct buffer *parts, const struct arguments *argu
 {
 	struct profile_request request;
 	SCOPED(database_close_at) struct database *before = NULL;
-	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
-	TRY(open_database(arguments, option_text(arguments, &base_option), &before));
+	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
+	TRY(sources_open_database(arguments, option_text(arguments, &base_option), &before));
 	struct profile *profiles[SIDE_COUNT] = { 0 };
 	struct diff diff = { 0 };
 	struct error *error =
-		open_both_profiles((struct database *[]){ before, after }, request, profiles);
+		diff_query_open((struct database *[]){ before, after }, request, profiles);
 	if (!error)
 		error = diff_build(&diff, profiles[BEFORE], profiles[AFTER],
 				   diff_options_from(arguments, INFINITY));
@@ -162,7 +162,8 @@ static struct error *add_profile(struct buffer *parts, const struct arguments *a
 	report_merge_cells(&report);
 	struct report_heading heading = {
 		.title = title ? title : name,
-		.path = operand(arguments, 0) ? operand(arguments, 0) : DEFAULT_DATABASE,
+		.path = arguments_operand(arguments, 0) ? arguments_operand(arguments, 0)
+							: DEFAULT_DATABASE,
 		.listings = &listings,
 		.counts_inlines_apart = option_given(arguments, &inline_option),
 		.overview = overview,
@@ -179,10 +180,10 @@ static struct error *write_page(struct destination *destination, const struct ar
 	const char *path = option_text(arguments, &output_option);
 	bool spares_terminal = !path && isatty(STDOUT_FILENO);
 	TRY(destination_open(destination, arguments, spares_terminal ? TERMINAL_OUTPUT : path));
-	write_report(destination->stream, parts);
+	report_write(destination->stream, parts);
 	TRY(destination_finish(destination));
 	if (spares_terminal)
-		print_diagnostic("wrote " TERMINAL_OUTPUT "; open it in a browser");
+		output_print_diagnostic("wrote " TERMINAL_OUTPUT "; open it in a browser");
 	return NULL;
 }
 
@@ -201,15 +202,15 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(query_close) struct query query = { 0 };
 	SCOPED(vec_free) struct buffer parts = { 0 };
 	TRY(check_comparison_options(arguments));
-	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
-	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
+	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
 	if (option_given(arguments, &base_option))
 		TRY(add_diff(&parts, arguments, query.database));
 	SCOPED(overview_free) struct overview overview;
 	overview_build(&overview, query.database);
 	add_profile_warnings(&overview, query.profile);
 	TRY(add_leaks(&parts, query.database, &request.filter, &overview.warnings));
-	print_warnings(&overview.warnings);
+	query_print_warnings(&overview.warnings);
 	TRY(add_profile(&parts, arguments, query.profile, &overview));
 	return write_page(&query.destination, arguments, &parts);
 }

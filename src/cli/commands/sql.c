@@ -30,9 +30,11 @@ static struct column column_of(sqlite3_stmt *statement, int index, struct strpoo
 		name = strpool_intern(names, number > 1 ? numbered : given);
 	}
 	int type = sqlite3_column_type(statement, index);
-	return (struct column){ name, name,
-				type == SQLITE_INTEGER || type == SQLITE_FLOAT ? STYLE_PLAIN
-									       : STYLE_TEXT };
+	return (struct column){ .key = name,
+				.heading = name,
+				.style = type == SQLITE_INTEGER || type == SQLITE_FLOAT
+						 ? STYLE_PLAIN
+						 : STYLE_TEXT };
 }
 
 static struct error *put_result(struct output *output, sqlite3_stmt *statement, bool has_row,
@@ -46,7 +48,11 @@ static struct error *put_result(struct output *output, sqlite3_stmt *statement, 
 	for (int i = 0; i < count; i++)
 		columns[i] = column_of(statement, i, &names);
 
-	struct table table = { "rows", NULL, columns, (size_t)count, .is_main = true };
+	struct table table = { .key = "rows",
+			       .title = NULL,
+			       .columns = columns,
+			       .column_count = (size_t)count,
+			       .is_main = true };
 	output_begin_table(output, &table);
 	for (; has_row && limit; limit--) {
 		arena_reset(&arena);
@@ -83,20 +89,21 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(sql_finalize_at) sqlite3_stmt *statement = NULL;
 	SCOPED(warnings_free) struct warnings warnings = { 0 };
 	bool has_row;
-	TRY(open_database(arguments, operand(arguments, 1), &query.database));
+	TRY(sources_open_database(arguments, arguments_operand(arguments, 1), &query.database));
 	const struct catalog *catalog = query.database->catalog;
-	TRY(with_view_names(user_query_prepare(query.database, operand(arguments, 0), &statement),
-			    catalog));
+	TRY(with_view_names(
+		user_query_prepare(query.database, arguments_operand(arguments, 0), &statement),
+		catalog));
 	if (!sqlite3_column_count(statement))
 		return error_usage("the statement gives no columns; write a SELECT");
 	TRY(sql_step(statement, &has_row));
 
 	query.destination.may_hold_facts = true;
 	TRY(destination_open_tables(&query.destination, arguments));
-	warn_of_losses(&warnings, catalog, 0, 0);
-	put_warnings(query.destination.output, &warnings);
+	warnings_add_losses(&warnings, catalog, 0, 0);
+	query_put_warnings(query.destination.output, &warnings);
 	TRY(put_result(query.destination.output, statement, has_row,
-		       rows_to_show(arguments, SIZE_MAX, 0)));
+		       destination_rows_to_show(arguments, SIZE_MAX, 0)));
 	return destination_finish(&query.destination);
 }
 

@@ -26,7 +26,7 @@ static struct error *check_is_database(const struct arguments *arguments, const 
 	SCOPED(vec_free) struct buffer command = { 0 };
 	buffer_puts(&command, "pdb import");
 	command_append_word(&command, path);
-	append_symbol_options(&command, arguments);
+	sources_append_symbol_options(&command, arguments);
 	if (output != path)
 		option_append(&command, &symbolize_output_option, output);
 	return error_new("%s: not a pdb database; if it is a capture, `%s` makes one", path,
@@ -47,10 +47,11 @@ static void remember_options(const struct arguments *arguments, struct catalog *
 
 static struct error *run(const struct arguments *arguments)
 {
-	const char *path = operand(arguments, 0) ? operand(arguments, 0) : DEFAULT_DATABASE;
+	const char *path = arguments_operand(arguments, 0) ? arguments_operand(arguments, 0)
+							   : DEFAULT_DATABASE;
 	const char *output;
-	TRY(output_database_from(arguments, path, &output));
-	struct symbol_sources sources = symbol_sources_from(arguments);
+	TRY(sources_output_database(arguments, path, &output));
+	struct symbol_sources sources = sources_for_symbols(arguments);
 	SCOPED(database_close_at) struct database *database = NULL;
 	TRY(check_is_database(arguments, path, output));
 	TRY(database_open(path, path, &database));
@@ -63,7 +64,7 @@ static struct error *run(const struct arguments *arguments)
 	}
 	remember_options(arguments, database->catalog);
 	TRY(import_symbols(database, &sources, output));
-	return print_summary(database->catalog, output, NULL);
+	return summary_print(database->catalog, output, NULL);
 }
 
 const struct command symbolize_command = {

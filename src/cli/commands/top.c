@@ -36,30 +36,31 @@ static void add_shares(struct table_row *line, const struct profile *profile,
 	self.colour = self.number >= HOT_PERCENT    ? RED
 		      : self.number >= WARM_PERCENT ? YELLOW
 						    : PLAIN;
-	add_cell(line, (struct column){ NULL, has_callees ? "Self" : "Share", STYLE_PERCENT },
-		 self);
+	table_row_add(line, (struct column){ NULL, has_callees ? "Self" : "Share", STYLE_PERCENT },
+		      self);
 	if (has_callees)
-		add_cell(line, (struct column){ NULL, "Total", STYLE_PERCENT },
-			 share_value(row->total.weight, profile->sum.weight));
-	add_cell(line, (struct column){ NULL, "Samples", STYLE_COUNT },
-		 number_value(row->self.samples));
+		table_row_add(line, (struct column){ NULL, "Total", STYLE_PERCENT },
+			      share_value(row->total.weight, profile->sum.weight));
+	table_row_add(line, (struct column){ NULL, "Samples", STYLE_COUNT },
+		      number_value(row->self.samples));
 	if (profile->sum.weight != profile->sum.samples)
-		add_cell(line,
-			 (struct column){ NULL, weight_heading(profile->unit),
-					  style_of_unit(profile->unit) },
-			 number_value(row->self.weight));
+		table_row_add(line,
+			      (struct column){ NULL, weight_heading(profile->unit),
+					       style_of_unit(profile->unit) },
+			      number_value(row->self.weight));
 }
 
 static void add_task(struct table_row *line, const struct top_row *row, enum grouping grouping)
 {
 	bool is_thread = grouping == BY_THREAD;
-	SCOPED(free_at) char *label = task_label(row->comm, is_thread ? row->tid : row->pid);
-	add_cell(line, (struct column){ "pid", "PID", STYLE_PLAIN }, id_value(row->pid));
+	SCOPED(free_at) char *label = top_task_label(row->comm, is_thread ? row->tid : row->pid);
+	table_row_add(line, (struct column){ "pid", "PID", STYLE_PLAIN }, id_value(row->pid));
 	if (is_thread)
-		add_cell(line, (struct column){ "tid", "TID", STYLE_PLAIN }, id_value(row->tid));
-	add_cell(line,
-		 (struct column){ grouping_names[grouping], is_thread ? "Thread" : "Process" },
-		 row_text(line, label));
+		table_row_add(line, (struct column){ "tid", "TID", STYLE_PLAIN },
+			      id_value(row->tid));
+	table_row_add(line,
+		      (struct column){ grouping_names[grouping], is_thread ? "Thread" : "Process" },
+		      row_text(line, label));
 }
 
 static void add_source(struct table_row *line, const struct top_row *row, enum grouping grouping)
@@ -68,12 +69,13 @@ static void add_source(struct table_row *line, const struct top_row *row, enum g
 	SCOPED(free_at) char *label = grouping == BY_LINE && row->file
 					      ? xasprintf("%s:%u", file, row->line)
 					      : xstrdup(file);
-	add_cell(line, (struct column){ "file" }, text_value(file));
-	add_cell(line, (struct column){ NULL, grouping == BY_LINE ? "Line" : "File", STYLE_NAME },
-		 row_text(line, label));
+	table_row_add(line, (struct column){ "file" }, text_value(file));
+	table_row_add(line,
+		      (struct column){ NULL, grouping == BY_LINE ? "Line" : "File", STYLE_NAME },
+		      row_text(line, label));
 	if (grouping == BY_LINE)
-		add_cell(line, (struct column){ "line" },
-			 row->file ? unsigned_value(row->line) : (struct value){ 0 });
+		table_row_add(line, (struct column){ "line" },
+			      row->file ? unsigned_value(row->line) : (struct value){ 0 });
 }
 
 static void build_line(struct table_row *line, const struct profile *profile,
@@ -85,19 +87,20 @@ static void build_line(struct table_row *line, const struct profile *profile,
 	if (is_of_tasks)
 		add_task(line, row, grouping);
 	if (grouping == BY_CPU)
-		add_cell(line, (struct column){ "cpu", "CPU", STYLE_PLAIN }, id_value(row->cpu));
+		table_row_add(line, (struct column){ "cpu", "CPU", STYLE_PLAIN },
+			      id_value(row->cpu));
 	if (grouping == BY_FILE || grouping == BY_LINE)
 		add_source(line, row, grouping);
 	if (grouping == BY_FUNCTION || grouping == BY_LINE)
-		add_cell(line, (struct column){ "function", "Function", STYLE_NAME },
-			 text_value(row->function));
+		table_row_add(line, (struct column){ "function", "Function", STYLE_NAME },
+			      text_value(row->function));
 	if (!is_of_tasks && grouping != BY_CPU)
-		add_cell(line, (struct column){ "dso", "Binary" },
-			 coloured(grouping == BY_DSO ? PLAIN : DIM, text_value(row->dso)));
-	add_cell(line, (struct column){ "self_samples" }, number_value(row->self.samples));
-	add_cell(line, (struct column){ "self_weight" }, number_value(row->self.weight));
-	add_cell(line, (struct column){ "total_samples" }, number_value(row->total.samples));
-	add_cell(line, (struct column){ "total_weight" }, number_value(row->total.weight));
+		table_row_add(line, (struct column){ "dso", "Binary" },
+			      coloured(grouping == BY_DSO ? PLAIN : DIM, text_value(row->dso)));
+	table_row_add(line, (struct column){ "self_samples" }, number_value(row->self.samples));
+	table_row_add(line, (struct column){ "self_weight" }, number_value(row->self.weight));
+	table_row_add(line, (struct column){ "total_samples" }, number_value(row->total.samples));
+	table_row_add(line, (struct column){ "total_weight" }, number_value(row->total.weight));
 }
 
 static void warn_if_unrecorded(struct output *output, const struct top_rows *rows,
@@ -122,9 +125,9 @@ static struct error *run(const struct arguments *arguments)
 	enum grouping grouping = (enum grouping)option_choice(arguments, &by_option, BY_FUNCTION);
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
-	TRY(request_from(arguments, TABLES_FOLD_INLINES, &request));
+	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
 	top_prepare_request(&request, grouping);
-	TRY(query_load(&query, arguments, operand(arguments, 0), &request));
+	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
 	/* Every wait ends in the scheduler, which tells nothing. */
 	bool is_of_user = option_given(arguments, &user_function_option) ||
 			  (!option_given(arguments, &by_option) &&
@@ -136,7 +139,7 @@ static struct error *run(const struct arguments *arguments)
 
 	TRY(destination_open_tables(&query.destination, arguments));
 	struct output *output = query.destination.output;
-	put_profile_heading(output, query.profile);
+	query_put_heading(output, query.profile);
 	if (is_of_user && !option_given(arguments, &user_function_option))
 		output_line(
 			output, DIM,
@@ -145,14 +148,14 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
 	build_line(&header, query.profile, &(struct top_row){ 0 }, grouping);
 	struct table table = { "rows", NULL, header.columns, header.count, .is_main = true };
-	size_t shown = rows_to_show(arguments, rows.count, DEFAULT_ROWS);
+	size_t shown = destination_rows_to_show(arguments, rows.count, DEFAULT_ROWS);
 	output_begin_table(output, &table);
 	for (size_t i = 0; i < shown; i++) {
 		build_line(&line, query.profile, &rows.items[i], grouping);
 		output_row(output, line.values);
 	}
 	output_end_table(output);
-	remark_on_hidden_rows(output, shown, rows.count);
+	destination_note_hidden_rows(output, shown, rows.count);
 	return destination_finish(&query.destination);
 }
 

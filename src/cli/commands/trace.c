@@ -40,8 +40,8 @@ static struct value fields_of(struct tracer *tracer, const struct sample *sample
 	tracer->fields.count = 0;
 	for (uint32_t id = tracer->first_fields.items[sample->event]; id;
 	     id = tracer->next_fields.items[id]) {
-		struct value value = field_value_of(&tracer->arena, catalog, id,
-						    &sample->fields[id], tracer->is_for_people);
+		struct value value = sample_values_field(
+			&tracer->arena, catalog, id, &sample->fields[id], tracer->is_for_people);
 		const char *label =
 			tracer->is_for_people && sample->fields[id].kind == READING_NUMBER
 				? labels_find(&tracer->labels, catalog, sample->run, id,
@@ -67,11 +67,11 @@ static struct error *put_sample(void *context, const struct sample *sample, bool
 	arena_reset(&tracer->arena);
 	const struct thread *thread = &catalog->threads.items[sample->thread];
 	const struct event *event = &catalog->events.items[sample->event];
-	SCOPED(free_at) char *comm = task_label(thread->name, thread->tid);
+	SCOPED(free_at) char *comm = top_task_label(thread->name, thread->tid);
 	struct value fields = fields_of(tracer, sample);
 	struct value stack =
-		stack_value_of(&tracer->arena, view, tracer->with_stacks ? sample->node : 0,
-			       tracer->is_for_people);
+		sample_values_stack(&tracer->arena, view, tracer->with_stacks ? sample->node : 0,
+				    tracer->is_for_people);
 	struct number_text weight = format_number(sample->weight, style_of_unit(event->unit));
 	struct value values[] = {
 		[SAMPLE_ORIGIN_COLUMNS] = text_value(comm),
@@ -81,7 +81,7 @@ static struct error *put_sample(void *context, const struct sample *sample, bool
 		fields,
 		coloured(DIM, stack),
 	};
-	put_sample_origin(values, catalog, sample);
+	sample_values_put_origin(values, catalog, sample);
 	output_row(tracer->output, values);
 	return NULL;
 }
@@ -149,14 +149,20 @@ static struct error *put_trace(struct tracer *tracer, const bool *events)
 	SCOPED(free_at) bool *fields = xcalloc(catalog->fields.count, sizeof(*fields));
 	link_fields(tracer, fields);
 	labels_init(&tracer->labels, catalog);
-	warn_of_losses(&warnings, catalog, tracer->selection->filter.run, 0);
-	put_warnings(tracer->output, &warnings);
+	warnings_add_losses(&warnings, catalog, tracer->selection->filter.run, 0);
+	query_put_warnings(tracer->output, &warnings);
 
-	struct table table = { "rows", NULL, columns, COUNT_OF(columns), .is_main = true };
+	struct table table = { .key = "rows",
+			       .title = NULL,
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_main = true };
 	output_begin_table(tracer->output, &table);
-	TRY(scan_samples(tracer->selection,
-			 &(struct sample_scan){ events, fields, .in_time_order = true,
-						.visit = put_sample, .context = tracer }));
+	TRY(scan_samples(tracer->selection, &(struct sample_scan){ .events = events,
+								   .fields = fields,
+								   .in_time_order = true,
+								   .visit = put_sample,
+								   .context = tracer }));
 	output_end_table(tracer->output);
 	if (tracer->has_more)
 		output_line(tracer->output, DIM, "There are more; --limit 0 shows all.");
@@ -175,7 +181,8 @@ static struct error *check_not_empty(const struct selection *selection, const bo
 	bool has_samples = false, is_any_kept = false;
 	each_row(row, &selection->catalog->run_events)
 		has_samples |= events[row->event] && row->samples != 0;
-	TRY(scan_samples(selection, &(struct sample_scan){ events, .visit = note_sample,
+	TRY(scan_samples(selection, &(struct sample_scan){ .events = events,
+							   .visit = note_sample,
 							   .context = &is_any_kept }));
 	return is_any_kept || !has_samples ? NULL
 					   : selection_empty_error(selection, "these events");
@@ -186,8 +193,8 @@ static struct error *run(const struct arguments *arguments)
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	SCOPED(selection_free) struct selection selection = { 0 };
-	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
-	TRY(open_database(arguments, operand(arguments, 0), &query.database));
+	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(sources_open_database(arguments, arguments_operand(arguments, 0), &query.database));
 	SCOPED(free_at) bool *events =
 		xcalloc(query.database->catalog->events.count, sizeof(*events));
 	TRY(choose_events(query.database->catalog, option_list(arguments, &event_option), events));
@@ -200,8 +207,8 @@ static struct error *run(const struct arguments *arguments)
 		.selection = &selection,
 		.output = query.destination.output,
 		.with_stacks = !option_given(arguments, &no_stacks_option),
-		.is_for_people = !is_for_programs(format),
-		.limit = rows_to_show(arguments, SIZE_MAX, 0),
+		.is_for_people = !output_is_for_programs(format),
+		.limit = destination_rows_to_show(arguments, SIZE_MAX, 0),
 	};
 	TRY(put_trace(&tracer, events));
 	return destination_finish(&query.destination);

@@ -28,9 +28,9 @@ static void put_heading(struct output *output, const struct why *why)
 			output, PLAIN,
 			"Idle threads count too; --comm or --tid chooses the one that was slow");
 	SCOPED(warnings_free) struct warnings losses = { 0 };
-	warn_of_losses(&losses, why->selection.catalog, why->selection.filter.run, 0);
-	put_warnings(output, &losses);
-	put_warnings(output, &why->warnings);
+	warnings_add_losses(&losses, why->selection.catalog, why->selection.filter.run, 0);
+	query_put_warnings(output, &losses);
+	query_put_warnings(output, &why->warnings);
 	output_value(output, "wall", signed_value(why->wall));
 	output_value(output, "threads", unsigned_value(why->thread_count));
 }
@@ -40,18 +40,18 @@ static struct error *run(const struct arguments *arguments)
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	SCOPED(why_free) struct why why = { 0 };
-	TRY(request_from(arguments, STACKS_SHOW_INLINES, &request));
-	TRY(open_database(arguments, operand(arguments, 0), &query.database));
+	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
+	TRY(sources_open_database(arguments, arguments_operand(arguments, 0), &query.database));
 	TRY(why_find(&why, query.database, &request));
 
 	TRY(destination_open_tables(&query.destination, arguments));
 	struct output *output = query.destination.output;
 	put_heading(output, &why);
-	size_t limit = rows_to_show(arguments, SIZE_MAX, DEFAULT_ROWS);
-	size_t count = is_for_programs(output_format_of(output))
+	size_t limit = destination_rows_to_show(arguments, SIZE_MAX, DEFAULT_ROWS);
+	size_t count = output_is_for_programs(output_format_of(output))
 			       ? why_put_causes(output, &why, limit)
 			       : why_put_sentences(output, &why, limit);
-	remark_on_hidden_rows(output, MIN(limit, count), count);
+	destination_note_hidden_rows(output, MIN(limit, count), count);
 	return destination_finish(&query.destination);
 }
 

@@ -80,11 +80,11 @@ static struct error *store_binary(const struct code_sample *samples, size_t coun
 				  const struct symbol_sources *sources, struct code_writer *writer)
 {
 	SCOPED(free_codes) struct codes codes = { 0 };
-	struct code_names names = { writer };
-	find_code_extents(samples, count, &codes);
-	find_code_targets(samples->binary, sources->jobs, &names, &codes);
+	struct code_names names = { .writer = writer };
+	code_find_extents(samples, count, &codes);
+	code_find_targets(samples->binary, sources->jobs, &names, &codes);
 	if (!sources->no_lines && binary_dwarf_file(samples->binary))
-		find_code_lines(samples->binary, sources->jobs, &names, &codes);
+		code_find_lines(samples->binary, sources->jobs, &names, &codes);
 	idmap_free(&names.by_address);
 	vec_each(use, &codes.uses) {
 		struct code code = codes.items[use->piece];
@@ -109,7 +109,7 @@ static struct error *store_all(const struct code_samples *samples,
 	return code_writer_finish(&writer);
 }
 
-struct error *import_code(struct symbolizer *symbolizer, const struct symbol_sources *sources,
+struct error *code_import(struct symbolizer *symbolizer, const struct symbol_sources *sources,
 			  struct catalog *catalog, struct db_writer *writer)
 {
 	SCOPED(vec_free) struct code_samples samples = { 0 };

@@ -6,14 +6,17 @@
 /* Of one binary, whose symbols may overlap. */
 #define MAX_STORED_BYTES (256 << 20)
 
-void split_code(const struct code *code, struct instructions *out)
+void code_split(const struct code *code, struct instructions *out)
 {
 	SCOPED(vec_free) VEC(struct isa_range) ranges = { 0 };
 	vec_each(range, &code->ranges)
-		vec_push(&ranges, (struct isa_range){ range->offset, range->isa });
-	instructions_split(&(struct code_block){ code->address, code->bytes, code->big_endian,
-						 code->data_big_endian, ranges.items,
-						 ranges.count },
+		vec_push(&ranges, (struct isa_range){ .offset = range->offset, .isa = range->isa });
+	instructions_split(&(struct code_block){ .address = code->address,
+						 .bytes = code->bytes,
+						 .big_endian = code->big_endian,
+						 .data_big_endian = code->data_big_endian,
+						 .ranges = ranges.items,
+						 .range_count = ranges.count },
 			   out);
 }
 
@@ -83,7 +86,8 @@ static void add_ranges(struct binary *binary, struct code *code)
 	     offset = until - code->address) {
 		enum isa isa = binary_isa_at(binary, code->address + offset, &until);
 		if (!offset || isa != vec_last(&code->ranges)->isa)
-			vec_push(&code->ranges, (struct code_range){ (uint32_t)offset, isa });
+			vec_push(&code->ranges,
+				 (struct code_range){ .offset = (uint32_t)offset, .isa = isa });
 		if (until <= code->address + offset)
 			break;
 	}
@@ -109,10 +113,10 @@ static bool take_fragment(const struct code_sample *sample, enum isa isa, struct
 	uint64_t most = next ? MIN(next->address - start, MAX_FRAGMENT_BYTES) : MAX_FRAGMENT_BYTES;
 	if (!take_bytes(sample, start, most, arena, out))
 		return false;
-	vec_push(&out->ranges, (struct code_range){ 0, isa });
+	vec_push(&out->ranges, (struct code_range){ .offset = 0, .isa = isa });
 
 	SCOPED(vec_free) struct instructions instructions = { 0 };
-	split_code(out, &instructions);
+	code_split(out, &instructions);
 	bool is_last = false;
 	out->bytes.size = 0;
 	vec_each(in, &instructions) {
@@ -180,7 +184,7 @@ static bool is_in_last_fragment(const struct codes *codes, const struct code_sam
 	       sample->address - last->address < last->bytes.size;
 }
 
-void find_code_extents(const struct code_sample *samples, size_t count, struct codes *out)
+void code_find_extents(const struct code_sample *samples, size_t count, struct codes *out)
 {
 	if (!elf_file_has_code(binary_file(samples->binary)))
 		return;

@@ -20,8 +20,10 @@ static uint32_t place_of(struct code *code, const struct source_query *answer,
 	uint32_t caller = 0;
 	for (size_t i = answer->depth <= MAX_INLINE_DEPTH ? answer->depth : 0; i--;) {
 		const struct source_frame *frame = &answer->frames[i];
-		struct code_place place = { caller, code_name_id(names, frame->function),
-					    code_name_id(names, frame->file), frame->line };
+		struct code_place place = { .caller = caller,
+					    .function = code_name_id(names, frame->function),
+					    .file = code_name_id(names, frame->file),
+					    .line = frame->line };
 		uint32_t *id = idmap_at(
 			index, hash_pair(pack_ids(place.function, place.file), place.line), caller);
 		if (!*id) {
@@ -41,8 +43,8 @@ static void add_lines(struct code *code, const struct source_query *query, struc
 		const struct source_query *answer = i ? &query->later[i - 1] : query;
 		if (is_same_answer(answer, last))
 			continue;
-		struct code_line line = { (uint32_t)(answer->address - code->address),
-					  place_of(code, answer, names, &index) };
+		struct code_line line = { .offset = (uint32_t)(answer->address - code->address),
+					  .place = place_of(code, answer, names, &index) };
 		if (code->lines.count && vec_last(&code->lines)->offset == line.offset)
 			code->lines.count--;
 		vec_push(&code->lines, line);
@@ -53,13 +55,14 @@ static void add_lines(struct code *code, const struct source_query *query, struc
 		code->quality = CODE_WITH_LINES;
 }
 
-void find_code_lines(struct binary *binary, unsigned jobs, struct code_names *names,
+void code_find_lines(struct binary *binary, unsigned jobs, struct code_names *names,
 		     struct codes *codes)
 {
 	SCOPED(vec_free) VEC(struct source_query) queries = { 0 };
 	vec_each(code, codes)
-		vec_push(&queries, (struct source_query){ code->address, .end = code->address +
-										code->bytes.size });
+		vec_push(&queries,
+			 (struct source_query){ .address = code->address,
+						.end = code->address + code->bytes.size });
 	binary_find_sources(binary, queries.items, queries.count, jobs);
 	for (size_t i = 0; i < queries.count; i++)
 		add_lines(&codes->items[i], &queries.items[i], names);

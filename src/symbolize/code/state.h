@@ -1,4 +1,4 @@
-/* What the files behind import_code() share. They take one binary at a time. */
+/* What the files behind code_import() share. They take one binary at a time. */
 #pragma once
 
 #include "isa/instruction.h"
@@ -31,8 +31,8 @@ struct code_sample {
 
 /* Finds the pieces of code around one binary's samples, with their bytes and ranges. The samples
  * ascend by dso and then by offset. */
-void find_code_extents(const struct code_sample *samples, size_t count, struct codes *out);
-void split_code(const struct code *code, struct instructions *out);
+void code_find_extents(const struct code_sample *samples, size_t count, struct codes *out);
+void code_split(const struct code *code, struct instructions *out);
 
 /* Gives names their ids. Binaries give the same string many times, at one address. */
 struct code_names {
@@ -50,7 +50,7 @@ static inline uint32_t code_name_id(struct code_names *names, const char *name)
 	return *id;
 }
 
-void find_code_targets(struct binary *binary, unsigned jobs, struct code_names *names,
+void code_find_targets(struct binary *binary, unsigned jobs, struct code_names *names,
 		       struct codes *codes);
-void find_code_lines(struct binary *binary, unsigned jobs, struct code_names *names,
+void code_find_lines(struct binary *binary, unsigned jobs, struct code_names *names,
 		     struct codes *codes);

@@ -34,8 +34,9 @@ static void add_module_relocation(struct target_finder *finder, const struct elf
 				  const struct elf_symbol *symbol)
 {
 	const struct elf_file *file = binary_file(finder->binary);
-	struct relocation relocation = { file->sections.items[table->info].address + found->place,
-					 symbol->name };
+	struct relocation relocation = { .place = file->sections.items[table->info].address +
+						  found->place,
+					 .name = symbol->name };
 	if (symbol->type == STT_SECTION && symbol->section < file->sections.count) {
 		const struct elf_section *section = &file->sections.items[symbol->section];
 		relocation.name = section->name;
@@ -59,7 +60,8 @@ static void add_slot(struct target_finder *finder, const struct elf_relocation *
 		name = own && own->address == found->addend ? own->name : NULL;
 	}
 	if (name && name[0])
-		vec_push(&finder->relocations, (struct relocation){ found->place, name });
+		vec_push(&finder->relocations,
+			 (struct relocation){ .place = found->place, .name = name });
 }
 
 static int compare_relocations(const void *left, const void *right)
@@ -141,7 +143,8 @@ struct target {
 static struct target target_at(struct binary *binary, uint64_t address)
 {
 	const struct symbol *symbol = binary_symbol_at(binary, address);
-	return symbol ? (struct target){ symbol->name, address - symbol->address }
+	return symbol ? (struct target){ .name = symbol->name,
+					 .distance = address - symbol->address }
 		      : (struct target){ 0 };
 }
 
@@ -155,8 +158,9 @@ static struct target relocated_target(struct binary *binary, const struct instru
 			in->isa == ISA_X86_64 ? in->address + in->size - relocation->place : 0;
 		target = target_at(binary, relocation->addend + rest);
 	}
-	return (struct target){ target.name ? target.name : relocation->name, target.distance,
-				true };
+	return (struct target){ .name = target.name ? target.name : relocation->name,
+				.distance = target.distance,
+				.is_relocation = true };
 }
 
 static struct target target_of(struct target_finder *finder, const struct instruction *in,
@@ -171,11 +175,11 @@ static struct target target_of(struct target_finder *finder, const struct instru
 		if (!is_inside || in->flow == FLOW_CALL)
 			return target_at(finder->binary, in->target);
 	} else if (in->target_kind == TARGET_GOT) {
-		return (struct target){ name_in_mips_got(finder->binary, in) };
+		return (struct target){ .name = name_in_mips_got(finder->binary, in) };
 	} else if (in->target_kind == TARGET_DATA && in->flow && in->isa == ISA_X86_64) {
 		relocation = relocation_in(finder, in->target, 1);
 	}
-	return (struct target){ relocation ? relocation->name : NULL };
+	return (struct target){ .name = relocation ? relocation->name : NULL };
 }
 
 static void find_referring(void *context, unsigned worker, size_t index)
@@ -185,7 +189,7 @@ static void find_referring(void *context, unsigned worker, size_t index)
 	const struct code *code = &finder->codes->items[index];
 	SCOPED(vec_free) struct instructions instructions = { 0 };
 	bool is_relocatable = is_module(finder);
-	split_code(code, &instructions);
+	code_split(code, &instructions);
 	vec_each(in, &instructions) {
 		bool stays_inside = in->target_kind == TARGET_CODE && in->flow != FLOW_CALL &&
 				    in->target - code->address < code->bytes.size;
@@ -200,17 +204,21 @@ static void add_target(struct target_finder *finder, const struct instruction *i
 	struct target target = target_of(finder, in, code);
 	if (target.name && target.name[0] && target.distance <= UINT32_MAX)
 		vec_push(&code->targets,
-			 (struct code_target){ (uint32_t)(in->address - code->address),
-					       code_name_id(finder->names, target.name),
-					       (uint32_t)target.distance, target.is_relocation });
+			 (struct code_target){ .offset = (uint32_t)(in->address - code->address),
+					       .name = code_name_id(finder->names, target.name),
+					       .distance = (uint32_t)target.distance,
+					       .is_relocation = target.is_relocation });
 }
 
-void find_code_targets(struct binary *binary, unsigned jobs, struct code_names *names,
+void code_find_targets(struct binary *binary, unsigned jobs, struct code_names *names,
 		       struct codes *codes)
 {
-	struct target_finder finder = { binary, names, codes,
-					xcalloc(codes->count + 1, sizeof(*finder.referring)) };
-	run_in_parallel(jobs, codes->count, find_referring, &finder);
+	struct target_finder finder = { .binary = binary,
+					.names = names,
+					.codes = codes,
+					.referring = xcalloc(codes->count + 1,
+							     sizeof(*finder.referring)) };
+	parallel_for(jobs, codes->count, find_referring, &finder);
 	for (size_t i = 0; i < codes->count; i++) {
 		vec_each(in, &finder.referring[i])
 			add_target(&finder, in, &codes->items[i]);

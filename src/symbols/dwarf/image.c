@@ -153,8 +153,10 @@ struct buffer dwarf_image_of(struct elf_file *file, unsigned jobs)
 			elf_omit_section(file, section);
 			continue;
 		}
-		image.parts[image.part_count++] =
-			(struct part){ wanted_sections[i], section, image.size, size };
+		image.parts[image.part_count++] = (struct part){ .name = wanted_sections[i],
+								 .section = section,
+								 .offset = image.size,
+								 .size = size };
 		/* At least one zero follows, for a string section that lacks its last. */
 		image.size += size + 8 - size % 8;
 	}
@@ -162,7 +164,7 @@ struct buffer dwarf_image_of(struct elf_file *file, unsigned jobs)
 		return (struct buffer){ 0 };
 
 	image.data = xcalloc(1, image.size);
-	run_in_parallel(jobs, image.part_count, read_part, &image);
+	parallel_for(jobs, image.part_count, read_part, &image);
 	for (const struct part *part = image.parts; part < image.parts + image.part_count; part++) {
 		if (!part->is_read)
 			elf_omit_section(file, part->section);
@@ -170,5 +172,7 @@ struct buffer dwarf_image_of(struct elf_file *file, unsigned jobs)
 			relocate_part(&image, part);
 	}
 	write_headers(&image);
-	return (struct buffer){ (char *)image.data, image.size, image.size };
+	return (struct buffer){ .items = (char *)image.data,
+				.count = image.size,
+				.capacity = image.size };
 }

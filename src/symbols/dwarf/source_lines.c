@@ -81,14 +81,16 @@ static void index_units(struct source_lines *lines, Dwarf *dwarf)
 		Dwarf_Addr base, start, end;
 		for (ptrdiff_t at = 0;
 		     root.addr && (at = dwarf_ranges(&root, at, &base, &start, &end)) > 0;) {
-			if (is_live_range(start, end, lines->has_code_at_0))
+			if (dwarf_is_live_range(start, end, lines->has_code_at_0))
 				vec_push(&lines->ranges,
-					 (struct unit_range){ start, end, 0,
-							      dwarf_dieoffset(&root) });
+					 (struct unit_range){ .start = start,
+							      .end = end,
+							      .furthest_end = 0,
+							      .unit = dwarf_dieoffset(&root) });
 		}
-		check_dwarf_memory();
+		dwarf_check_memory();
 	}
-	check_dwarf_memory();
+	dwarf_check_memory();
 	lines->ends_early = status < 0;
 	vec_sort(&lines->ranges, compare_ranges);
 	uint64_t furthest = 0;
@@ -167,7 +169,7 @@ static void answer_unit(void *context, unsigned worker, size_t index)
 	Dwarf_Die root;
 	if (dwarf_offdie(reader->dwarf, queries->unit, &root))
 		unit_answer(&reader->units, &root, queries, start[1] - start[0]);
-	check_dwarf_memory();
+	dwarf_check_memory();
 }
 
 /* A reader keeps the line tables that it has parsed, so it gets the same units again. */
@@ -199,8 +201,8 @@ static void answer_batch(struct batch *batch, unsigned jobs)
 			 idmap_get(known, batch->queries.items[batch->starts.items[i]].unit, 0));
 		readers = MAX(readers, *vec_last(&batch->workers));
 	}
-	run_in_parallel(jobs, readers, answer_known_units, batch);
-	run_in_parallel(jobs, count, answer_new_unit, batch);
+	parallel_for(jobs, readers, answer_known_units, batch);
+	parallel_for(jobs, count, answer_new_unit, batch);
 	for (size_t i = 0; i < count; i++)
 		*idmap_at(known, batch->queries.items[batch->starts.items[i]].unit, 0) =
 			batch->workers.items[i];
@@ -214,7 +216,8 @@ void source_lines_find(struct source_lines *lines, struct source_query *queries,
 		query->depth = query->later_count = 0;
 		const struct unit_range *range = range_at(lines, query->address);
 		if (range)
-			vec_push(&batch.queries, (struct unit_query){ range->unit, query });
+			vec_push(&batch.queries,
+				 (struct unit_query){ .unit = range->unit, .query = query });
 	}
 	vec_sort(&batch.queries, compare_queries);
 	for (size_t i = 0; i < batch.queries.count; i++) {

@@ -39,7 +39,7 @@ static const char *text_attribute(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
 	const char *text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-	check_dwarf_memory();
+	dwarf_check_memory();
 	return text;
 }
 
@@ -74,7 +74,9 @@ static const char *full_path(struct walk *walk, const char *name)
 
 static size_t add_scope(struct walk *walk, Dwarf_Die *die, size_t caller)
 {
-	struct scope scope = { caller, walk->scopes.items[caller].depth + 1, function_name(die) };
+	struct scope scope = { .caller = caller,
+			       .depth = walk->scopes.items[caller].depth + 1,
+			       .function = function_name(die) };
 	Dwarf_Word number;
 	Dwarf_Files *files;
 	if (number_attribute(die, DW_AT_call_line, &number))
@@ -101,7 +103,7 @@ static void split_at(struct walk *walk, uint64_t address)
 	vec_push(&walk->points, before);
 	struct point *slot = &walk->points.items[next];
 	memmove(slot + 1, slot, (walk->points.count - 1 - next) * sizeof(*slot));
-	*slot = (struct point){ address, before.query, before.scope };
+	*slot = (struct point){ .address = address, .query = before.query, .scope = before.scope };
 }
 
 /* Moves the caller's addresses that `die` covers into a new scope, and returns that or 0. */
@@ -110,7 +112,7 @@ static size_t claim_addresses(struct walk *walk, Dwarf_Die *die, size_t caller)
 	size_t scope = 0;
 	Dwarf_Addr base, start, end;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (!is_live_range(start, end, walk->reader->has_code_at_0))
+		if (!dwarf_is_live_range(start, end, walk->reader->has_code_at_0))
 			continue;
 		if (caller && walk->has_spans) {
 			split_at(walk, start);
@@ -156,7 +158,7 @@ static bool enter(struct walk *walk, Dwarf_Die *die, size_t *scope)
 
 static void unit_omit(struct unit_reader *reader, Dwarf_Die *die)
 {
-	check_dwarf_memory();
+	dwarf_check_memory();
 	*idmap_at(&reader->omitted, dwarf_dieoffset(die), 0) = 1;
 }
 
@@ -190,8 +192,12 @@ static void answer(struct walk *walk, const struct point *placed, struct source_
 	size_t depth = MAX(scope->depth, 1);
 	struct source_frame *frames = arena_alloc(&walk->reader->answers, depth * sizeof(*frames));
 	for (size_t i = 0; i < depth; i++, scope = &walk->scopes.items[scope->caller]) {
-		frames[i] = (struct source_frame){ scope->function, frame.file, frame.line };
-		frame = (struct source_frame){ NULL, scope->call_file, scope->call_line };
+		frames[i] = (struct source_frame){ .function = scope->function,
+						   .file = frame.file,
+						   .line = frame.line };
+		frame = (struct source_frame){ .function = NULL,
+					       .file = scope->call_file,
+					       .line = scope->call_line };
 	}
 	out->frames = frames;
 	out->depth = row || placed->scope ? depth : 0;
@@ -215,7 +221,8 @@ static void add_later_points(struct walk *walk, struct source_query *query)
 	for (uint64_t address; low < count && (address = row_address(rows, low)) < query->end;
 	     low++) {
 		if (address > vec_last(&walk->points)->address)
-			vec_push(&walk->points, (struct point){ address, query });
+			vec_push(&walk->points,
+				 (struct point){ .address = address, .query = query });
 	}
 }
 
@@ -231,7 +238,8 @@ static void add_points(struct walk *walk, const struct unit_query *queries, size
 	for (size_t i = 0; i < count; i++) {
 		struct source_query *query = queries[i].query;
 		is_sorted &= !i || vec_last(&walk->points)->address <= query->address;
-		vec_push(&walk->points, (struct point){ query->address, query });
+		vec_push(&walk->points,
+			 (struct point){ .address = query->address, .query = query });
 		add_later_points(walk, query);
 	}
 	if (!is_sorted)
@@ -247,7 +255,7 @@ static void answer_points(struct walk *walk)
 		struct source_query *query = point->query, *out = query;
 		if (point->address != query->address) {
 			out = &query->later[query->later_count++];
-			*out = (struct source_query){ point->address };
+			*out = (struct source_query){ .address = point->address };
 		} else if (query->later_count) {
 			query->later = arena_alloc(&walk->reader->answers,
 						   query->later_count * sizeof(*query));
@@ -260,7 +268,9 @@ static void answer_points(struct walk *walk)
 void unit_answer(struct unit_reader *reader, Dwarf_Die *root, const struct unit_query *queries,
 		 size_t count)
 {
-	struct walk walk = { reader, root, text_attribute(root, DW_AT_comp_dir) };
+	struct walk walk = { .reader = reader,
+			     .root = root,
+			     .directory = text_attribute(root, DW_AT_comp_dir) };
 	if (dwarf_hasattr(root, DW_AT_stmt_list) &&
 	    dwarf_getsrclines(root, &(Dwarf_Lines *){ NULL }, &(size_t){ 0 }))
 		unit_omit(reader, root);

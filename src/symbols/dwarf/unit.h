@@ -21,14 +21,14 @@ struct unit_query {
 };
 
 /* Linkers give the code that they discard the address 0, or 1 in a range list. */
-static inline bool is_live_range(uint64_t start, uint64_t end, bool has_code_at_0)
+static inline bool dwarf_is_live_range(uint64_t start, uint64_t end, bool has_code_at_0)
 {
 	return start < end && (start > 1 || has_code_at_0);
 }
 
 /* An allocation that succeeds may set errno too, so libdw's own error decides. It keeps only its
  * last, so this must follow each call that allocates and has failed. */
-static inline void check_dwarf_memory(void)
+static inline void dwarf_check_memory(void)
 {
 	const char *message = errno == ENOMEM ? dwarf_errmsg(0) : NULL;
 	if (message && strcmp(message, "out of memory") == 0)

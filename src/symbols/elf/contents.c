@@ -26,8 +26,8 @@ static struct error *read_from_disk(const struct elf_file *file, uint64_t offset
 {
 	int fd;
 	struct stat status;
-	TRY(open_regular_file(file->path, &fd, &status));
-	struct error *error = read_exactly(fd, offset, out, size);
+	TRY(regular_file_open(file->path, &fd, &status));
+	struct error *error = regular_file_read(fd, offset, out, size);
 	close(fd);
 	return error;
 }
@@ -40,8 +40,8 @@ bool elf_file_read(const struct elf_file *file, uint64_t offset, void *out, uint
 		memcpy(out, file->image.items + offset, size);
 		return true;
 	}
-	struct error *error =
-		unless_changed(file->path, &file->status, read_from_disk(file, offset, out, size));
+	struct error *error = regular_file_unless_changed(file->path, &file->status,
+							  read_from_disk(file, offset, out, size));
 	bool is_read = !error;
 	error_free(read_faults_add(file->faults, file->path, error));
 	return is_read;

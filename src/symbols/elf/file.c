@@ -199,16 +199,17 @@ static struct error *read_uncompressed(struct elf_file *file, bool *is_elf)
 	int fd;
 	char magic[SELFMAG] = { 0 };
 	*is_elf = false;
-	TRY(open_regular_file(file->path, &fd, &file->status));
+	TRY(regular_file_open(file->path, &fd, &file->status));
 	file->size = (uint64_t)file->status.st_size;
 	/* Files under /proc have no size, and reading one may block. */
-	struct error *error = read_exactly(fd, 0, magic, MIN(file->size, SELFMAG));
+	struct error *error = regular_file_read(fd, 0, magic, MIN(file->size, SELFMAG));
 	*is_elf = !error && !memcmp(magic, ELFMAG, SELFMAG);
 	errno = 0;
 	if (*is_elf)
 		error = read_headers(file, elf_begin(fd, ELF_C_READ, NULL));
 	close(fd);
-	return error || *is_elf ? unless_changed(file->path, &file->status, error) : NULL;
+	return error || *is_elf ? regular_file_unless_changed(file->path, &file->status, error)
+				: NULL;
 }
 
 static struct error *read_compressed(struct elf_file *file)
@@ -226,7 +227,7 @@ static struct error *read_file(struct elf_file *file)
 		return NULL;
 	if (!file->size || text_equal(file->path, "-"))
 		return error_new("not an ELF file");
-	return unless_changed(file->path, &file->status, read_compressed(file));
+	return regular_file_unless_changed(file->path, &file->status, read_compressed(file));
 }
 
 struct error *elf_file_open(const char *path, struct read_faults *faults, struct elf_file **out)

@@ -95,8 +95,9 @@ static void scan_code(struct scan *scan, struct bytes code, uint64_t start)
 		step = name ? stub.size : 4;
 		if (name && afford_name(scan, strpool_text(&scan->names, name)))
 			vec_push(&scan->found,
-				 (struct symbol){ start + at, MIN(stub.size, rest.size),
-						  strpool_text(&scan->names, name),
+				 (struct symbol){ .address = start + at,
+						  .size = MIN(stub.size, rest.size),
+						  .name = strpool_text(&scan->names, name),
 						  .isa = stub.isa });
 	}
 }

@@ -13,7 +13,10 @@ static struct elf_symbol_table table_of(struct elf_file *file, struct bytes entr
 {
 	while (names.size && names.data[names.size - 1])
 		names.size--;
-	return (struct elf_symbol_table){ file, entries, names, entries.size / entry_size(file) };
+	return (struct elf_symbol_table){ .file = file,
+					  .entries = entries,
+					  .names = names,
+					  .count = entries.size / entry_size(file) };
 }
 
 static struct elf_symbol_table table_in_section(struct elf_file *file, uint32_t type)
@@ -207,7 +210,7 @@ void elf_add_symbols(const struct elf_symbol_table *table, struct symtab *symtab
 			continue;
 		enum isa mark = isa_of_mapping_symbol(file->arch, found.name);
 		if (mark)
-			vec_push(marks, (struct isa_mark){ found.value, mark });
+			vec_push(marks, (struct isa_mark){ .address = found.value, .isa = mark });
 		/* An exported label, such as MIPS's _ftext, would cover the functions that were
 		 * stripped. */
 		if (!names_code(&found) ||

@@ -31,7 +31,7 @@ static struct error *read_range(const struct archive *archive, uint64_t offset, 
 				 MAX_SECTION_BYTES);
 	vec_reserve(out, size);
 	out->count = size;
-	return read_exactly(archive->fd, offset, out->items, size);
+	return regular_file_read(archive->fd, offset, out->items, size);
 }
 
 static struct cursor cursor_of(const struct buffer *buffer)
@@ -122,12 +122,12 @@ struct error *zip_open_elf(const char *path, const char *name, uint64_t *offset,
 {
 	struct archive archive;
 	struct stat status;
-	TRY(open_regular_file(path, &archive.fd, &status));
+	TRY(regular_file_open(path, &archive.fd, &status));
 	archive.size = (uint64_t)status.st_size;
 	struct error *error = open_member(&archive, path, name, offset, out);
 	close(archive.fd);
 	if (error)
-		return unless_changed(path, &status, error);
+		return regular_file_unless_changed(path, &status, error);
 	(*out)->status = status;
 	return NULL;
 }

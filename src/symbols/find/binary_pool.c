@@ -12,7 +12,7 @@ struct search_answer {
 	struct search_log log;
 };
 
-struct lookalikes {
+struct binary_bucket {
 	struct binary **items;
 	size_t count, capacity;
 };
@@ -100,7 +100,7 @@ static struct binary *adopt(struct binary_pool *pool, enum dso_kind kind, struct
 	describe_outline(&outline, kind, binary);
 	uint32_t id = strpool_id(&pool->outlines, outline.items, outline.count);
 	vec_extend_to(&pool->binaries, (size_t)id + 1);
-	struct lookalikes *known = &pool->binaries.items[id];
+	struct binary_bucket *known = &pool->binaries.items[id];
 	vec_each(other, known) {
 		if (is_same_binary(*other, binary)) {
 			binary_close(binary);

@@ -11,7 +11,7 @@ struct binary_pool {
 	struct strpool questions;
 	VEC(struct search_answer) answers; /* by the id of the question */
 	struct strpool outlines;
-	VEC(struct lookalikes) binaries; /* by the id of their outline */
+	VEC(struct binary_bucket) binaries; /* by the id of their outline */
 };
 
 /* As find_binary(), with a log that starts empty. The binary is borrowed from the pool. */

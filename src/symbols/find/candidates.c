@@ -171,7 +171,8 @@ static void promote_debug_file(struct candidates *found)
 		has_names(found->dwarf) || !found->names ? &found->dwarf : &found->names;
 	if (!*debug)
 		return;
-	if (found->wanted->kind != DSO_USER || restore_code_offset(*debug, &found->wanted->map)) {
+	if (found->wanted->kind != DSO_USER ||
+	    match_restore_code_offset(*debug, &found->wanted->map)) {
 		found->code = *debug;
 		*debug = NULL;
 	} else {

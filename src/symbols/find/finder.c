@@ -14,7 +14,7 @@ struct search {
 	struct strpool seen; /* paths whose verdict cannot change */
 };
 
-char *module_name_of(const char *path)
+char *finder_module_name(const char *path)
 {
 	const char *base = path_base_name(path) + (path[0] == '[');
 	char *name = xstrndup(base, strcspn(base, ".]"));
@@ -95,7 +95,7 @@ static void try_debug_paths(struct search *search, const struct tree *tree, enum
 		return;
 	try_in(search, tree, standing, "usr/lib/debug/%s", search->path);
 	try_in(search, tree, standing, "usr/lib/debug/%s.debug", search->path);
-	const char *link = debug_link_name(search->found.code);
+	const char *link = match_debug_link_name(search->found.code);
 	if (!link)
 		return;
 	int length = (int)(path_base_name(search->path) - search->path);
@@ -183,7 +183,7 @@ static void try_by_name(struct search *search, struct tree *tree)
 	vec_each(path, &paths)
 		try_file(search, *path, STANDING_GIVEN);
 
-	const char *link = found->code ? debug_link_name(found->code) : NULL;
+	const char *link = found->code ? match_debug_link_name(found->code) : NULL;
 	paths.count = 0;
 	if (link)
 		add_files_named(&paths, tree, link);
@@ -230,7 +230,7 @@ static void search_everywhere(struct search *search)
 static void add_module_names(struct search *search, const char *path)
 {
 	static const char *const endings[] = { ".ko", ".ko.xz", ".ko.zst", ".ko.gz" };
-	SCOPED(free_at) char *name = module_name_of(path);
+	SCOPED(free_at) char *name = finder_module_name(path);
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
 		vec_push(&search->names, xasprintf("%s%s", name, endings[i]));
 	if (!strchr(name, '_'))
@@ -298,14 +298,16 @@ static void add_supplement(const struct places *places, struct binary *binary,
 	struct cursor c = cursor_over(elf_section_bytes(file, section), false);
 	const char *link = cursor_string(&c);
 	struct bytes id = cursor_bytes(&c, cursor_left(&c));
-	struct wanted_binary wanted = { DSO_USER, link, build_id_from_bytes(id.data, id.size) };
+	struct wanted_binary wanted = { .kind = DSO_USER,
+					.path = link,
+					.build_id = build_id_from_bytes(id.data, id.size) };
 	if (!wanted.build_id.size)
 		return;
 
 	struct search_log unused = { 0 };
-	struct search search = { places,
-				 { &wanted, &places->origin, places->faults, &unused,
-				   wanted.build_id, .wants_supplement = true } };
+	struct search search = { .places = places,
+				 .found = { &wanted, &places->origin, places->faults, &unused,
+					    wanted.build_id, .wants_supplement = true } };
 	start_search(&search, &wanted);
 	if (link[0] != '/')
 		try_beside(&search, file->path, link);
@@ -342,9 +344,9 @@ static void note_absence(const struct search *search, struct search_log *log)
 struct binary *find_binary(const struct places *places, const struct wanted_binary *wanted,
 			   struct search_log *log)
 {
-	struct search search = {
-		places, { wanted, &places->origin, places->faults, log, wanted->build_id }
-	};
+	struct search search = { .places = places,
+				 .found = { wanted, &places->origin, places->faults, log,
+					    wanted->build_id } };
 	start_search(&search, wanted);
 	search_everywhere(&search);
 	struct binary *binary = candidates_assemble(&search.found);

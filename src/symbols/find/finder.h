@@ -20,4 +20,4 @@ struct binary *find_binary(const struct places *places, const struct wanted_bina
 
 /* What the kernel calls the module at this path: "/x/snd-pcm.ko.xz" and "[snd_pcm]" are both
  * "snd_pcm". The caller owns it. */
-char *module_name_of(const char *path);
+char *finder_module_name(const char *path);

@@ -127,7 +127,7 @@ static struct cursor debug_link(struct elf_file *file)
 			   file->big_endian);
 }
 
-const char *debug_link_name(struct elf_file *file)
+const char *match_debug_link_name(struct elf_file *file)
 {
 	struct cursor c = debug_link(file);
 	const char *name = path_base_name(cursor_string(&c));
@@ -171,7 +171,7 @@ static bool place_segment(struct elf_file *debug, struct elf_segment *code,
 	return false;
 }
 
-bool restore_code_offset(struct elf_file *debug, const struct code_map *map)
+bool match_restore_code_offset(struct elf_file *debug, const struct code_map *map)
 {
 	vec_each(segment, &debug->segments) {
 		/* eu-strip keeps the program headers as they were; objcopy does not. */

@@ -21,7 +21,7 @@ bool match_loaded_bytes(struct elf_file *a, struct elf_file *b);
 /* Whether `debug` is the file whose checksum `file` has in its debug link. */
 bool match_debug_link(struct elf_file *file, const struct elf_file *debug);
 /* The file name in that link, or NULL. Borrowed from the file. */
-const char *debug_link_name(struct elf_file *file);
+const char *match_debug_link_name(struct elf_file *file);
 
 /* A debug file has lost the file offset of its code. This takes it from the map instead. */
-bool restore_code_offset(struct elf_file *debug, const struct code_map *map);
+bool match_restore_code_offset(struct elf_file *debug, const struct code_map *map);

@@ -41,17 +41,18 @@ static struct error *read_whole(const char *path, struct buffer *out)
 {
 	int fd;
 	struct stat status;
-	TRY(open_regular_file(path, &fd, &status));
+	TRY(regular_file_open(path, &fd, &status));
 	close(fd);
 	SCOPED(input_close_at) struct input *input = NULL;
 	struct error *error = input_open(path, &input);
 	if (!error)
 		error = input_read_all(input, MAX_SECTION_BYTES, out);
 	/* A running program's map grows, which does no harm. */
-	return error ? unless_changed(path, &status, error) : NULL;
+	return error ? regular_file_unless_changed(path, &status, error) : NULL;
 }
 
-struct error *read_symbol_list(const char *path, struct read_faults *faults, struct buffer *out)
+struct error *places_read_symbol_list(const char *path, struct read_faults *faults,
+				      struct buffer *out)
 {
 	return read_faults_add(faults, path, read_whole(path, out));
 }

@@ -40,4 +40,5 @@ void search_note(struct search_log *log, enum search_outcome outcome, const char
 char *build_id_path(const struct build_id *id, bool padded);
 
 /* Reads a whole regular file, which may be compressed. Errors do not name it. */
-struct error *read_symbol_list(const char *path, struct read_faults *faults, struct buffer *out);
+struct error *places_read_symbol_list(const char *path, struct read_faults *faults,
+				      struct buffer *out);

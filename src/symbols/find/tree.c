@@ -139,8 +139,9 @@ static unsigned char type_of(DIR *directory, const struct dirent *entry)
 
 static void add_file(struct tree *tree, const char *path, const char *name)
 {
-	vec_push(&tree->files, (struct tree_file){ arena_text(&tree->paths, path, strlen(path)),
-						   arena_text(&tree->paths, name, strlen(name)) });
+	vec_push(&tree->files,
+		 (struct tree_file){ .path = arena_text(&tree->paths, path, strlen(path)),
+				     .name = arena_text(&tree->paths, name, strlen(name)) });
 }
 
 /* A link such as libc.so.6 gives its name to the file that it leads to. */

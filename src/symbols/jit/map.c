@@ -61,7 +61,7 @@ void jit_map_find(struct bytes text, struct jit_query *queries, size_t count, st
 
 	for (size_t number = lines.count; number--;) {
 		const struct line *line = &lines.items[number];
-		struct symbol symbol = { line->start, line->size };
+		struct symbol symbol = { .address = line->start, .size = line->size };
 		for (size_t i = first_open(slots, count_below(slots, count, line->start));
 		     i < count && slots[i].query->address - line->start < line->size;
 		     i = first_open(slots, i)) {

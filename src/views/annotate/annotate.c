@@ -64,8 +64,9 @@ static void gather_hits(struct annotator *annotator, uint32_t function, struct p
 		if (*id && *id <= placing->hits.count) {
 			cost_add(&placing->hits.items[*id - 1].cost, &entry->cost);
 		} else {
-			vec_push(&placing->hits,
-				 (struct hit){ location, entry->cost, .piece = NO_ROW });
+			vec_push(&placing->hits, (struct hit){ .location = location,
+							       .cost = entry->cost,
+							       .piece = NO_ROW });
 			*id = (uint32_t)placing->hits.count;
 		}
 		cost_add(&annotator->annotation->cost, &entry->cost);
@@ -153,12 +154,12 @@ static const struct annotated_place *place_of_location(struct annotator *annotat
 	for (uint32_t i = MIN(location->frame_count, MAX_INLINE_DEPTH); i--;) {
 		const struct frame *frame = &catalog->frames.items[location->first_frame + i];
 		struct annotated_place place = {
-			caller,
-			caller ? caller->depth + 1 : 0,
-			catalog->functions.items[frame->function].name,
-			frame->file,
-			frame->line,
-			source_line(annotator, frame->file, frame->line),
+			.caller = caller,
+			.depth = caller ? caller->depth + 1 : 0,
+			.function = catalog->functions.items[frame->function].name,
+			.file = frame->file,
+			.line = frame->line,
+			.source = source_line(annotator, frame->file, frame->line),
 		};
 		caller = arena_copy(&annotator->annotation->arena, &place, sizeof(place));
 	}
@@ -200,7 +201,7 @@ static struct error *add_rows(struct annotator *annotator, struct placing *placi
 		struct piece *piece = &placing->pieces.items[hit->piece];
 		if (!piece->row_count) {
 			piece->first_row = annotation->rows.count;
-			TRY(add_code_rows(annotator, &piece->code));
+			TRY(annotator_add_code_rows(annotator, &piece->code));
 			piece->row_count = annotation->rows.count - piece->first_row;
 		}
 		size_t row = row_at(annotation, piece->first_row, piece->row_count, hit->address);
@@ -262,14 +263,15 @@ static void warn_of_missing_code(struct annotator *annotator, const struct placi
 				       &database->catalog->locations.items[bare->location])
 		     : NULL;
 	if (bare)
-		add_warning(&annotation->warnings, "the database %s of this code: %s",
-			    placing->pieces.count ? "lacks some" : "has none", advice);
+		warnings_add(&annotation->warnings, "the database %s of this code: %s",
+			     placing->pieces.count ? "lacks some" : "has none", advice);
 	if (has_fragments)
-		add_warning(&annotation->warnings,
-			    "no symbol gives this code's extent, so it is listed only from each "
-			    "sample to the next jump or call; `%s` adds the rest, if an unstripped "
-			    "copy is under DIR",
-			    remedy_symbolize(database, "--symfs DIR"));
+		warnings_add(
+			&annotation->warnings,
+			"no symbol gives this code's extent, so it is listed only from each "
+			"sample to the next jump or call; `%s` adds the rest, if an unstripped "
+			"copy is under DIR",
+			remedy_symbolize(database, "--symfs DIR"));
 }
 
 static struct error *read_rows(struct annotator *annotator, struct placing *placing)
@@ -286,7 +288,9 @@ struct error *annotate(const struct profile *profile, uint32_t function,
 		       const struct annotate_options *options, struct annotation *out)
 {
 	const struct catalog *catalog = profile->catalog;
-	SCOPED(annotator_free) struct annotator annotator = { profile, options, out, INT64_MAX };
+	SCOPED(annotator_free) struct annotator annotator = {
+		.profile = profile, .options = options, .annotation = out, .recorded_at = INT64_MAX
+	};
 	SCOPED(placing_free) struct placing placing = { 0 };
 	out->function = function_name(&catalog->functions.items[function]);
 	out->dso = catalog_dso_of(catalog, function)->name;
@@ -296,6 +300,6 @@ struct error *annotate(const struct profile *profile, uint32_t function,
 		if (!out->isa && row->isa != ISA_DATA)
 			out->isa = row->isa;
 	}
-	add_line_view(&annotator);
+	annotator_add_line_view(&annotator);
 	return NULL;
 }

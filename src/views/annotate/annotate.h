@@ -46,7 +46,8 @@ struct annotated_line {
 	struct cost inlined; /* of the code that was inlined at this line */
 };
 
-static inline bool lines_share_group(const struct annotated_line *a, const struct annotated_line *b)
+static inline bool annotation_lines_share_group(const struct annotated_line *a,
+						const struct annotated_line *b)
 {
 	return a->function == b->function && a->file == b->file;
 }

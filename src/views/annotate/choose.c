@@ -57,13 +57,13 @@ static struct error *find_name(const struct profile *profile, const struct cost 
 	SCOPED(free_at) bool *eligible = xcalloc(catalog->functions.count, sizeof(*eligible));
 	/* A function that is meant but has no samples must not yield to one with a similar name. */
 	memset(eligible, true, catalog->functions.count);
-	struct error *error = find_function_name(catalog, eligible, typed, out);
+	struct error *error = function_search_name(catalog, eligible, typed, out);
 	if (!error)
 		return hottest(catalog, costs, *out) ? NULL : without_samples(profile, *out);
 	error_free(error);
 	for (size_t id = 0; id < catalog->functions.count; id++)
 		eligible[id] = costs[id].samples != 0;
-	return find_function_name(catalog, eligible, typed, out);
+	return function_search_name(catalog, eligible, typed, out);
 }
 
 static void warn_of_namesakes(const struct catalog *catalog, const struct cost *costs,
@@ -78,7 +78,7 @@ static void warn_of_namesakes(const struct catalog *catalog, const struct cost *
 	}
 	SCOPED(free_at) char *list = choices_list(&others);
 	if (*list)
-		add_warning(warnings, "%s also has samples in %s; --dso chooses", name, list);
+		warnings_add(warnings, "%s also has samples in %s; --dso chooses", name, list);
 }
 
 static void warn_of_bodies(const struct profile *profile, uint32_t chosen,
@@ -91,12 +91,13 @@ static void warn_of_bodies(const struct profile *profile, uint32_t chosen,
 			*idmap_at(&bodies, function->address, function->dso) = 1;
 	}
 	if (bodies.count > 1)
-		add_warning(warnings,
-			    "%zu different pieces of code have this name, and are listed in turn%s",
-			    bodies.count,
-			    profile->catalog->runs.count > 2 && !profile->selection.filter.run
-				    ? "; if the runs are of different builds, --run chooses one"
-				    : "");
+		warnings_add(
+			warnings,
+			"%zu different pieces of code have this name, and are listed in turn%s",
+			bodies.count,
+			profile->catalog->runs.count > 2 && !profile->selection.filter.run
+				? "; if the runs are of different builds, --run chooses one"
+				: "");
 }
 
 struct error *annotate_choose(const struct profile *profile, const char *typed,

@@ -137,14 +137,18 @@ static struct error *add_places(struct annotator *annotator, const struct code *
 	return NULL;
 }
 
-struct error *add_code_rows(struct annotator *annotator, const struct code *code)
+struct error *annotator_add_code_rows(struct annotator *annotator, const struct code *code)
 {
 	SCOPED(vec_free) VEC(struct isa_range) ranges = { 0 };
 	SCOPED(vec_free) struct instructions instructions = { 0 };
 	vec_each(range, &code->ranges)
-		vec_push(&ranges, (struct isa_range){ range->offset, range->isa });
-	struct code_block block = { code->address,         code->bytes,  code->big_endian,
-				    code->data_big_endian, ranges.items, ranges.count };
+		vec_push(&ranges, (struct isa_range){ .offset = range->offset, .isa = range->isa });
+	struct code_block block = { .address = code->address,
+				    .bytes = code->bytes,
+				    .big_endian = code->big_endian,
+				    .data_big_endian = code->data_big_endian,
+				    .ranges = ranges.items,
+				    .range_count = ranges.count };
 	instructions_split(&block, &instructions);
 	size_t first_row = annotator->annotation->rows.count;
 	TRY(add_instructions(annotator, code, &block, &instructions));

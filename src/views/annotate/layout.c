@@ -75,13 +75,13 @@ static void show_loops_around(const struct annotation *annotation, size_t hot, b
 	}
 }
 
-bool *choose_rows(const struct annotation *annotation, size_t limit)
+bool *layout_choose_rows(const struct annotation *annotation, size_t limit)
 {
 	SCOPED(vec_free) struct ranking hot = { 0 };
 	for (size_t i = 0; i < annotation->rows.count; i++) {
 		const struct cost *cost = &annotation->rows.items[i].cost;
 		if (cost->samples != 0)
-			vec_push(&hot, (struct ranked){ i, cost->weight });
+			vec_push(&hot, (struct ranked){ .index = i, .rank = cost->weight });
 	}
 	/* Sampled addresses without code are no context for each other. */
 	bool *shown =
@@ -93,22 +93,23 @@ bool *choose_rows(const struct annotation *annotation, size_t limit)
 	return shown;
 }
 
-bool *choose_lines(const struct annotation *annotation, size_t limit)
+bool *layout_choose_lines(const struct annotation *annotation, size_t limit)
 {
 	SCOPED(vec_free) struct ranking hot = { 0 };
 	const struct annotated_line *lines = annotation->lines.items;
 	size_t count = annotation->lines.count;
 	for (size_t i = 0; i < count; i++) {
 		if (lines[i].cost.samples + lines[i].inlined.samples != 0)
-			vec_push(&hot, (struct ranked){ i, lines[i].cost.weight +
-								   lines[i].inlined.weight });
+			vec_push(&hot, (struct ranked){ .index = i,
+							.rank = lines[i].cost.weight +
+								lines[i].inlined.weight });
 	}
 	bool *shown = choose(&hot, count, limit, 0);
 	vec_each(row, &hot) {
 		size_t last = MIN(row->index + CONTEXT_ROWS - 1, count - 1);
 		for (size_t i = row->index - MIN(row->index, CONTEXT_ROWS - 1); i <= last; i++)
-			shown[i] |=
-				lines[i].source && lines_share_group(&lines[i], &lines[row->index]);
+			shown[i] |= lines[i].source &&
+				    annotation_lines_share_group(&lines[i], &lines[row->index]);
 	}
 	return shown;
 }
@@ -135,8 +136,8 @@ static bool can_draw(const struct arrow_row *rows, size_t lane, size_t from, siz
 	return true;
 }
 
-struct arrow_row *lay_out_arrows(const struct annotation *annotation, const bool *shown,
-				 size_t *lanes)
+struct arrow_row *layout_arrows(const struct annotation *annotation, const bool *shown,
+				size_t *lanes)
 {
 	size_t count = annotation->rows.count, used = 0;
 	struct arrow_row *rows = xcalloc(count + 1, sizeof(*rows));
@@ -145,8 +146,9 @@ struct arrow_row *lay_out_arrows(const struct annotation *annotation, const bool
 		size_t to = annotation->rows.items[from].target_row,
 		       span = MAX(from, to) - MIN(from, to);
 		if (to != NO_ROW && to != from && span <= LONGEST_ARROW && shown[from] && shown[to])
-			vec_push(&jumps, (struct ranked){ from, (to < from ? LONGEST_ARROW : 0) -
-									(double)span });
+			vec_push(&jumps, (struct ranked){ .index = from,
+							  .rank = (to < from ? LONGEST_ARROW : 0) -
+								  (double)span });
 	}
 	vec_sort(&jumps, compare_ranked);
 	vec_each(jump, &jumps) {

@@ -4,8 +4,8 @@
 #include "views/annotate/listing.h"
 
 /* Each returns a flag for each row, which the caller owns. */
-bool *choose_rows(const struct annotation *annotation, size_t limit);
-bool *choose_lines(const struct annotation *annotation, size_t limit);
+bool *layout_choose_rows(const struct annotation *annotation, size_t limit);
+bool *layout_choose_lines(const struct annotation *annotation, size_t limit);
 
 #define MAX_LANES 8
 
@@ -20,11 +20,11 @@ struct arrow_row {
 
 /* Gives lanes to the jumps between shown rows: loops first, and short ones before long. *lanes is
  * how many there may be, and then how many are used. The caller owns the rows. */
-struct arrow_row *lay_out_arrows(const struct annotation *annotation, const bool *shown,
-				 size_t *lanes);
+struct arrow_row *layout_arrows(const struct annotation *annotation, const bool *shown,
+				size_t *lanes);
 
 /* The listings of the table format, which is richer than a table. */
-void draw_instructions(struct output *output, const struct annotation *annotation,
-		       const bool *shown);
-void draw_source_lines(struct output *output, const struct annotation *annotation,
-		       const bool *shown);
+void layout_draw_instructions(struct output *output, const struct annotation *annotation,
+			      const bool *shown);
+void layout_draw_source_lines(struct output *output, const struct annotation *annotation,
+			      const bool *shown);

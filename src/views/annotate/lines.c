@@ -40,9 +40,13 @@ static struct summed_line *line_of(struct summing *summing, const struct annotat
 	summing->groups.items[*group - 1].is_inlined &= place->caller || !place->file;
 	uint32_t *id = idmap_at(&summing->line_index, place->line, *group);
 	if (!*id) {
-		struct annotated_line line = { place->function, place->file, place->line,
-					       place->source, .has_code = true };
-		vec_push(&summing->lines, (struct summed_line){ line, *group - 1 });
+		struct annotated_line line = { .function = place->function,
+					       .file = place->file,
+					       .line = place->line,
+					       .source = place->source,
+					       .has_code = true };
+		vec_push(&summing->lines,
+			 (struct summed_line){ .line = line, .group = *group - 1 });
 		*id = (uint32_t)summing->lines.count;
 	}
 	return &summing->lines.items[*id - 1];
@@ -84,11 +88,14 @@ static void add_lines_between(struct annotator *annotator, const struct annotate
 		return;
 	for (uint32_t line = from->line + 1; line < to->line; line++)
 		vec_push(&annotator->annotation->lines,
-			 (struct annotated_line){ from->function, from->file, line,
-						  source_line(annotator, from->file, line) });
+			 (struct annotated_line){
+				 .function = from->function,
+				 .file = from->file,
+				 .line = line,
+				 .source = source_line(annotator, from->file, line) });
 }
 
-void add_line_view(struct annotator *annotator)
+void annotator_add_line_view(struct annotator *annotator)
 {
 	struct annotation *annotation = annotator->annotation;
 	struct summing summing = { 0 };

@@ -71,7 +71,8 @@ static void put_gap(struct output *output, size_t column_count)
 	output_row(output, values);
 }
 
-bool render_instructions(struct output *output, const struct annotation *annotation, size_t limit)
+bool listing_put_instructions(struct output *output, const struct annotation *annotation,
+			      size_t limit)
 {
 	const struct column columns[] = {
 		{ NULL, "Share", STYLE_PERCENT },
@@ -90,14 +91,18 @@ bool render_instructions(struct output *output, const struct annotation *annotat
 		{ "inlined" },
 	};
 	size_t count = annotation->rows.count;
-	SCOPED(free_at) bool *shown =
-		choose_rows(annotation, is_for_programs(output_format_of(output)) ? 0 : limit);
+	SCOPED(free_at) bool *shown = layout_choose_rows(
+		annotation, output_is_for_programs(output_format_of(output)) ? 0 : limit);
 	if (output_format_of(output) == FORMAT_TABLE) {
-		draw_instructions(output, annotation, shown);
+		layout_draw_instructions(output, annotation, shown);
 		return memchr(shown, false, count);
 	}
 	SCOPED(arena_free) struct arena arena = { 0 };
-	struct table table = { "rows", NULL, columns, COUNT_OF(columns), .is_main = true };
+	struct table table = { .key = "rows",
+			       .title = NULL,
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_main = true };
 	output_begin_table(output, &table);
 	for (size_t i = 0; i < count; i++) {
 		if (shown[i])
@@ -127,7 +132,8 @@ static void put_line(struct output *output, const struct annotation *annotation,
 			   });
 }
 
-bool render_source_lines(struct output *output, const struct annotation *annotation, size_t limit)
+bool listing_put_source_lines(struct output *output, const struct annotation *annotation,
+			      size_t limit)
 {
 	static const struct column columns[] = {
 		{ NULL, "Share", STYLE_PERCENT },
@@ -143,13 +149,17 @@ bool render_source_lines(struct output *output, const struct annotation *annotat
 		{ "inlined_weight" },
 	};
 	size_t count = annotation->lines.count;
-	SCOPED(free_at) bool *shown =
-		choose_lines(annotation, is_for_programs(output_format_of(output)) ? 0 : limit);
+	SCOPED(free_at) bool *shown = layout_choose_lines(
+		annotation, output_is_for_programs(output_format_of(output)) ? 0 : limit);
 	if (output_format_of(output) == FORMAT_TABLE) {
-		draw_source_lines(output, annotation, shown);
+		layout_draw_source_lines(output, annotation, shown);
 		return memchr(shown, false, count);
 	}
-	struct table table = { "rows", NULL, columns, COUNT_OF(columns), .is_main = true };
+	struct table table = { .key = "rows",
+			       .title = NULL,
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_main = true };
 	output_begin_table(output, &table);
 	for (size_t i = 0; i < count; i++) {
 		if (shown[i])

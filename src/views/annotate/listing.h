@@ -9,5 +9,7 @@
 
 /* People get the `limit` hottest rows with their surroundings, or all if that is 0. Programs always
  * get all. Each returns whether it left any out. */
-bool render_instructions(struct output *output, const struct annotation *annotation, size_t limit);
-bool render_source_lines(struct output *output, const struct annotation *annotation, size_t limit);
+bool listing_put_instructions(struct output *output, const struct annotation *annotation,
+			      size_t limit);
+bool listing_put_source_lines(struct output *output, const struct annotation *annotation,
+			      size_t limit);

@@ -72,8 +72,8 @@ static void put_group(struct printer *printer, const struct annotated_line *line
 	}
 }
 
-void draw_source_lines(struct output *output, const struct annotation *annotation,
-		       const bool *shown)
+void layout_draw_source_lines(struct output *output, const struct annotation *annotation,
+			      const bool *shown)
 {
 	const struct annotated_line *lines = annotation->lines.items;
 	struct cost hottest = { 0 };
@@ -88,7 +88,7 @@ void draw_source_lines(struct output *output, const struct annotation *annotatio
 	printer_end_line(&printer);
 	for (size_t first = 0, end = 0; first < annotation->lines.count; first = end) {
 		while (end < annotation->lines.count &&
-		       lines_share_group(&lines[first], &lines[end]))
+		       annotation_lines_share_group(&lines[first], &lines[end]))
 			end++;
 		if (!memchr(shown + first, true, end - first))
 			continue;

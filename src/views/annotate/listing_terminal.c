@@ -33,7 +33,7 @@ static void skip_to(struct printer *printer, size_t column)
 	printer_skip(printer, column - MIN(printer->column, column));
 }
 
-static enum highlight ink_of(uint8_t strokes)
+static enum highlight highlight_of(uint8_t strokes)
 {
 	return strokes & STROKE_OF_LOOP ? HIGHLIGHT_LOOP : HIGHLIGHT_FAINT;
 }
@@ -52,7 +52,8 @@ static void put_passing_arrows(struct listing *listing, size_t index)
 	skip_to(&listing->printer, margin_width(listing));
 	for (size_t lane = listing->lanes; lane--;) {
 		uint8_t strokes = listing->arrows[index].lanes[lane];
-		put_stroke(&listing->printer, ink_of(strokes), strokes & STROKE_UP ? "│" : NULL);
+		put_stroke(&listing->printer, highlight_of(strokes),
+			   strokes & STROKE_UP ? "│" : NULL);
 	}
 	printer_skip(&listing->printer, 2);
 }
@@ -67,11 +68,11 @@ static void put_arrows(struct listing *listing, size_t index)
 	for (size_t lane = listing->lanes; lane--;) {
 		uint8_t strokes = arrows->lanes[lane];
 		if (strokes & STROKE_RIGHT) {
-			printer_text(&listing->printer, ink_of(strokes),
+			printer_text(&listing->printer, highlight_of(strokes),
 				     ends[crossing != 0][strokes & (STROKE_UP | STROKE_DOWN)]);
 			crossing |= strokes;
 		} else {
-			put_stroke(&listing->printer, ink_of(strokes ? strokes : crossing),
+			put_stroke(&listing->printer, highlight_of(strokes ? strokes : crossing),
 				   strokes    ? "│"
 				   : crossing ? "─"
 					      : NULL);
@@ -80,7 +81,7 @@ static void put_arrows(struct listing *listing, size_t index)
 	const char *head = arrows->is_target ? "▸" : crossing ? "─" : NULL;
 	if (target != NO_ROW && !arrows->has_arrow && !head)
 		head = target <= index ? "↑" : "↓";
-	put_stroke(&listing->printer, ink_of(crossing), head);
+	put_stroke(&listing->printer, highlight_of(crossing), head);
 	printer_skip(&listing->printer, 1);
 }
 
@@ -265,8 +266,8 @@ static void put_heading(struct listing *listing)
 	printer_end_line(printer);
 }
 
-void draw_instructions(struct output *output, const struct annotation *annotation,
-		       const bool *shown)
+void layout_draw_instructions(struct output *output, const struct annotation *annotation,
+			      const bool *shown)
 {
 	struct listing listing = { .annotation = annotation,
 				   .address_width = strlen(ADDRESS_HEADING) };
@@ -279,7 +280,7 @@ void draw_instructions(struct output *output, const struct annotation *annotatio
 	}
 	printer_init(&listing.printer, output, &annotation->cost, &hottest);
 	listing.lanes = MIN(printer_room(&listing.printer) / COLUMNS_PER_LANE, MAX_LANES);
-	listing.arrows = lay_out_arrows(annotation, shown, &listing.lanes);
+	listing.arrows = layout_arrows(annotation, shown, &listing.lanes);
 	put_heading(&listing);
 	for (size_t i = 0; i < annotation->rows.count;) {
 		if (!shown[i]) {

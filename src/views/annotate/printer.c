@@ -17,7 +17,8 @@
 void printer_init(struct printer *printer, struct output *output, const struct cost *whole,
 		  const struct cost *hottest)
 {
-	*printer = (struct printer){ output->settings, .whole = whole->weight,
+	*printer = (struct printer){ .settings = output->settings,
+				     .whole = whole->weight,
 				     .hottest = hottest->weight };
 	size_t digits = strlen(format_number(whole->samples, STYLE_COUNT).text);
 	printer->samples_width = MAX(digits, 3);
@@ -127,7 +128,7 @@ static double share_of(const struct printer *printer, const struct cost *cost)
 /* What has samples never reads as nothing. */
 static struct number_text share_text(const struct printer *printer, const struct cost *cost)
 {
-	struct number_text out = { "<0.1%" };
+	struct number_text out = { .text = "<0.1%" };
 	double percent = 100 * share_of(printer, cost);
 	if (percent <= 0 || percent >= 0.1)
 		snprintf(out.text, sizeof(out.text), "%.1f%%", percent);

@@ -72,8 +72,8 @@ static bool try_path(struct annotator *annotator, struct source_file *file, cons
 	if (status.st_mtim.tv_sec != seconds
 		    ? status.st_mtim.tv_sec > seconds
 		    : status.st_mtim.tv_nsec > annotator->recorded_at % NANOSECONDS_PER_SECOND)
-		add_warning(&annotator->annotation->warnings,
-			    "%s is newer than the capture, so its lines may have moved", path);
+		warnings_add(&annotator->annotation->warnings,
+			     "%s is newer than the capture, so its lines may have moved", path);
 	return true;
 }
 

@@ -27,7 +27,7 @@ struct annotator {
 };
 
 /* Adds a row, as yet without a cost, for each instruction of `code`. */
-struct error *add_code_rows(struct annotator *annotator, const struct code *code);
+struct error *annotator_add_code_rows(struct annotator *annotator, const struct code *code);
 
 /* The text of a line, in the annotation's arena; NULL if it is not found. Equal names of files
  * must have equal addresses. */
@@ -35,7 +35,7 @@ const char *source_line(struct annotator *annotator, const char *file, uint32_t 
 void source_files_free(struct annotator *annotator);
 
 /* Makes the source view from the rows. */
-void add_line_view(struct annotator *annotator);
+void annotator_add_line_view(struct annotator *annotator);
 
 static inline const char *annotation_text(struct annotation *annotation, const char *text)
 {

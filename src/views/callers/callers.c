@@ -40,11 +40,11 @@ static struct top_rows related_rows(const struct profile *profile, const bool *i
 	struct top_rows rows = { 0 };
 	for (uint32_t key = 1; key < catalog->functions.count; key++) {
 		if (costs[key].is_present)
-			vec_push(&rows,
-				 (struct top_row){ function_name(&catalog->functions.items[key]),
-						   catalog_dso_of(catalog, key)->name,
-						   .self = costs[key].self,
-						   .total = costs[key].total });
+			vec_push(&rows, (struct top_row){ .function = function_name(
+								  &catalog->functions.items[key]),
+							  .dso = catalog_dso_of(catalog, key)->name,
+							  .self = costs[key].self,
+							  .total = costs[key].total });
 	}
 	top_sort(&rows, true);
 	return rows;
@@ -69,13 +69,14 @@ struct error *callers_find(const struct profile *profile, const char *typed, str
 	*out = (struct callers){ 0 };
 	for (size_t key = 1; key < catalog->functions.count; key++)
 		chosen[key] = all[key].is_present;
-	TRY(find_function_name(catalog, chosen, typed, &name));
+	TRY(function_search_name(catalog, chosen, typed, &name));
 	for (size_t key = 1; key < catalog->functions.count; key++)
 		chosen[key] &= text_equal(function_name(&catalog->functions.items[key]), name);
 	SCOPED(free_at) struct key_cost *own = related_costs(profile, chosen, THE_FUNCTION);
 	out->binaries = list_binaries(catalog, chosen);
-	out->function =
-		(struct top_row){ name, out->binaries, .self = own[1].self, .total = own[1].total };
+	out->function = (struct top_row){
+		.function = name, .dso = out->binaries, .self = own[1].self, .total = own[1].total
+	};
 	out->callers = related_rows(profile, chosen, ITS_CALLER);
 	out->callees = related_rows(profile, chosen, ITS_CALLEE);
 	return NULL;

@@ -75,8 +75,8 @@ static void check_events(struct diff *diff)
 	const struct event_set *first = before->events, *second = after->events;
 	diff->event = second->name;
 	if (!text_equal(first->parsed.quantity, second->parsed.quantity)) {
-		add_warning(&diff->warnings, "the events differ: %s before, %s after", first->name,
-			    second->name);
+		warnings_add(&diff->warnings, "the events differ: %s before, %s after", first->name,
+			     second->name);
 		if (!may_be_alike(before, after) && !may_be_alike(after, before))
 			diff_add_doubt(diff, "%s is not %s; record both sides with the same -e",
 				       first->name, second->name);
@@ -89,7 +89,7 @@ static void check_events(struct diff *diff)
 	const char *core = first->parsed.core_pmu;
 	double shares[] = { share_on_core(before, core), share_on_core(after, core) };
 	if (fabs(shares[AFTER] - shares[BEFORE]) > NOTABLE_CORE_CHANGE)
-		add_warning(
+		warnings_add(
 			&diff->warnings,
 			"the kinds of core differ: %s has %.0f%% of the samples before, and %.0f%% after; taskset keeps a program on one kind",
 			core, 100 * shares[BEFORE], 100 * shares[AFTER]);
@@ -106,8 +106,8 @@ static void check_architectures(struct diff *diff)
 	const struct arch *before = arch_from_name(names[BEFORE]),
 			  *after = arch_from_name(names[AFTER]);
 	if (before != after || (!arch_is_known(before) && !text_equal(names[BEFORE], names[AFTER])))
-		add_warning(&diff->warnings, "the architectures differ: %s before, %s after",
-			    names[BEFORE], names[AFTER]);
+		warnings_add(&diff->warnings, "the architectures differ: %s before, %s after",
+			     names[BEFORE], names[AFTER]);
 }
 
 static bool has_debug_information(const struct catalog *catalog, bool needs_inlines)
@@ -130,7 +130,7 @@ static void check_inlines(struct diff *diff)
 		    !has_debug_information(diff->sides[other_side(side)].profile->catalog, true))
 			continue;
 		diff->basis = BASIS_NONE;
-		add_warning(
+		warnings_add(
 			&diff->warnings,
 			"%s: no inlined function is known, so with --inline there are no verdicts",
 			side_names[side]);
@@ -152,10 +152,10 @@ static void check_rates(struct diff *diff)
 	if (diff->options.normalize ||
 	    !(fabs(periods[AFTER] / periods[BEFORE] - 1) > NOTABLE_RATE_CHANGE))
 		return;
-	add_warning(&diff->warnings,
-		    "the sampling periods differ (%.0f before, %.0f after), which only the "
-		    "default --weight makes up for",
-		    periods[BEFORE], periods[AFTER]);
+	warnings_add(&diff->warnings,
+		     "the sampling periods differ (%.0f before, %.0f after), which only the "
+		     "default --weight makes up for",
+		     periods[BEFORE], periods[AFTER]);
 	diff_add_doubt(
 		diff,
 		"the sampling periods differ; record both sides with the same -c, or leave out --weight");
@@ -170,11 +170,11 @@ static void choose_basis(struct diff *diff)
 	}
 	diff->basis = is_repeated ? BASIS_RUNS : counts_unknown ? BASIS_NONE : BASIS_ASSUMED;
 	if (counts_unknown)
-		add_warning(&diff->warnings,
-			    "the sample count is unknown, as folded counts may be periods; %s",
-			    is_repeated ? "verdicts rest on the variance between runs"
-					: "for verdicts, import several runs a side, or give "
-					  "--period 1 if the counts are samples");
+		warnings_add(&diff->warnings,
+			     "the sample count is unknown, as folded counts may be periods; %s",
+			     is_repeated ? "verdicts rest on the variance between runs"
+					 : "for verdicts, import several runs a side, or give "
+					   "--period 1 if the counts are samples");
 }
 
 struct error *diff_check_recordings(struct diff *diff)
@@ -215,19 +215,19 @@ static void check_coverage(struct diff *diff, size_t hidden)
 	const struct profile *worse = diff->sides[after > before ? AFTER : BEFORE].profile;
 	bool differs = fabs(after - before) >= NOTABLE_COVERAGE_CHANGE;
 	if (differs)
-		add_warning(&diff->warnings,
-			    "symbol coverage differs: %.0f%% of samples have no function name "
-			    "before, and %.0f%% after; `%s` says why",
-			    100 * before, 100 * after, remedy_info(worse->selection.database));
+		warnings_add(&diff->warnings,
+			     "symbol coverage differs: %.0f%% of samples have no function name "
+			     "before, and %.0f%% after; `%s` says why",
+			     100 * before, 100 * after, remedy_info(worse->selection.database));
 	else if (fmax(before, after) >= NOTABLE_UNNAMED_SHARE)
-		add_warning(&diff->warnings,
-			    "%.0f%% of samples have no function name, and so no verdict; --by dso "
-			    "compares whole binaries, and `%s` says why",
-			    100 * fmax(before, after), remedy_info(worse->selection.database));
+		warnings_add(&diff->warnings,
+			     "%.0f%% of samples have no function name, and so no verdict; --by dso "
+			     "compares whole binaries, and `%s` says why",
+			     100 * fmax(before, after), remedy_info(worse->selection.database));
 	if (hidden && differs)
-		add_warning(&diff->warnings,
-			    "no verdict for %zu row%s that may only have gained or lost a name",
-			    hidden, plural((double)hidden));
+		warnings_add(&diff->warnings,
+			     "no verdict for %zu row%s that may only have gained or lost a name",
+			     hidden, plural((double)hidden));
 }
 
 void diff_check_result(struct diff *diff, size_t hidden)
@@ -237,21 +237,21 @@ void diff_check_result(struct diff *diff, size_t hidden)
 	if (grouping == BY_FUNCTION || grouping == BY_FILE || grouping == BY_LINE)
 		check_coverage(diff, hidden);
 	if (grouping == BY_LINE)
-		add_warning(&diff->warnings,
-			    "lines are matched by number, so an edit above one makes it look new");
+		warnings_add(&diff->warnings,
+			     "lines are matched by number, so an edit above one makes it look new");
 	if (diff->basis == BASIS_IDENTICAL)
-		add_warning(&diff->warnings, "both sides hold the same samples");
+		warnings_add(&diff->warnings, "both sides hold the same samples");
 	double least = fmax(log1p(NOTABLE_SHIFT), SHIFT_DEVIATIONS * sqrt(typical->variance));
 	if (!typical->exists || !(fabs(typical->shift) > least))
 		return;
 	if (diff->options.normalize)
-		add_warning(
+		warnings_add(
 			&diff->warnings,
 			"most shares changed alike, by %+.0f%%, and those rows are taken to be the unchanged "
 			"ones; shares alone cannot show that, so confirm it without --normalize",
 			100 * expm1(typical->shift));
 	else
-		add_warning(
+		warnings_add(
 			&diff->warnings,
 			"most rows changed alike, by %+.0f%%; if the recordings differ in length "
 			"or the machine in speed, compare shares with --normalize",

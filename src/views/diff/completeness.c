@@ -64,7 +64,7 @@ static void check_missing_parts(struct diff *diff, enum side side)
 	if ((!cut && lost < HEAVY_LOSS) || diff->options.normalize)
 		return;
 	diff->basis = BASIS_NONE;
-	add_warning(
+	warnings_add(
 		&diff->warnings,
 		"%s: part of the recording is missing, so there are no verdicts; --normalize compares the shares of what is left",
 		side_names[side]);
@@ -85,17 +85,17 @@ static void check_losses(struct diff *diff, enum side side)
 			count++;
 		}
 		if (count == 1)
-			add_warning(&diff->warnings, "%s: %s", side_names[side], worst->message);
+			warnings_add(&diff->warnings, "%s: %s", side_names[side], worst->message);
 		else if (worst)
-			add_warning(&diff->warnings, "%s, run %u: %s (`%s` has %zu more like it)",
-				    side_names[side], worst->run, worst->message,
-				    remedy_info(profile->selection.database), count - 1);
+			warnings_add(&diff->warnings, "%s, run %u: %s (`%s` has %zu more like it)",
+				     side_names[side], worst->run, worst->message,
+				     remedy_info(profile->selection.database), count - 1);
 	}
 	size_t runs = profile->catalog->runs.count - 1, used = diff->sides[side].runs.count;
 	if (!only && used < runs)
-		add_warning(&diff->warnings,
-			    "%s: %zu of %zu runs are left out, having no samples of %s",
-			    side_names[side], runs - used, runs, profile_event_name(profile));
+		warnings_add(&diff->warnings,
+			     "%s: %zu of %zu runs are left out, having no samples of %s",
+			     side_names[side], runs - used, runs, profile_event_name(profile));
 }
 
 /* Code can vanish; but a missing thread, id or time more likely means a filter that fits only
@@ -121,9 +121,9 @@ static void check_emptiness(struct diff *diff, enum side side)
 			diff,
 			"no sample of %s passes the filters; give filters that fit both sides",
 			name);
-	add_warning(&diff->warnings, "%s: %s%s", side_names[side],
-		    is_blank ? "there are no samples" : "no sample passes the filters",
-		    is_doubtful ? ", so there are no verdicts" : "");
+	warnings_add(&diff->warnings, "%s: %s%s", side_names[side],
+		     is_blank ? "there are no samples" : "no sample passes the filters",
+		     is_doubtful ? ", so there are no verdicts" : "");
 }
 
 /* One name in a list may be there for the other side, but one that fits neither is a slip. */
@@ -138,7 +138,7 @@ static void check_filter_names(struct diff *diff)
 		if (strpool_id(&missing, name->text, name->length) >
 		    before->unmatched.strings.count)
 			continue;
-		add_warning(&diff->warnings, "neither side has the %s", name->text);
+		warnings_add(&diff->warnings, "neither side has the %s", name->text);
 		diff_add_doubt(diff, "neither side has the %s; correct it, or leave it out",
 			       name->text);
 	}

@@ -43,7 +43,7 @@ void diff_write_flame(FILE *stream, const struct diff *diff, const struct diff_t
 	struct flame_diff colours = { .changes = changes,
 				      .describe = describe_node,
 				      .context = &(struct drawing){ .diff = diff, .tree = tree } };
-	write_flame(stream, &(struct flame){ .tree = &tree->tree,
+	flame_write(stream, &(struct flame){ .tree = &tree->tree,
 					     .unit = diff->unit,
 					     .diff = &colours,
 					     .title = title,

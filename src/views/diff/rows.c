@@ -7,17 +7,17 @@
 /* What a row is of, when the grouping allows several kinds. */
 enum row_kind { OF_BINARY, OF_FUNCTION, OF_FILE, OF_LINE, OF_TASK, OF_CPU };
 
-struct gatherer {
+struct builder {
 	struct diff *diff;
 	struct idmap index, places;
 };
 
 /* The index of the row with this key. Later spellings replace earlier ones. */
-static uint32_t row_for(struct gatherer *gatherer, enum row_kind kind, uint64_t key,
+static uint32_t row_for(struct builder *builder, enum row_kind kind, uint64_t key,
 			struct diff_row row)
 {
-	struct diff *diff = gatherer->diff;
-	uint32_t *id = idmap_at(&gatherer->index, key, kind);
+	struct diff *diff = builder->diff;
+	uint32_t *id = idmap_at(&builder->index, key, kind);
 	if (!*id) {
 		vec_push(&diff->rows, row);
 		*id = (uint32_t)diff->rows.count;
@@ -36,11 +36,11 @@ static uint32_t row_for(struct gatherer *gatherer, enum row_kind kind, uint64_t 
 	return *id - 1;
 }
 
-static uint32_t row_of_frame(struct gatherer *gatherer, enum side side, const struct frame *frame)
+static uint32_t row_of_frame(struct builder *builder, enum side side, const struct frame *frame)
 {
-	struct match *match = &gatherer->diff->match;
+	struct match *match = &builder->diff->match;
 	const struct match_side *keys = &match->sides[side];
-	enum grouping grouping = gatherer->diff->options.grouping;
+	enum grouping grouping = builder->diff->options.grouping;
 	const struct catalog *catalog = keys->profile->catalog;
 	const struct function *function = &catalog->functions.items[frame->function];
 	const struct dso *dso = &catalog->dsos.items[function->dso];
@@ -54,48 +54,48 @@ static uint32_t row_of_frame(struct gatherer *gatherer, enum side side, const st
 		row.dso = strpool_text(&match->names, row.binary);
 	/* As in top, code without line information stays apart, by binary or by function. */
 	if (grouping == BY_DSO || (grouping == BY_FILE && !frame->file))
-		return row_for(gatherer, OF_BINARY, row.binary, row);
+		return row_for(builder, OF_BINARY, row.binary, row);
 	if (grouping == BY_FUNCTION || !frame->file)
-		return row_for(gatherer, OF_FUNCTION, keys->functions[frame->function], row);
+		return row_for(builder, OF_FUNCTION, keys->functions[frame->function], row);
 	/* A line has a row for each function that shares it, and a file one for each binary. */
-	uint32_t place = idmap_number(&gatherer->places, match_file(match, side, frame->file),
+	uint32_t place = idmap_number(&builder->places, match_file(match, side, frame->file),
 				      grouping == BY_LINE ? frame->line : 0);
 	if (grouping == BY_LINE)
-		return row_for(gatherer, OF_LINE, pack_ids(place, keys->functions[frame->function]),
+		return row_for(builder, OF_LINE, pack_ids(place, keys->functions[frame->function]),
 			       row);
-	return row_for(gatherer, OF_FILE, pack_ids(place, match->ignores_binaries ? 0 : row.binary),
+	return row_for(builder, OF_FILE, pack_ids(place, match->ignores_binaries ? 0 : row.binary),
 		       row);
 }
 
-static uint32_t row_of_task(struct gatherer *gatherer, enum side side,
+static uint32_t row_of_task(struct builder *builder, enum side side,
 			    const struct profile_entry *entry)
 {
-	struct diff *diff = gatherer->diff;
+	struct diff *diff = builder->diff;
 	const struct catalog *catalog = diff->sides[side].profile->catalog;
 	if (diff->options.grouping == BY_CPU)
-		return row_for(gatherer, OF_CPU, (uint32_t)entry->cpu,
+		return row_for(builder, OF_CPU, (uint32_t)entry->cpu,
 			       (struct diff_row){ .cpu = entry->cpu });
 	const char *name = diff->options.grouping == BY_THREAD
 				   ? catalog->threads.items[entry->thread].name
 				   : catalog_process_of(catalog, entry->thread)->name;
 	uint32_t key = match_task(&diff->match, side, name);
-	return row_for(gatherer, OF_TASK, key,
+	return row_for(builder, OF_TASK, key,
 		       (struct diff_row){ .task = strpool_text(&diff->match.names, key) });
 }
 
-static uint32_t *rows_of_entries(struct gatherer *gatherer, enum side side)
+static uint32_t *rows_of_entries(struct builder *builder, enum side side)
 {
-	const struct profile *profile = gatherer->diff->sides[side].profile;
+	const struct profile *profile = builder->diff->sides[side].profile;
 	uint32_t *rows = xcalloc(profile->entries.count, sizeof(*rows));
 	for (size_t i = 0; i < profile->entries.count; i++)
-		rows[i] = row_of_task(gatherer, side, &profile->entries.items[i]);
+		rows[i] = row_of_task(builder, side, &profile->entries.items[i]);
 	return rows;
 }
 
 /* Only nodes on some stack of the profile get a row. */
-static uint32_t *rows_of_nodes(struct gatherer *gatherer, enum side side)
+static uint32_t *rows_of_nodes(struct builder *builder, enum side side)
 {
-	const struct profile *profile = gatherer->diff->sides[side].profile;
+	const struct profile *profile = builder->diff->sides[side].profile;
 	const struct stack_view *view = profile->view;
 	uint32_t *rows = xcalloc(view->nodes.count, sizeof(*rows));
 	SCOPED(free_at) bool *is_used = xcalloc(view->nodes.count, sizeof(*is_used));
@@ -108,7 +108,7 @@ static uint32_t *rows_of_nodes(struct gatherer *gatherer, enum side side)
 		is_used[view->nodes.items[node].parent] = true;
 		uint32_t *id = &ids[view->nodes.items[node].frame];
 		if (!*id)
-			*id = row_of_frame(gatherer, side, node_frame(view, node)) + 1;
+			*id = row_of_frame(builder, side, node_frame(view, node)) + 1;
 		rows[node] = *id - 1;
 	}
 	return rows;
@@ -134,16 +134,16 @@ void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_m
 {
 	enum grouping grouping = diff->options.grouping;
 	bool by_task = grouping == BY_THREAD || grouping == BY_PROCESS || grouping == BY_CPU;
-	struct gatherer gatherer = { .diff = diff };
+	struct builder builder = { .diff = diff };
 	uint32_t *entry_rows[SIDE_COUNT] = { 0 };
 	each_side(side) {
 		if (by_task)
-			entry_rows[side] = rows_of_entries(&gatherer, side);
+			entry_rows[side] = rows_of_entries(&builder, side);
 		else
-			diff->sides[side].node_rows = rows_of_nodes(&gatherer, side);
+			diff->sides[side].node_rows = rows_of_nodes(&builder, side);
 	}
-	idmap_free(&gatherer.index);
-	idmap_free(&gatherer.places);
+	idmap_free(&builder.index);
+	idmap_free(&builder.places);
 	*self = diff_matrix_new(diff, diff->rows.count);
 	*total = diff_matrix_new(diff, diff->rows.count);
 	each_side(side) {

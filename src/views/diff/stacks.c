@@ -44,7 +44,7 @@ static void check_modes(struct diff *diff)
 			if (mode == first)
 				continue;
 			diff->stacks_differ = true;
-			add_warning(
+			warnings_add(
 				&diff->warnings,
 				"the call-graph modes differ (%s and %s), so totals get no verdicts",
 				first, mode);
@@ -80,7 +80,7 @@ static void check_depths(struct diff *diff)
 	      fabs(after - before) >= 1))
 		return;
 	diff->stacks_differ = true;
-	add_warning(
+	warnings_add(
 		&diff->warnings,
 		"stacks are much %s after, as if frame pointers or unwind tables had changed, so totals get no verdicts",
 		after > before ? "deeper" : "shallower");
@@ -100,8 +100,8 @@ void diff_check_stack_modes(struct diff *diff)
 	check_modes(diff);
 	if (diff->stacks_differ && is_filtered_by_callers(&diff->sides[AFTER].profile->selection)) {
 		diff->basis = BASIS_NONE;
-		add_warning(&diff->warnings,
-			    "--focus and --ignore go by stacks, so there are no verdicts at all");
+		warnings_add(&diff->warnings,
+			     "--focus and --ignore go by stacks, so there are no verdicts at all");
 		diff_add_doubt(
 			diff,
 			"the filters go by stacks, which were recorded in different ways; record both sides with the same --call-graph");
@@ -162,7 +162,7 @@ void diff_check_stack_breaks(struct diff *diff)
 	if (!(share > fmax(NOTABLE_BROKEN_SHARE, 2 / sqrt(samples))))
 		return;
 	diff->stacks_differ = true;
-	add_warning(
+	warnings_add(
 		&diff->warnings,
 		"%.0f%% of the stacks break off sooner %s, as if frame pointers or unwind tables had changed, so totals get no verdicts",
 		100 * share, broken > 0 ? "after" : "before");

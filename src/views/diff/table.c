@@ -18,8 +18,8 @@ struct layout {
 static void add_for_people(struct table_row *line, const char *heading, enum style style,
 			   enum colour colour, const char *text)
 {
-	add_cell(line, (struct column){ .heading = heading, .style = style },
-		 coloured(colour, row_text(line, text)));
+	table_row_add(line, (struct column){ .heading = heading, .style = style },
+		      coloured(colour, row_text(line, text)));
 }
 
 static enum colour colour_of(enum verdict verdict)
@@ -65,29 +65,30 @@ static void add_for_programs(struct table_row *line, enum grouping grouping,
 {
 	bool is_of_tasks = grouping == BY_THREAD || grouping == BY_PROCESS;
 	if (is_of_tasks)
-		add_cell(line, (struct column){ .key = grouping_names[grouping] },
-			 text_value(row->task));
+		table_row_add(line, (struct column){ .key = grouping_names[grouping] },
+			      text_value(row->task));
 	if (grouping == BY_CPU)
-		add_cell(line, (struct column){ .key = "cpu" }, id_value(row->cpu));
+		table_row_add(line, (struct column){ .key = "cpu" }, id_value(row->cpu));
 	if (grouping == BY_FILE || grouping == BY_LINE)
-		add_cell(line, (struct column){ .key = "file" },
-			 text_value(row->file ? row->file : UNKNOWN_NAME));
+		table_row_add(line, (struct column){ .key = "file" },
+			      text_value(row->file ? row->file : UNKNOWN_NAME));
 	if (grouping == BY_LINE)
-		add_cell(line, (struct column){ .key = "line" },
-			 row->file ? unsigned_value(row->line) : (struct value){ 0 });
+		table_row_add(line, (struct column){ .key = "line" },
+			      row->file ? unsigned_value(row->line) : (struct value){ 0 });
 	if (grouping == BY_FUNCTION || grouping == BY_LINE)
-		add_cell(line, (struct column){ .key = "function" }, text_value(row->function));
+		table_row_add(line, (struct column){ .key = "function" },
+			      text_value(row->function));
 	if (!is_of_tasks && grouping != BY_CPU)
-		add_cell(line, (struct column){ .key = "dso" }, text_value(row->dso));
+		table_row_add(line, (struct column){ .key = "dso" }, text_value(row->dso));
 	struct value values[2 * MEASURE_KEYS];
 	measure_values(&row->self, self_keys, values);
 	measure_values(&row->total, total_keys, values + MEASURE_KEYS);
 	for (size_t i = 0; i < COUNT_OF(values); i++)
-		add_cell(line, (struct column){ .key = values[i].key }, values[i]);
-	add_cell(line, (struct column){ .key = "presence" },
-		 text_value(!row->is_on[BEFORE]  ? "new"
-			    : !row->is_on[AFTER] ? "vanished"
-						 : "both"));
+		table_row_add(line, (struct column){ .key = values[i].key }, values[i]);
+	table_row_add(line, (struct column){ .key = "presence" },
+		      text_value(!row->is_on[BEFORE]  ? "new"
+				 : !row->is_on[AFTER] ? "vanished"
+						      : "both"));
 }
 
 static void add_name(struct table_row *line, const struct layout *layout,

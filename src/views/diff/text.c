@@ -11,7 +11,7 @@
 
 static struct number_text format_fraction(double size)
 {
-	struct number_text out = { "+∞" };
+	struct number_text out = { .text = "+∞" };
 	double percent = 100 * size;
 	if (percent < LARGEST_PERCENT)
 		snprintf(out.text, sizeof(out.text), "%+.*f%%", fabs(percent) < 9.95,
@@ -25,17 +25,17 @@ static struct number_text format_fraction(double size)
 struct number_text diff_format_change(double size, bool is_on_both)
 {
 	if (isnan(size))
-		return (struct number_text){ "" };
+		return (struct number_text){ .text = "" };
 	if (is_on_both)
 		return format_fraction(size);
 	if (isinf(size))
-		return (struct number_text){ "new" };
-	return size == -1 ? (struct number_text){ "gone" } : format_fraction(size);
+		return (struct number_text){ .text = "new" };
+	return size == -1 ? (struct number_text){ .text = "gone" } : format_fraction(size);
 }
 
 struct number_text diff_format_interval(struct interval interval)
 {
-	struct number_text out = { "" };
+	struct number_text out = { .text = "" };
 	if (interval.low > -0.995 || isfinite(interval.high))
 		snprintf(out.text, sizeof(out.text), "[%.16s, %.16s]",
 			 format_fraction(interval.low).text, format_fraction(interval.high).text);
@@ -45,7 +45,7 @@ struct number_text diff_format_interval(struct interval interval)
 struct number_text diff_format_cost(const struct diff *diff, double cost)
 {
 	if (cost == 0)
-		return (struct number_text){ "0" };
+		return (struct number_text){ .text = "0" };
 	return format_number(fabs(cost) >= 100 ? round(cost) : cost, style_of_unit(diff->unit));
 }
 

@@ -18,7 +18,7 @@ static uint32_t label_of(struct builder *builder, struct call_labeller *labeller
 	uint32_t function = labeller->profile->catalog->frames.items[frame].function;
 	uint32_t key = builder->diff->match.sides[side].functions[function];
 	if (!builder->labels[key]) {
-		uint32_t spelt = label_of_frame(labeller, frame);
+		uint32_t spelt = call_label_of_frame(labeller, frame);
 		struct call_label label = builder->tree->labels.items[spelt];
 		SCOPED(free_at) char *name = diff_stable_function_name(label.name);
 		label.name = name;

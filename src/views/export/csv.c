@@ -24,7 +24,7 @@ static struct error *put_sample(void *context, const struct sample *sample)
 		holder = view->nodes.items[holder].parent;
 	struct value none = { 0 };
 	bool has_thread = thread->name || thread->tid != NO_ID;
-	SCOPED(free_at) char *comm = has_thread ? task_label(thread->name, thread->tid) : NULL;
+	SCOPED(free_at) char *comm = has_thread ? top_task_label(thread->name, thread->tid) : NULL;
 	arena_reset(&exporter->arena);
 	struct value values[] = {
 		[SAMPLE_ORIGIN_COLUMNS] = text_value(comm),
@@ -36,15 +36,15 @@ static struct error *put_sample(void *context, const struct sample *sample)
 		location->address ? address_value(location->address) : none,
 		text_value(innermost->file),
 		innermost->line ? unsigned_value(innermost->line) : none,
-		stack_value_of(&exporter->arena, view, exporter->with_stacks ? sample->node : 0,
-			       false),
+		sample_values_stack(&exporter->arena, view,
+				    exporter->with_stacks ? sample->node : 0, false),
 	};
-	put_sample_origin(values, catalog, sample);
+	sample_values_put_origin(values, catalog, sample);
 	output_row(exporter->output, values);
 	return NULL;
 }
 
-struct error *write_sample_csv(FILE *stream, const struct profile *profile, bool with_stacks)
+struct error *export_sample_csv(FILE *stream, const struct profile *profile, bool with_stacks)
 {
 	const struct column columns[] = {
 		{ "run" },     { "time" },   { "timestamp" }, { "cpu" },
@@ -52,9 +52,14 @@ struct error *write_sample_csv(FILE *stream, const struct profile *profile, bool
 		{ "samples" }, { "weight" }, { "function" },  { "dso" },
 		{ "address" }, { "file" },   { "line" },      { with_stacks ? "stack" : NULL },
 	};
-	struct table table = { "rows", NULL, columns, COUNT_OF(columns), .is_main = true };
-	struct exporter exporter = { profile,
-				     output_new((struct output_settings){ stream, FORMAT_CSV }),
+	struct table table = { .key = "rows",
+			       .title = NULL,
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_main = true };
+	struct exporter exporter = { .profile = profile,
+				     .output = output_new((struct output_settings){
+					     .stream = stream, .format = FORMAT_CSV }),
 				     .with_stacks = with_stacks };
 	output_begin_table(exporter.output, &table);
 	struct error *error = profile_each_sample(profile, put_sample, &exporter);

@@ -8,10 +8,10 @@
 
 /* Gzipped profile.proto, with the warnings as its comments. Its values are whole numbers: this
  * fails before it writes if one is too large, and adds a warning if any had to be rounded. */
-struct error *write_pprof(FILE *stream, const struct profile *profile, struct warnings *warnings);
+struct error *export_pprof(FILE *stream, const struct profile *profile, struct warnings *warnings);
 
 /* A sampled profile for each thread, the heaviest first, in time order. */
-struct error *write_speedscope(FILE *stream, const struct profile *profile, const char *name);
+struct error *export_speedscope(FILE *stream, const struct profile *profile, const char *name);
 
 /* A row for each sample, in time order. */
-struct error *write_sample_csv(FILE *stream, const struct profile *profile, bool with_stacks);
+struct error *export_sample_csv(FILE *stream, const struct profile *profile, bool with_stacks);

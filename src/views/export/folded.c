@@ -20,13 +20,13 @@ static void append_frame(struct buffer *line, const struct call_label *label)
 		buffer_puts(line, marks[label->kind]);
 }
 
-void write_folded(FILE *stream, const struct profile *profile)
+void export_folded(FILE *stream, const struct profile *profile)
 {
 	SCOPED(call_tree_free) struct call_tree tree;
 	SCOPED(vec_free) struct buffer line = { 0 };
 	SCOPED(vec_free) VEC(size_t) lengths = { 0 }; /* of the line, at each depth */
 	call_tree_build(&tree, profile,
-			(struct call_tree_options){ ROOT_COMM, .merge_binaries = true });
+			(struct call_tree_options){ .root = ROOT_COMM, .merge_binaries = true });
 	size_t depth = 0;
 	vec_push(&lengths, 0);
 	for (uint32_t id = 0; (id = call_tree_next(&tree, id, &depth));) {

@@ -41,7 +41,7 @@ static uint64_t string_index(struct exporter *exporter, const char *text)
 static void put_string_field(struct exporter *exporter, struct buffer *out, unsigned field,
 			     const char *text)
 {
-	put_number_field(out, field, text ? string_index(exporter, text) : 0);
+	protobuf_put_number(out, field, text ? string_index(exporter, text) : 0);
 }
 
 static uint32_t function_id(struct exporter *exporter, uint32_t node)
@@ -55,11 +55,11 @@ static uint32_t function_id(struct exporter *exporter, uint32_t node)
 	*id = (uint32_t)exporter->functions.count;
 	/* With a system name like the name, pprof would drop parameters and so merge overloads. */
 	SCOPED(vec_free) struct buffer function = { 0 };
-	put_number_field(&function, FUNCTION_ID, *id);
+	protobuf_put_number(&function, FUNCTION_ID, *id);
 	put_string_field(exporter, &function, FUNCTION_NAME,
 			 function_name(node_function(view, node)));
 	put_string_field(exporter, &function, FUNCTION_FILE, file);
-	put_message_field(&exporter->out, PROFILE_FUNCTION, &function);
+	protobuf_put_message(&exporter->out, PROFILE_FUNCTION, &function);
 	return *id;
 }
 
@@ -91,21 +91,21 @@ static void put_location(struct exporter *exporter, uint32_t id, uint32_t innerm
 	mapping->highest = MAX(mapping->highest, address);
 	if (address && (!mapping->lowest || address < mapping->lowest))
 		mapping->lowest = address;
-	put_number_field(&exporter->message, LOCATION_ID, id);
-	put_number_field(&exporter->message, LOCATION_MAPPING, dso);
-	put_number_field(&exporter->message, LOCATION_ADDRESS, address);
+	protobuf_put_number(&exporter->message, LOCATION_ID, id);
+	protobuf_put_number(&exporter->message, LOCATION_MAPPING, dso);
+	protobuf_put_number(&exporter->message, LOCATION_ADDRESS, address);
 
 	/* pprof shows a location that has no line under its binary's name. */
 	bool is_named = innermost != holder || node_function(view, holder)->name ||
 			node_frame(view, holder)->file;
 	for (uint32_t node = innermost; is_named && node != view->nodes.items[holder].parent;
 	     node = view->nodes.items[node].parent) {
-		put_number_field(&exporter->part, LINE_FUNCTION, function_id(exporter, node));
-		put_number_field(&exporter->part, LINE_NUMBER, node_frame(view, node)->line);
-		put_message_field(&exporter->message, LOCATION_LINE, &exporter->part);
+		protobuf_put_number(&exporter->part, LINE_FUNCTION, function_id(exporter, node));
+		protobuf_put_number(&exporter->part, LINE_NUMBER, node_frame(view, node)->line);
+		protobuf_put_message(&exporter->message, LOCATION_LINE, &exporter->part);
 		mapping->has_lines |= node_frame(view, node)->line != 0;
 	}
-	put_message_field(&exporter->out, PROFILE_LOCATION, &exporter->message);
+	protobuf_put_message(&exporter->out, PROFILE_LOCATION, &exporter->message);
 }
 
 static struct written_node write_node(struct exporter *exporter, uint32_t node)
@@ -121,7 +121,7 @@ static struct written_node write_node(struct exporter *exporter, uint32_t node)
 		*id = (uint32_t)exporter->locations.count;
 		put_location(exporter, *id, node, holder);
 	}
-	return (struct written_node){ *id, nodes[holder].parent };
+	return (struct written_node){ .location = *id, .caller = nodes[holder].parent };
 }
 
 static void put_label(struct exporter *exporter, struct buffer *out, const char *key,
@@ -131,7 +131,7 @@ static void put_label(struct exporter *exporter, struct buffer *out, const char 
 		return;
 	put_string_field(exporter, &exporter->part, LABEL_KEY, key);
 	put_string_field(exporter, &exporter->part, LABEL_TEXT, text);
-	put_message_field(out, SAMPLE_LABEL, &exporter->part);
+	protobuf_put_message(out, SAMPLE_LABEL, &exporter->part);
 }
 
 /* As text, since pprof takes a number of 0 for no label, and servers index only text. */
@@ -164,13 +164,13 @@ static void put_sample(struct exporter *exporter, const struct profile_entry *en
 	}
 	exporter->mappings[node_function(exporter->profile->view, entry->node)->dso].samples +=
 		entry->cost.samples;
-	put_message_field(&exporter->message, SAMPLE_LOCATION, &exporter->stack);
+	protobuf_put_message(&exporter->message, SAMPLE_LOCATION, &exporter->stack);
 	buffer_append_uleb(&exporter->part, (uint64_t)llround(entry->cost.samples));
 	buffer_append_uleb(&exporter->part, (uint64_t)llround(entry->cost.weight));
-	put_message_field(&exporter->message, SAMPLE_VALUE, &exporter->part);
+	protobuf_put_message(&exporter->message, SAMPLE_VALUE, &exporter->part);
 	const struct buffer *labels = labels_of(exporter, entry->thread);
 	buffer_append(&exporter->message, labels->items, labels->count);
-	put_message_field(&exporter->out, PROFILE_SAMPLE, &exporter->message);
+	protobuf_put_message(&exporter->out, PROFILE_SAMPLE, &exporter->message);
 	if (exporter->out.count >= FLUSH_BYTES)
 		gzip_write(&exporter->gzip, &exporter->out);
 }
@@ -185,21 +185,22 @@ static void put_mapping(struct exporter *exporter, uint32_t id)
 		start = start ? MIN(start, dso->map_start) : dso->map_start;
 		limit = MAX(limit, dso->map_start + dso->map_length);
 	}
-	put_number_field(message, MAPPING_ID, id);
-	put_number_field(message, MAPPING_START, start);
-	put_number_field(message, MAPPING_LIMIT, limit);
+	protobuf_put_number(message, MAPPING_ID, id);
+	protobuf_put_number(message, MAPPING_START, start);
+	protobuf_put_number(message, MAPPING_LIMIT, limit);
 	if (dso->map_length && counts_from_file(dso))
-		put_number_field(message, MAPPING_OFFSET, start - dso->map_start + dso->map_offset);
+		protobuf_put_number(message, MAPPING_OFFSET,
+				    start - dso->map_start + dso->map_offset);
 	put_string_field(exporter, message, MAPPING_PATH, dso->path);
 	put_string_field(exporter, message, MAPPING_BUILD_ID, build_id_hex(&dso->build_id).text);
 	/* Even with none, or pprof would take names from whatever file has that path on its host.
 	 */
-	put_number_field(message, MAPPING_HAS_FUNCTIONS, true);
-	put_number_field(message, MAPPING_HAS_FILES, mapping->has_lines);
-	put_number_field(message, MAPPING_HAS_LINES, mapping->has_lines);
-	put_number_field(message, MAPPING_HAS_INLINES,
-			 mapping->has_lines && exporter->profile->selection.filter.view.inlines);
-	put_message_field(&exporter->out, PROFILE_MAPPING, message);
+	protobuf_put_number(message, MAPPING_HAS_FUNCTIONS, true);
+	protobuf_put_number(message, MAPPING_HAS_FILES, mapping->has_lines);
+	protobuf_put_number(message, MAPPING_HAS_LINES, mapping->has_lines);
+	protobuf_put_number(message, MAPPING_HAS_INLINES,
+			    mapping->has_lines && exporter->profile->selection.filter.view.inlines);
+	protobuf_put_message(&exporter->out, PROFILE_MAPPING, message);
 }
 
 /* pprof takes the first for the program, so the busiest program goes first. */
@@ -209,7 +210,8 @@ static void put_mappings(struct exporter *exporter)
 	uint32_t program = 0;
 	for (uint32_t id = 1; id < exporter->catalog->dsos.count; id++) {
 		const struct dso *dso = &exporter->catalog->dsos.items[id];
-		if (mappings[id].is_used && dso->kind == DSO_USER && !is_library_name(dso->name) &&
+		if (mappings[id].is_used && dso->kind == DSO_USER &&
+		    !call_label_is_library(dso->name) &&
 		    (!program || mappings[id].samples > mappings[program].samples))
 			program = id;
 	}
@@ -228,7 +230,7 @@ static void put_type(struct exporter *exporter, unsigned field, const char *name
 	};
 	put_string_field(exporter, &exporter->message, VALUE_TYPE, name);
 	put_string_field(exporter, &exporter->message, VALUE_UNIT, units[unit]);
-	put_message_field(&exporter->out, field, &exporter->message);
+	protobuf_put_message(&exporter->out, field, &exporter->message);
 }
 
 /* Captures hold no date, so a recording is taken to have ended when its file was last written. */
@@ -246,8 +248,9 @@ static void put_times(struct exporter *exporter)
 			start = fmin(start, (double)run->recorded_at - 1e9 * (length - from));
 	}
 	if (start > 0 && start < 0x1p63)
-		put_number_field(&exporter->out, PROFILE_TIME, (uint64_t)start);
-	put_number_field(&exporter->out, PROFILE_DURATION, (uint64_t)fmin(1e9 * duration, 0x1p62));
+		protobuf_put_number(&exporter->out, PROFILE_TIME, (uint64_t)start);
+	protobuf_put_number(&exporter->out, PROFILE_DURATION,
+			    (uint64_t)fmin(1e9 * duration, 0x1p62));
 }
 
 static void put_header(struct exporter *exporter, const struct warnings *warnings)
@@ -258,7 +261,7 @@ static void put_header(struct exporter *exporter, const struct warnings *warning
 	put_type(exporter, PROFILE_SAMPLE_TYPE, "samples", UNIT_COUNT);
 	put_type(exporter, PROFILE_SAMPLE_TYPE, profile_event_name(profile), profile->unit);
 	put_type(exporter, PROFILE_PERIOD_TYPE, profile_event_name(profile), profile->unit);
-	put_number_field(&exporter->out, PROFILE_PERIOD, (uint64_t)llround(period));
+	protobuf_put_number(&exporter->out, PROFILE_PERIOD, (uint64_t)llround(period));
 	put_times(exporter);
 	vec_each(warning, warnings) {
 		SCOPED(vec_free) struct buffer comment = { 0 };
@@ -281,9 +284,9 @@ static struct error *check_values(const struct profile *profile, struct warnings
 	if (size >= 0x1p63)
 		return error_new("the weights sum to more than pprof's 63 bits hold");
 	if (rounded)
-		add_warning(warnings,
-			    "pprof has only whole numbers, so %zu of %zu stacks were rounded",
-			    rounded, profile->entries.count);
+		warnings_add(warnings,
+			     "pprof has only whole numbers, so %zu of %zu stacks were rounded",
+			     rounded, profile->entries.count);
 	return NULL;
 }
 
@@ -303,10 +306,10 @@ static void exporter_free(struct exporter *exporter)
 	vec_free(&exporter->out);
 }
 
-struct error *write_pprof(FILE *stream, const struct profile *profile, struct warnings *warnings)
+struct error *export_pprof(FILE *stream, const struct profile *profile, struct warnings *warnings)
 {
 	TRY(check_values(profile, warnings));
-	struct exporter exporter = { profile, profile->catalog };
+	struct exporter exporter = { .profile = profile, .catalog = profile->catalog };
 	exporter.mappings = xcalloc(profile->catalog->dsos.count, sizeof(*exporter.mappings));
 	exporter.nodes = xcalloc(profile->view->nodes.count, sizeof(*exporter.nodes));
 	exporter.thread_labels = xcalloc(profile->catalog->threads.count, sizeof(struct buffer));
@@ -316,7 +319,7 @@ struct error *write_pprof(FILE *stream, const struct profile *profile, struct wa
 		put_sample(&exporter, entry);
 	put_mappings(&exporter);
 	vec_each(string, &exporter.strings.strings)
-		put_bytes_field(&exporter.out, PROFILE_STRING, string->text, string->length);
+		protobuf_put_bytes(&exporter.out, PROFILE_STRING, string->text, string->length);
 	gzip_end(&exporter.gzip, &exporter.out);
 	exporter_free(&exporter);
 	return NULL;

@@ -6,7 +6,7 @@ enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 #define GZIP_MEMORY_LEVEL 8
 #define GZIP_LEVEL 4
 
-void put_number_field(struct buffer *out, unsigned field, uint64_t value)
+void protobuf_put_number(struct buffer *out, unsigned field, uint64_t value)
 {
 	if (!value)
 		return;
@@ -14,22 +14,22 @@ void put_number_field(struct buffer *out, unsigned field, uint64_t value)
 	buffer_append_uleb(out, value);
 }
 
-void put_bytes_field(struct buffer *out, unsigned field, const void *data, size_t size)
+void protobuf_put_bytes(struct buffer *out, unsigned field, const void *data, size_t size)
 {
 	buffer_append_uleb(out, field << 3 | WIRE_BYTES);
 	buffer_append_uleb(out, size);
 	buffer_append(out, data, size);
 }
 
-void put_message_field(struct buffer *out, unsigned field, struct buffer *message)
+void protobuf_put_message(struct buffer *out, unsigned field, struct buffer *message)
 {
-	put_bytes_field(out, field, message->items, message->count);
+	protobuf_put_bytes(out, field, message->items, message->count);
 	message->count = 0;
 }
 
 void gzip_begin(struct gzip_writer *writer, FILE *stream)
 {
-	*writer = (struct gzip_writer){ stream };
+	*writer = (struct gzip_writer){ .stream = stream };
 	if (deflateInit2(&writer->zlib, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		out_of_memory();

@@ -8,10 +8,10 @@
 #include "base/buffer.h"
 
 /* Writes nothing for 0, which is what an absent field means. */
-void put_number_field(struct buffer *out, unsigned field, uint64_t value);
-void put_bytes_field(struct buffer *out, unsigned field, const void *data, size_t size);
+void protobuf_put_number(struct buffer *out, unsigned field, uint64_t value);
+void protobuf_put_bytes(struct buffer *out, unsigned field, const void *data, size_t size);
 /* Leaves `message` empty, for the next one. */
-void put_message_field(struct buffer *out, unsigned field, struct buffer *message);
+void protobuf_put_message(struct buffer *out, unsigned field, struct buffer *message);
 
 struct gzip_writer {
 	FILE *stream;

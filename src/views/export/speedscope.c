@@ -33,12 +33,13 @@ static struct error *add_sample(void *context, const struct sample *sample)
 	struct exporter *exporter = context;
 	if (sample->weight < 0)
 		return error_new("a sample has a negative weight, which speedscope does not take");
-	uint32_t label = label_of_thread(&exporter->thread_labeller, sample->thread);
+	uint32_t label = call_label_of_thread(&exporter->thread_labeller, sample->thread);
 	while (exporter->tracks.count <= label)
-		vec_push(&exporter->tracks, (struct track){ (uint32_t)exporter->tracks.count });
+		vec_push(&exporter->tracks,
+			 (struct track){ .label = (uint32_t)exporter->tracks.count });
 	struct track *track = &exporter->tracks.items[label];
 	if (!track->stretches.count || vec_last(&track->stretches)->node != sample->node)
-		vec_push(&track->stretches, (struct stretch){ sample->node });
+		vec_push(&track->stretches, (struct stretch){ .node = sample->node });
 	vec_last(&track->stretches)->weight += sample->weight;
 	track->weight += sample->weight;
 	return NULL;
@@ -59,7 +60,8 @@ static void put_stack(struct exporter *exporter, uint32_t node)
 	reversed->count = 0;
 	vec_push(reversed, ']');
 	for (; node; node = nodes[node].parent) {
-		uint32_t frame = label_of_frame(&exporter->frame_labeller, nodes[node].frame) - 1;
+		uint32_t frame =
+			call_label_of_frame(&exporter->frame_labeller, nodes[node].frame) - 1;
 		do
 			vec_push(reversed, (char)('0' + frame % 10));
 		while (frame /= 10);
@@ -124,12 +126,14 @@ static void put_document(struct exporter *exporter, const char *name)
 	fputs("]}}\n", exporter->stream);
 }
 
-struct error *write_speedscope(FILE *stream, const struct profile *profile, const char *name)
+struct error *export_speedscope(FILE *stream, const struct profile *profile, const char *name)
 {
-	struct exporter exporter = { stream, profile };
-	exporter.thread_labeller =
-		(struct call_labeller){ &exporter.threads, profile, { ROOT_THREAD } };
-	exporter.frame_labeller = (struct call_labeller){ &exporter.frames, profile };
+	struct exporter exporter = { .stream = stream, .profile = profile };
+	exporter.thread_labeller = (struct call_labeller){ .tree = &exporter.threads,
+							   .profile = profile,
+							   .options = { ROOT_THREAD } };
+	exporter.frame_labeller =
+		(struct call_labeller){ .tree = &exporter.frames, .profile = profile };
 	call_tree_start(&exporter.threads);
 	call_tree_start(&exporter.frames);
 	vec_push(&exporter.tracks, (struct track){ 0 });

@@ -51,7 +51,7 @@ static void list_labels(struct chart *chart, struct lane *lane, uint32_t root)
 		sample->end = chart->labels.count;
 		for (uint32_t node = sample->node; node; node = nodes[node].parent)
 			vec_push(&chart->labels,
-				 label_of_frame(&chart->labeller, nodes[node].frame));
+				 call_label_of_frame(&chart->labeller, nodes[node].frame));
 		vec_push(&chart->labels, root);
 		sample->next = chart->labels.count;
 	}
@@ -144,14 +144,14 @@ static struct error *chart_sample(void *context, const struct sample *sample)
 		return error_new("--chart needs the time of each sample, which this input lacks");
 	if (sample->weight < 0)
 		return error_new("a sample has a negative weight, which no width can show");
-	uint32_t root = label_of_thread(&chart->labeller, sample->thread);
+	uint32_t root = call_label_of_thread(&chart->labeller, sample->thread);
 	struct lane *lane = lane_of(chart, root);
 	const struct run *run = &chart->labeller.profile->catalog->runs.items[sample->run];
 	lane->slice_to = run_seconds(run, sample->time);
 	if (!lane->slice.count)
 		lane->slice_from = lane->slice_to;
-	vec_push(&lane->slice,
-		 (struct slice_sample){ sample->node, { sample->count, sample->weight } });
+	vec_push(&lane->slice, (struct slice_sample){ .node = sample->node,
+						      .cost = { sample->count, sample->weight } });
 	lane->slice_weight += sample->weight;
 	if (lane->slice_weight > 0 && lane->slice_weight >= chart->least)
 		place_slice(chart, lane, root);
@@ -191,7 +191,9 @@ static void join_lanes(struct chart *chart, const struct call_tree *tree)
 struct error *flame_chart(struct flame_excerpt *out, struct call_tree *tree,
 			  const struct profile *profile, enum call_root root, double least)
 {
-	struct chart chart = { out, { tree, profile, { root } }, least };
+	struct chart chart = { .out = out,
+			       .labeller = { tree, profile, { root } },
+			       .least = least };
 	flame_excerpt_start(out);
 	struct error *error = profile_each_sample(profile, chart_sample, &chart);
 	join_lanes(&chart, tree);

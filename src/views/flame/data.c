@@ -74,8 +74,8 @@ static void put_note(struct encoder *encoder, uint32_t id)
 	put_number(&encoder->nodes, ++encoder->note_count);
 	encoder->text.count = 0;
 	diff->describe(diff->context, id, &encoder->text);
-	buffer_printf(&encoder->notes, "#%06x\t", colour_of_change(diff->changes[id]));
-	escape_xml_lines(&encoder->notes, buffer_text(&encoder->text), "\t");
+	buffer_printf(&encoder->notes, "#%06x\t", flame_colour_of_change(diff->changes[id]));
+	flame_escape_xml_lines(&encoder->notes, buffer_text(&encoder->text), "\t");
 	buffer_puts(&encoder->notes, "\n");
 }
 
@@ -149,9 +149,9 @@ static void encode_labels(struct buffer *out, const struct call_tree *tree)
 		put_field(out, names.brief.items, names.full.items);
 		put_field(out, names.last, names.brief.items);
 		place.count = 0;
-		describe_place(&place, label);
+		flame_describe_place(&place, label);
 		put_field(out, buffer_text(&place), "");
-		buffer_printf(out, "#%06x\n", colour_of_label(label));
+		buffer_printf(out, "#%06x\n", flame_colour_of_label(label));
 	}
 }
 
@@ -173,9 +173,9 @@ static void put_list(struct buffer *out, const char *id, const struct buffer *li
 	buffer_puts(out, "</metadata>\n");
 }
 
-void put_flame_data(struct buffer *out, const struct flame *flame, double least_described)
+void flame_put_data(struct buffer *out, const struct flame *flame, double least_described)
 {
-	struct encoder encoder = { flame, .least_described = least_described };
+	struct encoder encoder = { .flame = flame, .least_described = least_described };
 	const struct flame_excerpt *excerpt = flame->excerpt;
 	encode_labels(&encoder.text, flame->tree);
 	put_list(out, "labels", &encoder.text);

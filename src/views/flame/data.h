@@ -5,4 +5,4 @@
 
 /* Appends the elements that tree.js reads. A diff's frames lighter than `least_described`
  * count in searches, but get no tooltip and so are never drawn. */
-void put_flame_data(struct buffer *out, const struct flame *flame, double least_described);
+void flame_put_data(struct buffer *out, const struct flame *flame, double least_described);

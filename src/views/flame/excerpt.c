@@ -1,6 +1,6 @@
 #include "views/flame/excerpt.h"
 
-double least_weight_for(const struct call_tree *tree, size_t frames)
+double flame_least_weight(const struct call_tree *tree, size_t frames)
 {
 	double area = 0;
 	vec_each(node, &tree->nodes)

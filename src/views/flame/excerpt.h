@@ -39,7 +39,7 @@ struct error *flame_chart(struct flame_excerpt *out, struct call_tree *tree,
 void flame_excerpt_free(struct flame_excerpt *excerpt);
 
 /* The `least` at which no arrangement of the tree has many more than `frames` frames. */
-double least_weight_for(const struct call_tree *tree, size_t frames);
+double flame_least_weight(const struct call_tree *tree, size_t frames);
 
 /* A node's children, gathered from left to right. All zeroes is none. */
 struct flame_siblings {

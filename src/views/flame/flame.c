@@ -159,7 +159,8 @@ static void put_ramp(struct page *page, double *x, double sign, const char *name
 	static const double steps[] = { 0.05, 0.3, 1 };
 	for (size_t i = 0; i < COUNT_OF(steps); i++)
 		put_swatch(page, x,
-			   colour_of_change((struct flame_change){ sign * steps[i], true }),
+			   flame_colour_of_change((struct flame_change){ .change = sign * steps[i],
+									 .is_significant = true }),
 			   i + 1 < COUNT_OF(steps) ? "" : name);
 }
 
@@ -180,7 +181,7 @@ static void put_legend(struct page *page)
 		is_used[label->kind] = !diff;
 	for (enum call_kind kind = 0; kind < CALL_TASK; kind++) {
 		if (is_used[kind])
-			put_swatch(page, &x, colour_of_kind(kind), call_kind_name(kind));
+			put_swatch(page, &x, flame_colour_of_kind(kind), call_kind_name(kind));
 	}
 	buffer_puts(&page->svg, "</g>\n");
 	page->y += LEGEND_HEIGHT - LINE_HEIGHT;
@@ -212,11 +213,11 @@ static void describe_node(struct page *page, uint32_t id, struct buffer *out)
 		return;
 	}
 	buffer_puts(out, " (");
-	describe_cost(out, flame, &page->nodes[id].total);
+	flame_describe_cost(out, flame, &page->nodes[id].total);
 	buffer_puts(out, ")");
 	if (!flame->excerpt || !flame->excerpt->is_reversed) {
 		buffer_puts(out, "\nself: ");
-		describe_cost(out, flame, &page->nodes[id].self);
+		flame_describe_cost(out, flame, &page->nodes[id].self);
 	}
 	if (page->places && page->places[id].from >= 0)
 		buffer_printf(out, "\nfrom %.6f to %.6f s",
@@ -229,9 +230,9 @@ static void put_tooltip(struct page *page, uint32_t id, const struct call_label 
 	escape_xml(&page->svg, label->name);
 	page->text.count = 0;
 	describe_node(page, id, &page->text);
-	escape_xml_lines(&page->svg, buffer_text(&page->text), "\n");
+	flame_escape_xml_lines(&page->svg, buffer_text(&page->text), "\n");
 	page->text.count = 0;
-	describe_place(&page->text, label);
+	flame_describe_place(&page->text, label);
 	buffer_puts(&page->svg, page->text.count ? "\n" : "");
 	escape_xml(&page->svg, buffer_text(&page->text));
 }
@@ -248,8 +249,8 @@ static void put_box(struct page *page, const struct box *box)
 		buffer_puts(&page->svg, "narrow frames");
 	} else {
 		put_tooltip(page, box->node, label);
-		colour = flame->diff ? colour_of_change(flame->diff->changes[box->node])
-				     : colour_of_label(label);
+		colour = flame->diff ? flame_colour_of_change(flame->diff->changes[box->node])
+				     : flame_colour_of_label(label);
 	}
 	buffer_printf(&page->svg,
 		      "</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
@@ -258,7 +259,7 @@ static void put_box(struct page *page, const struct box *box)
 	page->text.count = 0;
 	if (!box->is_narrow && width > 2 * FLAME_PADDING) {
 		short_names_set(&page->names, label->name);
-		fit_frame_name(&page->text, &page->names, width);
+		flame_fit_name(&page->text, &page->names, width);
 	}
 	if (page->text.count) {
 		buffer_printf(&page->svg, "<text x=\"%.2f\" y=\"%u\">", x + FLAME_PADDING,
@@ -288,7 +289,7 @@ static unsigned page_width(const struct flame *flame)
 
 double flame_excerpt_least(const struct flame *flame)
 {
-	double least = least_weight_for(flame->tree, MOST_EXCERPT_FRAMES);
+	double least = flame_least_weight(flame->tree, MOST_EXCERPT_FRAMES);
 	double pixel =
 		flame->tree->nodes.items->total.weight / (page_width(flame) - 2 * FLAME_MARGIN);
 	return flame->has_min_width ? fmin(least, flame->min_width * pixel) : least;
@@ -299,9 +300,9 @@ static void put_script(struct page *page)
 	const struct flame *flame = page->flame;
 	/* Half, so that no rounding can leave a frame that was drawn without its tooltip. */
 	double least = !flame->diff ? 0
-				    : fmin(least_weight_for(flame->tree, MOST_DESCRIBED_FRAMES),
+				    : fmin(flame_least_weight(flame->tree, MOST_DESCRIBED_FRAMES),
 					   page->min_width / page->scale / 2);
-	put_flame_data(&page->svg, flame, least);
+	flame_put_data(&page->svg, flame, least);
 	buffer_puts(&page->svg, "<script><![CDATA[\n\"use strict\";\n");
 	script_append_shared(&page->svg);
 	script_append_module(&page->svg, tree_script);
@@ -326,9 +327,11 @@ static void put_settings(struct buffer *out, const struct flame *flame, unsigned
 	buffer_puts(out, flame->width ? "" : " data-fluid=\"true\"");
 }
 
-void write_flame(FILE *stream, const struct flame *flame)
+void flame_write(FILE *stream, const struct flame *flame)
 {
-	struct page page = { flame, flame->tree->nodes.items, .width = page_width(flame) };
+	struct page page = { .flame = flame,
+			     .nodes = flame->tree->nodes.items,
+			     .width = page_width(flame) };
 	SCOPED(vec_free) struct buffer settings = { 0 };
 	if (flame->excerpt) {
 		page.nodes = flame->excerpt->nodes.items;

@@ -53,4 +53,4 @@ struct flame {
 /* The `least` for an excerpt, given the tree, the width and any min_width. */
 double flame_excerpt_least(const struct flame *flame);
 
-void write_flame(FILE *stream, const struct flame *flame);
+void flame_write(FILE *stream, const struct flame *flame);

@@ -41,12 +41,13 @@ static void group_walkers(struct reversal *reversal, uint32_t first)
 		uint32_t *index = &reversal->group_of_label[node->label];
 		if (!*index) {
 			vec_push(&reversal->groups,
-				 (struct group){ &tree->labels.items[node->label] });
+				 (struct group){ .label = &tree->labels.items[node->label] });
 			*index = (uint32_t)reversal->groups.count;
 		}
 		struct group *group = &reversal->groups.items[*index - 1];
 		uint32_t onward = is_task(tree, walker->at) ? leaf : node->parent;
-		*walker = (struct walker){ is_task(tree, onward) ? 0 : onward, group->walkers };
+		*walker = (struct walker){ .at = is_task(tree, onward) ? 0 : onward,
+					   .next = group->walkers };
 		group->walkers = leaf;
 		cost_add(&group->cost, &tree->nodes.items[leaf].self);
 	}
@@ -87,14 +88,18 @@ static void add_callers(struct reversal *reversal, uint32_t parent, double least
 void flame_reverse(struct flame_excerpt *out, const struct call_tree *tree, double least)
 {
 	SCOPED(free_at) uint32_t *tasks = xcalloc(tree->nodes.count, sizeof(*tasks));
-	struct reversal reversal = { out, tree, xcalloc(tree->nodes.count, sizeof(struct walker)),
-				     xcalloc(tree->labels.count, sizeof(uint32_t)) };
+	struct reversal reversal = { .out = out,
+				     .tree = tree,
+				     .walkers = xcalloc(tree->nodes.count, sizeof(struct walker)),
+				     .group_of_label =
+					     xcalloc(tree->labels.count, sizeof(uint32_t)) };
 	uint32_t first = 0;
 	for (uint32_t id = 1; id < tree->nodes.count; id++) {
 		tasks[id] = is_task(tree, id) ? id : tasks[tree->nodes.items[id].parent];
 		if (!tree->nodes.items[id].is_leaf)
 			continue;
-		reversal.walkers[id] = (struct walker){ tasks[id] ? tasks[id] : id, first };
+		reversal.walkers[id] =
+			(struct walker){ .at = tasks[id] ? tasks[id] : id, .next = first };
 		first = id;
 	}
 	flame_excerpt_start(out);

@@ -34,7 +34,7 @@ const char *call_kind_name(enum call_kind kind)
 	return kinds[kind].name;
 }
 
-uint32_t colour_of_kind(enum call_kind kind)
+uint32_t flame_colour_of_kind(enum call_kind kind)
 {
 	return kinds[kind].colour;
 }
@@ -49,7 +49,7 @@ static uint32_t blend(uint32_t from, uint32_t to, double share)
 	return colour;
 }
 
-uint32_t colour_of_label(const struct call_label *label)
+uint32_t flame_colour_of_label(const struct call_label *label)
 {
 	uint64_t hash = 0;
 	for (const char *at = label->name; label->kind != CALL_TASK && *at; at++)
@@ -57,7 +57,7 @@ uint32_t colour_of_label(const struct call_label *label)
 	return blend(kinds[label->kind].colour, WHITE, SHADE_STEP * (double)(hash % SHADES));
 }
 
-uint32_t colour_of_change(struct flame_change change)
+uint32_t flame_colour_of_change(struct flame_change change)
 {
 	if (!change.is_significant)
 		return UNCHANGED_COLOUR;
@@ -121,7 +121,7 @@ void short_names_free(struct short_names *names)
 	vec_free(&names->brief);
 }
 
-void fit_frame_name(struct buffer *out, struct short_names *names, double width)
+void flame_fit_name(struct buffer *out, struct short_names *names, double width)
 {
 	double room = floor((width - 2 * FLAME_PADDING) / FLAME_CHARACTER);
 	if (room < FEWEST_CHARACTERS)
@@ -140,7 +140,7 @@ bool flame_is_weighted(const struct flame *flame)
 	return flame->unit != UNIT_COUNT || whole->weight != whole->samples;
 }
 
-void describe_cost(struct buffer *out, const struct flame *flame, const struct cost *cost)
+void flame_describe_cost(struct buffer *out, const struct flame *flame, const struct cost *cost)
 {
 	double whole = flame->tree->nodes.items->total.weight;
 	buffer_printf(out, "%s %s%s, ", format_number(cost->samples, STYLE_COUNT).text,
@@ -152,13 +152,13 @@ void describe_cost(struct buffer *out, const struct flame *flame, const struct c
 	buffer_puts(out, format_number(100 * cost->weight / whole, STYLE_PERCENT).text);
 }
 
-void describe_place(struct buffer *out, const struct call_label *label)
+void flame_describe_place(struct buffer *out, const struct call_label *label)
 {
 	buffer_printf(out, "%s%s%s", call_kind_name(label->kind), *label->dso ? ", " : "",
 		      label->dso);
 }
 
-void escape_xml_lines(struct buffer *out, const char *text, const char *separator)
+void flame_escape_xml_lines(struct buffer *out, const char *text, const char *separator)
 {
 	SCOPED(free_at) char *copy = xstrdup(text);
 	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {

@@ -11,10 +11,10 @@
 
 /* Colours are 0xRRGGBB. */
 #define UNCHANGED_COLOUR 0xdcdcdc
-uint32_t colour_of_kind(enum call_kind kind);
+uint32_t flame_colour_of_kind(enum call_kind kind);
 /* A shade of its kind's, by its name, so that neighbours stand apart. */
-uint32_t colour_of_label(const struct call_label *label);
-uint32_t colour_of_change(struct flame_change change);
+uint32_t flame_colour_of_label(const struct call_label *label);
+uint32_t flame_colour_of_change(struct flame_change change);
 
 const char *call_kind_name(enum call_kind kind);
 
@@ -29,13 +29,13 @@ struct short_names {
 void short_names_set(struct short_names *names, const char *name);
 void short_names_free(struct short_names *names);
 /* Appends the longest form that fits a frame of this many pixels, or nothing. */
-void fit_frame_name(struct buffer *out, struct short_names *names, double width);
+void flame_fit_name(struct buffer *out, struct short_names *names, double width);
 
 /* Appends "1.20 s, 600 samples, 47.54%". */
-void describe_cost(struct buffer *out, const struct flame *flame, const struct cost *cost);
+void flame_describe_cost(struct buffer *out, const struct flame *flame, const struct cost *cost);
 /* Appends "library, libc.so.6", or nothing for a thread. */
-void describe_place(struct buffer *out, const struct call_label *label);
+void flame_describe_place(struct buffer *out, const struct call_label *label);
 /* As escape_xml(), with `separator` in place of each newline. */
-void escape_xml_lines(struct buffer *out, const char *text, const char *separator);
+void flame_escape_xml_lines(struct buffer *out, const char *text, const char *separator);
 /* Whether the weights say anything that the counts do not. */
 bool flame_is_weighted(const struct flame *flame);

@@ -22,7 +22,7 @@ static const char *why_empty(const struct catalog *catalog)
 		if (note->kind == NOTE_SKIPPED)
 			return "what may have been samples was skipped";
 	}
-	if (lost_records(catalog, 0))
+	if (warnings_lost_records(catalog, 0))
 		return "they were all lost";
 	each_row(event, &catalog->events) {
 		if (text_starts_with(event->name, "cycles") ||
@@ -39,12 +39,12 @@ static void advise_on_missing_chains(struct warnings *warnings, const struct arc
 				     const char *release)
 {
 	if (!release || !isdigit((uint8_t)*release))
-		add_warning(warnings, "%s: record with --call-graph dwarf, which needs %s",
-			    arch->chain_fault, arch->dumping_needs);
+		warnings_add(warnings, "%s: record with --call-graph dwarf, which needs %s",
+			     arch->chain_fault, arch->dumping_needs);
 	else if (strverscmp(release, arch->dumping_kernel) >= 0)
-		add_warning(warnings, "%s: record with --call-graph dwarf", arch->chain_fault);
+		warnings_add(warnings, "%s: record with --call-graph dwarf", arch->chain_fault);
 	else
-		add_warning(
+		warnings_add(
 			warnings,
 			"%s; --call-graph dwarf would give them, but needs %s, and this kernel is %.*s",
 			arch->chain_fault, arch->dumping_needs, (int)strspn(release, "0123456789."),
@@ -72,12 +72,12 @@ static void advise_on_stacks(struct warnings *warnings, const struct catalog *ca
 		advise_on_missing_chains(warnings, arch,
 					 catalog_fact(catalog, 1, FACT_KERNEL_RELEASE));
 	else if (best == CALL_GRAPH_NONE)
-		add_warning(warnings,
-			    "there are no call stacks: record with -g, or with --call-graph "
-			    "dwarf for code without frame pointers");
+		warnings_add(warnings,
+			     "there are no call stacks: record with -g, or with --call-graph "
+			     "dwarf for code without frame pointers");
 	else if (best == CALL_GRAPH_CHAIN && arch->user_chains == USER_CHAINS_RARE &&
 		 has_frame_pointer_chains(catalog, format))
-		add_warning(warnings, "%s: record with --call-graph dwarf", arch->chain_fault);
+		warnings_add(warnings, "%s: record with --call-graph dwarf", arch->chain_fault);
 }
 
 static void advise_on_addresses(struct warnings *warnings, const struct catalog *catalog,
@@ -95,15 +95,17 @@ static void advise_on_addresses(struct warnings *warnings, const struct catalog 
 					    : &unmapped) += location->samples;
 	}
 	if (at_zero > samples / 2 && catalog->fields.count > 1)
-		add_warning(warnings,
-			    "this kernel's tracepoints record no address, so their samples have no "
-			    "function; `pdb trace` and `pdb leaks` name a call_site field instead");
+		warnings_add(
+			warnings,
+			"this kernel's tracepoints record no address, so their samples have no "
+			"function; `pdb trace` and `pdb leaks` name a call_site field instead");
 	if (hidden > 0)
-		add_warning(warnings,
-			    "some kernel samples lie in no known map; if the kernel's addresses "
-			    "were hidden, record as root or after `sysctl kernel.kptr_restrict=0`");
+		warnings_add(
+			warnings,
+			"some kernel samples lie in no known map; if the kernel's addresses "
+			"were hidden, record as root or after `sysctl kernel.kptr_restrict=0`");
 	if (unmapped > samples / 10)
-		add_warning(
+		warnings_add(
 			warnings,
 			"%.0f%% of samples lie in no recorded map; the maps may have been lost or "
 			"overwritten, so try a larger -m, or -p with --tail-synthesize",
@@ -124,13 +126,13 @@ static void advise_on_chains(struct warnings *warnings, const struct catalog *ca
 			unchecked += location->samples;
 	}
 	if (frameless > samples / 10)
-		add_warning(warnings,
-			    "%.0f%% of samples are in code that keeps no frame pointer, so their "
-			    "callers are lost, or shown as " GAP_NAME
-			    ": record with --call-graph dwarf",
-			    100 * frameless / samples);
+		warnings_add(warnings,
+			     "%.0f%% of samples are in code that keeps no frame pointer, so their "
+			     "callers are lost, or shown as " GAP_NAME
+			     ": record with --call-graph dwarf",
+			     100 * frameless / samples);
 	if (unchecked > samples / 10)
-		add_warning(
+		warnings_add(
 			warnings,
 			"%.0f%% of samples are in binaries that were not found, so their stacks "
 			"may skip the leaf's caller",
@@ -147,14 +149,14 @@ static bool is_sampled(const struct catalog *catalog)
 	return true;
 }
 
-void advise_on_recording(struct warnings *warnings, const struct catalog *catalog, double samples)
+void advice_on_recording(struct warnings *warnings, const struct catalog *catalog, double samples)
 {
 	if (samples == 0) {
-		add_warning(warnings, "the capture has no samples: %s", why_empty(catalog));
+		warnings_add(warnings, "the capture has no samples: %s", why_empty(catalog));
 		return;
 	}
 	if (samples < FEW_SAMPLES && is_sampled(catalog))
-		add_warning(
+		warnings_add(
 			warnings,
 			"only %.0f sample%s, so shares may be off by %.0f points: record for longer or "
 			"at a higher frequency",
@@ -182,7 +184,7 @@ static const char *unless_gone(const struct database *database)
 		       : " (the database does not keep stack dumps, so this needs the capture)";
 }
 
-void advise_on_unwinding(struct warnings *warnings, const struct database *database)
+void advice_on_unwinding(struct warnings *warnings, const struct database *database)
 {
 	const struct catalog *catalog = database->catalog;
 	double stopped = 0;
@@ -191,11 +193,12 @@ void advise_on_unwinding(struct warnings *warnings, const struct database *datab
 			stopped += (double)tally->samples;
 	}
 	if (stopped > 0 && remedy_was_symbolized(database))
-		add_warning(warnings,
-			    "%s stack%s stopped at a binary that has been found since, and only an "
-			    "import can unwind further: `%s`%s",
-			    format_number(stopped, STYLE_COUNT).text, plural(stopped),
-			    remedy_import(database, ""), unless_gone(database));
+		warnings_add(
+			warnings,
+			"%s stack%s stopped at a binary that has been found since, and only an "
+			"import can unwind further: `%s`%s",
+			format_number(stopped, STYLE_COUNT).text, plural(stopped),
+			remedy_import(database, ""), unless_gone(database));
 }
 
 /* Whether unwinding stopped in a binary, or for want of one, so that it may never have got as far
@@ -228,7 +231,7 @@ static char *what_to_fetch(const struct dso *dso)
 	return xasprintf("an unstripped %s or its debug file%s", dso->name, id);
 }
 
-char *advise_on_binary(const struct database *database, const struct binary_coverage *binary)
+char *advice_on_binary(const struct database *database, const struct binary_coverage *binary)
 {
 	const struct dso *dso = binary->dso;
 	bool stopped_here = false;

@@ -26,7 +26,7 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 			dso->kind == DSO_JIT || dso->kind == DSO_BPF ? dso->name : dso->path;
 		uint32_t *id = idmap_at(&index, (uintptr_t)identity, dso->status << 8 | dso->kind);
 		if (!*id) {
-			vec_push(&overview->binaries, (struct binary_coverage){ dso });
+			vec_push(&overview->binaries, (struct binary_coverage){ .dso = dso });
 			*id = (uint32_t)overview->binaries.count;
 		}
 		struct binary_coverage *binary = &overview->binaries.items[*id - 1];
@@ -45,7 +45,7 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 void overview_build(struct overview *overview, const struct database *database)
 {
 	const struct catalog *catalog = database->catalog;
-	*overview = (struct overview){ .seconds = -1, .lost = lost_records(catalog, 0) };
+	*overview = (struct overview){ .seconds = -1, .lost = warnings_lost_records(catalog, 0) };
 	each_row(run, &catalog->runs) {
 		if (run->start_time != NO_TIME)
 			overview->seconds =
@@ -57,10 +57,10 @@ void overview_build(struct overview *overview, const struct database *database)
 			overview->complete_dumps += tally->samples;
 	}
 	measure_coverage(overview, catalog);
-	warn_of_losses(&overview->warnings, catalog, 0, 0);
-	warn_of_remarks(&overview->warnings, catalog, 0);
-	advise_on_recording(&overview->warnings, catalog, overview->samples);
-	advise_on_unwinding(&overview->warnings, database);
+	warnings_add_losses(&overview->warnings, catalog, 0, 0);
+	warnings_add_remarks(&overview->warnings, catalog, 0);
+	advice_on_recording(&overview->warnings, catalog, overview->samples);
+	advice_on_unwinding(&overview->warnings, database);
 }
 
 void overview_free(struct overview *overview)

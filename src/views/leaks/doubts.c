@@ -13,9 +13,9 @@ PRINTF_LIKE(2, 3) static void doubt(struct replay *replay, const char *format, .
 	SCOPED(free_at) char *text = xvasprintf(format, arguments);
 	va_end(arguments);
 	if (replay->leaks->selection.catalog->runs.count > 2)
-		add_warning(&replay->leaks->warnings, "run %u: %s", replay->run, text);
+		warnings_add(&replay->leaks->warnings, "run %u: %s", replay->run, text);
 	else
-		add_warning(&replay->leaks->warnings, "%s", text);
+		warnings_add(&replay->leaks->warnings, "%s", text);
 	replay->frees_may_be_missing = true;
 }
 
@@ -25,7 +25,7 @@ static void remark_once(struct leaks *leaks, const char *text)
 		if (text_equal(*known, text))
 			return;
 	}
-	add_warning(&leaks->remarks, "%s", text);
+	warnings_add(&leaks->remarks, "%s", text);
 }
 
 /* Allocations may be missing, so no gate can pass. The first reason is kept. */
@@ -63,7 +63,7 @@ static void check_losses(struct replay *replay)
 {
 	const struct catalog *catalog = replay->leaks->selection.catalog;
 	bool has_gaps = false;
-	warn_of_losses(&replay->leaks->warnings, catalog, replay->run, 0);
+	warnings_add_losses(&replay->leaks->warnings, catalog, replay->run, 0);
 	each_row(note, &catalog->notes) {
 		if (note->run != replay->run)
 			continue;
@@ -90,9 +90,9 @@ static void check_losses(struct replay *replay)
 		      replay->pairing.ambiguous_frees,
 		      plural((double)replay->pairing.ambiguous_frees));
 	if (replay->unjoined)
-		add_warning(&replay->leaks->warnings,
-			    "left out %" PRIu64 " call%s whose entry or return was not recorded",
-			    replay->unjoined, plural((double)replay->unjoined));
+		warnings_add(&replay->leaks->warnings,
+			     "left out %" PRIu64 " call%s whose entry or return was not recorded",
+			     replay->unjoined, plural((double)replay->unjoined));
 }
 
 /* The recorder's own options end at "--", if not before. */
@@ -225,25 +225,25 @@ void leak_doubts_note_plan(struct leaks *leaks, const struct leak_request *reque
 	const struct catalog *catalog = leaks->selection.catalog;
 	double superseded = leaks->classes.superseded.count;
 	if (superseded > 0)
-		add_warning(&leaks->warnings,
-			    "frees are missing, since %.0f key%s allocated again without one%s%s",
-			    superseded, superseded == 1 ? " was" : "s were",
-			    request->choice.key ? "; or the key is not unique"
-			    : preset->caveat    ? "; "
-						: "",
-			    preset->caveat && !request->choice.key ? preset->caveat : "");
+		warnings_add(&leaks->warnings,
+			     "frees are missing, since %.0f key%s allocated again without one%s%s",
+			     superseded, superseded == 1 ? " was" : "s were",
+			     request->choice.key ? "; or the key is not unique"
+			     : preset->caveat    ? "; "
+						 : "",
+			     preset->caveat && !request->choice.key ? preset->caveat : "");
 	else if (preset->caveat)
 		remark_once(leaks, preset->caveat);
 	if (leaks->plan.size_is_order && !leaks->plan.has_page_ranges)
-		add_warning(&leaks->warnings,
-			    "without page numbers, a block counts as freed with its first page");
+		warnings_add(&leaks->warnings,
+			     "without page numbers, a block counts as freed with its first page");
 	if (catalog->runs.count > 2 && !request->filter.run)
 		remark_once(leaks, "each run is paired by itself; for the rotated files of one "
 				   "recording, import them with --concat");
 	if (preset->unwatched)
-		add_warning(&leaks->remarks, "not watched: %s", preset->unwatched);
+		warnings_add(&leaks->remarks, "not watched: %s", preset->unwatched);
 	if (preset->companion && !has_companion(catalog, request->filter.run, preset))
-		add_warning(
+		warnings_add(
 			&leaks->remarks,
 			"the %s preset watches some of that; --list-presets shows how to record it",
 			preset->companion);

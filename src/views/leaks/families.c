@@ -54,7 +54,7 @@ static void add_family(struct leak_families *families, const struct database *da
 		vec_push(&families->found, leaks);
 		return;
 	}
-	add_warning(&families->left_out, "%s is left out: %s", name, error->message);
+	warnings_add(&families->left_out, "%s is left out: %s", name, error->message);
 	if (*failure && !database_is_at_fault(error)) {
 		error_free(error);
 		return;
@@ -103,7 +103,7 @@ struct error *leak_families_find(const struct database *database,
 		return failure;
 	error_free(failure);
 	vec_each(text, &out->left_out)
-		add_warning(&out->found.items[0]->warnings, "%s", *text);
+		warnings_add(&out->found.items[0]->warnings, "%s", *text);
 	return check_match(out);
 }
 

@@ -64,8 +64,8 @@ void leak_write_flame(FILE *stream, struct leak_report report, const struct leak
 		SCOPED(free_at) char *heading = leak_heading(&report);
 		buffer_join(&subtitle, "\n", heading);
 		vec_each(text, &report.leaks->warnings)
-			add_warning(&warnings, "%s%s%s", has_several ? family : "",
-				    has_several ? ": " : "", *text);
+			warnings_add(&warnings, "%s%s%s", has_several ? family : "",
+				     has_several ? ": " : "", *text);
 		if (!report.leaks->objects.count)
 			continue;
 		uint32_t root = has_several ? add_root(&tree, 0, family) : 0;
@@ -76,7 +76,7 @@ void leak_write_flame(FILE *stream, struct leak_report report, const struct leak
 		buffer_join(&subtitle, "\n",
 			    "One family may hold another's memory, as pages hold slabs.");
 	call_tree_finish(&tree);
-	write_flame(stream,
+	flame_write(stream,
 		    &(struct flame){ .tree = &tree,
 				     .unit = report.leaks->plan.size ? UNIT_BYTES : UNIT_COUNT,
 				     .counted = "allocation",

@@ -25,7 +25,7 @@ static struct error *find_group_fields(const struct leaks *leaks, uint32_t *fiel
 		first = first ? first : event;
 		found |= fields[event] = event_field(catalog, event, leaks->field);
 	}
-	return first && !found ? error_wrap(find_field(catalog, first, leaks->field, &found),
+	return first && !found ? error_wrap(events_find_field(catalog, first, leaks->field, &found),
 					    "--by takes stack, function, process or a field")
 			       : NULL;
 }
@@ -40,7 +40,7 @@ static struct error *check_request(const struct leaks *leaks, const struct leak_
 	uint32_t event;
 	if (!request->event)
 		return NULL;
-	TRY(find_event(catalog, request->event, &event));
+	TRY(events_find_by_name(catalog, request->event, &event));
 	return leak_role_allocates(leaks->plan.sources.items[event].role)
 		       ? NULL
 		       : error_usage("--event chooses among allocations, and %s makes none here",

@@ -42,7 +42,7 @@ static void chain_add(struct pairing *pairing, int chain, uint32_t id)
 {
 	struct held_allocation *held = pairing->held.items;
 	uint32_t *first = idmap_at(&pairing->chains[chain], chain_hash(&held[id].is, chain), 0);
-	held[id].links[chain] = (struct link){ 0, *first, true };
+	held[id].links[chain] = (struct link){ .previous = 0, .next = *first, .is_linked = true };
 	held[*first].links[chain].previous = id;
 	*first = id;
 }

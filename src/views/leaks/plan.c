@@ -99,7 +99,7 @@ static struct error *mark_event(struct planner *planner, const char *name, enum 
 {
 	const struct catalog *catalog = planner->catalog;
 	uint32_t found;
-	TRY(find_event(catalog, name, &found));
+	TRY(events_find_by_name(catalog, name, &found));
 	const char *short_name = leak_event_short_name(&catalog->events.items[found]);
 	each_source(source, planner)
 	{
@@ -279,9 +279,10 @@ static struct error *bind_fields(const struct planner *planner, const struct lea
 	struct error *error = NULL;
 	size_t count = 0;
 	for (char *rest = copy, *name; !error && (name = strsep(&rest, ",+")); count++)
-		error = count < limit ? find_field(planner->catalog, event_of(planner, source),
-						   name, &ids[count])
-				      : error_usage("'%s' has more than %zu fields", names, limit);
+		error = count < limit
+				? events_find_field(planner->catalog, event_of(planner, source),
+						    name, &ids[count])
+				: error_usage("'%s' has more than %zu fields", names, limit);
 	if (error)
 		memset(ids, 0, limit * sizeof(*ids));
 	return error;
@@ -378,7 +379,7 @@ static struct error *bind_source(struct planner *planner, struct leak_source *so
 	if (role != ROLE_RETURN)
 		TRY(bind_size(planner, source));
 	if (role == ROLE_CALL_ARRAY && !(source->item_count = event_field(catalog, event, "n")))
-		TRY(find_field(catalog, event, "nmemb", &source->item_count));
+		TRY(events_find_field(catalog, event, "nmemb", &source->item_count));
 	if (plan->preset->owner)
 		source->owner = event_field(catalog, event, plan->preset->owner);
 	if (leak_role_allocates(role))

@@ -128,9 +128,9 @@ static void read_machine(struct replay *replay)
 		return;
 	replay->page_size = USUAL_PAGE_SIZE;
 	if (replay->leaks->plan.size_is_order || replay->leaks->plan.size_is_page)
-		add_warning(&replay->leaks->warnings,
-			    "the capture does not give its page size, so 4 KiB is assumed: "
-			    "--page-size sets another");
+		warnings_add(&replay->leaks->warnings,
+			     "the capture does not give its page size, so 4 KiB is assumed: "
+			     "--page-size sets another");
 }
 
 static bool filters_choose_tasks(const struct replay *replay)

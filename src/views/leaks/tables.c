@@ -50,7 +50,7 @@ char *leak_row_name(const struct leaks *leaks, const struct leak_row *row)
 {
 	if (leaks->grouping == LEAKS_BY_PROCESS)
 		return row->interrupt ? xstrdup(leak_interrupt_label(row->interrupt))
-				      : task_label(row->process, row->pid);
+				      : top_task_label(row->process, row->pid);
 	if (leaks->grouping == LEAKS_BY_FIELD)
 		return xasprintf("%s=%s", leaks->field, row->value ? row->value : "[none]");
 	return caller_name(&leaks->selection.view, row->caller);
@@ -144,8 +144,11 @@ static struct value freed_share(struct table_row *line, const struct leak_classe
 static void add_run(struct table_row *line, const struct leaks *leaks, uint32_t run)
 {
 	bool has_many = leaks->selection.catalog->runs.count > 2 && !leaks->selection.filter.run;
-	add_cell(line, (struct column){ "run", has_many ? "Run" : NULL, STYLE_PLAIN },
-		 unsigned_value(run));
+	table_row_add(line,
+		      (struct column){ .key = "run",
+				       .heading = has_many ? "Run" : NULL,
+				       .style = STYLE_PLAIN },
+		      unsigned_value(run));
 }
 
 static void add_amounts(struct table_row *line, const struct leaks *leaks,
@@ -154,53 +157,69 @@ static void add_amounts(struct table_row *line, const struct leaks *leaks,
 	const struct leak_classes *classes = &row->classes;
 	struct value verdict = verdict_of(row);
 	bool is_growing = row->trend == TREND_GROWING, has_times = row->trend != TREND_UNKNOWN;
-	add_cell(line, (struct column){ "bytes", leaks->plan.size ? "Bytes" : NULL, STYLE_BYTES },
-		 coloured(BOLD, number_value(classes->outstanding.bytes)));
-	add_cell(line, (struct column){ "count", "Count", STYLE_COUNT },
-		 number_value(classes->outstanding.count));
-	add_cell(line, (struct column){ NULL, "Freed", STYLE_PLAIN }, freed_share(line, classes));
-	add_cell(line, (struct column){ "allocated" }, number_value(classes->allocated.count));
-	add_cell(line, (struct column){ "freed" }, number_value(classes->freed.count));
-	add_cell(line, (struct column){ "superseded" }, number_value(classes->superseded.count));
-	add_cell(line, (struct column){ "imported" }, bool_value(row->is_imported));
+	table_row_add(line,
+		      (struct column){ .key = "bytes",
+				       .heading = leaks->plan.size ? "Bytes" : NULL,
+				       .style = STYLE_BYTES },
+		      coloured(BOLD, number_value(classes->outstanding.bytes)));
+	table_row_add(line,
+		      (struct column){ .key = "count", .heading = "Count", .style = STYLE_COUNT },
+		      number_value(classes->outstanding.count));
+	table_row_add(line,
+		      (struct column){ .key = NULL, .heading = "Freed", .style = STYLE_PLAIN },
+		      freed_share(line, classes));
+	table_row_add(line, (struct column){ .key = "allocated" },
+		      number_value(classes->allocated.count));
+	table_row_add(line, (struct column){ .key = "freed" }, number_value(classes->freed.count));
+	table_row_add(line, (struct column){ .key = "superseded" },
+		      number_value(classes->superseded.count));
+	table_row_add(line, (struct column){ .key = "imported" }, bool_value(row->is_imported));
 	if (!leaks->has_times)
 		return;
-	add_cell(line, (struct column){ NULL, "Oldest", STYLE_NANOSECONDS },
-		 has_times ? signed_value(row->oldest_age) : none);
-	add_cell(line, (struct column){ "oldest_seconds" },
-		 has_times ? number_value((double)row->oldest_age / 1e9) : none);
-	add_cell(line, (struct column){ NULL, "Growth", STYLE_PLAIN },
-		 is_growing ? coloured(verdict.colour,
-				       row_text(line, leak_format_growth(leaks, row).text))
-			    : none);
-	add_cell(line, (struct column){ "bytes_per_second" }, number_value(row->bytes_per_second));
+	table_row_add(
+		line,
+		(struct column){ .key = NULL, .heading = "Oldest", .style = STYLE_NANOSECONDS },
+		has_times ? signed_value(row->oldest_age) : none);
+	table_row_add(line, (struct column){ .key = "oldest_seconds" },
+		      has_times ? number_value((double)row->oldest_age / 1e9) : none);
+	table_row_add(line,
+		      (struct column){ .key = NULL, .heading = "Growth", .style = STYLE_PLAIN },
+		      is_growing ? coloured(verdict.colour,
+					    row_text(line, leak_format_growth(leaks, row).text))
+				 : none);
+	table_row_add(line, (struct column){ .key = "bytes_per_second" },
+		      number_value(row->bytes_per_second));
 	SCOPED(free_at) char *remarked =
 		xasprintf("%s%s", verdict.text, row->is_imported ? ", imported" : "");
-	add_cell(line, (struct column){ NULL, "Verdict" },
-		 coloured(verdict.colour, row_text(line, remarked)));
-	add_cell(line, (struct column){ "trend" }, text_value(leak_trend_names[row->trend]));
-	add_cell(line, (struct column){ "sure" }, bool_value(row->is_sure));
+	table_row_add(line, (struct column){ .key = NULL, .heading = "Verdict" },
+		      coloured(verdict.colour, row_text(line, remarked)));
+	table_row_add(line, (struct column){ .key = "trend" },
+		      text_value(leak_trend_names[row->trend]));
+	table_row_add(line, (struct column){ .key = "sure" }, bool_value(row->is_sure));
 }
 
 static void add_owner(struct table_row *line, const struct leaks *leaks, const struct leak_row *row)
 {
 	bool is_subject = leaks->grouping == LEAKS_BY_PROCESS;
-	SCOPED(free_at) char *label = task_label(row->process, row->pid);
+	SCOPED(free_at) char *label = top_task_label(row->process, row->pid);
 	struct value name =
 		row_text(line, row->interrupt ? leak_interrupt_label(row->interrupt) : label);
-	add_cell(line, (struct column){ "pid", is_subject ? "PID" : NULL, STYLE_PLAIN },
-		 row->has_many_processes ? none : id_value(row->pid));
-	add_cell(line, (struct column){ "process" },
-		 row->has_many_processes || row->interrupt ? none : name);
+	table_row_add(line,
+		      (struct column){ .key = "pid",
+				       .heading = is_subject ? "PID" : NULL,
+				       .style = STYLE_PLAIN },
+		      row->has_many_processes ? none : id_value(row->pid));
+	table_row_add(line, (struct column){ .key = "process" },
+		      row->has_many_processes || row->interrupt ? none : name);
 	if (is_subject)
-		add_cell(line, (struct column){ NULL, "Process" }, name);
+		table_row_add(line, (struct column){ .key = NULL, .heading = "Process" }, name);
 	if (leaks->grouping != LEAKS_BY_STACK)
 		return;
 	SCOPED(free_at) char *with_pid = xasprintf("%s[%d]", label, row->pid);
 	if (row->process && row->pid != NO_ID)
 		name = row_text(line, with_pid);
-	add_cell(line, (struct column){ NULL, "Process" },
-		 row->has_many_processes ? coloured(DIM, text_value("several")) : name);
+	table_row_add(line, (struct column){ .key = NULL, .heading = "Process" },
+		      row->has_many_processes ? coloured(DIM, text_value("several")) : name);
 }
 
 static void add_caller(struct table_row *line, const struct leak_report *report,
@@ -209,32 +228,37 @@ static void add_caller(struct table_row *line, const struct leak_report *report,
 	const struct stack_view *view = &report->leaks->selection.view;
 	struct value function = text_value(function_name(node_function(view, row->caller)));
 	const struct frame *frame = node_frame(view, row->caller);
-	add_cell(line, (struct column){ "function" }, function);
-	add_cell(line, (struct column){ "dso" },
-		 text_value(row->caller ? node_dso(view, row->caller)->name : UNKNOWN_NAME));
+	table_row_add(line, (struct column){ .key = "function" }, function);
+	table_row_add(line, (struct column){ .key = "dso" },
+		      text_value(row->caller ? node_dso(view, row->caller)->name : UNKNOWN_NAME));
 	if (report->leaks->grouping == LEAKS_BY_FUNCTION) {
 		SCOPED(free_at) char *name = caller_name(view, row->caller);
-		add_cell(line, (struct column){ NULL, "Function", STYLE_NAME },
-			 row_text(line, name));
-		add_cell(line, (struct column){ "stack" },
-			 list_value(arena_copy(&line->arena, &function, sizeof(function)), 1));
+		table_row_add(
+			line,
+			(struct column){ .key = NULL, .heading = "Function", .style = STYLE_NAME },
+			row_text(line, name));
+		table_row_add(line, (struct column){ .key = "stack" },
+			      list_value(arena_copy(&line->arena, &function, sizeof(function)), 1));
 		return;
 	}
-	add_cell(line, (struct column){ "file" }, text_value(frame->file));
-	add_cell(line, (struct column){ "line" }, frame->line ? unsigned_value(frame->line) : none);
-	add_cell(line, (struct column){ "stack" },
-		 stack_value_of(&line->arena, view, row->node, false));
-	add_cell(line, (struct column){ NULL, "Stack", STYLE_DETAIL },
-		 frames_for_people(line, report, row));
+	table_row_add(line, (struct column){ .key = "file" }, text_value(frame->file));
+	table_row_add(line, (struct column){ .key = "line" },
+		      frame->line ? unsigned_value(frame->line) : none);
+	table_row_add(line, (struct column){ .key = "stack" },
+		      sample_values_stack(&line->arena, view, row->node, false));
+	table_row_add(line,
+		      (struct column){ .key = NULL, .heading = "Stack", .style = STYLE_DETAIL },
+		      frames_for_people(line, report, row));
 }
 
 static void add_origin(struct table_row *line, const struct leak_report *report,
 		       enum interrupt_kind interrupt)
 {
-	add_cell(line, (struct column){ "interrupt" }, text_value(interrupt_kind_names[interrupt]));
+	table_row_add(line, (struct column){ .key = "interrupt" },
+		      text_value(interrupt_kind_names[interrupt]));
 	if (report->has_several)
-		add_cell(line, (struct column){ "preset" },
-			 text_value(report->leaks->plan.preset->name));
+		table_row_add(line, (struct column){ .key = "preset" },
+			      text_value(report->leaks->plan.preset->name));
 }
 
 static void build_row(struct table_row *line, const struct leak_report *report, const void *item)
@@ -245,9 +269,9 @@ static void build_row(struct table_row *line, const struct leak_report *report, 
 	add_amounts(line, leaks, row);
 	add_owner(line, leaks, row);
 	if (leaks->grouping == LEAKS_BY_FIELD) {
-		add_cell(line, (struct column){ "value" }, text_value(row->value));
-		add_cell(line, (struct column){ NULL, leaks->field },
-			 text_value(row->value ? row->value : "[none]"));
+		table_row_add(line, (struct column){ .key = "value" }, text_value(row->value));
+		table_row_add(line, (struct column){ .key = NULL, .heading = leaks->field },
+			      text_value(row->value ? row->value : "[none]"));
 	} else if (leaks->grouping != LEAKS_BY_PROCESS) {
 		add_caller(line, report, row);
 	}
@@ -272,8 +296,8 @@ static struct value key_of(struct table_row *line, const struct leaks *leaks,
 			keyed(catalog->fields.items[fields[count]].name,
 			      allocation->key.space & KEY_IS_TEXT(count)
 				      ? text_value(strpool_text(&leaks->texts, (uint32_t)part))
-				      : field_value_of(&line->arena, catalog, fields[count],
-						       &number, false));
+				      : sample_values_field(&line->arena, catalog, fields[count],
+							    &number, false));
 	}
 	return object_value(items, count);
 }
@@ -285,31 +309,43 @@ static void build_object(struct table_row *line, const struct leak_report *repor
 	const struct leak_object *object = item;
 	const struct allocation *is = object->is;
 	const struct thread *thread = &catalog->threads.items[is->thread];
-	SCOPED(free_at) char *comm = task_label(thread->name, thread->tid);
+	SCOPED(free_at) char *comm = top_task_label(thread->name, thread->tid);
 	add_run(line, leaks, object->run);
-	add_cell(line, (struct column){ "bytes", leaks->plan.size ? "Bytes" : NULL, STYLE_BYTES },
-		 coloured(BOLD, unsigned_value(is->size)));
+	table_row_add(line,
+		      (struct column){ .key = "bytes",
+				       .heading = leaks->plan.size ? "Bytes" : NULL,
+				       .style = STYLE_BYTES },
+		      coloured(BOLD, unsigned_value(is->size)));
 	if (leaks->has_times) {
-		add_cell(line, (struct column){ "time", "Time", STYLE_SECONDS },
-			 number_value((double)is->time / 1e9));
-		add_cell(line, (struct column){ NULL, "Age", STYLE_NANOSECONDS },
-			 signed_value(object->age));
-		add_cell(line, (struct column){ "age_seconds" },
-			 number_value((double)object->age / 1e9));
+		table_row_add(
+			line,
+			(struct column){ .key = "time", .heading = "Time", .style = STYLE_SECONDS },
+			number_value((double)is->time / 1e9));
+		table_row_add(line,
+			      (struct column){
+				      .key = NULL, .heading = "Age", .style = STYLE_NANOSECONDS },
+			      signed_value(object->age));
+		table_row_add(line, (struct column){ .key = "age_seconds" },
+			      number_value((double)object->age / 1e9));
 	}
-	add_cell(line, (struct column){ "pid", "PID", STYLE_PLAIN }, id_value(is->owner));
-	add_cell(line, (struct column){ "tid" }, is->interrupt ? none : id_value(thread->tid));
-	add_cell(line, (struct column){ "comm" }, is->interrupt ? none : row_text(line, comm));
-	add_cell(line, (struct column){ NULL, "Thread" },
-		 row_text(line, is->interrupt ? leak_interrupt_label(is->interrupt) : comm));
-	add_cell(line, (struct column){ "event" },
-		 text_value(catalog->events.items[is->event].name));
-	add_cell(line, (struct column){ "key", "Key" }, key_of(line, leaks, is));
-	add_cell(line, (struct column){ "stack" },
-		 stack_value_of(&line->arena, &leaks->selection.view, is->node, false));
-	add_cell(line, (struct column){ NULL, "Stack", STYLE_DETAIL },
-		 frames_for_people(line, report,
-				   &(struct leak_row){ .node = is->node, .caller = is->caller }));
+	table_row_add(line, (struct column){ .key = "pid", .heading = "PID", .style = STYLE_PLAIN },
+		      id_value(is->owner));
+	table_row_add(line, (struct column){ .key = "tid" },
+		      is->interrupt ? none : id_value(thread->tid));
+	table_row_add(line, (struct column){ .key = "comm" },
+		      is->interrupt ? none : row_text(line, comm));
+	table_row_add(line, (struct column){ .key = NULL, .heading = "Thread" },
+		      row_text(line, is->interrupt ? leak_interrupt_label(is->interrupt) : comm));
+	table_row_add(line, (struct column){ .key = "event" },
+		      text_value(catalog->events.items[is->event].name));
+	table_row_add(line, (struct column){ .key = "key", .heading = "Key" },
+		      key_of(line, leaks, is));
+	table_row_add(line, (struct column){ .key = "stack" },
+		      sample_values_stack(&line->arena, &leaks->selection.view, is->node, false));
+	table_row_add(
+		line, (struct column){ .key = NULL, .heading = "Stack", .style = STYLE_DETAIL },
+		frames_for_people(line, report,
+				  &(struct leak_row){ .node = is->node, .caller = is->caller }));
 	add_origin(line, report, is->interrupt);
 }
 

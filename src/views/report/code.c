@@ -31,13 +31,14 @@ static void choose_hottest(const struct report *report, const struct report_even
 	vec_each(cell, &event->cells) {
 		uint32_t function = holder_of(report, cell);
 		ranks[function].function = function;
-		cost_add(&ranks[function].self, &(struct cost){ cell->samples, cell->weight });
+		cost_add(&ranks[function].self,
+			 &(struct cost){ .samples = cell->samples, .weight = cell->weight });
 	}
 	qsort(ranks, count, sizeof(*ranks), compare_ranks);
 	for (size_t i = 0; i < MIN(count, limit); i++) {
 		if (!ranks[i].function || places[ranks[i].function])
 			continue;
-		vec_push(listings, (struct report_listing){ ranks[i].function });
+		vec_push(listings, (struct report_listing){ .function = ranks[i].function });
 		places[ranks[i].function] = (uint32_t)listings->count;
 	}
 }
@@ -51,10 +52,10 @@ static struct profile_entry entry_of(const struct report *report, const struct r
 	     node = report->nodes.items[node].parent)
 		leaf = profile->view->nodes.items[leaf].parent;
 	const struct thread *thread = report->threads.items[cell->thread].thread;
-	return (struct profile_entry){ row_id(&profile->catalog->threads, thread),
-				       leaf,
-				       NO_ID,
-				       { cell->samples, cell->weight } };
+	return (struct profile_entry){ .thread = row_id(&profile->catalog->threads, thread),
+				       .node = leaf,
+				       .cpu = NO_ID,
+				       .cost = { cell->samples, cell->weight } };
 }
 
 struct cell_list {

@@ -40,9 +40,10 @@ static void append_double(struct buffer *out, double number)
 struct value pack_column(struct buffer *out, struct numbers *numbers, struct packed_column *packed)
 {
 	uint64_t scale = common_scale(numbers);
-	*packed = (struct packed_column){ { keyed("offset", unsigned_value(out->count)),
-					    keyed("count", unsigned_value(numbers->count)),
-					    keyed("scale", unsigned_value(scale)) } };
+	*packed =
+		(struct packed_column){ .members = { keyed("offset", unsigned_value(out->count)),
+						     keyed("count", unsigned_value(numbers->count)),
+						     keyed("scale", unsigned_value(scale)) } };
 	vec_each(number, numbers) {
 		if (scale)
 			append_varint(out, (uint64_t)*number / scale);

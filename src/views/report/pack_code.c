@@ -84,7 +84,7 @@ void pack_listing(struct buffer *parts, const struct report_listing *listing)
 {
 	struct json_part part;
 	struct output *output = json_part_begin(&part);
-	struct listing_writer writer = { &listing->annotation };
+	struct listing_writer writer = { .annotation = &listing->annotation };
 	SCOPED(free_at) char *id = xasprintf("code-data-%u", listing->function);
 	output_value(output, "routine", unsigned_value(listing->function));
 	output_value(output, "lines", lines_value(&writer));

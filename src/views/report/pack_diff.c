@@ -16,13 +16,14 @@ static struct value measure_value(const struct diff *diff, const struct diff_row
 	const struct diff_measure *measure = diff_row_measure(row, total);
 	const double *sides = diff->options.normalize ? measure->shares : measure->costs;
 	*out = (struct measure_values){
-		diff_format_change(measure->change.size, row->is_on[BEFORE] && row->is_on[AFTER]),
-		diff_format_interval(measure->change.interval),
-		{ keyed("before", number_value(sides[BEFORE])),
-		  keyed("after", number_value(sides[AFTER])),
-		  keyed("change", text_value(out->change.text)),
-		  keyed("interval", text_value(out->interval.text)),
-		  keyed("verdict", text_value(verdict_names[measure->change.verdict])) },
+		.change = diff_format_change(measure->change.size,
+					     row->is_on[BEFORE] && row->is_on[AFTER]),
+		.interval = diff_format_interval(measure->change.interval),
+		.members = { keyed("before", number_value(sides[BEFORE])),
+			     keyed("after", number_value(sides[AFTER])),
+			     keyed("change", text_value(out->change.text)),
+			     keyed("interval", text_value(out->interval.text)),
+			     keyed("verdict", text_value(verdict_names[measure->change.verdict])) },
 	};
 	return object_value(out->members, COUNT_OF(out->members));
 }

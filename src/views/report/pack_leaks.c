@@ -55,7 +55,7 @@ static void put_row(struct output *output, const struct leaks *leaks, const stru
 {
 	SCOPED(arena_free) struct arena arena = { 0 };
 	SCOPED(free_at) char *name = leak_row_name(leaks, row);
-	SCOPED(free_at) char *process = task_label(row->process, row->pid);
+	SCOPED(free_at) char *process = top_task_label(row->process, row->pid);
 	struct number_text growth = leak_format_growth(leaks, row);
 	const struct stack_view *view = &leaks->selection.view;
 	uint32_t program = leak_program_frame(view, row->caller);

@@ -50,7 +50,7 @@ static void put_binaries(struct output *output, const struct database *database,
 			 { "advice" });
 	vec_each(binary, &heading->overview->binaries) {
 		const struct dso *dso = binary->dso;
-		SCOPED(free_at) char *advice = advise_on_binary(database, binary);
+		SCOPED(free_at) char *advice = advice_on_binary(database, binary);
 		output_row(output,
 			   (struct value[]){ text_value(dso->name), number_value(binary->samples),
 					     number_value(binary->unnamed_samples),
@@ -83,8 +83,9 @@ static void put_threads(struct output *output, const struct report *report)
 {
 	BEGIN_JSON_TABLE(output, "threads", { "name" }, { "tid" }, { "process" }, { "pid" });
 	vec_each(row, &report->threads) {
-		SCOPED(free_at) char *name = task_label(row->thread->name, row->thread->tid);
-		SCOPED(free_at) char *process = task_label(row->process->name, row->process->pid);
+		SCOPED(free_at) char *name = top_task_label(row->thread->name, row->thread->tid);
+		SCOPED(free_at) char *process =
+			top_task_label(row->process->name, row->process->pid);
 		output_row(output,
 			   (struct value[]){ text_value(name), id_value(row->thread->tid),
 					     text_value(process), id_value(row->process->pid) });
@@ -97,7 +98,7 @@ static void put_kinds(struct output *output)
 	BEGIN_JSON_TABLE(output, "kinds", { "name" }, { "colour" }, { "is_inlined" });
 	for (enum call_kind kind = 0; kind < CALL_KINDS; kind++)
 		output_row(output, (struct value[]){ text_value(call_kind_name(kind)),
-						     unsigned_value(colour_of_kind(kind)),
+						     unsigned_value(flame_colour_of_kind(kind)),
 						     bool_value(kind == CALL_INLINED) });
 	output_end_table(output);
 }
@@ -106,10 +107,13 @@ static void put_functions(struct output *output, const struct report *report)
 {
 	BEGIN_JSON_TABLE(output, "functions", { "name" }, { "dso" }, { "kind" }, { "colour" });
 	vec_each(function, &report->functions) {
-		struct call_label label = { function->name, function->dso, function->kind };
-		output_row(output, (struct value[]){ text_value(label.name), text_value(label.dso),
-						     unsigned_value(label.kind),
-						     unsigned_value(colour_of_label(&label)) });
+		struct call_label label = { .name = function->name,
+					    .dso = function->dso,
+					    .kind = function->kind };
+		output_row(output,
+			   (struct value[]){ text_value(label.name), text_value(label.dso),
+					     unsigned_value(label.kind),
+					     unsigned_value(flame_colour_of_label(&label)) });
 	}
 	output_end_table(output);
 }
@@ -199,7 +203,7 @@ void pack_profile(struct buffer *parts, const struct report *report,
 {
 	struct json_part part;
 	struct output *output = json_part_begin(&part);
-	struct packer packer = { report, output };
+	struct packer packer = { .report = report, .output = output };
 	output_value(output, "title", text_value(heading->title));
 	SCOPED(free_at) char *filters = filter_describe(&report->profile->selection.filter);
 	output_value(output, "filters", text_value(filters));

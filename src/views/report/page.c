@@ -82,7 +82,7 @@ static const unsigned char *const modules[] = {
 	},
 };
 
-void write_report(FILE *stream, const struct buffer *parts)
+void report_write(FILE *stream, const struct buffer *parts)
 {
 	SCOPED(vec_free) struct buffer style = { 0 };
 	SCOPED(vec_free) struct buffer script = { 0 };

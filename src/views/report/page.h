@@ -31,4 +31,4 @@ void pack_listing(struct buffer *parts, const struct report_listing *listing);
 void pack_leaks(struct buffer *parts, const struct leaks *leaks, size_t number);
 void pack_diff(struct buffer *parts, const struct diff *diff);
 
-void write_report(FILE *stream, const struct buffer *parts);
+void report_write(FILE *stream, const struct buffer *parts);

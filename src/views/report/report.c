@@ -29,7 +29,8 @@ static struct report_clock choose_clock(const struct profile *profile)
 	int64_t step = SHORTEST_STEP;
 	for (int digit = 0; (to - from) * 1e9 > (double)step * MOST_BUCKETS; digit++)
 		step = digit % 3 == 1 ? step / 2 * 5 : step * 2;
-	return (struct report_clock){ step, (int64_t)floor(from * 1e9 / (double)step) };
+	return (struct report_clock){ .step = step,
+				      .first = (int64_t)floor(from * 1e9 / (double)step) };
 }
 
 /* Only a damaged database has samples far beyond the end of their run. */
@@ -55,7 +56,8 @@ static uint32_t thread_of(struct collector *collector, uint32_t id)
 		idmap_at(&collector->thread_index, (uintptr_t)thread->name, (uint32_t)thread->tid);
 	if (!*known) {
 		vec_push(&report->threads,
-			 (struct report_thread){ thread, catalog_process_of(catalog, id) });
+			 (struct report_thread){ .thread = thread,
+						 .process = catalog_process_of(catalog, id) });
 		*known = (uint32_t)report->threads.count;
 	}
 	return *known - 1;
@@ -75,8 +77,10 @@ static struct error *add_sample(void *context, const struct sample *sample)
 	struct report *report = collector->report;
 	uint32_t first = set_of(report->profile, sample->event)->events.items[0];
 	struct report_event *event = &collector->events.items[first];
-	struct report_cell cell = { thread_of(collector, sample->thread), sample->node,
-				    bucket_of(report, sample), sample->node };
+	struct report_cell cell = { .thread = thread_of(collector, sample->thread),
+				    .node = sample->node,
+				    .bucket = bucket_of(report, sample),
+				    .leaf = sample->node };
 	uint32_t *id = idmap_at(&collector->cells.items[first], pack_ids(cell.thread, cell.node),
 				cell.bucket);
 	if (!*id) {
@@ -85,7 +89,7 @@ static struct error *add_sample(void *context, const struct sample *sample)
 	}
 	event->cells.items[*id - 1].samples += sample->count;
 	event->cells.items[*id - 1].weight += sample->weight;
-	cost_add(&event->sum, &(struct cost){ sample->count, sample->weight });
+	cost_add(&event->sum, &(struct cost){ .samples = sample->count, .weight = sample->weight });
 	return NULL;
 }
 
@@ -108,7 +112,9 @@ static struct error *collect_other_events(struct collector *collector)
 		if (!event_set_has(profile->events, row->event) && row->samples != 0)
 			any = wanted[row->event] = true;
 	}
-	struct sample_scan scan = { wanted, .visit = add_other_sample, .context = collector };
+	struct sample_scan scan = { .events = wanted,
+				    .visit = add_other_sample,
+				    .context = collector };
 	return any ? scan_samples(&profile->selection, &scan) : NULL;
 }
 
@@ -130,8 +136,8 @@ static void keep_event(struct report *report, uint32_t id, struct report_event e
 
 struct error *report_build(struct report *report, const struct profile *profile, bool all_events)
 {
-	struct collector collector = { report };
-	*report = (struct report){ profile, choose_clock(profile) };
+	struct collector collector = { .report = report };
+	*report = (struct report){ .profile = profile, .clock = choose_clock(profile) };
 	vec_extend_to(&collector.events, profile->catalog->events.count);
 	vec_extend_to(&collector.cells, profile->catalog->events.count);
 	struct error *error = profile_each_sample(profile, add_sample, &collector);

@@ -37,9 +37,11 @@ static uint32_t *list_functions(struct report *report, const bool *used)
 	const struct stack_view *view = report->profile->view;
 	uint32_t *places = xcalloc(view->function_keys.count, sizeof(*places));
 	SCOPED(call_tree_free) struct call_tree labels;
-	SCOPED(call_labeller_free) struct call_labeller labeller = { &labels, report->profile };
+	SCOPED(call_labeller_free) struct call_labeller labeller = { .tree = &labels,
+								     .profile = report->profile };
 	call_tree_start(&labels);
-	vec_push(&report->functions, (struct report_function){ 0, "", "", CALL_TASK });
+	vec_push(&report->functions,
+		 (struct report_function){ .key = 0, .name = "", .dso = "", .kind = CALL_TASK });
 	for (uint32_t node = 1; node < view->nodes.count; node++) {
 		uint32_t key = node_function_key(view, node);
 		if (!used[node])
@@ -47,14 +49,16 @@ static uint32_t *list_functions(struct report *report, const bool *used)
 		if (!places[key]) {
 			vec_push(&report->functions,
 				 (struct report_function){
-					 key, function_name(node_function(view, node)),
-					 node_dso(view, node)->name, CALL_INLINED });
+					 .key = key,
+					 .name = function_name(node_function(view, node)),
+					 .dso = node_dso(view, node)->name,
+					 .kind = CALL_INLINED });
 			places[key] = last_id(&report->functions);
 		}
 		struct report_function *function = &report->functions.items[places[key]];
 		if (function->kind != CALL_INLINED)
 			continue;
-		uint32_t label = label_of_frame(&labeller, view->nodes.items[node].frame);
+		uint32_t label = call_label_of_frame(&labeller, view->nodes.items[node].frame);
 		function->kind = labels.labels.items[label].kind;
 	}
 	qsort(report->functions.items + 1, report->functions.count - 1,
@@ -76,9 +80,9 @@ static uint32_t *merge_nodes(struct report *report)
 	for (uint32_t id = 1; id < view->nodes.count; id++) {
 		if (!used[id])
 			continue;
-		struct report_node node = { merged[view->nodes.items[id].parent],
-					    functions[node_function_key(view, id)],
-					    is_inlined(view, id) };
+		struct report_node node = { .parent = merged[view->nodes.items[id].parent],
+					    .function = functions[node_function_key(view, id)],
+					    .inlined = is_inlined(view, id) };
 		uint32_t *child =
 			idmap_at(&children, pack_ids(node.parent, node.function), node.inlined);
 		if (!*child) {

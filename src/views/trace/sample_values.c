@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 
-void put_sample_origin(struct value values[SAMPLE_ORIGIN_COLUMNS], const struct catalog *catalog,
-		       const struct sample *sample)
+void sample_values_put_origin(struct value values[SAMPLE_ORIGIN_COLUMNS],
+			      const struct catalog *catalog, const struct sample *sample)
 {
 	struct value none = { 0 };
 	bool has_time = sample->time != NO_TIME;
@@ -25,8 +25,8 @@ static struct value keep(struct arena *arena, const struct buffer *text)
 	return text_value(arena_text(arena, text->items, text->count));
 }
 
-struct value field_value_of(struct arena *arena, const struct catalog *catalog, uint32_t field,
-			    const struct field_reading *reading, bool as_name)
+struct value sample_values_field(struct arena *arena, const struct catalog *catalog, uint32_t field,
+				 const struct field_reading *reading, bool as_name)
 {
 	SCOPED(vec_free) struct buffer text = { 0 };
 	if (reading->kind == READING_ABSENT)
@@ -77,8 +77,8 @@ static struct value place_of(struct arena *arena, const struct stack_view *view,
 	return keep(arena, &text);
 }
 
-struct value stack_value_of(struct arena *arena, const struct stack_view *view, uint32_t node,
-			    bool with_places)
+struct value sample_values_stack(struct arena *arena, const struct stack_view *view, uint32_t node,
+				 bool with_places)
 {
 	size_t depth = 0;
 	for (uint32_t at = node; at; at = view->nodes.items[at].parent)

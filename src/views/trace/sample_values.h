@@ -7,15 +7,15 @@
 
 /* Where and when it was taken: run, time, timestamp, cpu, pid and tid. */
 #define SAMPLE_ORIGIN_COLUMNS 6
-void put_sample_origin(struct value values[SAMPLE_ORIGIN_COLUMNS], const struct catalog *catalog,
-		       const struct sample *sample);
+void sample_values_put_origin(struct value values[SAMPLE_ORIGIN_COLUMNS],
+			      const struct catalog *catalog, const struct sample *sample);
 
 /* A number, an address or text, by the field's type. Bytes are text, in hex. With `as_name`, an
  * address of code is "function+0x10" where that is known. */
-struct value field_value_of(struct arena *arena, const struct catalog *catalog, uint32_t field,
-			    const struct field_reading *reading, bool as_name);
+struct value sample_values_field(struct arena *arena, const struct catalog *catalog, uint32_t field,
+				 const struct field_reading *reading, bool as_name);
 
 /* A list of function names, leaf first; empty if the sample had no stack at all. With
  * `with_places`, each is "function (binary)", with its address if it has no name. */
-struct value stack_value_of(struct arena *arena, const struct stack_view *view, uint32_t node,
-			    bool with_places);
+struct value sample_values_stack(struct arena *arena, const struct stack_view *view, uint32_t node,
+				 bool with_places);

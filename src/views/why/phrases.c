@@ -8,7 +8,7 @@
 char *phraser_thread_name(const struct phraser *phraser, uint32_t thread)
 {
 	const struct thread *row = &phraser->causes->view->catalog->threads.items[thread];
-	return task_label(row->name, row->tid);
+	return top_task_label(row->name, row->tid);
 }
 
 static void put_function(struct phraser *phraser, const char *before, uint32_t node)

@@ -159,7 +159,7 @@ struct error *why_open_profile(const struct database *database,
 	profile->catalog = database->catalog;
 	profile->view = &profile->selection.view;
 	vec_each(text, &why.warnings)
-		add_warning(warnings, "%s", *text);
+		warnings_add(warnings, "%s", *text);
 	*out = profile;
 	return NULL;
 }

@@ -159,7 +159,8 @@ static struct value thread_object(struct row_writer *writer, uint32_t thread, st
 
 static struct value stack_of(struct row_writer *writer, const struct cause *cause)
 {
-	return stack_value_of(&writer->arena, &writer->why->selection.view, cause->node, false);
+	return sample_values_stack(&writer->arena, &writer->why->selection.view, cause->node,
+				   false);
 }
 
 static struct value via_value(struct row_writer *writer, const struct cause *cause)

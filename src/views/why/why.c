@@ -132,11 +132,11 @@ static void warn_of_gaps(struct why *why, struct lacks lacks)
 	}
 	for (enum cause_gap gap = GAP_NONE + 1; gap < CAUSE_GAPS; gap++) {
 		if (gaps[gap] > NOTABLE_SHARE * wall)
-			add_warning(&why->warnings, "%.0f%% of the time %s", 100 * gaps[gap] / wall,
-				    texts[gap]);
+			warnings_add(&why->warnings, "%.0f%% of the time %s",
+				     100 * gaps[gap] / wall, texts[gap]);
 	}
 	if (!lacks.samples && unsampled > NOTABLE_SHARE * wall)
-		add_warning(
+		warnings_add(
 			&why->warnings,
 			"%.0f%% of the time is in bursts of running that no sample hit; a higher rate, as in -e cpu-clock/freq=20000/, names more of them",
 			100 * unsampled / wall);
@@ -148,7 +148,7 @@ static void warn_of_gaps(struct why *why, struct lacks lacks)
 	if (lacks.samples)
 		buffer_join(&missing, ", and ", "no CPU samples");
 	if (missing.count)
-		add_warning(
+		warnings_add(
 			&why->warnings,
 			"the recording has %s; for the whole answer, record with `" WHY_RECORD_COMMAND
 			"`",
