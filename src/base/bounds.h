@@ -8,6 +8,8 @@
 #define MAX_LINE_BYTES (16 << 20)
 #define MAX_EVENTS 16384
 #define MAX_EVENT_NAME_BYTES 4096
+/* Series, each of any number of points. */
+#define MAX_COUNTERS 500000
 /* Of one tracepoint. */
 #define MAX_FIELDS 512
 /* Of one record or header section, which are held in memory whole. */

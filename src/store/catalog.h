@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/counting.h"
 #include "base/strpool.h"
 #include "base/vocabulary.h"
 
@@ -82,6 +83,20 @@ struct thread {
 	int32_t tid;
 	const char *name; /* NULL if unknown */
 	uint32_t life;    /* the thread's first row, which stands for it until it exits */
+};
+
+/* A series of values in one run. formats/record.h explains most members. */
+struct counter {
+	uint32_t run;
+	const char *name, *unit, *source;
+	enum counter_kind kind;
+	enum counter_scope scope;
+	int32_t instance; /* or NO_ID */
+	const char *instance_name;
+	bool has_times;
+	enum time_origin origin;
+	int64_t time_shift; /* from the times of its log to those of the run's capture */
+	int64_t point_count;
 };
 
 /* Where a binary's names came from, or why it has none. */
@@ -172,6 +187,7 @@ struct catalog {
 	VEC(struct label) labels;
 	VEC(struct process) processes;
 	VEC(struct thread) threads;
+	VEC(struct counter) counters;
 	VEC(struct dso) dsos;
 	VEC(struct function) functions;
 	VEC(struct frame) frames;

@@ -1,6 +1,7 @@
 #include "store/tables.h"
 
 #include "store/catalog_tables.h"
+#include "store/counter_point.h"
 #include "store/sample.h"
 #include "store/stack_loader.h"
 #include "store/thread_interval.h"
@@ -59,6 +60,22 @@ const struct db_table interval_table = {
 		     COLUMN(thread_interval, stack, AS_OPTIONAL_STACK),
 		     COLUMN(thread_interval, waker, AS_OPTIONAL_ID, IN(threads)),
 		     COLUMN(thread_interval, waker_stack, AS_OPTIONAL_STACK) },
+};
+
+/* Each block is of one counter. */
+const struct db_table point_table = {
+	.name = "point_block",
+	.view = "counter_point",
+	PACKED(stored_point),
+	.since = 2,
+	.columns = { COLUMN(stored_point, counter, AS_ID, IN(counters), .is_key = true),
+		     COLUMN(stored_point, time, AS_TIME),
+		     COLUMN(stored_point, interval, AS_64_BITS),
+		     COLUMN(stored_point, dividend, AS_AMOUNT),
+		     COLUMN(stored_point, divisor, AS_U32), COLUMN(stored_point, spread, AS_AMOUNT),
+		     COLUMN(stored_point, repeats, AS_U32),
+		     COLUMN(stored_point, counted_parts, AS_U32),
+		     COLUMN(stored_point, after_restart, AS_U32) },
 };
 
 /* Each field's values are a sequence of their own, in which a sample's is number `field_row`. */
@@ -164,10 +181,10 @@ const struct db_table format1_block_table = {
 };
 
 static const struct db_table *const tables[] = {
-	&checksum_table,      &source_file_table,    &stack_table,         &sample_table,
-	&interval_table,      &field_table,          &value_table,         &row_number_table,
-	&total_table,         &leaf_total_table,     &code_table,          &code_name_table,
-	&format1_stack_table, &format1_sample_table, &format1_block_table,
+	&checksum_table,   &source_file_table,   &stack_table,          &sample_table,
+	&interval_table,   &point_table,         &field_table,          &value_table,
+	&row_number_table, &total_table,         &leaf_total_table,     &code_table,
+	&code_name_table,  &format1_stack_table, &format1_sample_table, &format1_block_table,
 };
 
 const struct db_table *db_table_at(size_t index)

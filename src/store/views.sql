@@ -78,6 +78,16 @@ LEFT JOIN function f ON f.id = r.function
 LEFT JOIN dso d ON d.id = f.dso
 LEFT JOIN source_file c ON c.id = r.file;
 
+CREATE VIEW counters AS
+SELECT c.run, c.name, c.unit, coalesce(CAST(c.instance AS TEXT), c.instance_name) AS instance,
+	p.time + c.time_shift AS time,
+	iif(p.divisor = 1, p.dividend, p.dividend * 1.0 / p.divisor) AS value,
+	nullif(p.interval, 0) AS interval, c.kind, c.scope, c.instance_name, c.source,
+	nullif(p.spread, 0) AS spread, nullif(p.repeats, 0) AS repeats,
+	nullif(p.counted_parts, 0) / 1e4 AS counted
+FROM counter_point p
+LEFT JOIN counter c ON c.id = p.counter;
+
 CREATE VIEW functions AS
 SELECT o.run, e.name AS event, coalesce(f.name, '[unknown]') AS function, d.name AS dso,
 	total(o.samples) AS self_samples, total(o.weight) AS self_weight

@@ -58,6 +58,7 @@ static void start_queue(struct db_writer *writer, bool threaded)
 						 .context = writer };
 	writer->intervals =
 		(struct block_writer){ .queue = writer->queue, .table = &interval_table };
+	writer->points = (struct block_writer){ .queue = writer->queue, .table = &point_table };
 	vec_extend_to(&writer->stack_leaves, 1);
 }
 
@@ -109,6 +110,7 @@ void db_writer_close(struct db_writer *writer)
 	draft_end(&writer->draft);
 	block_writer_free(&writer->stacks);
 	block_writer_free(&writer->samples);
+	block_writer_free(&writer->points);
 	block_writer_free(&writer->intervals);
 	vec_free(&writer->stack_leaves);
 	totals_free(&writer->totals);

@@ -15,7 +15,7 @@ struct db_writer {
 	sqlite3 *sql;
 	const struct database *original; /* of a copy */
 	struct block_queue *queue;
-	struct block_writer stacks, samples, intervals;
+	struct block_writer stacks, samples, points, intervals;
 	uint32_t last_life; /* of the last interval */
 	int64_t sample_count;
 	int64_t next_field_row;     /* of the next sample */
