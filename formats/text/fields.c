@@ -74,6 +74,9 @@ static bool parse_integer(const char *name, struct str text, struct field_value 
 static bool is_bare_pointer(const char *name, struct str text)
 {
 	uint64_t unused;
+	/* "1048576B" is a size: the kernel's hex is in lower case. */
+	if (str_ends(text, "B") && !names_pointer(name))
+		return false;
 	if (str_size(text) != 8 && str_size(text) != 16)
 		return text_equal(name, "ptr") || field_names_code(name);
 	return *text.at == '0' || !str_to_decimal(text, &unused) || names_pointer(name);
