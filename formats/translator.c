@@ -11,6 +11,7 @@ struct translation {
 	struct translator *translator;
 	const struct translated_event *event;
 	const struct sample_record *sample;
+	struct idmap *memory_owners;
 	struct record out;
 	char *name; /* owned, for `out` to point to */
 };
@@ -210,17 +211,103 @@ static bool translate_softirq(struct translation *t)
 	return true;
 }
 
-static bool translate_frequency(struct translation *t)
+/* False if the sample lacks the field that has the value. */
+static bool start_counter(struct translation *t, const char *field, const char *unit)
 {
-	uint64_t kilohertz = 0;
-	bool has_value = number_field(t, "state", &kilohertz);
+	uint64_t bits = 0;
+	bool has_value = number_field(t, field, &bits);
 	t->out.type = RECORD_COUNTER;
 	t->out.counter = (struct counter_record){ .name = t->event->rule->name,
-						  .unit = "kHz",
-						  .scope = COUNTER_OF_CPU,
-						  .instance = id_field(t, "cpu_id"),
-						  .value = (double)kilohertz };
-	return has_value && t->out.counter.instance != NO_ID;
+						  .unit = unit,
+						  .value = (double)(int64_t)bits };
+	return has_value;
+}
+
+static bool set_instance(struct translation *t, enum counter_scope scope, int32_t instance)
+{
+	t->out.counter.scope = scope;
+	t->out.counter.instance = instance;
+	return instance != NO_ID;
+}
+
+static bool set_device(struct translation *t, const char *field)
+{
+	struct str name = text_field(t, field);
+	t->out.counter.scope = COUNTER_OF_DEVICE;
+	t->out.counter.instance_name = t->name = xstrndup(name.at, str_size(name));
+	return !str_empty(name);
+}
+
+static bool translate_frequency(struct translation *t)
+{
+	return start_counter(t, "state", "kHz") &&
+	       set_instance(t, COUNTER_OF_CPU, id_field(t, "cpu_id"));
+}
+
+/* A CPU that wakes goes to the state -1, as an unsigned number. */
+static bool translate_idle(struct translation *t)
+{
+	if (!start_counter(t, "state", NULL))
+		return false;
+	t->out.counter.kind = COUNTER_STATE;
+	if (t->out.counter.value == UINT32_MAX)
+		t->out.counter.value = -1;
+	return set_instance(t, COUNTER_OF_CPU, id_field(t, "cpu_id"));
+}
+
+static bool translate_temperature(struct translation *t)
+{
+	return start_counter(t, "temp", "m°C") && set_device(t, "thermal_zone");
+}
+
+static bool translate_cooling(struct translation *t)
+{
+	return start_counter(t, "target", NULL) && set_device(t, "type");
+}
+
+/* The pid 0 stands for all processes. */
+static bool translate_gpu_memory(struct translation *t)
+{
+	int32_t gpu = id_field(t, "gpu_id"), pid = id_field(t, "pid");
+	if (!start_counter(t, "size", "bytes"))
+		return false;
+	if (gpu > 0)
+		t->out.counter.name = t->name = xasprintf("gpu_mem_total.gpu%d", gpu);
+	return !pid || set_instance(t, COUNTER_OF_PROCESS, pid);
+}
+
+/* A task may change another's memory, as kswapd does, and the event then names only the address
+ * space. Its owner lets go of it in that way too, and it may soon be another's. */
+static int32_t owner_of_memory(const struct translation *t, int32_t task)
+{
+	uint64_t space, is_own;
+	if (!number_field(t, "mm_id", &space) || !number_field(t, "curr", &is_own))
+		return task;
+	uint32_t *owner = idmap_at(t->memory_owners, space, 0);
+	if (is_own)
+		*owner = (uint32_t)task + 1;
+	else if (*owner == (uint32_t)task + 1)
+		*owner = 0;
+	return (int32_t)(*owner - 1);
+}
+
+static bool translate_resident_size(struct translation *t)
+{
+	static const char *const types[] = { "MM_FILEPAGES", "MM_ANONPAGES", "MM_SWAPENTS",
+					     "MM_SHMEMPAGES" };
+	static const char *const names[] = { "rss_stat.file", "rss_stat.anon", "rss_stat.swap",
+					     "rss_stat.shmem" };
+	uint64_t member = 0;
+	if (!number_field(t, "member", &member)) {
+		while (member < COUNT_OF(types) && !str_is(text_field(t, "type"), types[member]))
+			member++;
+	}
+	if (member >= COUNT_OF(names) || !start_counter(t, "size", "bytes"))
+		return false;
+	t->out.counter.name = names[member];
+	if (t->out.pid == NO_ID)
+		return set_instance(t, COUNTER_OF_THREAD, owner_of_memory(t, t->out.tid));
+	return set_instance(t, COUNTER_OF_PROCESS, owner_of_memory(t, t->out.pid));
 }
 
 static bool translate_marker(struct translation *t)
@@ -247,6 +334,12 @@ static const struct rule rules[] = {
 	{ "softirq_entry", translate_softirq, SPAN_BEGIN },
 	{ "softirq_exit", translate_softirq, SPAN_END },
 	{ "cpu_frequency", translate_frequency },
+	{ "cpu_idle", translate_idle },
+	{ "thermal_temperature", translate_temperature },
+	{ "cdev_update", translate_cooling },
+	{ "gpu_mem_total", translate_gpu_memory },
+	{ "rss_stat", translate_resident_size },
+	{ "rss_stat_throttled", translate_resident_size },
 	{ "tracing_mark_write", translate_marker },
 	{ "print", translate_marker },
 	{ "0", translate_marker }, /* as kernels before 3.2 print a marker's event */
@@ -308,6 +401,7 @@ static struct error *translate(struct translator *translator, const struct recor
 		.translator = translator,
 		.event = event,
 		.sample = &record->sample,
+		.memory_owners = &translator->memory_owners,
 		.out = { .time = record->time, .pid = record->pid, .tid = record->tid }
 	};
 	struct error *error =
@@ -340,6 +434,7 @@ void translator_free(struct translator *translator)
 {
 	vec_free(&translator->events);
 	idmap_free(&translator->labelled);
+	idmap_free(&translator->memory_owners);
 	arena_free(&translator->names);
 	strpool_free(&translator->functions);
 	vec_free(&translator->roles);

@@ -12,7 +12,8 @@
 struct translator {
 	const struct record_sink *sink;
 	VEC(struct translated_event) events;
-	struct idmap labelled; /* the values whose label has been delivered */
+	struct idmap labelled;      /* the values whose label has been delivered */
+	struct idmap memory_owners; /* from the mm_id of rss_stat to a task's id plus 1 */
 	struct arena names;
 	struct strpool functions;
 	VEC(uint8_t) roles; /* enum kernel_role, by the id in `functions` */
