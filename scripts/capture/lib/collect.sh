@@ -61,10 +61,23 @@ collect_text() {
 	done
 }
 
+# collect_traces ARCH RUN: these hold their own symbols.
+collect_traces() {
+	local file
+	mkdir -p "$output/traces/$1"
+	for file in "$2"/out/traces/*; do
+		xz -e <"$file" >"$output/traces/$1/${file##*/}.xz"
+	done
+}
+
 # collect ARCH BOOT RUN
 collect() {
 	local fixture kallsyms
 	check_anonymous "$3"/{out,sysroot,staging_di[r]}
+	if [[ $2 == ftrace ]]; then
+		collect_traces "$1" "$3"
+		return
+	fi
 	kallsyms=$(collect_kallsyms "$@")
 	for fixture in "$3"/out/*perf-*; do
 		collect_fixture "$fixture" "$output/$1/${fixture##*/}" "$kallsyms"

@@ -64,6 +64,7 @@ make_initramfs() {
 	add_disk_drivers "$1" "$tree"
 	case $1/$2 in
 	x86_64/*) add_x86_64_tools "$tree" ;;
+	*/ftrace) copy_program "$scratch/$1/trace-cmd" trace-cmd "$tree" ;;
 	arm*/cpu | arm*/kgsl) add_simpleperf "$1" "$tree" ;;
 	esac
 	cp -r "$here/guest" "$tree"

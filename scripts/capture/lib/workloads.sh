@@ -118,6 +118,11 @@ build_tasks() {
 	compile_x86 "$1" "$2/sysroot/opt/lab/pktparse" pktparse.c
 }
 
+build_ftrace() {
+	compile_x86 "$1" "$2/sysroot/opt/lab/pktparse" pktparse.c
+	[[ $1 == x86_64 ]] || once "$scratch/$1/trace-cmd" unpack_with_dependencies "$1" trace-cmd
+}
+
 build_kgsl() {
 	local lab=$2/sysroot/opt/lab
 	compile "$1" "$lab/libgpushim.so" gpushim.c "${frame_pointers[@]}" -shared -fPIC
