@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "formats/ftrace/text.h"
 #include "formats/mistaken.h"
 #include "formats/perf/reader.h"
 #include "formats/pprof/reader.h"
@@ -12,7 +13,6 @@
 #include "formats/text/bcc.h"
 #include "formats/text/bpftrace.h"
 #include "formats/text/folded.h"
-#include "formats/text/ftrace.h"
 #include "formats/text/prefix.h"
 #include "formats/text/script.h"
 #include "formats/text/utf16.h"

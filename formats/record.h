@@ -199,7 +199,8 @@ struct counter_record {
 };
 
 /* Records of `cpu` are missing, from the last that it has up to this one's time, or with NO_TIME
- * up to the end. A note gives their number. */
+ * up to the end. A note gives their number. A reader that knows of a gap where it begins says so
+ * there, ahead of records with earlier times. */
 struct loss_record {
 	int32_t cpu;      /* or NO_ID */
 	bool may_be_late; /* the first record after the gap may have come already */

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/newlines.h"
 #include "formats/perf/header.h"
-#include "formats/perf/newlines.h"
 #include "formats/perf/session.h"
 #include "formats/perf/stream.h"
 

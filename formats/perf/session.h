@@ -5,8 +5,8 @@
 #include "formats/perf/callchain.h"
 #include "formats/perf/order.h"
 #include "formats/perf/simpleperf.h"
-#include "formats/perf/tracing.h"
 #include "formats/reader.h"
+#include "formats/tracing.h"
 
 /* What a sample adds to one event: its own, or that of a counter read with it. */
 struct perf_weight {

@@ -11,7 +11,8 @@
 
 /* A stream says how much it needs. For xz -9 that is 65 MiB; libzstd's own limit is 128. */
 #define XZ_MEMORY_LIMIT (UINT64_C(320) << 20)
-#define GZIP_WINDOW_BITS (15 + 16)
+#define ZLIB_WINDOW_BITS 15
+#define GZIP_WINDOW_BITS (ZLIB_WINDOW_BITS + 16)
 
 /* One call of a decoder. A stream may hold several members, one after another. */
 struct step {
@@ -25,6 +26,7 @@ struct step {
 struct decoder {
 	const struct codec *codec;
 	bool in_member;
+	bool is_zlib, has_ended; /* a zlib stream has one member */
 	uint64_t made;
 	z_stream gzip;
 	lzma_stream xz;
@@ -43,7 +45,8 @@ static const char *decode_gzip(struct decoder *decoder, struct step *step)
 	z_stream *stream = &decoder->gzip;
 	if (!decoder->in_member) {
 		inflateEnd(stream);
-		if (inflateInit2(stream, GZIP_WINDOW_BITS) != Z_OK)
+		if (inflateInit2(stream, decoder->is_zlib ? ZLIB_WINDOW_BITS : GZIP_WINDOW_BITS) !=
+		    Z_OK)
 			out_of_memory();
 	}
 	stream->next_in = step->in.data;
@@ -121,7 +124,7 @@ static struct error *read_decoded(void *state, struct input *source, uint8_t *ou
 				  size_t *size)
 {
 	struct decoder *decoder = state;
-	for (*size = 0; !*size;) {
+	for (*size = 0; !*size && !decoder->has_ended;) {
 		struct step step = { .room = room };
 		step.out = out;
 		TRY(input_peek(source, 1, &step.in));
@@ -137,6 +140,7 @@ static struct error *read_decoded(void *state, struct input *source, uint8_t *ou
 			return error_new("%s stream at byte %" PRIu64 ": %s", decoder->codec->name,
 					 input_offset(source), problem);
 		decoder->in_member = !step.member_ended;
+		decoder->has_ended = decoder->is_zlib && step.member_ended;
 		if (!step.taken && !step.made && decoder->in_member) {
 			input_mark_cut_off(source);
 			break;
@@ -169,4 +173,14 @@ bool decompress_filter_for(struct bytes start, struct input_filter *out)
 		}
 	}
 	return false;
+}
+
+struct input_filter decompress_zlib_filter(void)
+{
+	static const struct codec zlib = { .name = "zlib", .decode = decode_gzip };
+	struct decoder *decoder = xmalloc(sizeof(*decoder));
+	*decoder = (struct decoder){ .codec = &zlib, .is_zlib = true };
+	return (struct input_filter){ .read = read_decoded,
+				      .release = release_decoder,
+				      .state = decoder };
 }

@@ -32,12 +32,17 @@ struct input {
 	bool is_kept; /* the window must go to the keeper, and not be overwritten */
 };
 
-static struct error *read_fd(struct input *input, uint8_t *out, size_t room, size_t *size)
+static struct error *read_stored(struct input *input, uint64_t offset, uint8_t *out, size_t room,
+				 size_t *size)
 {
-	off_t offset = (off_t)(input->window_offset + input->window.count);
+	if (input->fd < 0) {
+		memcpy(out, input->memory.data + offset, room);
+		*size = room;
+		return NULL;
+	}
 	ssize_t got;
 	do {
-		got = input->seekable ? pread(input->fd, out, room, offset)
+		got = input->seekable ? pread(input->fd, out, room, (off_t)offset)
 				      : read(input->fd, out, room);
 	} while (got < 0 && errno == EINTR);
 	if (got < 0)
@@ -59,11 +64,7 @@ static struct error *read_more(struct input *input, uint8_t *out, size_t room, s
 			return NULL;
 		room = MIN(room, input->size - offset);
 	}
-	if (input->fd >= 0)
-		return read_fd(input, out, room, size);
-	memcpy(out, input->memory.data + offset, room);
-	*size = room;
-	return NULL;
+	return read_stored(input, offset, out, room, size);
 }
 
 static void drop_consumed(struct input *input)
@@ -185,6 +186,18 @@ void input_seek(struct input *input, uint64_t offset)
 	input->window_offset = offset;
 	input->window.count = input->consumed = 0;
 	input->ended = false;
+}
+
+struct error *input_read_at(struct input *input, uint64_t offset, uint64_t size, struct buffer *out)
+{
+	offset = MIN(offset, input_size(input));
+	size = MIN(size, input->size - offset);
+	vec_reserve(out, out->count + size);
+	for (size_t got = 0; size; offset += got, size -= got) {
+		TRY(read_stored(input, offset, (uint8_t *)out->items + out->count, size, &got));
+		out->count += got;
+	}
+	return NULL;
 }
 
 static void reset(struct input *input, struct input fresh)

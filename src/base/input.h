@@ -32,11 +32,15 @@ uint64_t input_offset(const struct input *input);
 /* The same for the underlying file, beneath every filter. */
 uint64_t input_stored_offset(const struct input *input);
 
-/* Allows the two calls below, by copying a pipe or filtered stream to a temporary file.
+/* Allows the three calls below, by copying a pipe or filtered stream to a temporary file.
  * Nothing may have been consumed yet. */
 struct error *input_make_seekable(struct input *input);
 uint64_t input_size(const struct input *input);
 void input_seek(struct input *input, uint64_t offset);
+/* Appends `size` bytes from `offset`, or those before the end, and leaves the stream where it is.
+ */
+struct error *input_read_at(struct input *input, uint64_t offset, uint64_t size,
+			    struct buffer *out);
 
 /* Takes over the buffers that hold bytes which a reader still needs, so that it need not copy
  * them. `exchange` leaves a spare buffer, or an empty one, in place of each. */

@@ -22,6 +22,14 @@ extern const char *const note_kind_names[];
 	X(NOTE_RECORDER_KILLED, NOTE_DAMAGED, "recorder_killed")                                   \
 	X(NOTE_FILES_MISSING, NOTE_DAMAGED, "files_missing")                                       \
 	X(NOTE_ROTATED_FILE_MISSING, NOTE_DAMAGED, "rotated_file_missing")                         \
+	X(NOTE_PAGES_DAMAGED, NOTE_DAMAGED, "pages_damaged")                                       \
+	X(NOTE_STACKS_WITHOUT_EVENT, NOTE_SKIPPED, "stacks_without_event")                         \
+	X(NOTE_RETURNS_WITHOUT_CALL, NOTE_SKIPPED, "returns_without_call")                         \
+	X(NOTE_CALLS_UNTIMED, NOTE_SKIPPED, "calls_untimed")                                       \
+	X(NOTE_EVENTS_REPEATED, NOTE_REMARK, "events_repeated")                                    \
+	X(NOTE_PAGE_PARTS_SKIPPED, NOTE_SKIPPED, "page_parts_skipped")                             \
+	X(NOTE_CLOCKS_DIFFER, NOTE_REMARK, "clocks_differ")                                        \
+	X(NOTE_TIMES_MISSING, NOTE_REMARK, "times_missing")                                        \
 	X(NOTE_BINARY_PARTS_SKIPPED, NOTE_SKIPPED, "binary_parts_skipped")                         \
 	X(NOTE_SYMBOL_FILES_UNREAD, NOTE_SKIPPED, "symbol_files_unread")                           \
 	X(NOTE_LINES_SKIPPED, NOTE_SKIPPED, "lines_skipped")                                       \

@@ -6,16 +6,16 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "formats/ftrace/text.h"
 #include "formats/perf/reader.h"
-#include "formats/perf/tracing.h"
 #include "formats/pprof/reader.h"
 #include "formats/simpleperf/report_sample.h"
 #include "formats/simpleperf/report_sample_text.h"
 #include "formats/text/bcc.h"
 #include "formats/text/bpftrace.h"
 #include "formats/text/folded.h"
-#include "formats/text/ftrace.h"
 #include "formats/text/script.h"
+#include "formats/tracing.h"
 #include "formats/translator.h"
 #include "import/importer.h"
 

@@ -1,10 +1,10 @@
-#include "formats/text/ftrace.h"
+#include "formats/ftrace/text.h"
 
 #include <inttypes.h>
 
 #include "base/bounds.h"
 #include "base/text.h"
-#include "formats/text/ftrace_line.h"
+#include "formats/ftrace/line.h"
 #include "formats/text/prefix.h"
 
 /*

@@ -3,5 +3,11 @@
 
 #include "base/input.h"
 
+/* A Windows host adds a second CR to the device's. */
+#define MAX_ADDED_RETURNS 2
+
+/* From here on, takes so many CRs away before each LF. */
+void newlines_remove_returns(struct input *input, size_t returns);
+
 /* If every LF has gained a CR (or two), adds a filter that takes them out again. */
 struct error *mend_newlines(struct input *input, bool *mended);

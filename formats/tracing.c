@@ -1,4 +1,4 @@
-#include "formats/perf/tracing.h"
+#include "formats/tracing.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "formats/print_format.h"
 
-#define TRACING_MAGIC "\x17\x08\x44tracing"
 #define MAX_FORMAT_BYTES (1 << 20)
 /* How many bytes of `print fmt` are read for labels in all. After that, values stay numbers. */
 #define MAX_LABEL_WORK (32 << 20)
@@ -117,7 +116,7 @@ static void find_labellers(struct tracing *tracing, const char *print_format,
 	}
 }
 
-static struct error *add_format(struct tracing *tracing, const char *system, struct bytes format)
+struct error *tracing_add_format(struct tracing *tracing, const char *system, struct bytes format)
 {
 	if (format.size > MAX_FORMAT_BYTES)
 		return error_new("a format is larger than the limit of %d bytes", MAX_FORMAT_BYTES);
@@ -178,7 +177,7 @@ static struct error *read_system(struct tracing *tracing, struct cursor *c, cons
 	for (uint32_t count = cursor_u32(c); count && !c->failed; count--) {
 		struct bytes format = cursor_bytes(c, cursor_u64(c));
 		if (!c->failed)
-			TRY(add_format(tracing, system, format));
+			TRY(tracing_add_format(tracing, system, format));
 	}
 	return NULL;
 }
@@ -212,8 +211,8 @@ static struct error *read_format_file(struct tracing *tracing, const char *syste
 	SCOPED(vec_free) struct buffer text = { 0 };
 	TRY(input_open(path, &input));
 	TRY(input_read_all(input, MAX_FORMAT_BYTES, &text));
-	return add_format(tracing, system,
-			  (struct bytes){ (const uint8_t *)buffer_text(&text), text.count });
+	return tracing_add_format(
+		tracing, system, (struct bytes){ (const uint8_t *)buffer_text(&text), text.count });
 }
 
 /* Formats are in SYSTEM/EVENT/format. With no `system`, `directory` holds the systems. */

@@ -6,6 +6,8 @@
 #include "base/vec.h"
 #include "formats/record.h"
 
+#define TRACING_MAGIC "\x17\x08\x44tracing"
+
 enum field_storage {
 	STORED_INLINE,
 	STORED_TO_END,   /* an array of length 0 */
@@ -42,6 +44,8 @@ struct tracing {
 	uint8_t long_size;
 };
 
+/* Adds the text of one `format` file. */
+struct error *tracing_add_format(struct tracing *tracing, const char *system, struct bytes format);
 /* Adds the formats in a capture's tracing data. */
 struct error *tracing_read_data(struct tracing *tracing, struct bytes data);
 /* Adds the formats in a copy of tracefs events/. */

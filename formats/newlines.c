@@ -1,8 +1,6 @@
-#include "formats/perf/newlines.h"
+#include "formats/newlines.h"
 
 #define PROBE_BYTES (256 << 10)
-/* A Windows host adds a second CR to the device's. */
-#define MAX_ADDED_RETURNS 2
 /* An intact file could have one CR LF and no other LF by chance. */
 #define MIN_NEWLINES 2
 
@@ -40,18 +38,22 @@ static struct error *read_mended(void *state, struct input *source, uint8_t *out
 	return NULL;
 }
 
+void newlines_remove_returns(struct input *input, size_t returns)
+{
+	if (!returns)
+		return;
+	size_t *state = xmalloc(sizeof(*state));
+	*state = returns;
+	input_add_filter(input, (struct input_filter){
+					.read = read_mended, .release = free, .state = state });
+}
+
 struct error *mend_newlines(struct input *input, bool *mended)
 {
 	struct bytes start;
 	TRY(input_peek(input, PROBE_BYTES, &start));
 	size_t returns = added_returns(start);
 	*mended = returns;
-	if (returns) {
-		size_t *state = xmalloc(sizeof(*state));
-		*state = returns;
-		input_add_filter(input, (struct input_filter){ .read = read_mended,
-							       .release = free,
-							       .state = state });
-	}
+	newlines_remove_returns(input, returns);
 	return NULL;
 }

@@ -1,4 +1,4 @@
-#include "formats/text/ftrace_line.h"
+#include "formats/ftrace/line.h"
 
 /* A task's name, with trace-cmd's name of the buffer before it, is no longer than this. */
 #define MAX_TASK_BYTES 256
