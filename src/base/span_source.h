@@ -1,4 +1,4 @@
-/* What a span was made from. Databases hold these by number. */
+/* What a span was made from. Databases hold the name. */
 #pragma once
 
 enum span_source {
@@ -11,4 +11,6 @@ enum span_source {
 	SPAN_WORKQUEUE,
 	SPAN_BLOCK,
 	SPAN_BINDER,
+	SPAN_SOURCES,
 };
+extern const char *const span_source_names[];

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/counting.h"
+#include "base/span_source.h"
 #include "base/strpool.h"
 #include "base/vocabulary.h"
 
@@ -173,6 +174,22 @@ struct unwind_tally {
 	uint64_t samples;
 };
 
+/* What the spans of one name and source in one run have in common. */
+struct span_name {
+	uint32_t run;
+	enum span_source source;
+	const char *name;  /* see span_name_text() */
+	uint32_t location; /* of the function that names it, if that has a name; or 0 */
+	bool is_asynchronous;
+	const char *track; /* or NULL */
+};
+
+/* A time in which some CPU's records are missing. A run's are in order, and apart. */
+struct loss {
+	uint32_t run;
+	int64_t start_time, end_time;
+};
+
 #define UNWIND_COMPLETE_NAME "complete"
 #define UNWIND_BINARY_MISSING_NAME "binary_missing"
 
@@ -193,6 +210,8 @@ struct catalog {
 	VEC(struct frame) frames;
 	VEC(struct location) locations;
 	VEC(struct unwind_tally) unwind_tallies;
+	VEC(struct span_name) span_names;
+	VEC(struct loss) losses;
 	struct idmap function_index;
 	size_t indexed_functions;
 };

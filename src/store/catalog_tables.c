@@ -105,6 +105,16 @@ const struct db_table catalog_tables[] = {
 		       COLUMN(unwind_tally, outcome, AS_TEXT),
 		       COLUMN(unwind_tally, dso, AS_OPTIONAL_ID, IN(dsos)),
 		       COLUMN(unwind_tally, samples, AS_64_BITS) } },
+	{ TABLE(span_name, span_names), .since = 2,
+	  .columns = { COLUMN(span_name, run, AS_ID, IN(runs)),
+		       COLUMN(span_name, source, AS_ENUM, .names = span_source_names),
+		       COLUMN(span_name, name, AS_TEXT),
+		       COLUMN(span_name, location, AS_OPTIONAL_ID, IN(locations)),
+		       COLUMN(span_name, is_asynchronous, AS_BOOL),
+		       COLUMN(span_name, track, AS_OPTIONAL_TEXT) } },
+	{ TABLE(loss, losses), .since = 2,
+	  .columns = { COLUMN(loss, run, AS_ID, IN(runs)), COLUMN(loss, start_time, AS_TIME),
+		       COLUMN(loss, end_time, AS_TIME) } },
 	{ 0 },
 };
 

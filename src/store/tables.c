@@ -3,6 +3,7 @@
 #include "store/catalog_tables.h"
 #include "store/counter_point.h"
 #include "store/sample.h"
+#include "store/span.h"
 #include "store/stack_loader.h"
 #include "store/thread_interval.h"
 
@@ -39,10 +40,9 @@ const struct db_table sample_table = {
 		     COLUMN(sample_row, context, AS_ENUM, .names = cpu_context_names, .since = 2) },
 };
 
-#define TIME_OF(member)                                                                            \
+#define TIME_OF(row, member)                                                                       \
 	{                                                                                          \
-		.name = #member "_time", .offset = offsetof(struct thread_interval, member),       \
-		.type = AS_TIME                                                                    \
+		.name = #member "_time", .offset = offsetof(struct row, member), .type = AS_TIME   \
 	}
 
 /* Each block is of one thread. */
@@ -52,8 +52,8 @@ const struct db_table interval_table = {
 	PACKED(thread_interval),
 	.since = 2,
 	.columns = { COLUMN(thread_interval, life, AS_ID, IN(threads), .is_key = true),
-		     COLUMN(thread_interval, thread, AS_ID, IN(threads)), TIME_OF(start),
-		     TIME_OF(end),
+		     COLUMN(thread_interval, thread, AS_ID, IN(threads)),
+		     TIME_OF(thread_interval, start), TIME_OF(thread_interval, end),
 		     COLUMN(thread_interval, state, AS_ENUM, .names = thread_state_names),
 		     COLUMN(thread_interval, ending, AS_ENUM, .names = interval_ending_names),
 		     COLUMN(thread_interval, cpu, AS_TASK_ID),
@@ -76,6 +76,24 @@ const struct db_table point_table = {
 		     COLUMN(stored_point, repeats, AS_U32),
 		     COLUMN(stored_point, counted_parts, AS_U32),
 		     COLUMN(stored_point, after_restart, AS_U32) },
+};
+
+const struct db_table span_table = {
+	.name = "span_block",
+	.view = "span",
+	PACKED(span),
+	.since = 2,
+	.columns = { COLUMN(span, name, AS_ID, IN(span_names), .is_key = true),
+		     COLUMN(span, thread, AS_ID, IN(threads)),
+		     TIME_OF(span, start),
+		     TIME_OF(span, end),
+		     COLUMN(span, self, AS_64_BITS),
+		     COLUMN(span, cpu, AS_TASK_ID),
+		     COLUMN(span, depth, AS_U32),
+		     COLUMN(span, status, AS_ENUM, .names = span_status_names),
+		     { .name = "cookie",
+		       .offset = offsetof(struct span, key),
+		       .type = AS_64_BITS } },
 };
 
 /* Each field's values are a sequence of their own, in which a sample's is number `field_row`. */
@@ -181,10 +199,11 @@ const struct db_table format1_block_table = {
 };
 
 static const struct db_table *const tables[] = {
-	&checksum_table,   &source_file_table,   &stack_table,          &sample_table,
-	&interval_table,   &point_table,         &field_table,          &value_table,
-	&row_number_table, &total_table,         &leaf_total_table,     &code_table,
-	&code_name_table,  &format1_stack_table, &format1_sample_table, &format1_block_table,
+	&checksum_table,      &source_file_table, &stack_table,         &sample_table,
+	&interval_table,      &point_table,       &span_table,          &field_table,
+	&value_table,         &row_number_table,  &total_table,         &leaf_total_table,
+	&code_table,          &code_name_table,   &format1_stack_table, &format1_sample_table,
+	&format1_block_table,
 };
 
 const struct db_table *db_table_at(size_t index)

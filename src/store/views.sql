@@ -46,6 +46,19 @@ FROM thread_interval i
 LEFT JOIN thread t ON t.id = i.thread
 LEFT JOIN process p ON p.id = t.process;
 
+CREATE VIEW spans AS
+SELECT n.run, coalesce((SELECT f.name FROM location l
+		JOIN frame r ON r.id = l.first_frame + l.frame_count - 1
+		JOIN function f ON f.id = r.function WHERE l.id = n.location), n.name) AS name,
+	n.source, p.pid, p.name AS process, t.tid, t.name AS comm, s.cpu, s.start_time AS time,
+	iif(s.status IN ('finished', 'instant'), s.end_time - s.start_time, NULL) AS duration,
+	iif(s.status IN ('finished', 'instant'), s.self, NULL) AS self, s.depth, s.status, n.track,
+	iif(n.is_asynchronous, s.cookie, NULL) AS cookie
+FROM span s
+LEFT JOIN span_name n ON n.id = s.name
+LEFT JOIN thread t ON t.id = s.thread
+LEFT JOIN process p ON p.id = t.process;
+
 -- The walk to the root is a correlated subquery, so that asking for one stack walks only that.
 -- It mends frame-pointer chains as src/query/repair.c does, by the flags of src/base/chain.h: it
 -- leaves out a link register that is no caller, cuts the chain at junk, and marks each gap.

@@ -59,6 +59,7 @@ static void start_queue(struct db_writer *writer, bool threaded)
 	writer->intervals =
 		(struct block_writer){ .queue = writer->queue, .table = &interval_table };
 	writer->points = (struct block_writer){ .queue = writer->queue, .table = &point_table };
+	writer->spans = (struct block_writer){ .queue = writer->queue, .table = &span_table };
 	vec_extend_to(&writer->stack_leaves, 1);
 }
 
@@ -112,6 +113,7 @@ void db_writer_close(struct db_writer *writer)
 	block_writer_free(&writer->samples);
 	block_writer_free(&writer->points);
 	block_writer_free(&writer->intervals);
+	block_writer_free(&writer->spans);
 	vec_free(&writer->stack_leaves);
 	totals_free(&writer->totals);
 	free(writer->failure);
@@ -144,11 +146,17 @@ struct error *db_write_interval(struct db_writer *writer, const struct thread_in
 	return db_write_error(writer, block_writer_add(&writer->intervals, interval));
 }
 
+struct error *db_write_span(struct db_writer *writer, const struct span *span)
+{
+	return db_write_error(writer, block_writer_add(&writer->spans, span));
+}
+
 static struct error *write_totals(struct db_writer *writer, const struct catalog *catalog)
 {
 	TRY(block_writer_end_block(&writer->stacks));
 	TRY(block_writer_end_block(&writer->samples));
 	TRY(block_writer_end_block(&writer->intervals));
+	TRY(block_writer_end_block(&writer->spans));
 	TRY(block_queue_drain(writer->queue));
 	start_writeback(writer);
 	return totals_write(&writer->totals, writer->stack_leaves.items, writer->stack_leaves.count,

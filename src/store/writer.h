@@ -4,6 +4,7 @@
 #include "base/draft.h"
 #include "store/block_writer.h"
 #include "store/database.h"
+#include "store/span.h"
 #include "store/thread_interval.h"
 #include "store/totals.h"
 
@@ -15,7 +16,7 @@ struct db_writer {
 	sqlite3 *sql;
 	const struct database *original; /* of a copy */
 	struct block_queue *queue;
-	struct block_writer stacks, samples, points, intervals;
+	struct block_writer stacks, samples, points, intervals, spans;
 	uint32_t last_life; /* of the last interval */
 	int64_t sample_count;
 	int64_t next_field_row;     /* of the next sample */
@@ -39,6 +40,7 @@ struct error *db_write_stack(struct db_writer *writer, uint32_t *stack, uint32_t
 struct error *db_write_sample(struct db_writer *writer, const struct sample_row *sample);
 /* A thread's come in order. The more of them come together, the better they pack. */
 struct error *db_write_interval(struct db_writer *writer, const struct thread_interval *interval);
+struct error *db_write_span(struct db_writer *writer, const struct span *span);
 /* Follows the last run. See totals_write() for what it reads of the catalog. */
 struct error *db_write_totals(struct db_writer *writer, const struct catalog *catalog);
 
