@@ -16,7 +16,7 @@ every_function() {
 		sample_file "$arch" "$DATA/$arch/sysroot/opt/lab/$program" <wanted
 		annotate_all | jq -r '.rows[] | select(.samples > 0 or (.text | test("^\\.(word|short|byte)") | not))
 			| "\(.address[2:]) \(.samples) \(.text != "")"' | sort >got
-		equal "$(sed 's/$/ 1 true/' wanted | sort | diff - got | head)" ""
+		is_empty "$(sed 's/$/ 1 true/' wanted | sort | diff - got | head)"
 	done
 }
 
@@ -42,7 +42,7 @@ every_function() {
 		json '.rows[] | select(.self_samples > 0) | [.function, .dso, .self_samples, .self_weight]' \
 			top --user >selves
 		annotate_all --user | jq -c '[.function, .dso, ([.rows[].samples] | add), ([.rows[].weight] | add)]' >sums
-		equal "$(grep -vxFf selves sums)" ""
+		is_empty "$(grep -vxFf selves sums)"
 		equal "$(wc -l <sums)" "$(jq -r '.[0]' selves | sort -u | wc -l)"
 	done
 }
@@ -117,7 +117,7 @@ every_function() {
 	json '.rows[] | select(.text != "") | "\(.address[2:]) \(.text | split(" ")[0])"' \
 		annotate '[unknown]' --dso flowstat >got
 	[[ $(wc -l <got) -gt 20 ]]
-	equal "$(grep -vxFf wanted got)" ""
+	is_empty "$(grep -vxFf wanted got)"
 
 	# Without the mode bit, nothing says which set it is.
 	echo 4004d8 | sample_file mipsel "$DATA/mipsel/sysroot/opt/lab/flowstat"

@@ -68,9 +68,9 @@ after_call() {
 @test "arm64 has the leaf's caller in the link register" {
 	packet_parser_truth >truth
 	import_fixture arm64/perf-fp
-	equal "$(judge truth)" ''
+	is_empty "$(judge truth)"
 	import_fixture arm64/perf-fp-lr
-	equal "$(judge_with_gaps "$DATA/arm64/perf-fp-lr/truth.tsv")" ''
+	is_empty "$(judge_with_gaps "$DATA/arm64/perf-fp-lr/truth.tsv")"
 	# The chain of a signal handler lacks the function that was interrupted.
 	equal "$(user_stacks | grep -F '[missing]' | grep -vc ';on_alarm')" 0
 }

@@ -45,13 +45,20 @@ command_names() {
 	pdb --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\).*/\1/p'
 }
 
-# equal GOT WANTED
+# equal GOT WANTED: two commands that both failed are not equal, so nothing must not be wanted.
 equal() {
+	[[ $2 ]] || { printf 'nothing to compare with; is_empty checks for that. Got:\n%s\n' "$1"; return 1; }
 	[[ $1 == "$2" ]] || { printf 'got:\n%s\nwanted:\n%s\n' "$1" "$2"; return 1; }
+}
+
+# is_empty TEXT
+is_empty() {
+	[[ ! $1 ]] || { printf 'expected nothing, and got:\n%s\n' "$1"; return 1; }
 }
 
 # contains TEXT PART
 contains() {
+	[[ $2 ]] || { printf 'nothing to look for in:\n%s\n' "$1"; return 1; }
 	[[ $1 == *"$2"* ]] || { printf 'expected "%s" in:\n%s\n' "$2" "$1"; return 1; }
 }
 

@@ -85,7 +85,7 @@ pair() {
 @test "--fail-above sees a regression that is spread too thin for any one function" {
 	script before.txt app 1 f{1..400}@/app=10
 	script after.txt app 2 f{1..400}@/app=15
-	equal "$(findings before.txt after.txt)" ""
+	is_empty "$(findings before.txt after.txt)"
 	run -3 pdb diff before.txt after.txt --fail-above 20
 	contains "$output" "20%: overall"
 }
@@ -121,7 +121,7 @@ pair() {
 	contains "$output" "--fail-above cannot tell"
 	equal "$(row a '[.change, .verdict]' before.txt after.txt)" '[200,"unsure"]'
 	equal "$(findings before.txt after.txt --period 1)" "a slower"
-	equal "$(findings before.txt after.txt --period 1000)" ""
+	is_empty "$(findings before.txt after.txt --period 1000)"
 }
 
 @test "a longer recording suggests --normalize, which finds what stands out" {
@@ -160,8 +160,8 @@ pair() {
 	pdb import before.txt before.txt -o before.db 2>/dev/null
 	printf 'm;a 0\n' >zero.txt
 	for option in --normalize --noise=0 --min-change=0; do
-		equal "$(findings before.db after.txt $option --flame out.svg)" ""
-		equal "$(findings zero.txt after.txt $option --flame out.svg)" ""
+		is_empty "$(findings before.db after.txt $option --flame out.svg)"
+		is_empty "$(findings zero.txt after.txt $option --flame out.svg)"
 		equal "$(row c .change before.db after.txt $option)" 0
 	done
 }
@@ -188,7 +188,7 @@ pair() {
 	pdb import "$DATA"/x86_64/perf-fp-v2/perf.data* -o bare.db 2>/dev/null
 	for sides in "before.db bare.db" "bare.db after.db"; do
 		read -ra sides <<<"$sides"
-		equal "$(findings "${sides[@]}")" ""
+		is_empty "$(findings "${sides[@]}")"
 		run -0 pdb diff "${sides[@]}" --fail-above 5
 		contains "$output" "symbol coverage differs"
 	done

@@ -52,7 +52,7 @@ fill|50|266.00|0|500.00|fill"
 	equal "$(row 2 in.txt --reverse | xargs)" "main 1 a 1 b 2"
 	equal "$(row 1 in.txt --reverse --root thread)" "app 7 4"
 	equal "$(row 3 in.txt --reverse --root thread | xargs)" "main 1 a 1 b 2"
-	equal "$(row 5 in.txt --reverse --root thread)" ""
+	is_empty "$(row 5 in.txt --reverse --root thread)"
 }
 
 @test "a chart keeps time order, and leaves self time where it was" {
@@ -167,7 +167,7 @@ z|1|416.00|0|100.00|z"
 
 @test "what cannot be drawn is refused or said" {
 	echo 'main;work 0' >in.folded
-	equal "$(frames in.folded)" ""
+	is_empty "$(frames in.folded)"
 	contains "$(cat out.svg)" "There is nothing to draw."
 	echo 'main;work 1' >in.folded
 	run -1 pdb flame in.folded --chart

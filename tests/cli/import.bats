@@ -96,7 +96,7 @@ data_offset() {
 	run -1 --separate-stderr pdb import "$CAPTURE" bad.data
 	# shellcheck disable=SC2154 # bats sets stderr
 	equal "$stderr" "$(printf 'pdb: bad.data: record at 0x%x: its size of 0 bytes is impossible' "$offset")"
-	equal "$output" ""
+	is_empty "$output"
 	run -1 pdb import missing.data
 	equal "$output" "pdb: missing.data: cannot open: No such file or directory"
 	run -1 pdb import .
@@ -176,7 +176,7 @@ data_offset() {
 	contains "$output" "the capture has no samples: it ends before the first one"
 	equal "$(json '[.samples, .rows]' top)" '[0,[]]'
 	equal "$(json .rows trace)" '[]'
-	equal "$(pdb export 2>/dev/null)" ''
+	is_empty "$(pdb export 2>/dev/null)"
 }
 
 @test "every report on a capture with losses says so" {

@@ -101,7 +101,7 @@ check_completions() {
 	ls share/man/man1/pdb.1 share/bash-completion/completions/pdb share/zsh/site-functions/_pdb \
 		share/doc/pdb/docs/recording.md
 	run_make DESTDIR="$BATS_TEST_TMPDIR/staged root" uninstall
-	equal "$(find . -type f -o -name pdb)" ""
+	is_empty "$(find . -type f -o -name pdb)"
 }
 
 @test "another program called pdb is neither replaced nor removed" {
@@ -118,7 +118,7 @@ check_completions() {
 	rm -rf "$BUILD/manual/perf-db"
 	run_make PREFIX="$PWD/usr" PROGRAM=perf-db install
 	usr/bin/perf-db --version
-	equal "$(find usr -name '*pdb*')" ""
+	is_empty "$(find usr -name '*pdb*')"
 	local page
 	page=$(render_man_page usr/share/man/man1/perf-db.1)
 	contains "$page" "perf-db top --limit 20"
@@ -127,12 +127,12 @@ check_completions() {
 	offers bash 'perf-db top --so' --sort
 	offers zsh 'perf-db top --so' --sort
 	run_make PREFIX="$PWD/usr" PROGRAM=perf-db uninstall
-	equal "$(find usr -type f)" ""
+	is_empty "$(find usr -type f)"
 }
 
 @test "the man page is valid, and has every line of every command's help" {
 	run_make PREFIX="$PWD/usr" install
-	equal "$(mandoc -T lint -W warning usr/share/man/man1/pdb.1 | grep -v 'missing date')" ""
+	is_empty "$(mandoc -T lint -W warning usr/share/man/man1/pdb.1 | grep -v 'missing date')"
 	local page command line
 	page=$(render_man_page usr/share/man/man1/pdb.1)
 	for command in $(command_names); do

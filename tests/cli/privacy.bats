@@ -32,7 +32,7 @@ record() {
 keeps_secrets() {
 	local text=${1//'shop/home/vault7.Serve'/}
 	contains "$text" shop
-	equal "$(grep -aoE '.{0,60}(hunter2|vault7|quentin|marigold).{0,20}' <<<"$text")" ''
+	is_empty "$(grep -aoE '.{0,60}(hunter2|vault7|quentin|marigold).{0,20}' <<<"$text")"
 }
 
 @test "a report holds no arguments, host name or home folder unless asked" {

@@ -129,7 +129,7 @@ guest_count() {
 		run -0 pdb "$command" --help
 		contains "$output" $'Examples:\n  '
 		contains "$output" "  pdb $command"
-		equal "$(pdb help "$command" | sed '/^Examples:/,/^$/d' | awk 'length > 80')" ""
+		is_empty "$(pdb help "$command" | sed '/^Examples:/,/^$/d' | awk 'length > 80')"
 		count=$((count + 1))
 	done
 	equal "$count" 13
@@ -165,7 +165,7 @@ guest_count() {
 	run -1 bash -c 'pdb top >/dev/full'
 	contains "$output" "No space left on device"
 	import_fixture arm64/perf-kgsl
-	equal "$({ pdb trace | head -n 1 >/dev/null; } 2>&1)" ""
+	is_empty "$({ pdb trace | head -n 1 >/dev/null; } 2>&1)"
 }
 
 @test "a capture works in place of a database, and leaves nothing behind" {
@@ -173,7 +173,7 @@ guest_count() {
 	import_fixture mips/perf-fp
 	mkdir scratch
 	TMPDIR=scratch pdb top "$folder/perf.data" --symfs "$folder/sysroot" --kallsyms "$folder/kallsyms.xz" | diff <(pdb top) -
-	equal "$(ls scratch)" ""
+	is_empty "$(ls scratch)"
 	contains "$(pdb top)" crc32_frame
 }
 

@@ -41,7 +41,7 @@ teardown() {
 	TMPDIR=temporary env --ignore-signal=PIPE pdb top capture --limit 0 2>errors | head -n 1 >first
 	equal "${PIPESTATUS[0]}" 141
 	contains "$(<first)" samples
-	equal "$(<errors)$(ls temporary)" ""
+	is_empty "$(<errors)$(ls temporary)"
 }
 
 @test "a read-only folder can be queried, and refuses an import" {

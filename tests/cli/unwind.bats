@@ -53,7 +53,7 @@ addresses() {
 	stacks=$(user_stacks)
 	while read -r stack callee _; do
 		contains "$stacks" "$stack;$callee"
-		equal "$(grep -E ";${stack##*;}[; ]" <<<"$stacks" | grep -v "^${stack}[; ]")" ''
+		is_empty "$(grep -E ";${stack##*;}[; ]" <<<"$stacks" | grep -v "^${stack}[; ]")"
 	done < <(tail -n +2 "$DATA/mipsel/perf-dwarf-openwrt/truth.tsv")
 }
 

@@ -9,7 +9,7 @@ same_instructions() {
 	objdump_listing "$1" -j .text >theirs
 	list_instructions "$1" >ours
 	[[ -s ours ]]
-	equal "$(diff <(cut -f1 theirs) <(cut -f1 ours) | head)" ""
+	is_empty "$(diff <(cut -f1 theirs) <(cut -f1 ours) | head)"
 	equal "$(paste theirs ours | awk -F'\t' '
 		{ target = "-"; sub(/ *(\/\/.*)?$/, "", $2) }
 		match($2, /[0-9a-f]+ <[^ ]*>$/) && $2 !~ /# |@ |^(adrp?|ldr(sw)?|prfm) / {
