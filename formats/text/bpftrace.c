@@ -335,6 +335,7 @@ static struct error *deliver(struct bpftrace *reader, const struct record_sink *
 			.depth = stack.frames.count,
 			.frames = stack.frames.items,
 		};
+		lines_count_sample(&reader->lines);
 		TRY(sink_emit(sink, &(struct record){ .type = RECORD_SAMPLE,
 						      .time = NO_TIME,
 						      .pid = NO_ID,

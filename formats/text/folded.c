@@ -1,5 +1,6 @@
 #include "formats/text/folded.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/bounds.h"
@@ -21,6 +22,7 @@ struct survey {
 struct root {
 	enum wording wording;
 	bool is_proven; /* by a nested stack */
+	bool is_nested, is_capitalised;
 	uint64_t first_line, last_line;
 };
 
@@ -34,7 +36,8 @@ struct folded {
 	/* To tell, at the end, whether a line of prose has been taken for a stack. */
 	struct strpool root_names;
 	VEC(struct root) roots; /* by id in root_names, less one */
-	bool has_nested;
+	bool has_nested, has_capitalised_nested;
+	uint64_t first_nested, last_nested; /* lines */
 	/* The gaps around the nested stacks: lines that are blank or no stack. */
 	uint64_t gap_above, gap_below;
 };
@@ -185,8 +188,13 @@ static void note_root(struct folded *folded, const struct folded_line *line)
 							.first_line = number });
 	struct root *root = &folded->roots.items[id - 1];
 	root->last_line = number;
+	root->is_capitalised = !str_empty(line->root) && isupper((unsigned char)*line->root.at);
 	if (line->kind == FOLDED_NESTED) {
 		root->is_proven |= !is_new;
+		root->is_nested = true;
+		folded->has_capitalised_nested |= root->is_capitalised;
+		folded->first_nested = folded->has_nested ? folded->first_nested : number;
+		folded->last_nested = number;
 		folded->has_nested = true;
 		folded->gap_below = 0;
 	}
@@ -200,9 +208,19 @@ static void note_gap(struct folded *folded)
 		folded->gap_below = folded->lines.number;
 }
 
+/* "Build 4711", next to stacks none of which starts with a capital. */
+static bool is_caption(const struct folded *folded, const struct root *root)
+{
+	return folded->has_nested && !root->is_nested && root->is_capitalised &&
+	       !folded->has_capitalised_nested && root->first_line == root->last_line &&
+	       (root->first_line < folded->first_nested || root->first_line > folded->last_nested);
+}
+
 /* A word is believed among the stacks, but not apart from them. */
 static uint64_t doubtful_line(const struct folded *folded, const struct root *root)
 {
+	if (is_caption(folded, root))
+		return root->first_line;
 	if (root->is_proven || root->wording == WORDING_CODE)
 		return 0;
 	if (root->wording == WORDING_PROSE ||
@@ -231,6 +249,7 @@ static struct error *read_line(struct folded *folded, struct str text)
 	struct folded_line line = folded_line_parse(text);
 	if (line.kind >= FOLDED_FLAT) {
 		note_root(folded, &line);
+		lines_count_sample(lines);
 		TRY(error_wrap(split_frames(folded, line.stack), "line %" PRIu64, lines->number));
 		struct sample_record sample = { .cpu = NO_ID,
 						.count = line.count,

@@ -7,6 +7,8 @@
 
 /* Damage is borne while it is well under the noise of sampling. */
 #define SAMPLES_PER_DAMAGE 100
+/* More skipped lines than prompts and warnings explain, in a text that gave no sample. */
+#define MAX_LINES_AROUND_NOTHING 20
 /* With this much, and more than there are samples, reading on is a waste of time. */
 #define HOPELESS_DAMAGE 10000
 
@@ -153,6 +155,10 @@ struct error *lines_report_skipped(const struct lines *lines, const struct recor
 	uint64_t inner = damage->count - (lines->samples ? damage->at_start + damage->at_end : 0);
 	if (inner * SAMPLES_PER_DAMAGE > lines->samples)
 		return line_error(damage->shown, damage->cause);
+	if (!lines->samples && lines->skipped > MAX_LINES_AROUND_NOTHING)
+		return error_new("line %" PRIu64 ": this and %" PRIu64 " more lines could not be "
+				 "read, and no sample could; give the file as the tool wrote it",
+				 lines->first_skipped, lines->skipped - 1);
 	bool is_cut = damage->at_end ||
 		      (lines->may_be_cut && lines->last_skipped == lines->number) ||
 		      lines->ends_early;

@@ -14,6 +14,8 @@
 
 /* Addresses are remembered by their hash, and a later one may take an earlier one's place. */
 #define REMEMBERED_FRAMES 1024
+/* perf script prints microseconds. */
+#define TIME_PRECISION 1000
 
 enum place {
 	BETWEEN_SAMPLES,
@@ -363,6 +365,15 @@ static bool ends_inside_sample(const struct script *script)
 	       !event_is_tracepoint(script->head.sample.event);
 }
 
+/* Only the header can show a cut between two samples. Times from --reltime precede its range, and
+ * perf prints no sample for some events, so the very end may be missing. */
+static bool ends_before_announced(const struct text_stream *stream)
+{
+	int64_t start = stream->announced_start, end = stream->announced_end;
+	return start > 0 && stream->latest >= start && stream->latest < end &&
+	       end - stream->latest > (end - start) / 20 + TIME_PRECISION;
+}
+
 static struct error *read_lines(struct script *script)
 {
 	struct text_stream *stream = &script->stream;
@@ -374,6 +385,7 @@ static struct error *read_lines(struct script *script)
 	}
 	stream->lines.ends_early = ends_inside_sample(script);
 	TRY(close_sample(script));
+	stream->lines.ends_early |= ends_before_announced(stream);
 	if (!(script->layout.columns & COLUMN_EVENT) && stream->declared.count > 1)
 		TRY(sink_note(stream->sink, NOTE_EVENTS_UNNAMED, 1,
 			      "%zu events were recorded, but the text does not say which sample is "

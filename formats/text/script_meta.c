@@ -67,6 +67,10 @@ struct error *script_read_comment(struct text_stream *stream, struct str line)
 	struct str value = str_trim((struct str){ colon + 1, line.end });
 	if (str_is(label, "event"))
 		declare_event(stream, value);
+	if (str_is(label, "time of first sample"))
+		str_to_time(value, &stream->announced_start);
+	if (str_is(label, "time of last sample"))
+		str_to_time(value, &stream->announced_end);
 	if (str_is(label, "cmdline"))
 		TRY(sink_fact(stream->sink, FACT_SCOPE, scope_of_command(value)));
 	for (size_t i = 0; i < COUNT_OF(facts); i++) {

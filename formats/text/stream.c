@@ -75,6 +75,8 @@ struct error *text_stream_deliver(struct text_stream *stream, const struct sampl
 	if (stream->fields.count > MAX_FIELDS)
 		return error_new("a sample has more than the limit of %d fields", MAX_FIELDS);
 	text_stack_finish(&stream->stack);
+	if (head->time != NO_TIME)
+		stream->latest = MAX(stream->latest, head->time);
 	struct record record = { .type = RECORD_SAMPLE,
 				 .time = head->time,
 				 .pid = pid_of(stream, head->pid, head->tid),

@@ -32,6 +32,8 @@ struct text_stream {
 	VEC(size_t) fewest_fields; /* that each event has had */
 	struct idmap pids;         /* tid to pid plus one, where the text has said */
 	uint64_t lost, withheld_pointers;
+	/* The times of the first and last samples by the header, and the latest seen; or 0. */
+	int64_t announced_start, announced_end, latest;
 
 	/* Of the next sample. text_stream_deliver() empties them. */
 	struct text_stack stack;

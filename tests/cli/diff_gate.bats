@@ -66,6 +66,13 @@ lose() {
 	lacks "$output" "cut off"
 }
 
+@test "nor does text that stops between two samples, long before its header says" {
+	xzcat "$DATA/text/fp-header.txt.xz" >whole.txt
+	awk -v RS= -v ORS='\n\n' 'NR <= 200' whole.txt >part.txt
+	cannot_tell "part.txt is incomplete" whole.txt part.txt --fail-above 10
+	run -0 pdb diff whole.txt whole.txt --fail-above 10
+}
+
 @test "a whole that rose by more than the threshold, but not surely, needs more runs" {
 	script before.txt app 1 a@/app=500
 	script after.txt app 2 a@/app=575

@@ -409,6 +409,22 @@ three_families() {
 	contains "$(json .notes leaks)" 'the page-pool preset watches'
 }
 
+@test "a leak of vmalloc's memory, whose size is not seen, passes no gate" {
+	local i
+	for i in {1..40}; do
+		echo "app 7/7 [000] $i.000000: kmem:kmalloc: ptr=0x${i}000 bytes_alloc=64"
+		printf '\tc0%s00000 %s ([kernel.kallsyms])\n' 1 __kmalloc_node 2 __vmalloc_node_range 3 probe
+		echo
+	done >vmalloc.txt
+	echo 'app 7/7 [000] 41.000000: kmem:kfree: ptr=0x900000' >>vmalloc.txt
+	run -1 pdb leaks vmalloc.txt --fail-above 1M
+	contains "$output" 'the leak is larger'
+	contains "${lines[-1]}" VmallocUsed
+	run -3 pdb leaks vmalloc.txt --fail-above 1K
+	sed s/__vmalloc_node_range/get_buffer/ vmalloc.txt >plain.txt
+	run -0 pdb leaks plain.txt --fail-above 1M
+}
+
 @test "malloc: many short programs make no growth and no peak" {
 	for pid in {10..29}; do
 		printf '%s\n' "$pid malloc size=100" "$pid malloc__return ptr=0x1000" "$pid free ptr=0x0" \

@@ -47,6 +47,19 @@ same_or_refused() {
 		's/^/web-1  | /; s/\t/ /' 's/^/> /' 's/^/[pod\/web] /' 's/.*/\x1b[32m&\x1b[0m/'
 }
 
+@test "nor does a host's name, a line's number or a build step" {
+	same_or_refused 's/^/node1: /' 's/^/12:/' 's/^/#12 0.310 /' 's/^/I\/perf    ( 123): /'
+}
+
+@test "nor does a web page's or syslog's indentation" {
+	same_or_refused 's/^\s+/\xc2\xa0 /' 's/^\s+/#011/'
+}
+
+@test "a header over lines that cannot be read is no empty profile" {
+	{ echo '# tracer: nop' && seq -f 'app 7 in %g seconds' 30; } >changed
+	refused changed 'line 2: ' 'no sample'
+}
+
 @test "changed spacing never gives another profile" {
 	same_or_refused 's/^\s+//' 's/\s+/ /g' 's/^./    &/' G '/^$/d' 's/^(.{60})(.)/\1\n\2/'
 }
@@ -84,7 +97,7 @@ same_or_refused() {
 
 @test "prose that ends in a number is not taken for a stack" {
 	for prose in 'my profile from build 4711' 'Samples: 4711' 'Total 17' 'see below; it is build 4711' \
-		'Tue Dec 29 16:44:47 UTC 2026' 'the hot path is main;a with 70'; do
+		'Tue Dec 29 16:44:47 UTC 2026' 'the hot path is main;a with 70' 'Build 4711' 'JIRA-12 4711'; do
 		write above "$prose" 'main;a 5' 'main;b 12'
 		refused above 'line 1: ' prose
 		write below 'main;a 5' 'main;b 12' "$prose"

@@ -210,6 +210,26 @@ static void check_names(struct leaks *leaks)
 		remark_once(leaks, nameless);
 }
 
+/* Of what vmalloc hands out, only its own small records and page tables have events. */
+static void check_bulk_growth(struct leaks *leaks)
+{
+	vec_each(row, &leaks->rows) {
+		if (row->trend != TREND_GROWING ||
+		    !leak_stack_has_kernel_function(&leaks->selection.view, row->node,
+						    leaks->plan.preset->bulk_users))
+			continue;
+		warnings_add(
+			&leaks->warnings,
+			"memory from vmalloc keeps growing, and only its bookkeeping is counted "
+			"here, so the leak is larger; /proc/vmallocinfo has its size");
+		if (!leaks->gap)
+			leaks->gap =
+				xstrdup("memory from vmalloc keeps growing, and no event gives "
+					"its size; compare VmallocUsed in /proc/meminfo");
+		return;
+	}
+}
+
 static bool has_companion(const struct catalog *catalog, uint32_t run,
 			  const struct leak_preset *preset)
 {
@@ -247,5 +267,6 @@ void leak_doubts_note_plan(struct leaks *leaks, const struct leak_request *reque
 			&leaks->remarks,
 			"the %s preset watches some of that; --list-presets shows how to record it",
 			preset->companion);
+	check_bulk_growth(leaks);
 	check_names(leaks);
 }

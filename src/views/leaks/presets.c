@@ -5,6 +5,7 @@
 #define PERF_RECORD "perf record -a -g -c 1 -e "
 #define SIMPLEPERF_RECORD "simpleperf record -a -g -c 1 -e "
 #define PROBE "perf probe -x \"$LIBC\" -a "
+#define VMALLOC_FUNCTIONS "__vmalloc* vmalloc* vzalloc* __get_vm_area_node"
 
 const struct leak_preset leak_presets[] = {
 	{
@@ -43,6 +44,7 @@ const struct leak_preset leak_presets[] = {
 		.unwatched =
 			"objects that are allocated in bulk, such as some network buffers, and "
 			"memory from vmalloc or taken as whole pages",
+		.bulk_users = VMALLOC_FUNCTIONS,
 		.recording = PERF_RECORD "'kmem:kmalloc*,kmem:kfree,kmem:kmem_cache_*'",
 	},
 	{
@@ -58,6 +60,7 @@ const struct leak_preset leak_presets[] = {
 		.allocators = "__alloc_pages* alloc_pages* *alloc_frozen_pages* __folio_alloc* "
 			      "folio_alloc* vma_alloc_folio* *get_free_pages* get_zeroed_page*",
 		.unwatched = "pages that are allocated in bulk, as vmalloc's and page_pool's are",
+		.bulk_users = VMALLOC_FUNCTIONS,
 		.companion = "page-pool",
 		.recording = PERF_RECORD "kmem:mm_page_alloc,kmem:mm_page_free",
 	},

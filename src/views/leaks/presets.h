@@ -70,6 +70,7 @@ struct leak_preset {
 	const char *libraries;  /* likewise for its binaries */
 	const char *caveat;     /* why frees may go unseen; or NULL */
 	const char *unwatched;  /* memory of its kind that no event of it shows; or NULL */
+	const char *bulk_users; /* patterns for functions that also take such memory; or NULL */
 	const char *companion;  /* a later preset that watches some of that; or NULL */
 	const char *recording;  /* a command on each line */
 };

@@ -136,6 +136,16 @@ uint32_t leak_program_frame(const struct stack_view *view, uint32_t node)
 	return node;
 }
 
+bool leak_stack_has_kernel_function(const struct stack_view *view, uint32_t node,
+				    const char *patterns)
+{
+	for (; node && is_in_kernel(view, node); node = parent_of(view, node)) {
+		if (matches_any(patterns, function_name(node_function(view, node))))
+			return true;
+	}
+	return false;
+}
+
 static uint32_t descend(struct leak_stacks *stacks, uint32_t parent, uint32_t location)
 {
 	uint32_t *node = idmap_at(&stacks->splices, parent, location);

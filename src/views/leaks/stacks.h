@@ -41,6 +41,10 @@ uint32_t leak_stack_of_call(struct leak_stacks *stacks, uint32_t entry, uint32_t
 /* The first named frame outside the kernel and the C library; 0 if there is none. */
 uint32_t leak_program_frame(const struct stack_view *view, uint32_t node);
 
+/* Whether a kernel function of the stack matches one of the patterns, which may be NULL. */
+bool leak_stack_has_kernel_function(const struct stack_view *view, uint32_t node,
+				    const char *patterns);
+
 /* The same for frames that read the same: function and line, or else the place in the function. */
 uint64_t leak_frame_identity(const struct stack_view *view, uint32_t node);
 /* How far a frame is into its function; 0 if that is unknown. */
