@@ -151,11 +151,12 @@ struct error *replacing_check_database(const struct arguments *arguments, const 
 		return NULL;
 	SCOPED(free_at) char *old = xasprintf("%s.old", target);
 	TRY(check_for_database(arguments, old, true));
-	*remark =
-		xasprintf("%s, which is now %s%s",
-			  file_kind_of(target) == FILE_PDB_DATABASE ? "an earlier database"
-								    : "a file that was no database",
-			  old, access(old, F_OK) ? "" : " (the one before that is gone)");
+	/* Without --force it has proved to be one. */
+	bool is_database = !option_given(arguments, &force_option) ||
+			   file_kind_of(target) == FILE_PDB_DATABASE;
+	*remark = xasprintf("%s, which is now %s%s",
+			    is_database ? "an earlier database" : "a file that was no database",
+			    old, access(old, F_OK) ? "" : " (the one before that is gone)");
 	return NULL;
 }
 

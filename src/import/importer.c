@@ -115,7 +115,7 @@ static struct error *read_captures(struct importer *importer, const char *const 
 {
 	const struct import_options *options = importer->options;
 	SCOPED(rotation_plan_free) struct capture_plan plan = { 0 };
-	rotation_plan(&plan, paths, count, options->runs);
+	TRY(rotation_plan(&plan, paths, count, options->runs));
 	SCOPED(stages_free_at) struct stages *stages = stages_new((struct stages_setup){
 		.catalog = importer->catalog,
 		.symbolizer = importer->symbolizer,

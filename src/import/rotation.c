@@ -26,29 +26,33 @@ struct part {
 	uint64_t events;    /* a hash of the attrs and ids; 0 if it cannot be a rotated file */
 	uint64_t recording; /* a hash of the host, command and kernel; 0 unless it was rotated */
 	bool has_command;   /* which a file that is cut off lacks */
+	bool is_unrotated;  /* by its command */
 	bool starts_workload, is_empty, has_losses;
 	double interval; /* of --switch-output=TIME, or 0 */
 	int64_t first, last, longest_silence;
 	bool follows_gap;
 };
 
-static uint64_t hash_events(const char *path)
+static struct error *hash_events(struct part *part)
 {
 	struct stat status;
-	if (text_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return 0;
+	if (text_equal(part->path, "-") || stat(part->path, &status) || !S_ISREG(status.st_mode))
+		return NULL;
 	SCOPED(input_close_at) struct input *input = NULL;
-	struct bytes start = { 0 };
+	struct bytes start;
+	TRY(input_open(part->path, &input));
+	TRY(input_peek(input, FORMAT_PROBE_BYTES, &start));
+	start.size = MIN(start.size, FORMAT_PROBE_BYTES);
+	if (!start.size || !perf_recognise(start))
+		return NULL;
 	struct perf_header header = { 0 };
-	struct error *error = input_open(path, &input);
-	if (!error)
-		error = input_peek(input, FORMAT_PROBE_BYTES, &start);
-	start.size = error ? 0 : MIN(start.size, FORMAT_PROBE_BYTES);
-	if (start.size && perf_recognise(start))
-		error = perf_header_parse(start, &header);
+	/* The reader may yet repair it, as it does changed newlines. */
+	struct error *error = perf_header_parse(start, &header);
 	uint64_t end = error ? 0 : MIN(header.data.offset, start.size);
 	error_free(error);
-	return end > header.size ? hash_bytes(start.data + header.size, end - header.size) : 0;
+	if (end > header.size)
+		part->events = hash_bytes(start.data + header.size, end - header.size);
+	return NULL;
 }
 
 /* What follows one of the recorder's own options, or NULL. */
@@ -74,8 +78,9 @@ static struct error *survey_fact(struct part *part, const char *key, const char 
 		const char *rotation = after_option(value, " --switch-output");
 		part->has_command = true;
 		/* Snapshots of an overwritten buffer do not join up. */
-		if (!rotation || after_option(value, " --overwrite"))
-			return error_new("not rotated");
+		part->is_unrotated = !rotation || after_option(value, " --overwrite");
+		if (part->is_unrotated)
+			return error_new("no need to read on");
 		part->interval = interval_of(rotation);
 	} else if (!text_equal(key, FACT_HOSTNAME) && !text_equal(key, FACT_KERNEL_RELEASE)) {
 		return NULL;
@@ -107,7 +112,7 @@ static struct error *survey_record(void *context, const struct record *record)
 	return NULL;
 }
 
-static void survey(struct part *part)
+static struct error *survey(struct part *part)
 {
 	SCOPED(input_close_at) struct input *input = NULL;
 	struct error *error = input_open(part->path, &input);
@@ -115,11 +120,14 @@ static void survey(struct part *part)
 		error = capture_read(
 			input, &(struct read_options){ 0 },
 			&(struct record_sink){ .accept = survey_record, .context = part });
-	if (error)
-		part->events = 0;
-	if (error || !part->has_command)
-		part->recording = 0;
+	if (!part->is_unrotated)
+		TRY(error);
 	error_free(error);
+	if (part->is_unrotated)
+		part->events = 0;
+	if (part->is_unrotated || !part->has_command)
+		part->recording = 0;
+	return NULL;
 }
 
 /* perf names a file after the moment at which it closed it: NAME.YYYYmmddHHMMSScc. */
@@ -232,10 +240,10 @@ static void join_alike(struct part *parts, size_t count)
 	}
 }
 
-static void find_recordings(struct part *parts, size_t count)
+static struct error *find_recordings(struct part *parts, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		parts[i].events = hash_events(parts[i].path);
+		TRY(error_wrap(hash_events(&parts[i]), "%s", parts[i].path));
 	sort_items(parts, count, sizeof(*parts), by_recording_and_path);
 	/* Only files that start alike are read further. */
 	for (size_t start = 0, end = 0; start < count; start = end) {
@@ -243,7 +251,7 @@ static void find_recordings(struct part *parts, size_t count)
 			end++;
 		for (size_t i = start; end - start > 1 && i < end; i++) {
 			if (parts[i].events)
-				survey(&parts[i]);
+				TRY(error_wrap(survey(&parts[i]), "%s", parts[i].path));
 		}
 	}
 	sort_items(parts, count, sizeof(*parts), by_recording_and_path);
@@ -261,6 +269,7 @@ static void find_recordings(struct part *parts, size_t count)
 			join_alike(parts + start, end - start);
 	}
 	sort_items(parts, count, sizeof(*parts), by_run);
+	return NULL;
 }
 
 static void describe_gap(struct planned_capture *capture, const struct part *before,
@@ -276,8 +285,8 @@ static void describe_gap(struct planned_capture *capture, const struct part *bef
 						: "; if none is, import with --concat");
 }
 
-void rotation_plan(struct capture_plan *plan, const char *const *paths, size_t count,
-		   enum run_grouping grouping)
+struct error *rotation_plan(struct capture_plan *plan, const char *const *paths, size_t count,
+			    enum run_grouping grouping)
 {
 	SCOPED(free_at) struct part *parts = xcalloc(count, sizeof(*parts));
 	for (size_t i = 0; i < count; i++)
@@ -285,7 +294,7 @@ void rotation_plan(struct capture_plan *plan, const char *const *paths, size_t c
 			.path = paths[i], .position = i, .run = i, .is_empty = true
 		};
 	if (count > 1 && grouping != RUNS_BY_FILE)
-		find_recordings(parts, count);
+		TRY(find_recordings(parts, count));
 	bool may_split = grouping != RUNS_CONCATENATED;
 	for (size_t i = 0; i < count; i++) {
 		struct planned_capture capture = {
@@ -297,6 +306,7 @@ void rotation_plan(struct capture_plan *plan, const char *const *paths, size_t c
 			describe_gap(&capture, &parts[i - 1], grouping);
 		vec_push(&plan->captures, capture);
 	}
+	return NULL;
 }
 
 void rotation_plan_free(struct capture_plan *plan)

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
 #include "base/notes.h"
 #include "base/vec.h"
 
@@ -25,7 +26,7 @@ struct capture_plan {
 };
 
 /* Orders the captures for reading. A recording stands where the first of its files was given.
- * What cannot be read is left for the import to report. */
-void rotation_plan(struct capture_plan *plan, const char *const *paths, size_t count,
-		   enum run_grouping grouping);
+ * A file that cannot be read fails it, since a guess could split a recording. */
+struct error *rotation_plan(struct capture_plan *plan, const char *const *paths, size_t count,
+			    enum run_grouping grouping);
 void rotation_plan_free(struct capture_plan *plan);

@@ -74,6 +74,8 @@ hostile_input() {
 		import_fixture $fixture
 		pdb export --format pprof | pdb import - -o again.db
 		for view in --by={function,dso,line,thread,process} --inline --kernel; do
+			# That recording has no sample in the kernel.
+			[[ $fixture$view != *openwrt--kernel ]] || view=--user
 			equal "$(json "$kept" top again.db "$view")" "$(json "$kept" top "$view")"
 		done
 	done

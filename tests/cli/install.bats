@@ -78,7 +78,7 @@ check_completions() {
 		'pdb top --format ' 'table json csv markdown' \
 		'pdb export --format ' 'folded pprof speedscope csv' \
 		'pdb top --format=j' --format=json \
-		'pdb leaks --preset p' 'pages percpu' \
+		'pdb leaks --preset p' 'page-pool pages percpu' \
 		'pdb import --arch m' 'mips mips64' \
 		'pdb top ' "$files" \
 		'pdb top --kernel -e kmem:kfree a' a.db \
@@ -138,7 +138,7 @@ check_completions() {
 	for command in $(command_names); do
 		while read -r line; do
 			contains "$page" "${line#Usage: }"
-		done < <(pdb "$command" --help | grep -v ':$' | tr -s ' ')
+		done < <(pdb "$command" --help | grep -vE ':$|^$' | tr -s ' ')
 	done
 	contains "$page" "$(pdb --version | cut -d ' ' -f 1,2)"
 }
