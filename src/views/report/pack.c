@@ -24,13 +24,6 @@ static uint64_t common_scale(const struct numbers *numbers)
 	return MAX(scale, 1);
 }
 
-static void append_varint(struct buffer *out, uint64_t number)
-{
-	for (; number > 0x7f; number >>= 7)
-		vec_push(out, (char)(number | 0x80));
-	vec_push(out, (char)number);
-}
-
 static void append_double(struct buffer *out, double number)
 {
 	uint64_t little_endian = load_u64((const uint8_t *)&number, false);
@@ -46,7 +39,7 @@ struct value pack_column(struct buffer *out, struct numbers *numbers, struct pac
 						     keyed("scale", unsigned_value(scale)) } };
 	vec_each(number, numbers) {
 		if (scale)
-			append_varint(out, (uint64_t)*number / scale);
+			buffer_append_uleb(out, (uint64_t)*number / scale);
 		else
 			append_double(out, *number);
 	}
