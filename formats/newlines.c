@@ -48,12 +48,14 @@ void newlines_remove_returns(struct input *input, size_t returns)
 					.read = read_mended, .release = free, .state = state });
 }
 
-struct error *mend_newlines(struct input *input, bool *mended)
+struct error *newlines_check_intact(struct input *input)
 {
 	struct bytes start;
 	TRY(input_peek(input, PROBE_BYTES, &start));
 	size_t returns = added_returns(start);
-	*mended = returns;
-	newlines_remove_returns(input, returns);
-	return NULL;
+	if (!returns)
+		return NULL;
+	return error_new("every LF was turned into CRLF, as `adb shell cat` does; copy the capture "
+			 "with `adb pull`, or undo that with: perl -pe 's/%s\\n/\\n/'",
+			 returns == 1 ? "\\r" : "\\r\\r");
 }

@@ -1,4 +1,4 @@
-/* Mends a binary capture that came through a terminal, as with `adb shell cat`. */
+/* Binary data that came through a terminal, as with `adb shell cat`. */
 #pragma once
 
 #include "base/input.h"
@@ -9,5 +9,5 @@
 /* From here on, takes so many CRs away before each LF. */
 void newlines_remove_returns(struct input *input, size_t returns);
 
-/* If every LF has gained a CR (or two), adds a filter that takes them out again. */
-struct error *mend_newlines(struct input *input, bool *mended);
+/* Fails, naming the cure, if every LF has gained a CR or two. It consumes nothing. */
+struct error *newlines_check_intact(struct input *input);
