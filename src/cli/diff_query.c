@@ -37,6 +37,7 @@ struct diff_options diff_options_from(const struct arguments *arguments, double 
 	/* A gate lower than the default could otherwise never close. */
 	double min_change = fmin(100 * DIFF_DEFAULT_MIN_CHANGE, gate);
 	return (struct diff_options){
+		.grouping = GROUPING_BY_FUNCTION,
 		.normalize = option_given(arguments, &normalize_option),
 		.min_change = option_number(arguments, &min_change_option, min_change) / 100,
 		.noise = option_number(arguments, &noise_option, 100 * DIFF_DEFAULT_NOISE) / 100,

@@ -2,16 +2,6 @@
 
 #include "query/user_frames.h"
 
-const char *const grouping_names[] = { "function", "dso",  "thread", "process",
-				       "cpu",      "file", "line",   NULL };
-
-void top_prepare_request(struct profile_request *request, enum grouping grouping)
-{
-	request->by_cpu = grouping == BY_CPU;
-	/* An address belongs to the line of its innermost inlined function. */
-	request->filter.view.inlines |= grouping == BY_FILE || grouping == BY_LINE;
-}
-
 void top_count_in_user_frames(struct profile *profile)
 {
 	SCOPED(user_frame_finder_free) struct user_frame_finder finder = { .view = profile->view };
@@ -28,66 +18,42 @@ char *top_task_label(const char *name, int32_t id)
 	return id == NO_ID ? xstrdup(UNKNOWN_NAME) : xasprintf(":%d", id);
 }
 
-static struct top_row row_of_task(const struct catalog *catalog, const struct profile_entry *entry,
-				  enum grouping grouping)
-{
-	const struct thread *thread = &catalog->threads.items[entry->thread];
-	const struct process *process = catalog_process_of(catalog, entry->thread);
-	if (grouping == BY_CPU)
-		return (struct top_row){ .cpu = entry->cpu };
-	if (grouping == BY_PROCESS)
-		return (struct top_row){ .comm = process->name, .pid = process->pid };
-	return (struct top_row){ .comm = thread->name, .pid = process->pid, .tid = thread->tid };
-}
-
-static struct top_rows rows_by_task(const struct profile *profile, enum grouping grouping)
+static struct top_rows rows_by_task(const struct profile *profile, const struct grouping *grouping)
 {
 	struct top_rows rows = { 0 };
-	SCOPED(idmap_free) struct idmap index = { 0 };
+	SCOPED(idmap_free) struct idmap numbers = { 0 }, index = { 0 };
 	vec_reserve(&rows, profile->catalog->threads.count);
 	vec_each(entry, &profile->entries) {
-		struct top_row row = row_of_task(profile->catalog, entry, grouping);
-		int32_t number = grouping == BY_CPU       ? row.cpu
-				 : grouping == BY_PROCESS ? row.pid
-							  : row.tid;
-		uint32_t *id = idmap_at(&index, (uintptr_t)row.comm, (uint32_t)number);
-		if (!*id) {
-			vec_push(&rows, row);
-			*id = (uint32_t)rows.count;
-		}
-		cost_add(&rows.items[*id - 1].self, &entry->cost);
-		cost_add(&rows.items[*id - 1].total, &entry->cost);
+		struct group group =
+			group_of_task(grouping, profile->catalog, entry->thread, entry->cpu);
+		uint32_t id = idmap_number(&index, group_number(&numbers, grouping, &group), 0);
+		if (id > rows.count)
+			vec_push(&rows, (struct top_row){ .group = group });
+		cost_add(&rows.items[id - 1].self, &entry->cost);
+		cost_add(&rows.items[id - 1].total, &entry->cost);
 	}
 	return rows;
 }
 
 /* For each frame, the first that belongs in the same row. The caller owns the result. */
-static uint32_t *find_frame_keys(const struct stack_view *view, enum grouping grouping)
+static uint32_t *find_frame_keys(const struct stack_view *view, const struct grouping *grouping)
 {
 	const struct catalog *catalog = view->catalog;
 	uint32_t *keys = xcalloc(catalog->frames.count, sizeof(*keys));
-	SCOPED(idmap_free) struct idmap index = { 0 }, names = { 0 };
+	SCOPED(idmap_free) struct idmap numbers = { 0 };
+	SCOPED(vec_free) VEC(uint32_t) firsts = { 0 };
 	for (uint32_t id = 1; id < catalog->frames.count; id++) {
-		const struct frame *frame = &catalog->frames.items[id];
-		/* A row names a function or a binary, so a line or file that several share, as the
-		 * instances of a template do, has a row for each. */
-		uint32_t owner = view->function_keys.items[frame->function], place = 0;
-		if (grouping == BY_DSO || grouping == BY_FILE)
-			owner = idmap_number(
-				&names, (uintptr_t)catalog_dso_of(catalog, frame->function)->name,
-				0);
-		if (grouping == BY_FILE || grouping == BY_LINE)
-			place = idmap_number(&names, (uintptr_t)frame->file, 0);
-		uint32_t line = grouping == BY_LINE && frame->file ? frame->line : 0;
-		uint32_t *key = idmap_at(&index, pack_ids(place, line), owner);
-		if (!*key)
-			*key = id;
-		keys[id] = *key;
+		struct group group = group_of_frame(grouping, view, &catalog->frames.items[id]);
+		uint32_t number = group_number(&numbers, grouping, &group);
+		vec_extend_to(&firsts, (size_t)number + 1);
+		if (!firsts.items[number])
+			firsts.items[number] = id;
+		keys[id] = firsts.items[number];
 	}
 	return keys;
 }
 
-static struct top_rows rows_by_frame(const struct profile *profile, enum grouping grouping)
+static struct top_rows rows_by_frame(const struct profile *profile, const struct grouping *grouping)
 {
 	const struct catalog *catalog = profile->catalog;
 	const struct stack_view *view = profile->view;
@@ -104,11 +70,7 @@ static struct top_rows rows_by_frame(const struct profile *profile, enum groupin
 		if (!costs[key].is_present)
 			continue;
 		vec_push(&rows, (struct top_row){
-					.function = function_name(
-						&catalog->functions.items[frame->function]),
-					.dso = catalog_dso_of(catalog, frame->function)->name,
-					.file = frame->file,
-					.line = frame->line,
+					.group = group_of_frame(grouping, view, frame),
 					.self = costs[key].self,
 					.total = costs[key].total,
 				});
@@ -116,29 +78,10 @@ static struct top_rows rows_by_frame(const struct profile *profile, enum groupin
 	return rows;
 }
 
-struct top_rows top_rows(const struct profile *profile, enum grouping grouping)
+struct top_rows top_rows(const struct profile *profile, const struct grouping *grouping)
 {
-	bool by_task = grouping == BY_THREAD || grouping == BY_PROCESS || grouping == BY_CPU;
-	return by_task ? rows_by_task(profile, grouping) : rows_by_frame(profile, grouping);
-}
-
-static int compare_names(const struct top_row *a, const struct top_row *b)
-{
-	const char *left[] = { a->function, a->dso, a->file, a->comm };
-	const char *right[] = { b->function, b->dso, b->file, b->comm };
-	for (size_t i = 0; i < COUNT_OF(left); i++) {
-		int order = strcmp(left[i] ? left[i] : "", right[i] ? right[i] : "");
-		if (order)
-			return order;
-	}
-	int64_t numbers[][2] = {
-		{ a->line, b->line }, { a->pid, b->pid }, { a->tid, b->tid }, { a->cpu, b->cpu }
-	};
-	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-		if (numbers[i][0] != numbers[i][1])
-			return COMPARE(numbers[i][0], numbers[i][1]);
-	}
-	return 0;
+	return grouping_is_of_frames(grouping) ? rows_by_frame(profile, grouping)
+					       : rows_by_task(profile, grouping);
 }
 
 static int compare_self(const void *left, const void *right)
@@ -146,7 +89,7 @@ static int compare_self(const void *left, const void *right)
 	const struct top_row *a = left, *b = right;
 	int order = COMPARE(b->self.weight, a->self.weight);
 	order = order ? order : COMPARE(b->total.weight, a->total.weight);
-	return order ? order : compare_names(a, b);
+	return order ? order : group_compare(&a->group, &b->group);
 }
 
 static int compare_total(const void *left, const void *right)

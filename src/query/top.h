@@ -2,17 +2,10 @@
 #pragma once
 
 #include "query/costs.h"
+#include "query/grouping.h"
 
-enum grouping { BY_FUNCTION, BY_DSO, BY_THREAD, BY_PROCESS, BY_CPU, BY_FILE, BY_LINE };
-extern const char *const grouping_names[];
-
-/* Only the members that the grouping tells apart mean anything. Strings are the catalog's. */
 struct top_row {
-	const char *function, *dso;
-	const char *file;
-	uint32_t line;
-	const char *comm; /* of the thread or the process */
-	int32_t pid, tid, cpu;
+	struct group group; /* its strings are the catalog's */
 	struct cost self, total;
 };
 
@@ -21,14 +14,11 @@ struct top_rows {
 	size_t count, capacity;
 };
 
-/* Sets what a profile must be loaded with for this grouping. */
-void top_prepare_request(struct profile_request *request, enum grouping grouping);
-
 /* Cuts the kernel and the runtime off each stack that has a function of the user's above them. */
 void top_count_in_user_frames(struct profile *profile);
 
 /* Unsorted. The caller releases the result with vec_free(). */
-struct top_rows top_rows(const struct profile *profile, enum grouping grouping);
+struct top_rows top_rows(const struct profile *profile, const struct grouping *grouping);
 /* Heaviest first, and by name among equals. */
 void top_sort(struct top_rows *rows, bool by_total);
 

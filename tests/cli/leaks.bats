@@ -80,6 +80,23 @@ ledger() {
 	contains "$output" "did you mean 'usage'"
 }
 
+@test "leaks groups in every way that top does" {
+	import_fixture arm64/simpleperf-kgsl
+	local grouping groupings
+	groupings=$(pdb top --by '?' 2>&1 | grep -oP 'takes \K.*(?=, not)' | sed 's/,\| or / /g') || true
+	contains "$groupings" thread
+	for grouping in $groupings; do
+		equal "$(json '[.rows[].bytes] | add' leaks --by "$grouping")" 123375616
+	done
+	# The history is never freed, so its allocations' own samples say where it was made.
+	for grouping in thread:comm cpu:cpu; do
+		equal "$(json ".rows[] | \"\(.${grouping%:*})|\(.count)\"" leaks --by "${grouping%:*}" --focus createHistory | sort)" \
+			"$(sqlite3 perf.db "SELECT sample_${grouping#*:}, count(*) FROM kgsl_mem_alloc
+				WHERE sample_stack IN (SELECT stack FROM frames WHERE function LIKE '%createHistory%')
+				GROUP BY 1" | sort)"
+	done
+}
+
 @test "filters choose among allocations and never hide a free" {
 	import_fixture arm64/simpleperf-kgsl
 	# PreviewThread's frames are freed by ResultThread.

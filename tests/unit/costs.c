@@ -37,7 +37,7 @@ static struct database *import_random_stacks(struct model *model)
 
 static int number_of(const struct top_row *row)
 {
-	return row->function[1] - '0';
+	return row->group.function[1] - '0';
 }
 
 TEST(recursion_counts_once_in_totals_callers_and_callees)
@@ -46,14 +46,14 @@ TEST(recursion_counts_once_in_totals_callers_and_callees)
 	DATABASE = import_random_stacks(&model);
 	SCOPED(profile_close_at) struct profile *profile = NULL;
 	assert_ok(profile_open(database, &(struct profile_request){ 0 }, &profile));
-	SCOPED(vec_free) struct top_rows rows = top_rows(profile, BY_FUNCTION);
+	SCOPED(vec_free) struct top_rows rows = top_rows(profile, GROUPING_BY_FUNCTION);
 	assert_int_equal(rows.count, FUNCTIONS);
 	vec_each(row, &rows) {
 		assert_true(row->self.weight == model.self[number_of(row)]);
 		assert_true(row->total.weight == model.total[number_of(row)]);
 
 		SCOPED(callers_free) struct callers callers;
-		assert_ok(callers_find(profile, row->function, &callers));
+		assert_ok(callers_find(profile, row->group.function, &callers));
 		assert_true(callers.function.total.weight == model.total[number_of(row)]);
 		assert_int_equal(callers.callers.count, FUNCTIONS);
 		assert_int_equal(callers.callees.count, FUNCTIONS);

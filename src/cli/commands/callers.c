@@ -24,8 +24,8 @@ static void put_rows(const struct listing *listing, const struct top_rows *rows,
 				   share_value(row->total.weight, listing->profile->sum.weight),
 				   number_value(row->total.samples),
 				   number_value(row->total.weight),
-				   text_value(row->function),
-				   coloured(DIM, text_value(row->dso)),
+				   text_value(row->group.function),
+				   coloured(DIM, text_value(row->group.dso)),
 			   });
 	}
 }
@@ -91,14 +91,14 @@ static void put_function(const struct listing *listing, const struct top_row *fu
 	struct output *output = listing->output;
 	double whole = listing->profile->sum.weight;
 	output_line(output, PLAIN, "%s", "");
-	output_line(output, BOLD, "%s in %s", function->function, function->dso);
+	output_line(output, BOLD, "%s in %s", function->group.function, function->group.dso);
 	output_line(output, PLAIN, "  total %s, self %s",
 		    format_number(share_value(function->total.weight, whole).number, STYLE_PERCENT)
 			    .text,
 		    format_number(share_value(function->self.weight, whole).number, STYLE_PERCENT)
 			    .text);
-	output_value(output, "function", text_value(function->function));
-	output_value(output, "dso", text_value(function->dso));
+	output_value(output, "function", text_value(function->group.function));
+	output_value(output, "dso", text_value(function->group.dso));
 	output_value(output, "self_samples", number_value(function->self.samples));
 	output_value(output, "self_weight", number_value(function->self.weight));
 	output_value(output, "total_samples", number_value(function->total.samples));

@@ -84,10 +84,10 @@ static struct error *compare(struct comparison *comparison, const struct argumen
 {
 	struct diff_options settings = diff_options_from(
 		arguments, option_number(arguments, &fail_above_option, INFINITY));
-	settings.grouping = (enum grouping)option_choice(arguments, &by_option, BY_FUNCTION);
+	settings.grouping = &groupings[option_choice(arguments, &by_option, 0)];
 	struct profile_request request;
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
-	top_prepare_request(&request, settings.grouping);
+	grouping_prepare_request(settings.grouping, &request);
 	each_side(side)
 		TRY(sources_open_database(arguments, arguments_operand(arguments, side),
 					  &comparison->databases[side]));

@@ -15,7 +15,7 @@ static const char *suggest_preset(size_t index)
 
 static const char *suggest_grouping(size_t index)
 {
-	return leak_grouping_names[index];
+	return index ? grouping_names[index - 1] : leak_grouping_names[LEAKS_BY_STACK];
 }
 
 static const char *suggest_moment(size_t index)
@@ -99,7 +99,7 @@ static const struct option by_option = {
 	.name = "by",
 	.type = OPTION_TEXT,
 	.placeholder = "WHAT",
-	.help = "a row is a stack (the default), function, process or FIELD",
+	.help = "a row is a stack (the default), a FIELD, or as in top",
 	.suggest = suggest_grouping,
 };
 static const struct option at_option = {

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/query.h"
-#include "output/table_row.h"
+#include "views/top/group_columns.h"
 
 #define DEFAULT_ROWS 30
 #define HOT_PERCENT 5
@@ -50,53 +50,12 @@ static void add_shares(struct table_row *line, const struct profile *profile,
 			      number_value(row->self.weight));
 }
 
-static void add_task(struct table_row *line, const struct top_row *row, enum grouping grouping)
-{
-	bool is_thread = grouping == BY_THREAD;
-	SCOPED(free_at) char *label = top_task_label(row->comm, is_thread ? row->tid : row->pid);
-	table_row_add(line, (struct column){ "pid", "PID", STYLE_PLAIN }, id_value(row->pid));
-	if (is_thread)
-		table_row_add(line, (struct column){ "tid", "TID", STYLE_PLAIN },
-			      id_value(row->tid));
-	table_row_add(line,
-		      (struct column){ grouping_names[grouping], is_thread ? "Thread" : "Process" },
-		      row_text(line, label));
-}
-
-static void add_source(struct table_row *line, const struct top_row *row, enum grouping grouping)
-{
-	const char *file = row->file ? row->file : UNKNOWN_NAME;
-	SCOPED(free_at) char *label = grouping == BY_LINE && row->file
-					      ? xasprintf("%s:%u", file, row->line)
-					      : xstrdup(file);
-	table_row_add(line, (struct column){ "file" }, text_value(file));
-	table_row_add(line,
-		      (struct column){ NULL, grouping == BY_LINE ? "Line" : "File", STYLE_NAME },
-		      row_text(line, label));
-	if (grouping == BY_LINE)
-		table_row_add(line, (struct column){ "line" },
-			      row->file ? unsigned_value(row->line) : (struct value){ 0 });
-}
-
 static void build_line(struct table_row *line, const struct profile *profile,
-		       const struct top_row *row, enum grouping grouping)
+		       const struct top_row *row, const struct grouping *grouping)
 {
-	bool is_of_tasks = grouping == BY_THREAD || grouping == BY_PROCESS;
 	table_row_reset(line);
-	add_shares(line, profile, row, !is_of_tasks && grouping != BY_CPU);
-	if (is_of_tasks)
-		add_task(line, row, grouping);
-	if (grouping == BY_CPU)
-		table_row_add(line, (struct column){ "cpu", "CPU", STYLE_PLAIN },
-			      id_value(row->cpu));
-	if (grouping == BY_FILE || grouping == BY_LINE)
-		add_source(line, row, grouping);
-	if (grouping == BY_FUNCTION || grouping == BY_LINE)
-		table_row_add(line, (struct column){ "function", "Function", STYLE_NAME },
-			      text_value(row->function));
-	if (!is_of_tasks && grouping != BY_CPU)
-		table_row_add(line, (struct column){ "dso", "Binary" },
-			      coloured(grouping == BY_DSO ? PLAIN : DIM, text_value(row->dso)));
+	add_shares(line, profile, row, grouping_is_of_frames(grouping));
+	group_columns_add(line, grouping, &row->group, 0, true);
 	table_row_add(line, (struct column){ "self_samples" }, number_value(row->self.samples));
 	table_row_add(line, (struct column){ "self_weight" }, number_value(row->self.weight));
 	table_row_add(line, (struct column){ "total_samples" }, number_value(row->total.samples));
@@ -104,16 +63,14 @@ static void build_line(struct table_row *line, const struct profile *profile,
 }
 
 static void warn_if_unrecorded(struct output *output, const struct top_rows *rows,
-			       enum grouping grouping)
+			       const struct grouping *grouping)
 {
-	bool has_cpus = !rows->count, has_lines = !rows->count;
-	vec_each(row, rows) {
-		has_cpus |= row->cpu != NO_ID;
-		has_lines |= row->file != NULL;
-	}
-	if (grouping == BY_CPU && !has_cpus)
+	bool is_known = !rows->count;
+	vec_each(row, rows)
+		is_known |= !group_is_unknown(grouping, &row->group);
+	if (grouping->parts & GROUP_CPU && !is_known)
 		output_warning(output, "the capture has no CPU numbers: record with --sample-cpu");
-	if ((grouping == BY_FILE || grouping == BY_LINE) && !has_lines)
+	if (grouping->is_of_source && !is_known)
 		output_warning(
 			output,
 			"there are no source lines: they need binaries with debug information, "
@@ -122,11 +79,11 @@ static void warn_if_unrecorded(struct output *output, const struct top_rows *row
 
 static struct error *run(const struct arguments *arguments)
 {
-	enum grouping grouping = (enum grouping)option_choice(arguments, &by_option, BY_FUNCTION);
+	const struct grouping *grouping = &groupings[option_choice(arguments, &by_option, 0)];
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
-	top_prepare_request(&request, grouping);
+	grouping_prepare_request(grouping, &request);
 	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
 	/* Every wait ends in the scheduler, which tells nothing. */
 	bool is_of_user = option_given(arguments, &user_function_option) ||

@@ -40,11 +40,12 @@ static struct top_rows related_rows(const struct profile *profile, const bool *i
 	struct top_rows rows = { 0 };
 	for (uint32_t key = 1; key < catalog->functions.count; key++) {
 		if (costs[key].is_present)
-			vec_push(&rows, (struct top_row){ .function = function_name(
-								  &catalog->functions.items[key]),
-							  .dso = catalog_dso_of(catalog, key)->name,
-							  .self = costs[key].self,
-							  .total = costs[key].total });
+			vec_push(&rows,
+				 (struct top_row){ .group.function = function_name(
+							   &catalog->functions.items[key]),
+						   .group.dso = catalog_dso_of(catalog, key)->name,
+						   .self = costs[key].self,
+						   .total = costs[key].total });
 	}
 	top_sort(&rows, true);
 	return rows;
@@ -74,9 +75,10 @@ struct error *callers_find(const struct profile *profile, const char *typed, str
 		chosen[key] &= text_equal(function_name(&catalog->functions.items[key]), name);
 	SCOPED(free_at) struct key_cost *own = related_costs(profile, chosen, THE_FUNCTION);
 	out->binaries = list_binaries(catalog, chosen);
-	out->function = (struct top_row){
-		.function = name, .dso = out->binaries, .self = own[1].self, .total = own[1].total
-	};
+	out->function = (struct top_row){ .group.function = name,
+					  .group.dso = out->binaries,
+					  .self = own[1].self,
+					  .total = own[1].total };
 	out->callers = related_rows(profile, chosen, ITS_CALLER);
 	out->callees = related_rows(profile, chosen, ITS_CALLEE);
 	return NULL;

@@ -124,7 +124,7 @@ static void check_inlines(struct diff *diff)
 {
 	each_side(side) {
 		const struct profile *profile = diff->sides[side].profile;
-		if (diff->options.grouping != BY_FUNCTION ||
+		if (diff->options.grouping != GROUPING_BY_FUNCTION ||
 		    !profile->selection.filter.view.inlines ||
 		    has_debug_information(profile->catalog, false) ||
 		    !has_debug_information(diff->sides[other_side(side)].profile->catalog, true))
@@ -233,10 +233,10 @@ static void check_coverage(struct diff *diff, size_t hidden)
 void diff_check_result(struct diff *diff, size_t hidden)
 {
 	const struct typical_change *typical = &diff->model.typical;
-	enum grouping grouping = diff->options.grouping;
-	if (grouping == BY_FUNCTION || grouping == BY_FILE || grouping == BY_LINE)
+	const struct grouping *grouping = diff->options.grouping;
+	if (grouping->parts & GROUP_FUNCTION || grouping->is_of_source)
 		check_coverage(diff, hidden);
-	if (grouping == BY_LINE)
+	if (grouping->parts & GROUP_LINE)
 		warnings_add(&diff->warnings,
 			     "lines are matched by number, so an edit above one makes it look new");
 	if (diff->basis == BASIS_IDENTICAL)

@@ -133,14 +133,7 @@ double diff_difference(const struct diff *diff, const struct diff_measure *measu
 
 static int compare_names(const struct diff_row *a, const struct diff_row *b)
 {
-	const char *left[] = { a->function, a->dso, a->file, a->task };
-	const char *right[] = { b->function, b->dso, b->file, b->task };
-	for (size_t i = 0; i < COUNT_OF(left); i++) {
-		int order = strcmp(left[i] ? left[i] : "", right[i] ? right[i] : "");
-		if (order)
-			return order;
-	}
-	return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->cpu, b->cpu);
+	return group_compare(&a->group, &b->group);
 }
 
 struct ranked_row {

@@ -10,7 +10,7 @@
 #define DIFF_DEFAULT_NOISE 0.05
 
 struct diff_options {
-	enum grouping grouping;
+	const struct grouping *grouping;
 	bool normalize;
 	double min_change, noise; /* fractions */
 	double period;            /* what a sample weighs where the input does not say; or 0 */
@@ -22,12 +22,10 @@ struct diff_measure {
 	struct change change;      /* of the shares, when normalizing */
 };
 
-/* Only the names that the grouping tells apart mean anything. They are as spelt afterwards; a
- * function that has several spellings has the part that they share. */
+/* Names are as spelt afterwards, and a function that has several spellings has the part that
+ * they share. Pids and tids mean nothing from one recording to the next, so the group has none. */
 struct diff_row {
-	const char *function, *dso, *file, *task;
-	uint32_t line;
-	int32_t cpu;
+	struct group group;
 	uint32_t binary; /* its key in the match */
 	bool is_on[SIDE_COUNT], is_kernel;
 	bool has_callees; /* its total is not just its self */
@@ -72,8 +70,8 @@ struct diff {
 };
 
 /*
- * Both profiles must be loaded as top_prepare_request() says, and outlive *diff. Fails if their
- * units differ. Call diff_free() even then.
+ * Both profiles must be loaded as grouping_prepare_request() says, and outlive *diff. Fails if
+ * their units differ. Call diff_free() even then.
  */
 struct error *diff_build(struct diff *diff, const struct profile *before,
 			 const struct profile *after, struct diff_options options);

@@ -10,7 +10,7 @@
 /* Binaries of different names are one if functions that both have make up this much of each. */
 #define LEAST_OVERLAP 0.5
 
-static uint32_t match_name(struct match *match, const char *name)
+uint32_t match_name(struct match *match, const char *name)
 {
 	return strpool_id(&match->names, name, strlen(name));
 }

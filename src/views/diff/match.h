@@ -23,6 +23,7 @@ struct match {
 void match_init(struct match *match, const struct profile *const profiles[SIDE_COUNT]);
 void match_free(struct match *match);
 
+uint32_t match_name(struct match *match, const char *name);
 /* Of a thread or process. One that is named after a renamed executable follows it. */
 uint32_t match_task(struct match *match, enum side side, const char *name);
 /* Goes by the longest ending of the path that the other side has too. */

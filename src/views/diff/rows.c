@@ -4,32 +4,27 @@
 #include "views/diff/measure.h"
 #include "views/diff/names.h"
 
-/* What a row is of, when the grouping allows several kinds. */
-enum row_kind { OF_BINARY, OF_FUNCTION, OF_FILE, OF_LINE, OF_TASK, OF_CPU };
-
 struct builder {
 	struct diff *diff;
 	struct idmap index, places;
 };
 
 /* The index of the row with this key. Later spellings replace earlier ones. */
-static uint32_t row_for(struct builder *builder, enum row_kind kind, uint64_t key,
-			struct diff_row row)
+static uint32_t row_for(struct builder *builder, uint64_t key, struct diff_row row)
 {
 	struct diff *diff = builder->diff;
-	uint32_t *id = idmap_at(&builder->index, key, kind);
+	uint32_t *id = idmap_at(&builder->index, key, 0);
 	if (!*id) {
 		vec_push(&diff->rows, row);
 		*id = (uint32_t)diff->rows.count;
 	}
 	struct diff_row *known = &diff->rows.items[*id - 1];
-	if ((kind == OF_FUNCTION || kind == OF_LINE) &&
-	    !text_equal(known->function, row.function)) {
-		SCOPED(free_at) char *stable = diff_stable_function_name(row.function);
-		row.function = strpool_intern(&diff->match.names, stable);
+	if (row.group.function && !text_equal(known->group.function, row.group.function)) {
+		SCOPED(free_at) char *stable = diff_stable_function_name(row.group.function);
+		row.group.function = strpool_intern(&diff->match.names, stable);
 	}
-	if (row.dso && text_equal(row.dso, UNKNOWN_NAME)) {
-		row.dso = known->dso;
+	if (row.group.dso && text_equal(row.group.dso, UNKNOWN_NAME)) {
+		row.group.dso = known->group.dso;
 		row.binary = known->binary;
 	}
 	*known = row;
@@ -40,47 +35,42 @@ static uint32_t row_of_frame(struct builder *builder, enum side side, const stru
 {
 	struct match *match = &builder->diff->match;
 	const struct match_side *keys = &match->sides[side];
-	enum grouping grouping = builder->diff->options.grouping;
+	const struct grouping *grouping = builder->diff->options.grouping;
 	const struct catalog *catalog = keys->profile->catalog;
-	const struct function *function = &catalog->functions.items[frame->function];
-	const struct dso *dso = &catalog->dsos.items[function->dso];
-	struct diff_row row = { .function = function_name(function),
-				.dso = dso->name,
-				.file = frame->file,
-				.line = frame->line,
-				.binary = keys->binaries[function->dso],
-				.is_kernel = dso_kind_is_kernel(dso->kind) };
-	if (dso->kind == DSO_JIT && row.binary)
-		row.dso = strpool_text(&match->names, row.binary);
-	/* As in top, code without line information stays apart, by binary or by function. */
-	if (grouping == BY_DSO || (grouping == BY_FILE && !frame->file))
-		return row_for(builder, OF_BINARY, row.binary, row);
-	if (grouping == BY_FUNCTION || !frame->file)
-		return row_for(builder, OF_FUNCTION, keys->functions[frame->function], row);
-	/* A line has a row for each function that shares it, and a file one for each binary. */
-	uint32_t place = idmap_number(&builder->places, match_file(match, side, frame->file),
-				      grouping == BY_LINE ? frame->line : 0);
-	if (grouping == BY_LINE)
-		return row_for(builder, OF_LINE, pack_ids(place, keys->functions[frame->function]),
-			       row);
-	return row_for(builder, OF_FILE, pack_ids(place, match->ignores_binaries ? 0 : row.binary),
-		       row);
+	uint32_t dso = catalog->functions.items[frame->function].dso;
+	enum dso_kind kind = catalog->dsos.items[dso].kind;
+	struct diff_row row = { .group = group_of_frame(grouping, keys->profile->view, frame),
+				.binary = keys->binaries[dso],
+				.is_kernel = dso_kind_is_kernel(kind) };
+	if (kind == DSO_JIT && row.binary && row.group.dso)
+		row.group.dso = strpool_text(&match->names, row.binary);
+	const char *text = row.group.text;
+	uint32_t place = 0, owner = 0;
+	if (text)
+		place = idmap_number(&builder->places,
+				     grouping->is_of_source ? match_file(match, side, text)
+							    : match_name(match, text),
+				     row.group.line);
+	/* As in top, code that lacks the text stays apart, by function or by binary. */
+	if (grouping->parts & GROUP_FUNCTION)
+		owner = keys->functions[frame->function];
+	else if (grouping->parts & GROUP_DSO && !(text && match->ignores_binaries))
+		owner = row.binary;
+	return row_for(builder, pack_ids(place, owner), row);
 }
 
 static uint32_t row_of_task(struct builder *builder, enum side side,
 			    const struct profile_entry *entry)
 {
 	struct diff *diff = builder->diff;
-	const struct catalog *catalog = diff->sides[side].profile->catalog;
-	if (diff->options.grouping == BY_CPU)
-		return row_for(builder, OF_CPU, (uint32_t)entry->cpu,
-			       (struct diff_row){ .cpu = entry->cpu });
-	const char *name = diff->options.grouping == BY_THREAD
-				   ? catalog->threads.items[entry->thread].name
-				   : catalog_process_of(catalog, entry->thread)->name;
-	uint32_t key = match_task(&diff->match, side, name);
-	return row_for(builder, OF_TASK, key,
-		       (struct diff_row){ .task = strpool_text(&diff->match.names, key) });
+	const struct grouping *grouping = diff->options.grouping;
+	struct group group = group_of_task(grouping, diff->sides[side].profile->catalog,
+					   entry->thread, entry->cpu);
+	uint32_t name = grouping->thread_text ? match_task(&diff->match, side, group.text) : 0;
+	group.text = name ? strpool_text(&diff->match.names, name) : NULL;
+	group.pid = group.tid = NO_ID;
+	return row_for(builder, pack_ids(name, (uint32_t)group.cpu),
+		       (struct diff_row){ .group = group });
 }
 
 static uint32_t *rows_of_entries(struct builder *builder, enum side side)
@@ -132,8 +122,7 @@ static void add_row_cost(void *context, uint32_t run, uint32_t index, const stru
 
 void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_matrix *total)
 {
-	enum grouping grouping = diff->options.grouping;
-	bool by_task = grouping == BY_THREAD || grouping == BY_PROCESS || grouping == BY_CPU;
+	bool by_task = !grouping_is_of_frames(diff->options.grouping);
 	struct builder builder = { .diff = diff };
 	uint32_t *entry_rows[SIDE_COUNT] = { 0 };
 	each_side(side) {
@@ -162,21 +151,10 @@ void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_m
 	cost_matrix_finish(total);
 }
 
-static bool lacks_name(const struct diff_row *row, enum grouping grouping)
+static bool lacks_name(const struct diff_row *row, const struct grouping *grouping)
 {
-	switch (grouping) {
-	case BY_FUNCTION:
-		return diff_is_placeholder_name(row->function);
-	case BY_DSO:
-		return text_equal(row->dso, UNKNOWN_NAME);
-	case BY_THREAD:
-	case BY_PROCESS:
-		return text_equal(row->task, UNKNOWN_NAME);
-	case BY_CPU:
-		return row->cpu == NO_ID;
-	default:
-		return !row->file;
-	}
+	return grouping == GROUPING_BY_FUNCTION ? diff_is_placeholder_name(row->group.function)
+						: group_is_unknown(grouping, &row->group);
 }
 
 /* The shares of one binary that have no name. */
@@ -207,7 +185,7 @@ size_t diff_mark_unnamed(struct diff *diff)
 	vec_each(row, &diff->rows) {
 		row->is_unnamed = lacks_name(row, diff->options.grouping);
 		if (diff->match.ignores_binaries ||
-		    (row->dso && text_equal(row->dso, UNKNOWN_NAME)))
+		    (row->group.dso && text_equal(row->group.dso, UNKNOWN_NAME)))
 			row->binary = 0;
 		each_side(side) {
 			binaries[row->binary].self[side] +=

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "output/table_row.h"
 #include "views/diff/text.h"
+#include "views/top/group_columns.h"
 
 /* A narrower terminal has no room for shares and binaries beside the names. */
 #define ROOMY_WIDTH 100
@@ -60,26 +61,10 @@ static void measure_values(const struct diff_measure *measure, const char *const
 		out[i] = keyed(keys[i], values[i]);
 }
 
-static void add_for_programs(struct table_row *line, enum grouping grouping,
+static void add_for_programs(struct table_row *line, const struct grouping *grouping,
 			     const struct diff_row *row)
 {
-	bool is_of_tasks = grouping == BY_THREAD || grouping == BY_PROCESS;
-	if (is_of_tasks)
-		table_row_add(line, (struct column){ .key = grouping_names[grouping] },
-			      text_value(row->task));
-	if (grouping == BY_CPU)
-		table_row_add(line, (struct column){ .key = "cpu" }, id_value(row->cpu));
-	if (grouping == BY_FILE || grouping == BY_LINE)
-		table_row_add(line, (struct column){ .key = "file" },
-			      text_value(row->file ? row->file : UNKNOWN_NAME));
-	if (grouping == BY_LINE)
-		table_row_add(line, (struct column){ .key = "line" },
-			      row->file ? unsigned_value(row->line) : (struct value){ 0 });
-	if (grouping == BY_FUNCTION || grouping == BY_LINE)
-		table_row_add(line, (struct column){ .key = "function" },
-			      text_value(row->function));
-	if (!is_of_tasks && grouping != BY_CPU)
-		table_row_add(line, (struct column){ .key = "dso" }, text_value(row->dso));
+	group_columns_add(line, grouping, &row->group, GROUP_PID | GROUP_TID, false);
 	struct value values[2 * MEASURE_KEYS];
 	measure_values(&row->self, self_keys, values);
 	measure_values(&row->total, total_keys, values + MEASURE_KEYS);
@@ -94,20 +79,20 @@ static void add_for_programs(struct table_row *line, enum grouping grouping,
 static void add_name(struct table_row *line, const struct layout *layout,
 		     const struct diff_row *row)
 {
-	static const char *const headings[] = { "Function", "Binary", "Thread", "Process",
-						"CPU",      "File",   "Line" };
 	const struct diff *diff = layout->diff;
-	enum grouping grouping = diff->options.grouping;
+	const struct grouping *grouping = diff->options.grouping;
 	SCOPED(free_at) char *name = diff_describe_row(diff, row);
-	bool has_binary = grouping == BY_FUNCTION || grouping == BY_FILE || grouping == BY_LINE;
+	bool has_binary = grouping->parts & GROUP_DSO &&
+			  (grouping->parts != GROUP_DSO || grouping_has_text(grouping));
 	has_binary &= !diff->match.ignores_binaries;
 	bool is_ambiguous = text_equal(name, UNKNOWN_NAME) ||
 			    idmap_get(&layout->name_counts, hash_bytes(name, strlen(name)), 0) > 1;
-	SCOPED(free_at) char *placed = has_binary ? xasprintf("%s in %s", name, row->dso) : NULL;
-	add_for_people(line, headings[grouping], STYLE_NAME, PLAIN,
+	SCOPED(free_at) char *placed =
+		has_binary ? xasprintf("%s in %s", name, row->group.dso) : NULL;
+	add_for_people(line, grouping->heading, STYLE_NAME, PLAIN,
 		       has_binary && is_ambiguous && !layout->is_roomy ? placed : name);
 	if (has_binary && layout->is_roomy)
-		add_for_people(line, "Binary", STYLE_TEXT, DIM, row->dso);
+		add_for_people(line, "Binary", STYLE_TEXT, DIM, row->group.dso);
 }
 
 static void add_measure(struct table_row *line, const struct layout *layout,
@@ -158,8 +143,7 @@ static void put_table(struct output *output, const struct diff *diff, struct tab
 		++*idmap_at(&layout.name_counts, hash_bytes(name, strlen(name)), 0);
 	}
 	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
-	build_line(&header, &layout,
-		   &(struct diff_row){ .function = "", .dso = "", .file = "", .task = "" });
+	build_line(&header, &layout, &(struct diff_row){ .group = { .function = "", .dso = "" } });
 	table.columns = header.columns;
 	table.column_count = header.count;
 	output_begin_table(output, &table);

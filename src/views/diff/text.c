@@ -51,23 +51,7 @@ struct number_text diff_format_cost(const struct diff *diff, double cost)
 
 char *diff_describe_row(const struct diff *diff, const struct diff_row *row)
 {
-	const char *file = row->file ? row->file : UNKNOWN_NAME;
-	switch (diff->options.grouping) {
-	case BY_FUNCTION:
-		return xstrdup(row->function);
-	case BY_DSO:
-		return xstrdup(row->dso);
-	case BY_THREAD:
-	case BY_PROCESS:
-		return xstrdup(row->task);
-	case BY_CPU:
-		return row->cpu == NO_ID ? xstrdup(UNKNOWN_NAME) : xasprintf("CPU %d", row->cpu);
-	case BY_LINE:
-		return row->file ? xasprintf("%s:%u in %s", file, row->line, row->function)
-				 : xstrdup(row->function);
-	default:
-		return xstrdup(file);
-	}
+	return group_describe(diff->options.grouping, &row->group);
 }
 
 char *diff_describe_measure(const struct diff *diff, const struct diff_measure *measure,

@@ -137,6 +137,7 @@ static struct leak_origin origin_of(struct replay *replay, const struct reading 
 	const char *wanted = replay->request->event;
 	struct leak_origin origin = {
 		.node = sample->node,
+		.cpu = sample->cpu,
 		.value = value_id(replay, sample, replay->group_fields[sample->event]),
 		.interrupt_hint =
 			interrupt_hint(sample->context, &catalog->threads.items[sample->thread]),

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "query/events.h"
 #include "query/filter_table.h"
 #include "views/leaks/replay.h"
@@ -15,7 +16,7 @@ static int64_t nanoseconds(double seconds)
 	return (int64_t)(MIN(seconds, MAX_SECONDS) * 1e9 + 0.5);
 }
 
-static struct error *find_group_fields(const struct leaks *leaks, uint32_t *fields)
+static struct error *find_group_fields(struct leaks *leaks, uint32_t *fields)
 {
 	const struct catalog *catalog = leaks->selection.catalog;
 	uint32_t first = 0, found = 0;
@@ -25,9 +26,15 @@ static struct error *find_group_fields(const struct leaks *leaks, uint32_t *fiel
 		first = first ? first : event;
 		found |= fields[event] = event_field(catalog, event, leaks->field);
 	}
-	return first && !found ? error_wrap(events_find_field(catalog, first, leaks->field, &found),
-					    "--by takes stack, function, process or a field")
-			       : NULL;
+	if (!first || found)
+		return NULL;
+	int shared = text_index(grouping_names, leaks->field);
+	if (shared < 0)
+		return error_wrap(events_find_field(catalog, first, leaks->field, &found),
+				  "--by takes stack, what it takes in top, or a field");
+	leaks->grouping = LEAKS_BY_GROUP;
+	leaks->shared_grouping = &groupings[shared];
+	return NULL;
 }
 
 static struct error *check_request(const struct leaks *leaks, const struct leak_request *request)

@@ -1,13 +1,20 @@
 /* Which allocations of a database were never freed, and who made them. */
 #pragma once
 
+#include "query/grouping.h"
 #include "query/interrupts.h"
 #include "query/warnings.h"
 #include "views/leaks/plan.h"
 
 #define MAX_PAGE_SIZE (1 << 30)
 
-enum leak_grouping { LEAKS_BY_STACK, LEAKS_BY_FUNCTION, LEAKS_BY_PROCESS, LEAKS_BY_FIELD };
+enum leak_grouping {
+	LEAKS_BY_STACK,
+	LEAKS_BY_FUNCTION,
+	LEAKS_BY_PROCESS, /* that owns the memory, which need not be the one that ran */
+	LEAKS_BY_FIELD,
+	LEAKS_BY_GROUP, /* of a shared grouping; asked for as a field that no event has */
+};
 
 /* All zeroes asks for the preset that the database holds, by stack, at the end of each run. */
 struct leak_request {
@@ -48,7 +55,8 @@ struct leak_row {
 	const char *call_site; /* by stack: "function+0x10" where text gave it so; else NULL */
 	/* By stack: bit N is set if the Nth frame from `caller` tells the row from another. */
 	uint64_t distinguishing_frames;
-	const char *value; /* by field; NULL if the event lacks it */
+	const char *value;  /* by field; NULL if the event lacks it */
+	struct group group; /* by group */
 	/* The owner of what is outstanding, unless there are several. */
 	int32_t pid;
 	const char *process; /* NULL if unknown */
@@ -83,6 +91,7 @@ struct leaks {
 	struct leak_plan plan;
 	enum leak_grouping grouping;
 	const char *field;
+	const struct grouping *shared_grouping; /* for LEAKS_BY_GROUP */
 
 	struct leak_classes classes;
 	struct amount imported;        /* the part of `outstanding` that is shared memory */
@@ -109,6 +118,8 @@ struct leaks {
  * a database holds, check leak_plan_next_preset() and pass a request with only its filter set. */
 struct error *leaks_find(const struct database *database, const struct leak_request *request,
 			 struct leaks **out);
+/* What stands for the owner of an interrupt's allocations. */
+const char *leak_interrupt_label(enum interrupt_kind kind);
 /* Puts the objects in order, largest first. */
 void leaks_rank_objects(struct leaks *leaks);
 void leaks_free(struct leaks *leaks);

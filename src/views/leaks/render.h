@@ -29,7 +29,5 @@ void leak_write_flame(FILE *stream, struct leak_report report,
 char *leak_heading(const struct leak_report *report);
 /* How fast a row grows, per second, minute or hour as suits the run: "+37.5 MiB/s". */
 struct number_text leak_format_growth(const struct leaks *leaks, const struct leak_row *row);
-/* What stands for the owner of an interrupt's allocations: "[softirq]". */
-const char *leak_interrupt_label(enum interrupt_kind kind);
 /* The row's function, process or value. The caller owns it. */
 char *leak_row_name(const struct leaks *leaks, const struct leak_row *row);

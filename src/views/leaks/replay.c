@@ -205,6 +205,7 @@ void leak_replay_free(struct replay *replay)
 	pairing_free(&replay->pairing);
 	vec_free(&replay->groups);
 	idmap_free(&replay->group_index);
+	idmap_free(&replay->group_numbers);
 	vec_free(&replay->call_stacks);
 	idmap_free(&replay->call_stack_index);
 	vec_free(&replay->ends);

@@ -18,6 +18,7 @@ struct leak_origin {
 	uint32_t node, call_site;
 	uint32_t call_site_text, value; /* ids in the result's texts, or 0 */
 	enum interrupt_kind interrupt_hint;
+	int32_t cpu;
 	bool is_kept;
 };
 
@@ -65,7 +66,7 @@ struct replay {
 
 	struct pairing pairing;
 	VEC(struct leak_group) groups;
-	struct idmap group_index;
+	struct idmap group_index, group_numbers;
 	VEC(struct call_stack) call_stacks;
 	struct idmap call_stack_index;
 

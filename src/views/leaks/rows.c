@@ -3,7 +3,33 @@
 
 #define DISTINGUISHING_DEPTH 64
 
-static uint64_t group_key(const struct replay *replay, const struct allocation *allocation,
+const char *leak_interrupt_label(enum interrupt_kind kind)
+{
+	return kind == INTERRUPT_SOFT ? "[softirq]" : "[irq]";
+}
+
+static struct group shared_group(const struct leaks *leaks, const struct allocation *allocation,
+				 const struct leak_origin *origin)
+{
+	const struct grouping *grouping = leaks->shared_grouping;
+	const struct stack_view *view = &leaks->selection.view;
+	if (grouping_is_of_frames(grouping)) {
+		struct group group =
+			group_of_frame(grouping, view, node_frame(view, allocation->caller));
+		if (!allocation->caller && grouping->parts & GROUP_DSO)
+			group.dso = UNKNOWN_NAME;
+		return group;
+	}
+	struct group group =
+		group_of_task(grouping, view->catalog, allocation->thread, origin->cpu);
+	if (allocation->interrupt && grouping->thread_text) {
+		group.text = leak_interrupt_label(allocation->interrupt);
+		group.pid = group.tid = NO_ID;
+	}
+	return group;
+}
+
+static uint64_t group_key(struct replay *replay, const struct allocation *allocation,
 			  const struct leak_origin *origin, const struct leak_site *site)
 {
 	const struct selection *selection = &replay->leaks->selection;
@@ -19,6 +45,10 @@ static uint64_t group_key(const struct replay *replay, const struct allocation *
 		return replay->leaks->plan.sources.items[allocation->event].owner
 			       ? pack_ids(1, (uint32_t)allocation->owner)
 			       : selection->catalog->threads.items[allocation->thread].process;
+	case LEAKS_BY_GROUP: {
+		struct group group = shared_group(replay->leaks, allocation, origin);
+		return group_number(&replay->group_numbers, replay->leaks->shared_grouping, &group);
+	}
 	default:
 		return origin->value;
 	}
@@ -60,6 +90,8 @@ void leak_rows_assign(struct replay *replay, struct allocation *allocation,
 		}
 		if (leaks->grouping == LEAKS_BY_STACK)
 			row.call_site = text_or_null(leaks, origin->call_site_text);
+		if (leaks->grouping == LEAKS_BY_GROUP)
+			row.group = shared_group(leaks, allocation, origin);
 		vec_push(&replay->groups, (struct leak_group){ .row = row });
 		*account = last_id(&replay->groups);
 	}
@@ -216,7 +248,8 @@ static int compare_rows(const void *a, const void *b)
 		return COMPARE(theirs.count, mine.count);
 	if (one->oldest_age != other->oldest_age)
 		return COMPARE(other->oldest_age, one->oldest_age);
-	return COMPARE(pack_ids(one->run, one->node), pack_ids(other->run, other->node));
+	int order = COMPARE(pack_ids(one->run, one->node), pack_ids(other->run, other->node));
+	return order ? order : group_compare(&one->group, &other->group);
 }
 
 static int compare_objects(const void *a, const void *b)

@@ -7,6 +7,7 @@
 #include "query/top.h"
 #include "views/leaks/render.h"
 #include "views/leaks/stacks.h"
+#include "views/top/group_columns.h"
 #include "views/trace/sample_values.h"
 
 /* People see so many frames from the caller out, and so many more that tell rows apart. */
@@ -41,11 +42,6 @@ static char *caller_name(const struct stack_view *view, uint32_t node)
 					     : xasprintf(UNKNOWN_NAME " in %s", dso->name);
 }
 
-const char *leak_interrupt_label(enum interrupt_kind kind)
-{
-	return kind == INTERRUPT_SOFT ? "[softirq]" : "[irq]";
-}
-
 char *leak_row_name(const struct leaks *leaks, const struct leak_row *row)
 {
 	if (leaks->grouping == LEAKS_BY_PROCESS)
@@ -53,6 +49,8 @@ char *leak_row_name(const struct leaks *leaks, const struct leak_row *row)
 				      : top_task_label(row->process, row->pid);
 	if (leaks->grouping == LEAKS_BY_FIELD)
 		return xasprintf("%s=%s", leaks->field, row->value ? row->value : "[none]");
+	if (leaks->grouping == LEAKS_BY_GROUP)
+		return group_describe(leaks->shared_grouping, &row->group);
 	return caller_name(&leaks->selection.view, row->caller);
 }
 
@@ -272,6 +270,8 @@ static void build_row(struct table_row *line, const struct leak_report *report, 
 		table_row_add(line, (struct column){ .key = "value" }, text_value(row->value));
 		table_row_add(line, (struct column){ .key = NULL, .heading = leaks->field },
 			      text_value(row->value ? row->value : "[none]"));
+	} else if (leaks->grouping == LEAKS_BY_GROUP) {
+		group_columns_add(line, leaks->shared_grouping, &row->group, GROUP_PID, true);
 	} else if (leaks->grouping != LEAKS_BY_PROCESS) {
 		add_caller(line, report, row);
 	}

@@ -42,10 +42,10 @@ void pack_diff(struct buffer *parts, const struct diff *diff)
 	BEGIN_JSON_TABLE(output, "rows", { "name" }, { "dso" }, { "self" }, { "total" });
 	vec_each(row, &diff->rows) {
 		struct measure_values self, total;
-		output_row(output,
-			   (struct value[]){ text_value(row->function), text_value(row->dso),
-					     measure_value(diff, row, false, &self),
-					     measure_value(diff, row, true, &total) });
+		output_row(output, (struct value[]){ text_value(row->group.function),
+						     text_value(row->group.dso),
+						     measure_value(diff, row, false, &self),
+						     measure_value(diff, row, true, &total) });
 	}
 	output_end_table(output);
 	json_part_end(&part, parts, "diff-data");
