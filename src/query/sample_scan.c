@@ -1,24 +1,66 @@
 #include "query/sample_scan.h"
 
+#include "base/text.h"
 #include "query/sample_sorter.h"
+
+/* Where the time that a sample weighs lies, if the sample is a wait. */
+enum extent { EXTENT_NONE, EXTENT_FOLLOWS, EXTENT_PRECEDES };
 
 struct scanner {
 	const struct selection *selection;
 	const struct sample_scan *scan;
+	const enum extent *extents; /* by event */
 	uint32_t run;
 	bool stopped;
 };
+
+static enum extent extent_of(const struct event *event)
+{
+	if (event->unit != UNIT_NANOSECONDS)
+		return EXTENT_NONE;
+	if (event->derived && text_equal(event->name, OFF_CPU_NAME))
+		return EXTENT_FOLLOWS;
+	return text_starts_with(event->name, "offcpu-time") ? EXTENT_PRECEDES : EXTENT_NONE;
+}
+
+/* Cuts a wait to its thread's windows. False if none of it is left. */
+static bool clip_wait(const struct selection *selection, enum extent extent, struct sample *sample)
+{
+	struct time_window wait = sample->wait;
+	size_t count;
+	const struct time_window *windows =
+		selection_windows_from(selection, sample->thread, wait.from, &count);
+	int64_t length = 0;
+	for (size_t i = 0; i < count && windows[i].from < wait.to; i++) {
+		sample->wait.to = MIN(wait.to, windows[i].to);
+		length += sample->wait.to - MAX(wait.from, windows[i].from);
+	}
+	if (!length)
+		return false;
+	sample->wait.from = MAX(wait.from, windows->from);
+	sample->time = extent == EXTENT_FOLLOWS ? sample->wait.from : sample->wait.to;
+	if (length < wait.to - wait.from)
+		sample->weight = (double)length;
+	return selection_keeps_cpu(selection, sample->cpu);
+}
+
+static struct time_window wait_of(const struct sample_row *row, enum extent extent)
+{
+	if (!extent || row->time < 0 || !(row->weight >= 1))
+		return (struct time_window){ 0 };
+	int64_t length = (int64_t)MIN(row->weight, 0x1p62);
+	if (extent == EXTENT_PRECEDES)
+		return (struct time_window){ .from = row->time - length, .to = row->time };
+	return (struct time_window){ .from = row->time,
+				     .to = row->time + MIN(length, INT64_MAX - row->time) };
+}
 
 static struct error *visit_sample(void *context, const struct stored_sample *stored)
 {
 	struct scanner *scanner = context;
 	const struct selection *selection = scanner->selection;
 	const struct sample_row *row = stored->row;
-	bool is_kept = selection_keeps_stack(selection, row->thread, row->stack) &&
-		       (!selection_needs_samples(selection) ||
-			selection_keeps_moment(selection, row->thread, row->time, row->cpu));
-	if (!is_kept && !scanner->scan->with_rejected)
-		return NULL;
+	enum extent extent = scanner->extents[row->event];
 	struct sample sample = {
 		.id = stored->id,
 		.time = row->time,
@@ -31,9 +73,17 @@ static struct error *visit_sample(void *context, const struct stored_sample *sto
 		.context = row->context,
 		.count = row->count,
 		.weight = row->weight,
-		.is_kept = is_kept,
+		.wait = wait_of(row, extent),
+		.is_kept = selection_keeps_stack(selection, row->thread, row->stack),
 		.fields = stored->fields,
 	};
+	if (sample.is_kept && selection_needs_samples(selection))
+		sample.is_kept = sample.wait.from < sample.wait.to
+					 ? clip_wait(selection, extent, &sample)
+					 : selection_keeps_moment(selection, row->thread, row->time,
+								  row->cpu);
+	if (!sample.is_kept && !scanner->scan->with_rejected)
+		return NULL;
 	TRY(scanner->scan->visit(scanner->scan->context, &sample, &scanner->stopped));
 	return scanner->stopped ? error_new("stopped") : NULL;
 }
@@ -53,6 +103,14 @@ static struct error *scan_runs(struct scanner *scanner)
 {
 	const struct selection *selection = scanner->selection;
 	const struct sample_scan *scan = scanner->scan;
+	const struct catalog *catalog = selection->catalog;
+	SCOPED(free_at) enum extent *extents = xcalloc(catalog->events.count, sizeof(*extents));
+	bool is_wanted[EXTENT_PRECEDES + 1] = { false };
+	for (uint32_t id = 1; id < catalog->events.count; id++) {
+		extents[id] = extent_of(&catalog->events.items[id]);
+		is_wanted[extents[id]] |= scan->events[id];
+	}
+	scanner->extents = extents;
 	SCOPED(sample_reader_free) struct sample_reader reader;
 	sample_reader_init(&reader, selection->database);
 	each_row(run, &selection->catalog->runs) {
@@ -64,8 +122,9 @@ static struct error *scan_runs(struct scanner *scanner)
 		query.fields = scan->fields;
 		if (!scan->with_rejected) {
 			struct time_window window = selection_run_window(selection, scanner->run);
-			query.first_time = window.from;
-			query.last_time = window.to;
+			/* A wait may reach into the window from any distance. */
+			query.first_time = is_wanted[EXTENT_FOLLOWS] ? INT64_MIN : window.from;
+			query.last_time = is_wanted[EXTENT_PRECEDES] ? INT64_MAX : window.to;
 		}
 		if (scan->in_time_order && !is_in_time_order(selection->catalog, run, scan->events))
 			TRY(sample_sorter_read(&reader, &query, visit_sample, scanner));

@@ -11,6 +11,9 @@ struct sample {
 	int32_t cpu;
 	enum cpu_context context;
 	double count, weight;
+	/* If it is a wait: the time that it covers, which like its weight is cut to the filters'.
+	 */
+	struct time_window wait;
 	bool is_kept; /* by the filters */
 	/* By the catalog's field ids. Only the wanted fields of this event mean anything. */
 	const struct field_reading *fields;

@@ -6,7 +6,7 @@
 #include "views/report/pack.h"
 #include "views/report/page.h"
 
-enum { CELL_KEYS = 4, CELL_COLUMNS = 6 };
+enum { CELL_KEYS = 4, CELL_COLUMNS = 8 };
 
 struct packer {
 	const struct report *report;
@@ -140,8 +140,10 @@ static void put_nodes(struct packer *packer)
 
 static double member_of(const struct report_cell *cell, size_t column)
 {
-	return (double[CELL_COLUMNS]){ cell->thread, cell->node,    cell->row,
-				       cell->bucket, cell->samples, cell->weight }[column];
+	return (double[CELL_COLUMNS]){
+		cell->thread,  cell->node,   cell->row,   cell->bucket,
+		cell->samples, cell->weight, cell->reach, cell->carried
+	}[column];
 }
 
 /* The cells are sorted, so a key mostly is a small step from the one before. */
@@ -166,8 +168,8 @@ static bool weighs_uniformly(const struct report_event *event)
 
 static void put_event(struct packer *packer, const struct report_event *event)
 {
-	static const char *const names[CELL_COLUMNS] = { "thread", "node",    "row",
-							 "bucket", "samples", "weight" };
+	static const char *const names[CELL_COLUMNS] = { "thread",  "node",   "row",   "bucket",
+							 "samples", "weight", "reach", "carried" };
 	struct packed_column packed[CELL_COLUMNS];
 	struct value cells[CELL_COLUMNS];
 	for (size_t column = 0; column < CELL_COLUMNS; column++) {

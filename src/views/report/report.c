@@ -4,6 +4,7 @@
 
 /* About the pixels of a wide screen, so that a drag hardly feels the snapping. */
 #define MOST_BUCKETS 2500
+#define BUCKET_BITS 16
 #define SHORTEST_STEP 1000
 
 struct collector {
@@ -34,13 +35,13 @@ static struct report_clock choose_clock(const struct profile *profile)
 }
 
 /* Only a damaged database has samples far beyond the end of their run. */
-static uint32_t bucket_of(struct report *report, const struct sample *sample)
+static uint32_t bucket_of(struct report *report, uint32_t run, int64_t time)
 {
 	struct report_clock *clock = &report->clock;
-	int64_t start = MAX(report->profile->catalog->runs.items[sample->run].start_time, 0);
-	if (sample->time < start)
+	int64_t start = MAX(report->profile->catalog->runs.items[run].start_time, 0);
+	if (time < start)
 		return 0;
-	int64_t bucket = (sample->time - start) / clock->step - clock->first + 1;
+	int64_t bucket = (time - start) / clock->step - clock->first + 1;
 	if (bucket < 1 || bucket > (int64_t)4 * MOST_BUCKETS)
 		return 0;
 	clock->count = MAX(clock->count, (uint32_t)bucket);
@@ -71,25 +72,77 @@ static const struct event_set *set_of(const struct profile *profile, uint32_t ev
 	return is_split ? &profile->event_sets.all.items[event] : whole;
 }
 
+static void add_costs(struct report_cell *to, const struct report_cell *cell)
+{
+	to->samples += cell->samples;
+	to->carried += cell->carried;
+	to->weight += cell->weight;
+}
+
+static void add_cell(struct collector *collector, uint32_t event, struct report_cell cell)
+{
+	struct report_event *to = &collector->events.items[event];
+	uint32_t *id = idmap_at(&collector->cells.items[event], pack_ids(cell.thread, cell.node),
+				cell.bucket | cell.reach << BUCKET_BITS);
+	if (*id) {
+		add_costs(&to->cells.items[*id - 1], &cell);
+		return;
+	}
+	vec_push(&to->cells, cell);
+	*id = (uint32_t)to->cells.count;
+}
+
+/* A wait is a cell for the bucket in which it begins, one for those that it fills, and one for
+ * that in which it ends. `cell` has the first and the whole weight. */
+static void add_wait(struct collector *collector, uint32_t event, const struct sample *sample,
+		     struct report_cell cell, uint32_t last)
+{
+	const struct report *report = collector->report;
+	int64_t start = MAX(report->profile->catalog->runs.items[sample->run].start_time, 0);
+	int64_t step = report->clock.step;
+	struct time_window wait = sample->wait;
+	/* Less than 1 if the filters keep only parts of it. */
+	double density = sample->weight / (double)(wait.to - wait.from);
+	bool is_timed = report->profile->weighting != WEIGHT_SAMPLES;
+	double head = (double)(step - (wait.from - start) % step) * density;
+	double middle = (double)(last - cell.bucket - 1) * (double)step * density;
+	cell.weight = is_timed ? head : cell.weight;
+	add_cell(collector, event, cell);
+	cell.carried = cell.samples;
+	cell.samples = 0;
+	if (++cell.bucket < last) {
+		cell.reach = last - cell.bucket - 1;
+		cell.weight = is_timed ? middle : 0;
+		add_cell(collector, event, cell);
+	}
+	cell.bucket = last;
+	cell.reach = 0;
+	cell.weight = is_timed ? sample->weight - head - middle : 0;
+	add_cell(collector, event, cell);
+}
+
 static struct error *add_sample(void *context, const struct sample *sample)
 {
 	struct collector *collector = context;
 	struct report *report = collector->report;
-	uint32_t first = set_of(report->profile, sample->event)->events.items[0];
-	struct report_event *event = &collector->events.items[first];
+	uint32_t event = set_of(report->profile, sample->event)->events.items[0];
+	bool is_wait = sample->wait.from < sample->wait.to;
+	int64_t start = MAX(report->profile->catalog->runs.items[sample->run].start_time, 0);
 	struct report_cell cell = { .thread = thread_of(collector, sample->thread),
 				    .node = sample->node,
-				    .bucket = bucket_of(report, sample),
-				    .leaf = sample->node };
-	uint32_t *id = idmap_at(&collector->cells.items[first], pack_ids(cell.thread, cell.node),
-				cell.bucket);
-	if (!*id) {
-		vec_push(&event->cells, cell);
-		*id = (uint32_t)event->cells.count;
-	}
-	event->cells.items[*id - 1].samples += sample->count;
-	event->cells.items[*id - 1].weight += sample->weight;
-	cost_add(&event->sum, &(struct cost){ .samples = sample->count, .weight = sample->weight });
+				    .bucket = bucket_of(report, sample->run, sample->time),
+				    .leaf = sample->node,
+				    .samples = sample->count,
+				    .weight = sample->weight };
+	uint32_t last = is_wait ? bucket_of(report, sample->run, sample->wait.to - 1) : 0;
+	if (is_wait && sample->wait.from >= start)
+		cell.bucket = bucket_of(report, sample->run, sample->wait.from);
+	if (cell.bucket && cell.bucket < last)
+		add_wait(collector, event, sample, cell, last);
+	else
+		add_cell(collector, event, cell);
+	cost_add(&collector->events.items[event].sum,
+		 &(struct cost){ .samples = sample->count, .weight = sample->weight });
 	return NULL;
 }
 
@@ -160,7 +213,9 @@ static int compare_cells(const void *left, const void *right)
 	const struct report_cell *a = left, *b = right;
 	if (a->thread != b->thread || a->node != b->node)
 		return COMPARE(pack_ids(a->thread, a->node), pack_ids(b->thread, b->node));
-	return COMPARE(pack_ids(a->row, a->bucket), pack_ids(b->row, b->bucket));
+	if (a->row != b->row || a->bucket != b->bucket)
+		return COMPARE(pack_ids(a->row, a->bucket), pack_ids(b->row, b->bucket));
+	return COMPARE(a->reach, b->reach);
 }
 
 void report_merge_cells(struct report *report)
@@ -171,8 +226,7 @@ void report_merge_cells(struct report *report)
 		vec_sort(&event->cells, compare_cells);
 		vec_each(cell, &event->cells) {
 			if (last && !compare_cells(last, cell)) {
-				last->samples += cell->samples;
-				last->weight += cell->weight;
+				add_costs(last, cell);
 			} else {
 				last = &event->cells.items[count++];
 				*last = *cell;

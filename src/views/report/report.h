@@ -34,9 +34,11 @@ struct report_clock {
 
 struct report_cell {
 	uint32_t thread, node, bucket;
-	uint32_t leaf; /* the node in the profile's view */
-	uint32_t row;  /* from 1, in the listing of the function that holds it; or 0 */
+	uint32_t leaf;  /* the node in the profile's view */
+	uint32_t row;   /* from 1, in the listing of the function that holds it; or 0 */
+	uint32_t reach; /* the weight is spread evenly over so many further buckets */
 	double samples, weight;
+	double carried; /* waits that began earlier, and count only in a range that begins here */
 };
 
 struct report_event {

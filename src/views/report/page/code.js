@@ -86,9 +86,9 @@ export class Code {
 		const { cells, kept } = this.store.sums;
 		const { holder } = this.store.profile.tree;
 		const costs = new Costs(listing.rows.length);
-		for (let i = 0; i < kept.length; i++) {
-			if (kept[i] && cells.row[i] && holder[cells.node[i]] === listing.routine)
-				costs.add(cells.row[i] - 1, cells, i);
+		for (let i = 0; i < cells.node.length; i++) {
+			if (kept.has(i) && cells.row[i] && holder[cells.node[i]] === listing.routine)
+				costs.add(cells.row[i] - 1, kept, i);
 		}
 		return costs;
 	}

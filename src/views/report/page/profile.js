@@ -59,6 +59,8 @@ import { readColumn, unpackBytes, unpackJson } from "./unpack.js";
  * @property {Uint32Array} bucket
  * @property {Float64Array} samples
  * @property {Float64Array} weight
+ * @property {Uint32Array} reach the weight is spread evenly over so many further buckets
+ * @property {Float64Array} carried waits that began earlier, and count in a range that begins here
  *
  * @typedef {Description & { tree: Tree, cellsOf: (event: number) => Cells }} Profile
  */
@@ -104,7 +106,9 @@ function readCells(bytes, columns) {
 	});
 	const samples = readColumn(bytes, columns.samples, Float64Array);
 	const weight = readColumn(bytes, columns.weight, Float64Array);
-	return { thread, node, row, bucket, samples, weight };
+	const reach = readColumn(bytes, columns.reach, Uint32Array);
+	const carried = readColumn(bytes, columns.carried, Float64Array);
+	return { thread, node, row, bucket, samples, weight, reach, carried };
 }
 
 /** @returns {Promise<Profile>} */

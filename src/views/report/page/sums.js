@@ -15,7 +15,7 @@
  * @typedef {object} Sums
  * @property {Cells} cells with the weights that the scope chose
  * @property {Unit} unit
- * @property {Uint8Array} kept by cell
+ * @property {Costs} kept by cell: the part of it that is selected
  * @property {Costs} self by node
  * @property {Costs} total
  * @property {Cost} whole
@@ -63,6 +63,18 @@ export class Costs {
 }
 
 /**
+ * The weight that a cell has in a range of buckets.
+ * @param {Cells} cells
+ * @param {number} i
+ * @param {number} from
+ * @param {number} to
+ */
+export function weightWithin({ bucket, reach, weight }, i, from, to) {
+	const buckets = Math.min(bucket[i] + reach[i] + 1, to) - Math.max(bucket[i], from);
+	return buckets > 0 ? (weight[i] / (reach[i] + 1)) * buckets : 0;
+}
+
+/**
  * @param {Profile} profile
  * @param {Scope} scope
  * @returns {Sums}
@@ -75,18 +87,19 @@ export function sumScope(profile, { event, bySamples, threads, range }) {
 	const keptThreads = new Uint8Array(profile.threads.length).fill(threads.length ? 0 : 1);
 	for (const thread of threads) keptThreads[thread] = 1;
 
-	const kept = new Uint8Array(cells.node.length);
+	const kept = new Costs(cells.node.length);
 	const self = new Costs(parent.length);
-	for (let i = 0; i < kept.length; i++) {
-		if (!keptThreads[cells.thread[i]] || cells.bucket[i] < from || cells.bucket[i] >= to)
-			continue;
-		kept[i] = 1;
-		self.add(cells.node[i], cells, i);
+	const { thread, node, bucket, reach, samples, carried } = cells;
+	for (let i = 0; i < node.length; i++) {
+		if (!keptThreads[thread[i]] || bucket[i] + reach[i] < from || bucket[i] >= to) continue;
+		kept.samples[i] = samples[i] + (bucket[i] <= from ? carried[i] : 0);
+		kept.weight[i] = bySamples ? kept.samples[i] : weightWithin(cells, i, from, to);
+		self.add(node[i], kept, i);
 	}
 	const total = new Costs(parent.length);
 	total.samples.set(self.samples);
 	total.weight.set(self.weight);
-	for (let node = parent.length - 1; node; node--) total.add(parent[node], total, node);
+	for (let id = parent.length - 1; id; id--) total.add(parent[id], total, id);
 	const unit = bySamples ? "count" : profile.events[event].unit;
 	return { cells, unit, kept, self, total, whole: total.at(0) };
 }

@@ -14,7 +14,7 @@ import { counted, formatShare } from "../../script/numbers.js";
 import { nameWithin, roundStep, timeTicks } from "./format.js";
 import { bucketStart, routineLabel } from "./profile.js";
 import { SCOPE } from "./store.js";
-import { nodesUnder } from "./sums.js";
+import { nodesUnder, weightWithin } from "./sums.js";
 
 /** @import { Store } from "./store.js" */
 
@@ -75,11 +75,11 @@ export class Timeline {
 	 * @param {[number, number] | null} range
 	 */
 	#weighThreads(range) {
-		const { thread, bucket, weight } = this.store.sums.cells;
+		const { cells } = this.store.sums;
 		const [from, to] = range ?? [0, Infinity];
 		const weights = new Float64Array(this.store.profile.threads.length);
-		for (let i = 0; i < thread.length; i++)
-			if (bucket[i] >= from && bucket[i] < to) weights[thread[i]] += weight[i];
+		for (let i = 0; i < cells.thread.length; i++)
+			weights[cells.thread[i]] += weightWithin(cells, i, from, to);
 		return weights;
 	}
 
@@ -182,7 +182,7 @@ export class Timeline {
 	 */
 	#sumBars(bucketsPerBar) {
 		const { profile, sums, state, routines } = this.store;
-		const { thread, bucket, node, weight } = sums.cells;
+		const { thread, bucket, reach, node } = sums.cells;
 		const marked = nodesUnder(profile.tree, routines, state.chosen);
 		const count = Math.ceil(profile.clock.count / bucketsPerBar);
 		const everyThread = [...profile.threads.keys()];
@@ -195,10 +195,14 @@ export class Timeline {
 		});
 		for (let i = 0; i < thread.length; i++) {
 			if (!bucket[i]) continue;
-			const bar = Math.floor((bucket[i] - 1) / bucketsPerBar);
-			for (const sum of targets[thread[i]]) {
-				sum.all[bar] += weight[i];
-				if (marked[node[i]]) sum.chosen[bar] += weight[i];
+			const first = Math.floor((bucket[i] - 1) / bucketsPerBar);
+			for (let bar = first; bar * bucketsPerBar < bucket[i] + reach[i]; bar++) {
+				const from = bar * bucketsPerBar + 1;
+				const weight = weightWithin(sums.cells, i, from, from + bucketsPerBar);
+				for (const sum of targets[thread[i]]) {
+					sum.all[bar] += weight;
+					if (marked[node[i]]) sum.chosen[bar] += weight;
+				}
 			}
 		}
 		return bars;
