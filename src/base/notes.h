@@ -62,6 +62,7 @@ extern const char *const note_kind_names[];
 	X(NOTE_WAITS_WITHOUT_STACK, NOTE_REMARK, "waits_without_stack")                            \
 	X(NOTE_WAITS_WITHOUT_STATE, NOTE_REMARK, "waits_without_state")                            \
 	X(NOTE_SWITCHES_SAMPLED, NOTE_REMARK, "switches_sampled")                                  \
+	X(NOTE_THREADS_OUTSIDE, NOTE_REMARK, "threads_outside")                                    \
 	X(NOTE_WAITS_WITHOUT_END, NOTE_REMARK, "waits_without_end")
 
 #define NOTE_ENUMERATOR(id, kind, name) id,

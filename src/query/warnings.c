@@ -16,8 +16,8 @@ void warnings_free(struct warnings *warnings)
 	vec_free(warnings);
 }
 
-static void warn_of_note(struct warnings *warnings, const struct catalog *catalog,
-			 const struct note *note)
+void warnings_add_note(struct warnings *warnings, const struct catalog *catalog,
+		       const struct note *note)
 {
 	if (catalog->runs.count > 2)
 		warnings_add(warnings, "run %u: %s", note->run, note->message);
@@ -31,7 +31,7 @@ void warnings_add_losses(struct warnings *warnings, const struct catalog *catalo
 	each_row(note, &catalog->notes) {
 		bool concerns_event = event && note->subject == catalog->events.items[event].name;
 		if ((!run || note->run == run) && (note->kind != NOTE_REMARK || concerns_event))
-			warn_of_note(warnings, catalog, note);
+			warnings_add_note(warnings, catalog, note);
 	}
 }
 
@@ -39,7 +39,7 @@ void warnings_add_remarks(struct warnings *warnings, const struct catalog *catal
 {
 	each_row(note, &catalog->notes) {
 		if ((!run || note->run == run) && note->kind == NOTE_REMARK)
-			warn_of_note(warnings, catalog, note);
+			warnings_add_note(warnings, catalog, note);
 	}
 }
 

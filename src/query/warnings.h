@@ -11,6 +11,8 @@ struct warnings {
 };
 
 void warnings_add(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
+void warnings_add_note(struct warnings *warnings, const struct catalog *catalog,
+		       const struct note *note);
 void warnings_free(struct warnings *warnings);
 
 /* In these, a run of 0 means all. */

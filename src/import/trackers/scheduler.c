@@ -388,9 +388,12 @@ void scheduler_task(struct scheduler *scheduler, const struct batch_entry *entry
 	if (is_birth && (has_history(track) || track->named.kernel_tid != NO_ID))
 		replace_track(scheduler, track);
 	track = own_track(scheduler, entry, NO_ID);
+	/* perf follows the whole system's forks before it turns its events on. */
+	bool is_early = scheduler->is_system_wide && !scheduler->last_switch;
 	if (is_birth)
 		*now(track) = (struct thread_interval){ .start = record->time,
-							.state = THREAD_RUNNABLE,
+							.state = is_early ? THREAD_UNKNOWN
+									  : THREAD_RUNNABLE,
 							.cpu = NO_ID };
 	if (record->type != RECORD_EXIT || record->time == NO_TIME || track->is_over)
 		return;

@@ -20,7 +20,8 @@ struct thread_states {
 	struct state_writer writer;
 	int64_t first_time, last_time; /* of switches and exits */
 	bool has_switches, has_stacks, is_of_tasks;
-	uint32_t last_stack; /* of the latest sample, or 0 if that had none */
+	bool has_tracepoint, has_traced_switches; /* sched_switch is recorded, and has fired */
+	uint32_t last_stack;                      /* of the latest sample, or 0 if that had none */
 
 	/* The event whose samples measure running time. */
 	uint32_t clock;
@@ -90,12 +91,22 @@ static struct stack_reference stack_of(struct thread_states *states,
 					 .is_late = true };
 }
 
+/* In a recording of the system, perf writes switch records while it is still setting up. */
+static bool begins_with_samples(const struct thread_states *states)
+{
+	return states->scheduler.is_system_wide && states->has_tracepoint;
+}
+
 static void accept_switch(struct thread_states *states, const struct batch_entry *entry)
 {
 	const struct switch_record *change = &entry->record.context_switch;
 	struct stack_reference stack = { 0 };
-	if (change->kind >= SWITCH_TRACED)
+	if (change->kind >= SWITCH_TRACED) {
 		stack = stack_of(states, &change->origin);
+		if (!states->has_traced_switches && begins_with_samples(states))
+			states->scheduler.stateless_waits = 0;
+		states->has_traced_switches = true;
+	}
 	states->has_switches = true;
 	states->has_stacks |= stack.id != 0;
 	states->first_time = MIN(states->first_time, entry->record.time);
@@ -105,9 +116,11 @@ static void accept_switch(struct thread_states *states, const struct batch_entry
 static struct error *drain(struct thread_states *states, int64_t time)
 {
 	const struct run *run = vec_last(&states->output.catalog->runs);
-	states->writer.run_start = run->start_time == NO_TIME
-					   ? states->first_time
-					   : MIN(run->start_time, states->first_time);
+	if (run->start_time == NO_TIME && begins_with_samples(states) && time != INT64_MAX)
+		return NULL;
+	int64_t first_sample = run->start_time == NO_TIME ? states->first_time : run->start_time;
+	states->writer.run_start =
+		begins_with_samples(states) ? first_sample : MIN(first_sample, states->first_time);
 	if (scheduler_is_blind(&states->scheduler))
 		losses_add_window(&states->scheduler.losses, states->scheduler.thinned_since,
 				  INT64_MAX);
@@ -146,6 +159,7 @@ struct error *thread_states_accept(struct thread_states *states, const struct ba
 		return NULL;
 	case RECORD_EVENT:
 		consider_clock(states, entry);
+		states->has_tracepoint |= entry->event->is_of_switch;
 		return NULL;
 	case RECORD_SAMPLE:
 		accept_sample(states, entry);
@@ -225,6 +239,22 @@ static struct note note_of(const struct thread_states *states, enum note_id id, 
 #define EVERY_SWITCH                                                                               \
 	"give the rate to the other event alone, as in -e cpu-clock/freq=99/ -e sched:sched_switch --switch-events"
 
+static void note_threads_outside(const struct thread_states *states)
+{
+	const struct scheduler *scheduler = &states->scheduler;
+	if (!scheduler->tracks.in_namespace || !scheduler->is_system_wide)
+		return;
+	struct note note = note_of(states, NOTE_THREADS_OUTSIDE, 0);
+	note.subject = NULL;
+	vec_each(track, &scheduler->tracks.all)
+		note.count += !(*track)->timeline.thread && !(*track)->was_merged;
+	catalog_add_note(
+		states->output.catalog, note,
+		"%" PRIu64
+		" thread%s outside the recorder's pid namespace got no states; record from the host to see all",
+		note.count, plural((double)note.count));
+}
+
 static void add_notes(const struct thread_states *states)
 {
 	const struct scheduler *scheduler = &states->scheduler;
@@ -277,5 +307,6 @@ struct error *thread_states_end_run(struct thread_states *states)
 	if (states->has_stacks)
 		TRY(off_cpu_begin(&states->writer.off_cpu));
 	add_notes(states);
+	note_threads_outside(states);
 	return NULL;
 }

@@ -99,7 +99,7 @@ static uint32_t merge(struct tracks *tracks, uint32_t own_id, uint32_t named_id)
 		first->is.start = MIN(timeline_at(&own->timeline, 0)->is.start, first->is.end);
 	}
 	vec_free(&dropped->timeline.closed);
-	dropped->is_over = true;
+	dropped->is_over = dropped->was_merged = true;
 	return keeps_own ? own_id : named_id;
 }
 

@@ -26,6 +26,7 @@ struct track {
 	bool expects_switch_in, expects_switch_out;
 	bool has_exited; /* it may still run for a while */
 	bool is_over;    /* its timeline has no open interval */
+	bool was_merged; /* another track has taken its place */
 	struct off_cpu_wait wait;
 };
 
