@@ -25,7 +25,10 @@ static const char *const runtime_functions[] = {
 	"writev", "pread", "pread64", "pwrite", "pwrite64", "fsync", "fdatasync", "poll", "ppoll",
 	"select", "pselect", "epoll_wait", "epoll_pwait", "ioctl", "recv", "recvfrom", "recvmsg",
 	"send", "sendto", "sendmsg", "accept", "accept4", "connect", "sleep", "usleep", "nanosleep",
-	"clock_nanosleep", "clock_gettime", "pause", "wait4", "waitpid", "sched_yield",
+	"clock_nanosleep", "clock_gettime", "pause", "wait4", "waitpid", "sched_yield", "sigwait*",
+	"sigtimedwait", "sigsuspend", "flock", "fgets", "fread", "fwrite", "fflush",
+	/* What glibc and musl call on the way from those to the kernel */
+	"do_futex_wait*", "new_do_write", "sccp",
 	/* C++ and Rust */
 	"std::*", "void std::*", "bool std::*", "core::*", "alloc::*", "<std::*", "<core::*",
 	"<alloc::*",

@@ -23,6 +23,7 @@ struct cause {
 	enum cause_gap gap;
 	/* The time that goes no further. A wait that only leads to others has none. */
 	int64_t weight;
+	int64_t unwoken;               /* of that, in waits that ran on into the wait for a CPU */
 	double pieces, weight_squares; /* how many stretches or samples make it up */
 	uint32_t first_witness;
 };

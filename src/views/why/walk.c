@@ -171,7 +171,9 @@ static void explain_wait(struct walk *walk, struct piece piece)
 		bool outlasts = ending == ENDED_UNSEEN && wait->end >= walk->history->end_time;
 		bool is_known =
 			outlasts || !walk->history->has_wakeups || needs_no_waker(walk, wait);
-		settle(walk, piece, is_known ? GAP_NONE : GAP_WAKER);
+		uint32_t cause = settle(walk, piece, is_known ? GAP_NONE : GAP_WAKER);
+		if (is_known && ending == ENDED_SWITCH_IN)
+			walk->causes->all.items[cause].unwoken += length_of(piece.window);
 		return;
 	}
 	if (ending == WOKEN_BY_THREAD_OR_INTERRUPT && wait->waker) {

@@ -111,6 +111,22 @@ static void rank_rows(struct why *why)
 	}
 }
 
+/* Where nothing else waits for a CPU, a thread that is woken does not either. */
+static void warn_of_hidden_delays(struct why *why)
+{
+	double unwoken = 0, runnable = 0, wall = (double)why->wall;
+	vec_each(id, &why->rows) {
+		const struct cause *cause = &why->causes.all.items[*id];
+		unwoken += (double)cause->unwoken;
+		runnable += cause->state == THREAD_RUNNABLE ? (double)cause->weight : 0;
+	}
+	if (unwoken > NOTABLE_SHARE * wall && runnable > NOTABLE_SHARE * wall)
+		warnings_add(
+			&why->warnings,
+			"%.0f%% of the time is in sleeps whose wakeup was not recorded, so each includes the wait for a CPU that followed; add -a to the record command to tell them apart",
+			100 * unwoken / wall);
+}
+
 static void warn_of_gaps(struct why *why, struct lacks lacks)
 {
 	static const char *const texts[CAUSE_GAPS] = {
@@ -186,6 +202,8 @@ struct error *why_find(struct why *why, const struct database *database,
 	if (!why->rows.count && !filter.may_match_nothing)
 		return selection_empty_error(&why->selection, "thread states");
 	warn_of_gaps(why, lacks);
+	if (!lacks.wakeups)
+		warn_of_hidden_delays(why);
 	return NULL;
 }
 
