@@ -23,9 +23,18 @@ char *option_value_label(const struct option *option)
 {
 	struct buffer label = { 0 };
 	buffer_puts(&label, option->placeholder ? option->placeholder : "");
-	for (size_t i = 0; option->choices && option->choices[i]; i++)
+	for (size_t i = 0; !option->placeholder && option->choices && option->choices[i]; i++)
 		buffer_join(&label, "|", option->choices[i]);
 	return buffer_take(&label);
+}
+
+char *option_description(const struct option *option)
+{
+	struct buffer text = { 0 };
+	buffer_puts(&text, option->help);
+	for (size_t i = 0; option->placeholder && option->choices && option->choices[i]; i++)
+		buffer_printf(&text, "%s %s", i ? "," : ":", option->choices[i]);
+	return buffer_take(&text);
 }
 
 static const struct option *find_letter(const struct command *command, char letter)

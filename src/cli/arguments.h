@@ -66,6 +66,8 @@ void arguments_free(struct arguments *arguments);
 bool option_is_offered(const struct command *command, const struct option *option);
 /* "FILE", "self|total", or "" for a flag. The caller owns it. */
 char *option_value_label(const struct option *option);
+/* Its help, and then the choices if a placeholder stands for them. The caller owns it. */
+char *option_description(const struct option *option);
 
 /* Values were checked in parsing. Each gives `fallback` (or false, NULL or nothing) if the option
  * was not given. A shared option stands also for a command's own of the same name. */

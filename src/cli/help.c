@@ -51,7 +51,8 @@ static void print_option(FILE *stream, const struct option *option)
 		fputc(' ', stream);
 	else
 		fprintf(stream, "\n%*s", HELP_COLUMN, "");
-	print_wrapped(stream, option->help, HELP_COLUMN);
+	SCOPED(free_at) char *description = option_description(option);
+	print_wrapped(stream, description, HELP_COLUMN);
 }
 
 void help_print_command(FILE *stream, const struct command *command)

@@ -52,7 +52,8 @@ static const struct option jobs_option = {
 const struct option input_format_option = {
 	.name = "input-format",
 	.type = OPTION_CHOICE,
-	.help = "read the capture as this format, instead of recognising it",
+	.placeholder = "NAME",
+	.help = "read the capture as this format",
 	.choices = capture_format_names,
 };
 

@@ -79,10 +79,11 @@ static void put_option(struct buffer *out, const struct option *option)
 	put_in_font(out, 'B', name);
 	if (*value) {
 		buffer_puts(out, " ");
-		put_in_font(out, option->choices ? 'B' : 'I', value);
+		put_in_font(out, option->placeholder ? 'I' : 'B', value);
 	}
 	buffer_puts(out, "\n");
-	put_lines(out, option->help, strlen(option->help));
+	SCOPED(free_at) char *description = option_description(option);
+	put_lines(out, description, strlen(description));
 }
 
 static bool has_options(const struct command *command, const struct option_group *options)

@@ -17,7 +17,7 @@ load annotate
 
 @test "nor do the lines and code that come from a binary of many units" {
 	local jobs
-	nm "$BUILD/pdb" | awk '$2 == "T" { print $1 }' | sample_file "$(uname -m)" "$BUILD/pdb"
+	nm "$BUILD/pdb" | awk '$2 ~ /^[Tt]$/ { print $1 }' | sample_file "$(uname -m)" "$BUILD/pdb"
 	for jobs in 1 7; do
 		pdb import --symfs "$BUILD" --jobs "$jobs" -o "$jobs.db"
 	done
