@@ -127,11 +127,6 @@ static void append_captures(struct buffer *command, const struct words *words, b
 		append_path(command, *path);
 }
 
-static bool is_temporary(const struct database *database)
-{
-	return text_equal(database->name, "-") || file_kind_of(database->name) != FILE_PDB_DATABASE;
-}
-
 static const char *finish(const struct database *database, struct buffer *command)
 {
 	SCOPED(free_at) char *text = buffer_take(command);
@@ -144,7 +139,7 @@ const char *remedy_query(const struct database *database, const char *command, c
 	buffer_printf(&text, "pdb %s", command);
 	if (operand)
 		command_append_word(&text, operand);
-	if (is_temporary(database)) {
+	if (database->is_temporary) {
 		SCOPED(words_free) struct words words = words_of(database->catalog);
 		append_captures(&text, &words, true);
 		append_options(&text, &words, "");
@@ -181,7 +176,7 @@ static const char *import_command(const struct database *database, bool has_capt
 	buffer_puts(&text, "pdb import");
 	append_captures(&text, &words, has_captures);
 	append_options(&text, &words, addition);
-	if (!is_temporary(database)) {
+	if (!database->is_temporary) {
 		buffer_puts(&text, " -o");
 		append_path(&text, database->name);
 	}
@@ -200,7 +195,7 @@ const char *remedy_import_anew(const struct database *database)
 
 const char *remedy_symbolize(const struct database *database, const char *addition)
 {
-	if (is_temporary(database))
+	if (database->is_temporary)
 		return remedy_import(database, addition);
 	struct buffer text = { 0 };
 	buffer_puts(&text, "pdb symbolize");

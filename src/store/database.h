@@ -10,6 +10,7 @@
 struct database {
 	char *name;       /* as the user knows it: a capture's, if this is its temporary database */
 	unsigned version; /* of its format */
+	bool is_temporary;
 	sqlite3 *sql;
 	struct catalog *catalog;
 	struct stored_stacks stacks;

@@ -193,5 +193,7 @@ struct error *db_writer_open_temporary(struct db_writer *writer, const struct ca
 				       const char *name, struct database **out)
 {
 	TRY(db_write_error(writer, finish(writer, catalog)));
-	return database_open(writer->draft.temporary_path, name, out);
+	TRY(database_open(writer->draft.temporary_path, name, out));
+	(*out)->is_temporary = true;
+	return NULL;
 }

@@ -90,6 +90,6 @@ sweep_writers() {
 	cp "$DATA/arm64/simpleperf-kgsl/perf.data" start/large.data
 	RESULT=perf.db sweep shrink:large.data import files/large.data -o files/perf.db
 	RESULT=bare.db sweep "shrink:$PROGRAM" "${SYMBOLIZE[@]}"
-	RESULT=perf.db sweep shrink:bare.db "${SYMBOLIZE[@]}" -o files/perf.db
+	RESULT=perf.db sweep shrink:bare.db "${SYMBOLIZE[@]}" -o files/perf.db --force
 	RESULT=report sweep shrink:full.db report files/full.db -o files/report
 }

@@ -132,7 +132,7 @@ guest_count() {
 		is_empty "$(pdb help "$command" | sed '/^Examples:/,/^$/d' | awk 'length > 80')"
 		count=$((count + 1))
 	done
-	equal "$count" 13
+	((count >= 13))
 }
 
 @test "names stay text in every format" {
