@@ -148,8 +148,16 @@ struct wakeup_record {
 };
 
 /* A thread's beginnings and ends must come in order of time. Whole spans and instants may come in
- * any order, and find their place among the others by their times. */
-enum span_edge { SPAN_BEGIN, SPAN_END, SPAN_INSTANT, SPAN_WHOLE };
+ * any order, and find their place among the others by their times. A gap says that some of
+ * its nest's records are missing there, so the ends of the open spans are unknown. */
+enum span_edge { SPAN_BEGIN, SPAN_END, SPAN_INSTANT, SPAN_WHOLE, SPAN_GAP };
+
+/* The first arguments of a system call that has only a number, or its result. */
+struct syscall_values {
+	uint64_t values[3];
+	uint8_t count;
+	bool is_wide; /* one of all its arguments has more than 32 bits */
+};
 
 /*
  * Spans nest among those of their source on the record's thread. An interrupt's nest on their CPU,
@@ -170,6 +178,9 @@ struct span_record {
 	/* Of a whole span, which begins at the record's time. An end may have one too, if the
 	 * source measured the span more finely than its times show; else 0. */
 	int64_t duration;
+	uint64_t code; /* the address of a kernel function whose name is better than `name`, or 0 */
+	struct syscall_values call;
+	bool is_sampled; /* only some of its event's firings were recorded */
 };
 
 /*

@@ -4,31 +4,9 @@
 #include "base/kernel_roles.h"
 #include "base/text.h"
 #include "formats/atrace.h"
-#include "formats/text/str.h"
+#include "formats/span_rules.h"
 
-/* A tracepoint's sample, and the record that is being made from it. */
-struct translation {
-	struct translator *translator;
-	const struct translated_event *event;
-	const struct sample_record *sample;
-	struct idmap *memory_owners;
-	struct record out;
-	char *name; /* owned, for `out` to point to */
-};
-
-struct rule {
-	const char *name; /* without its system; one that ends in "_" is a prefix */
-	/* False if the sample lacks what the record needs. */
-	bool (*translate)(struct translation *translation);
-	int variant;
-};
-
-struct translated_event {
-	const struct rule *rule; /* or NULL */
-	const char *suffix;      /* what follows the rule's prefix */
-};
-
-static const struct field_value *find_field(const struct translation *t, const char *name)
+const struct field_value *translation_field(const struct translation *t, const char *name)
 {
 	for (size_t i = 0; i < t->sample->field_count; i++) {
 		if (text_equal(t->sample->fields[i].name, name))
@@ -37,9 +15,9 @@ static const struct field_value *find_field(const struct translation *t, const c
 	return NULL;
 }
 
-static bool number_field(const struct translation *t, const char *name, uint64_t *out)
+bool translation_number(const struct translation *t, const char *name, uint64_t *out)
 {
-	const struct field_value *field = find_field(t, name);
+	const struct field_value *field = translation_field(t, name);
 	if (!field || field->data.data)
 		return false;
 	*out = field->number;
@@ -49,13 +27,12 @@ static bool number_field(const struct translation *t, const char *name, uint64_t
 static int32_t id_field(const struct translation *t, const char *name)
 {
 	uint64_t id;
-	return number_field(t, name, &id) && id <= INT32_MAX ? (int32_t)id : NO_ID;
+	return translation_number(t, name, &id) && id <= INT32_MAX ? (int32_t)id : NO_ID;
 }
 
-/* Empty if there is none. */
-static struct str text_field(const struct translation *t, const char *name)
+struct str translation_text(const struct translation *t, const char *name)
 {
-	const struct field_value *field = find_field(t, name);
+	const struct field_value *field = translation_field(t, name);
 	return field && field->data.data ? str_over(field->data)
 					 : str_of(field && field->label ? field->label : "");
 }
@@ -64,7 +41,7 @@ static struct named_task task_in_fields(const struct translation *t, const char 
 					const char *comm)
 {
 	struct named_task task = { .kernel_tid = id_field(t, id) };
-	struct str name = text_field(t, comm);
+	struct str name = translation_text(t, comm);
 	memcpy(task.comm, name.at, MIN(str_size(name), sizeof(task.comm) - 1));
 	return task;
 }
@@ -90,9 +67,9 @@ static const char *state_letters(uint64_t bits)
 
 static void read_previous_state(const struct translation *t, struct switch_record *out)
 {
-	struct str letters = text_field(t, "prev_state");
+	struct str letters = translation_text(t, "prev_state");
 	uint64_t bits;
-	if (str_empty(letters) && number_field(t, "prev_state", &bits))
+	if (str_empty(letters) && translation_number(t, "prev_state", &bits))
 		letters = str_of(state_letters(bits));
 	if (str_empty(letters))
 		return;
@@ -164,58 +141,11 @@ static bool translate_wakeup(struct translation *t)
 	return t->out.wakeup.woken.kernel_tid > 0 && id_field(t, "success") != 0;
 }
 
-static struct span_record *start_span(struct translation *t, enum span_source source)
-{
-	t->out.type = RECORD_SPAN_EDGE;
-	t->out.span = (struct span_record){ .edge = (enum span_edge)t->event->rule->variant,
-					    .source = source,
-					    .cpu = t->sample->cpu,
-					    .process = NO_ID };
-	return &t->out.span;
-}
-
-static bool translate_named_syscall(struct translation *t)
-{
-	start_span(t, SPAN_SYSCALL)->name = t->event->suffix;
-	return true;
-}
-
-/* Text has "NR 0 (3, 7ffd, 10, 0, 0, 0)" and "NR 0 = 16". */
-static bool translate_raw_syscall(struct translation *t)
-{
-	struct span_record *span = start_span(t, SPAN_SYSCALL);
-	struct str text = text_field(t, "message");
-	/* The return from sigreturn has the number -1. */
-	return number_field(t, "id", &span->key) ||
-	       (str_take(&text, "NR ") && (str_take_decimal(&text, &span->key) ||
-					   (str_take(&text, "-1 ") && (span->key = UINT64_MAX))));
-}
-
-static bool translate_irq(struct translation *t)
-{
-	struct span_record *span = start_span(t, SPAN_IRQ);
-	struct str name = text_field(t, "name");
-	if (!str_empty(name))
-		span->name = t->name = xstrndup(name.at, str_size(name));
-	return number_field(t, "irq", &span->key);
-}
-
-static bool translate_softirq(struct translation *t)
-{
-	static const char *const vectors[] = { "HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-					       "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
-	struct span_record *span = start_span(t, SPAN_SOFTIRQ);
-	if (!number_field(t, "vec", &span->key))
-		return false;
-	span->name = span->key < COUNT_OF(vectors) ? vectors[span->key] : NULL;
-	return true;
-}
-
 /* False if the sample lacks the field that has the value. */
 static bool start_counter(struct translation *t, const char *field, const char *unit)
 {
 	uint64_t bits = 0;
-	bool has_value = number_field(t, field, &bits);
+	bool has_value = translation_number(t, field, &bits);
 	t->out.type = RECORD_COUNTER;
 	t->out.counter = (struct counter_record){ .name = t->event->rule->name,
 						  .unit = unit,
@@ -232,7 +162,7 @@ static bool set_instance(struct translation *t, enum counter_scope scope, int32_
 
 static bool set_device(struct translation *t, const char *field)
 {
-	struct str name = text_field(t, field);
+	struct str name = translation_text(t, field);
 	t->out.counter.scope = COUNTER_OF_DEVICE;
 	t->out.counter.instance_name = t->name = xstrndup(name.at, str_size(name));
 	return !str_empty(name);
@@ -281,9 +211,9 @@ static bool translate_gpu_memory(struct translation *t)
 static int32_t owner_of_memory(const struct translation *t, int32_t task)
 {
 	uint64_t space, is_own;
-	if (!number_field(t, "mm_id", &space) || !number_field(t, "curr", &is_own))
+	if (!translation_number(t, "mm_id", &space) || !translation_number(t, "curr", &is_own))
 		return task;
-	uint32_t *owner = idmap_at(t->memory_owners, space, 0);
+	uint32_t *owner = idmap_at(&t->translator->memory_owners, space, 0);
 	if (is_own)
 		*owner = (uint32_t)task + 1;
 	else if (*owner == (uint32_t)task + 1)
@@ -298,8 +228,9 @@ static bool translate_resident_size(struct translation *t)
 	static const char *const names[] = { "rss_stat.file", "rss_stat.anon", "rss_stat.swap",
 					     "rss_stat.shmem" };
 	uint64_t member = 0;
-	if (!number_field(t, "member", &member)) {
-		while (member < COUNT_OF(types) && !str_is(text_field(t, "type"), types[member]))
+	if (!translation_number(t, "member", &member)) {
+		while (member < COUNT_OF(types) &&
+		       !str_is(translation_text(t, "type"), types[member]))
 			member++;
 	}
 	if (member >= COUNT_OF(names) || !start_counter(t, "size", "bytes"))
@@ -312,27 +243,19 @@ static bool translate_resident_size(struct translation *t)
 
 static bool translate_marker(struct translation *t)
 {
-	struct str text = text_field(t, "buf");
+	struct str text = translation_text(t, "buf");
 	if (str_empty(text))
-		text = text_field(t, "message");
+		text = translation_text(t, "message");
 	/* trace-cmd prints the function that wrote the text before it. */
 	str_take(&text, "tracing_mark_write: ");
 	return atrace_parse(text, t->sample->cpu, &t->out, &t->name);
 }
 
-static const struct rule rules[] = {
+static const struct translation_rule rules[] = {
 	{ "sched_switch", translate_switch },
 	{ "sched_waking", translate_wakeup, WAKEUP_BEGUN },
 	{ "sched_wakeup", translate_wakeup, WAKEUP_DONE },
 	{ "sched_wakeup_new", translate_wakeup, WAKEUP_OF_NEW_TASK },
-	{ "sys_enter", translate_raw_syscall, SPAN_BEGIN },
-	{ "sys_exit", translate_raw_syscall, SPAN_END },
-	{ "sys_enter_", translate_named_syscall, SPAN_BEGIN },
-	{ "sys_exit_", translate_named_syscall, SPAN_END },
-	{ "irq_handler_entry", translate_irq, SPAN_BEGIN },
-	{ "irq_handler_exit", translate_irq, SPAN_END },
-	{ "softirq_entry", translate_softirq, SPAN_BEGIN },
-	{ "softirq_exit", translate_softirq, SPAN_END },
 	{ "cpu_frequency", translate_frequency },
 	{ "cpu_idle", translate_idle },
 	{ "thermal_temperature", translate_temperature },
@@ -343,6 +266,7 @@ static const struct rule rules[] = {
 	{ "tracing_mark_write", translate_marker },
 	{ "print", translate_marker },
 	{ "0", translate_marker }, /* as kernels before 3.2 print a marker's event */
+	{ 0 },
 };
 
 /* "sched:sched_switch/period=1/", "sched:sched_switch:k" and "sched_switch" are one tracepoint. */
@@ -356,16 +280,31 @@ static struct str tracepoint_name(const char *event)
 	return (struct str){ name.at, colon ? colon : name.end };
 }
 
+static const struct translation_rule *find_rule(const struct translation_rule *rule,
+						struct str *name)
+{
+	for (; rule->name; rule++) {
+		struct str rest = *name;
+		if (str_take(&rest, rule->name) &&
+		    str_empty(rest) != text_ends_with(rule->name, "_")) {
+			*name = rest;
+			return rule;
+		}
+	}
+	return NULL;
+}
+
 static void add_event(struct translator *translator, const struct event_record *record)
 {
 	struct translated_event event = { 0 };
-	for (size_t i = 0; !record->derived && !event.rule && i < COUNT_OF(rules); i++) {
-		struct str rest = tracepoint_name(record->name);
-		if (str_take(&rest, rules[i].name) &&
-		    str_empty(rest) != text_ends_with(rules[i].name, "_")) {
-			event.rule = &rules[i];
-			event.suffix = str_copy(&translator->names, rest);
-		}
+	struct str name = tracepoint_name(record->name);
+	if (!record->derived) {
+		event.rule = find_rule(rules, &name);
+		event.rule = event.rule ? event.rule : find_rule(span_rules, &name);
+		event.suffix = str_copy(&translator->names, name);
+		event.may_be_probe = !event.rule;
+		event.is_in_probe_system = text_starts_with(record->name, "probe:") ||
+					   text_starts_with(record->name, "probe_");
 	}
 	vec_push(&translator->events, event);
 }
@@ -394,18 +333,21 @@ static struct error *deliver_labels(struct translator *translator,
 
 static struct error *translate(struct translator *translator, const struct record *record)
 {
-	const struct translated_event *event = &translator->events.items[record->sample.event];
-	if (!event->rule || record->time == NO_TIME)
+	struct translated_event *event = &translator->events.items[record->sample.event];
+	if (!(event->rule || event->may_be_probe) || record->time == NO_TIME)
 		return NULL;
 	struct translation t = {
 		.translator = translator,
 		.event = event,
 		.sample = &record->sample,
-		.memory_owners = &translator->memory_owners,
 		.out = { .time = record->time, .pid = record->pid, .tid = record->tid }
 	};
-	struct error *error =
-		event->rule->translate(&t) ? sink_emit(translator->sink, &t.out) : NULL;
+	if (event->may_be_probe)
+		event->rule = span_rule_for_probe(&t);
+	event->may_be_probe = false;
+	struct error *error = event->rule && event->rule->translate(&t)
+				      ? sink_emit(translator->sink, &t.out)
+				      : NULL;
 	free(t.name);
 	return error;
 }
@@ -418,6 +360,8 @@ static struct error *accept_record(void *context, const struct record *record)
 	TRY(sink_emit(translator->sink, record));
 	if (record->type == RECORD_EVENT)
 		add_event(translator, &record->event);
+	if (record->type == RECORD_FACT && text_equal(record->fact.key, FACT_BYTE_ORDER))
+		translator->is_big_endian = text_equal(record->fact.value, "big");
 	if (record->type != RECORD_SAMPLE)
 		return NULL;
 	if (!record->sample.late_stack)
@@ -438,4 +382,7 @@ void translator_free(struct translator *translator)
 	arena_free(&translator->names);
 	strpool_free(&translator->functions);
 	vec_free(&translator->roles);
+	idmap_free(&translator->binder_calls);
+	idmap_free(&translator->probe_sites);
+	strpool_free(&translator->probe_names);
 }

@@ -17,6 +17,10 @@ struct translator {
 	struct arena names;
 	struct strpool functions;
 	VEC(uint8_t) roles; /* enum kernel_role, by the id in `functions` */
+	bool is_big_endian;
+	struct idmap binder_calls; /* that were sent and not yet received, by their ids */
+	struct idmap probe_sites;  /* to an id in `probe_names`, by function and process */
+	struct strpool probe_names;
 };
 
 /* What the reader is to deliver to. */

@@ -57,6 +57,16 @@ const struct arch *arch_from_elf(uint16_t machine, bool is_64_bit)
 	return found;
 }
 
+const char *arch_syscall_name(const struct arch *arch, uint64_t number)
+{
+	for (size_t i = 0; i < COUNT_OF(arch->syscalls) && arch->syscalls[i]; i++) {
+		const struct syscall_table *table = arch->syscalls[i];
+		if (number - table->first < table->count)
+			return table->names[number - table->first];
+	}
+	return NULL;
+}
+
 enum isa arch_file_isa(const struct arch *arch, uint32_t file_flags)
 {
 	bool may_mix = arch->elf.always_mixes_isas || (file_flags & arch->elf.mixed_isa_flags);

@@ -12,12 +12,14 @@
  *  - To go on through signal handlers and coroutines: `signal_layouts` and the signatures.
  *  - To unwind where tables are not enough, and to check frame-pointer chains: a struct analyser
  *    in src/unwind/cpu, and its row in src/unwind/analyser.c.
+ *  - To name system calls: `syscalls`, from a line in scripts/syscall-tables.
  *  - To annotate: an enum isa for `elf.isa`, with a scanner and capstone's mode in src/isa.
  *
  * Then record the workloads of scripts/capture on it, and add it to docs/unwinding.md.
  */
 #pragma once
 
+#include "arch/syscall_tables.h"
 #include "base/cursor.h"
 #include "base/vocabulary.h"
 
@@ -128,6 +130,9 @@ struct arch {
 	struct arch_elf elf;
 	struct arch_hints hints;
 
+	const struct syscall_table *syscalls[3]; /* no number is in two */
+	bool numbers_tell_abi;                   /* so those tables serve its 32-bit programs too */
+
 	/* For advice on recording. */
 	enum user_chains user_chains;
 	const char *chain_fault;    /* why they are not USER_CHAINS_USUAL */
@@ -174,6 +179,9 @@ const struct arch *arch_from_name(const char *name);
 /* Goes by the hints. */
 const struct arch *arch_from_path(const char *path);
 const struct arch *arch_from_elf(uint16_t machine, bool is_64_bit);
+
+/* NULL if it has no call with that number. */
+const char *arch_syscall_name(const struct arch *arch, uint64_t number);
 
 /* Of all the code in an ELF file with these flags; ISA_UNKNOWN if it may mix two. */
 enum isa arch_file_isa(const struct arch *arch, uint32_t file_flags);

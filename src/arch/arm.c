@@ -64,6 +64,7 @@ static struct plt_stub decode_stub(const struct plt_file *file, struct cursor c,
 const struct arch arch_arm = {
 	.name = "arm",
 	.spellings = { "arm" },
+	.syscalls = { &syscalls_arm, &syscalls_arm_private },
 	.word_size = 4,
 	.has_mode_bit = true,
 	.elf = { .machine = EM_ARM,

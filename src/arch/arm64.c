@@ -32,6 +32,7 @@ const struct arch arch_arm64 = {
 	.name = "arm64",
 	.spellings = { "aarch64", "arm64" },
 	.compat = &arch_arm,
+	.syscalls = { &syscalls_arm64 },
 	.word_size = 8,
 	.elf = { .machine = EM_AARCH64,
 		 .isa = ISA_ARM64,

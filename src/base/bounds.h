@@ -12,6 +12,9 @@
 #define MAX_COUNTERS 500000
 /* Of one tracepoint. */
 #define MAX_FIELDS 512
+/* Spans that have begun and not ended: in one another, and in all. */
+#define MAX_SPAN_DEPTH 4096
+#define MAX_OPEN_SPANS 262144
 /* Of one record or header section, which are held in memory whole. */
 #define MAX_SECTION_BYTES (512 << 20)
 

@@ -56,6 +56,11 @@ extern const char *const note_kind_names[];
 	X(NOTE_EMPTY_CHAINS, NOTE_REMARK, "empty_chains")                                          \
 	X(NOTE_CODE_MOVED, NOTE_REMARK, "code_moved")                                              \
 	X(NOTE_CODE_COVERED, NOTE_REMARK, "code_covered")                                          \
+	X(NOTE_SPAN_ENDS_UNMATCHED, NOTE_REMARK, "span_ends_unmatched")                            \
+	X(NOTE_SPANS_SAMPLED, NOTE_REMARK, "spans_sampled")                                        \
+	X(NOTE_SPANS_ABANDONED, NOTE_REMARK, "spans_abandoned")                                    \
+	X(NOTE_SYSCALLS_UNNAMED, NOTE_REMARK, "syscalls_unnamed")                                  \
+	X(NOTE_SYSCALLS_INFERRED, NOTE_REMARK, "syscalls_inferred")                                \
 	X(NOTE_CLOCK_TICKS, NOTE_REMARK, "clock_ticks")                                            \
 	X(NOTE_LEAF_CALLERS_UNCHECKED, NOTE_REMARK, "leaf_callers_unchecked")                      \
 	X(NOTE_WAITS_LEFT_OUT, NOTE_REMARK, "waits_left_out")                                      \

@@ -14,3 +14,6 @@ enum span_source {
 	SPAN_SOURCES,
 };
 extern const char *const span_source_names[];
+
+/* The subject of the notes about spans. */
+#define SPANS_SUBJECT "spans"

@@ -70,9 +70,12 @@ struct error *query_request(const struct arguments *arguments, enum inlines inli
 					       : option_given(arguments, &inline_option),
 		.filter.view.art_frames = option_given(arguments, &show_art_frames_option),
 	};
-	for (size_t i = 0; filter_option(i); i++)
-		TRY(filter_set(&out->filter, i, option_list(arguments, filter_option(i))));
-	return NULL;
+	for (size_t i = 0; filter_option(i); i++) {
+		/* A command's own option of that name means something else. */
+		if (option_is_offered(arguments->command, filter_option(i)))
+			TRY(filter_set(&out->filter, i, option_list(arguments, filter_option(i))));
+	}
+	return filter_check(&out->filter);
 }
 
 struct error *query_load(struct query *query, const struct arguments *arguments, const char *path,

@@ -39,10 +39,11 @@ struct batch_entry {
 
 	/* From the tasks stage. */
 	struct task_view task;
-	const struct process_maps *maps; /* of a sample */
+	const struct process_maps *maps; /* of a sample, or a span with code */
 
 	/* From the intern stage. */
-	uint32_t stack; /* of a sample */
+	uint32_t stack;    /* of a sample */
+	uint32_t location; /* of a span's code */
 
 	/* From the store stage, for a sample or an event. Valid until the next entry is stored. */
 	const struct capture_event *event;

@@ -112,6 +112,11 @@ static struct error *intern_entry(struct interner *interner, struct batch_entry 
 	case RECORD_MAP:
 		note_map(interner, &record->map);
 		return NULL;
+	case RECORD_SPAN_EDGE:
+		if (record->span.code)
+			entry->location = frames_locate(interner->frames, entry, record->span.code,
+							FRAME_KERNEL);
+		return NULL;
 	case RECORD_EXIT:
 		frames_forget_thread(interner->frames, entry->task.life);
 		return NULL;

@@ -337,6 +337,36 @@ static struct task *apply_sample(struct tasks *tasks, const struct record *recor
 	return task;
 }
 
+/* Text with no column for the pid still has it in each marker. The thread's rows so far move to
+ * that process. */
+static void join_process(struct tasks *tasks, struct task *task, int32_t pid)
+{
+	struct task_group *alone = task->group, *group = group_of(tasks, pid);
+	if (!group->row)
+		group->row = alone->row;
+	if (!group->process.name || task->tid == pid)
+		group->process.name = task->name;
+	update_row(tasks, group);
+	group->live_threads++;
+	task->group = group;
+	if (task->row)
+		tasks->threads.items[task->row - tasks->first_thread].process = group->row;
+	if (task->life && group->row)
+		tasks->threads.items[task->life - tasks->first_thread].process = group->row;
+}
+
+static struct task *apply_span(struct tasks *tasks, const struct record *record)
+{
+	const struct span_record *span = &record->span;
+	struct task *task = record->tid == NO_ID ? task_named(tasks, record->pid, NULL)
+						 : task_of(tasks, record->pid, record->tid);
+	if (record->tid > 0 && task->group->process.pid == NO_ID && span->process > 0 &&
+	    span->edge == SPAN_BEGIN && !span->is_asynchronous)
+		join_process(tasks, task, span->process);
+	give_rows(tasks, task);
+	return task;
+}
+
 /* The batch keeps the maps as they are now, whatever later records do to them. */
 static const struct process_maps *snapshot_maps(struct tasks *tasks, struct task_group *group,
 						struct batch *batch)
@@ -382,6 +412,11 @@ static void follow_entry(struct tasks *tasks, struct batch *batch, struct batch_
 		break;
 	case RECORD_EXIT:
 		apply_exit(tasks, record);
+		break;
+	case RECORD_SPAN_EDGE:
+		task = apply_span(tasks, record);
+		if (record->span.code)
+			entry->maps = snapshot_maps(tasks, task->group, batch);
 		break;
 	case RECORD_SWITCH:
 	case RECORD_WAKEUP:

@@ -57,9 +57,25 @@ static struct error *no_such_function(const struct catalog *catalog, const char 
 	return choices_error(&names, "function matches", pattern);
 }
 
-static struct error *match_pattern(const struct catalog *catalog, const char *pattern,
-				   bool *matches)
+/* A name that is pasted from a table has brackets and stars that were not meant as a pattern's. */
+static bool match_pasted_name(const char *const *names, size_t count, const char *name,
+			      bool *matches)
 {
+	if (!strpbrk(name, "[(){|*+?^$\\"))
+		return false;
+	bool is_name = text_equal(name, UNKNOWN_NAME) || text_equal(name, TRUNCATED_NAME);
+	for (size_t id = 1; id < count; id++) {
+		if (text_equal(names[id], name))
+			is_name = matches[id] = true;
+	}
+	return is_name;
+}
+
+struct error *filter_match_names(const char *const *names, size_t count, const char *pattern,
+				 bool *matches)
+{
+	if (match_pasted_name(names, count, pattern, matches))
+		return NULL;
 	regex_t regex;
 	int status = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
 	if (status == REG_ESPACE)
@@ -69,31 +85,19 @@ static struct error *match_pattern(const struct catalog *catalog, const char *pa
 		regerror(status, &regex, problem, sizeof(problem));
 		return error_usage("'%s' is not a regular expression: %s", pattern, problem);
 	}
-	each_row(function, &catalog->functions)
-		matches[row_id(&catalog->functions, function)] =
-			regexec(&regex, function_name(function), 0, NULL, 0) == 0;
+	for (size_t id = 1; id < count; id++)
+		matches[id] = regexec(&regex, names[id], 0, NULL, 0) == 0;
 	regfree(&regex);
 	return NULL;
-}
-
-/* A name that is pasted from a table has brackets and stars that were not meant as a pattern's. */
-static bool match_pasted_name(const struct catalog *catalog, const char *name, bool *matches)
-{
-	if (!strpbrk(name, "[(){|*+?^$\\"))
-		return false;
-	bool is_name = text_equal(name, UNKNOWN_NAME) || text_equal(name, TRUNCATED_NAME);
-	each_row(function, &catalog->functions) {
-		if (text_equal(function_name(function), name))
-			is_name = matches[row_id(&catalog->functions, function)] = true;
-	}
-	return is_name;
 }
 
 struct error *filter_match_functions(const struct catalog *catalog, const char *pattern,
 				     bool may_match_nothing, bool *matches)
 {
-	if (!match_pasted_name(catalog, pattern, matches))
-		TRY(match_pattern(catalog, pattern, matches));
+	SCOPED(free_at) const char **names = xcalloc(catalog->functions.count, sizeof(*names));
+	each_row(function, &catalog->functions)
+		names[row_id(&catalog->functions, function)] = function_name(function);
+	TRY(filter_match_names(names, catalog->functions.count, pattern, matches));
 	return may_match_nothing || memchr(matches, true, catalog->functions.count)
 		       ? NULL
 		       : no_such_function(catalog, pattern);

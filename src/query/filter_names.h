@@ -22,7 +22,10 @@ struct chooser {
 struct error *filter_keep_named(const struct catalog *catalog, const struct chooser *chooser,
 				struct name_list list, bool *kept);
 
-/* Sets matches[id] for each function that matches an extended regular expression. A pattern that is
- * some function's whole name, brackets and all, matches only that name. */
+/* Sets matches[id] for each name, from id 1 on, that matches an extended regular expression. A
+ * pattern that is some whole name, brackets and all, matches only that name. */
+struct error *filter_match_names(const char *const *names, size_t count, const char *pattern,
+				 bool *matches);
+/* The same for the catalog's functions. */
 struct error *filter_match_functions(const struct catalog *catalog, const char *pattern,
 				     bool may_match_nothing, bool *matches);

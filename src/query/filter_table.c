@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "query/filter_names.h"
+#include "query/span_filter.h"
 
 #define MAX_CPU 65535
 
@@ -13,6 +14,7 @@ struct filter_kind {
 	struct option option;
 	/* Checks one value before any database is opened. May be NULL. */
 	struct error *(*parse)(struct filter *filter, const char *value);
+	/* NULL for the rows that choose spans, which act together. */
 	struct error *(*narrow)(struct selection *selection, struct name_list values);
 	bool is_particular; /* see filter_is_particular() */
 };
@@ -227,6 +229,54 @@ static struct error *narrow_ignore(struct selection *selection, struct name_list
 	return narrow_by_patterns(selection, values, NO_FRAME_MATCHES);
 }
 
+static struct error *parse_span(struct filter *filter, const char *value)
+{
+	filter->spans.pattern = value;
+	return NULL;
+}
+
+static struct error *parse_begin(struct filter *filter, const char *value)
+{
+	filter->spans.begin = value;
+	return NULL;
+}
+
+static struct error *parse_end(struct filter *filter, const char *value)
+{
+	filter->spans.end = value;
+	return NULL;
+}
+
+static struct error *parse_key(struct filter *filter, const char *value)
+{
+	filter->spans.key = value;
+	return NULL;
+}
+
+static struct error *parse_slowest(struct filter *filter, const char *value)
+{
+	filter->spans.slowest = (size_t)strtoull(value, NULL, 10);
+	return filter->spans.slowest ? NULL : error_usage("--slowest takes a number from 1 up");
+}
+
+static struct error *parse_longer_than(struct filter *filter, const char *value)
+{
+	double seconds;
+	if (!quantity_parse(value, QUANTITY_TIME, &seconds))
+		return error_usage("--longer-than takes a time, such as 16ms or 250us, not '%s'",
+				   value);
+	filter->spans.has_longer_than = true;
+	filter->spans.longer_than = (int64_t)round(fmin(seconds * 1e9, 0x1p62));
+	return NULL;
+}
+
+static struct error *parse_merge_numbers(struct filter *filter, const char *value)
+{
+	(void)value;
+	filter->spans.merges_numbers = true;
+	return NULL;
+}
+
 static const struct filter_kind kinds[] = {
 	{ .option = { .name = "run",
 		      .type = OPTION_COUNT,
@@ -290,6 +340,45 @@ static const struct filter_kind kinds[] = {
 		      .placeholder = "REGEX",
 		      .help = "only stacks with no function that matches; may be repeated" },
 	  .narrow = narrow_ignore },
+	{ .option = { .name = "span",
+		      .type = OPTION_TEXT,
+		      .placeholder = "REGEX",
+		      .help = "only the spans whose name matches, and what their threads did in them",
+		      .excludes = "begin" },
+	  .parse = parse_span,
+	  .is_particular = true },
+	{ .option = { .name = "begin",
+		      .type = OPTION_TEXT,
+		      .placeholder = "EVENT",
+		      .help = "likewise, for spans that go from this event to that of --end" },
+	  .parse = parse_begin,
+	  .is_particular = true },
+	{ .option = { .name = "end",
+		      .type = OPTION_TEXT,
+		      .placeholder = "EVENT",
+		      .help = "the event that ends those spans, on the same thread unless --key is given" },
+	  .parse = parse_end },
+	{ .option = { .name = "key",
+		      .type = OPTION_TEXT,
+		      .placeholder = "FIELD,...",
+		      .help = "the fields that pair an end with its beginning; A=B if their names differ" },
+	  .parse = parse_key },
+	{ .option = { .name = "slowest",
+		      .type = OPTION_COUNT,
+		      .placeholder = "N",
+		      .help = "only the N longest spans" },
+	  .parse = parse_slowest,
+	  .is_particular = true },
+	{ .option = { .name = "longer-than",
+		      .type = OPTION_TEXT,
+		      .placeholder = "TIME",
+		      .help = "only spans that take longer than this, such as 16ms" },
+	  .parse = parse_longer_than,
+	  .is_particular = true },
+	{ .option = { .name = "merge-numbers",
+		      .type = OPTION_FLAG,
+		      .help = "take markers whose names differ only in numbers for one name" },
+	  .parse = parse_merge_numbers },
 };
 _Static_assert(COUNT_OF(kinds) <= MAX_FILTER_KINDS, "a filter has room for every kind");
 
@@ -304,6 +393,14 @@ struct error *filter_set(struct filter *filter, size_t index, struct name_list v
 	for (size_t i = 0; kinds[index].parse && i < values.count; i++)
 		TRY(kinds[index].parse(filter, values.items[i]));
 	return NULL;
+}
+
+struct error *filter_check(const struct filter *filter)
+{
+	const struct span_choice *spans = &filter->spans;
+	if (!spans->begin != !spans->end)
+		return error_usage("--begin and --end go together");
+	return spans->key && !spans->begin ? error_usage("--key needs --begin and --end") : NULL;
 }
 
 char *filter_describe(const struct filter *filter)
@@ -330,9 +427,13 @@ struct error *filter_select(const struct filter *filter, const struct database *
 {
 	TRY(selection_init(out, database, filter));
 	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-		if (filter->values[kind].count)
+		if (filter->values[kind].count && kinds[kind].narrow)
 			TRY(kinds[kind].narrow(out, filter->values[kind]));
 	}
+	const struct span_choice *spans = &filter->spans;
+	if (!spans->is_listed &&
+	    (spans->pattern || spans->begin || span_choice_is_by_length(spans)))
+		TRY(span_filter_narrow(out));
 	if (!filter->defers_frames)
 		selection_apply_frame_rules(out);
 	return NULL;

@@ -7,6 +7,8 @@
 const struct option *filter_option(size_t index);
 /* Checks the values of that row's option, and adds them. A flag has one value, NULL. */
 struct error *filter_set(struct filter *filter, size_t index, struct name_list values);
+/* Follows the last of those. */
+struct error *filter_check(const struct filter *filter);
 
 /* The options that make this filter, as a shell would take them; NULL if it keeps everything.
  * The caller owns it. */

@@ -33,6 +33,7 @@ void selection_free(struct selection *selection)
 	vec_free(&selection->kept_stacks);
 	vec_free(&selection->kept_cpus);
 	vec_free(&selection->thread_windows);
+	vec_free(&selection->idle_windows);
 	vec_free(&selection->windows);
 }
 
@@ -144,6 +145,16 @@ const struct time_window *selection_windows_from(const struct selection *selecti
 	return windows + low;
 }
 
+static bool keeps_idle_moment(const struct selection *selection, int64_t time, int32_t cpu)
+{
+	if ((size_t)cpu >= selection->idle_windows.count)
+		return false;
+	struct window_list list = selection->idle_windows.items[cpu];
+	const struct time_window *windows = selection->windows.items + list.first;
+	size_t next = count_while(i, list.count, windows[i].to <= time);
+	return next < list.count && time >= windows[next].from;
+}
+
 bool selection_keeps_moment(const struct selection *selection, uint32_t thread, int64_t time,
 			    int32_t cpu)
 {
@@ -154,6 +165,9 @@ bool selection_keeps_moment(const struct selection *selection, uint32_t thread, 
 		if (time == NO_TIME || !count || time < next->from)
 			return false;
 	}
+	if (selection->idle_windows.count && !selection->catalog->threads.items[thread].tid &&
+	    !keeps_idle_moment(selection, time, cpu))
+		return false;
 	return selection_keeps_cpu(selection, cpu);
 }
 
@@ -234,6 +248,11 @@ struct error *selection_empty_error(const struct selection *selection, const cha
 		else
 			buffer_printf(&facts, "; times run from 0 to %.3f seconds", longest);
 	}
+	if (selection->span_count)
+		buffer_printf(
+			&facts,
+			"; only those count that a span's own thread took inside the %zu chosen",
+			selection->span_count);
 	if (!facts.count)
 		buffer_printf(&facts, "; `%s --by dso` and `--by thread` show what there is",
 			      remedy_query(selection->database, "top", NULL));

@@ -14,6 +14,11 @@ struct window_list {
 	size_t first, count;
 };
 
+struct window_lists {
+	struct window_list *items;
+	size_t count, capacity;
+};
+
 enum frame_test { LEAF_MATCHES, SOME_FRAME_MATCHES, NO_FRAME_MATCHES };
 
 struct frame_rule {
@@ -31,8 +36,10 @@ struct selection {
 	struct strpool unmatched; /* the filter's names that nothing has, if it may match nothing */
 	/* Each of these is empty while it keeps everything. */
 	VEC(bool) kept_cpus;
-	VEC(struct window_list) thread_windows;
+	struct window_lists thread_windows;
+	struct window_lists idle_windows; /* by CPU, since all idle tasks are one thread */
 	VEC(struct time_window) windows;
+	size_t span_count; /* of those that the windows were made from */
 };
 
 /* Starts with everything kept. Call selection_free() even if this fails. */

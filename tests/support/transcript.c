@@ -80,9 +80,9 @@ static void write_switch(struct buffer *out, const struct switch_record *change)
 
 static void write_span(struct buffer *out, const struct span_record *span)
 {
-	static const char *const edges[] = { "begin", "end", "instant" };
-	static const char *const sources[] = { "marker", "syscall", "irq", "softirq" };
-	buffer_printf(out, " [%d] %s %s", span->cpu, edges[span->edge], sources[span->source]);
+	static const char *const edges[] = { "begin", "end", "instant", "whole", "gap" };
+	buffer_printf(out, " [%d] %s %s", span->cpu, edges[span->edge],
+		      span_source_names[span->source]);
 	if (span->process != NO_ID)
 		buffer_printf(out, " of %d", span->process);
 	if (span->track)

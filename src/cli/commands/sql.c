@@ -72,8 +72,9 @@ static struct error *with_view_names(struct error *error, const struct catalog *
 	if (!error || !text_starts_with(error->message, "no such table"))
 		return error;
 	SCOPED(vec_free) struct buffer views = { 0 };
-	buffer_puts(&views,
-		    "samples, frames, functions, thread_states, counters, events, runs, notes");
+	buffer_puts(
+		&views,
+		"samples, frames, functions, thread_states, spans, counters, events, runs, notes");
 	each_row(event, &catalog->events) {
 		if (event->view)
 			buffer_join(&views, ", ", event->view);
@@ -117,9 +118,9 @@ const struct command sql_command = {
 	.description =
 		"Runs a query on DB (default: " DEFAULT_DATABASE
 		"). The stable interface is the views:\n"
-		"samples, frames, functions, thread_states, counters, events, runs, notes, and one\n"
-		"for each tracepoint, which `SELECT event, view FROM events` lists. DB may also be\n"
-		"a capture.",
+		"samples, frames, functions, thread_states, spans, counters, events, runs, notes,\n"
+		"and one for each tracepoint, which `SELECT event, view FROM events` lists. DB may\n"
+		"also be a capture.",
 	.examples = "pdb sql 'SELECT comm, count(*) FROM samples GROUP BY comm'\n"
 		    "pdb sql 'SELECT usage, sum(size) FROM kgsl_mem_alloc GROUP BY usage'",
 	.groups = { TABLE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },

@@ -1,0 +1,34 @@
+/* What the translator's rules share. Each makes one record of a tracepoint's sample. */
+#pragma once
+
+#include "formats/text/str.h"
+#include "formats/translator.h"
+
+/* A tracepoint's sample, and the record that is being made from it. */
+struct translation {
+	struct translator *translator;
+	const struct translated_event *event;
+	const struct sample_record *sample;
+	struct record out;
+	char *name; /* owned, for `out` to point to */
+};
+
+struct translation_rule {
+	const char *name; /* without its system; one that ends in "_" is a prefix */
+	/* False if the sample lacks what the record needs. */
+	bool (*translate)(struct translation *translation);
+	int variant;
+};
+
+struct translated_event {
+	const struct translation_rule *rule; /* or NULL */
+	const char *suffix; /* what follows the rule's prefix; else the whole name */
+	bool is_in_probe_system;
+	bool may_be_probe; /* until its first sample has told */
+};
+
+/* NULL if there is none. */
+const struct field_value *translation_field(const struct translation *t, const char *name);
+bool translation_number(const struct translation *t, const char *name, uint64_t *out);
+/* Empty if there is none. */
+struct str translation_text(const struct translation *t, const char *name);
