@@ -50,6 +50,10 @@ static struct frame_text parse_frame(struct str line, struct str *source)
 		frame.symbol = line;
 		frame.inlined = str_take(&frame.symbol, "[inlined] ");
 	}
+	/* Some releases of bcc print a name as Python 3 shows bytes. */
+	struct str quoted = frame.symbol;
+	if (str_take(&quoted, "b'") && str_drop(&quoted, "'"))
+		frame.symbol = quoted;
 	frame.in_kernel = str_drop(&frame.symbol, "_[k]") || address_is_kernel(frame.address);
 	*source = drop_offset(&frame.symbol);
 	if (str_starts(frame.symbol, "0x") || str_starts(frame.symbol, "[Miss"))

@@ -35,7 +35,8 @@ const struct option output_option = {
 const struct option include_private_option = {
 	.name = "include-private",
 	.type = OPTION_FLAG,
-	.help = "keep the recorded command, host names and home folders in Markdown or a report",
+	.help = "keep the recorded command, host names and home folders in Markdown, a report "
+		"or a flame graph's heading",
 };
 
 const struct option *const table_options[] = { &limit_option,           &format_option,

@@ -46,6 +46,15 @@ keeps_secrets() {
 	contains "$(everything report.html)" /home/quentin/shop/cart.py
 }
 
+@test "nor does the heading of a flame graph" {
+	record
+	pdb diff "$DB" "$DB" --flame diff.svg
+	keeps_secrets "$(sed -n '/id="heading"/,/<\/g>/p' diff.svg; echo shop)"
+	grep -q 'Before: ~/my runs/' diff.svg
+	pdb diff "$DB" "$DB" --flame diff.svg --include-private
+	grep -q marigold diff.svg
+}
+
 @test "nor does any command's Markdown, while tables and JSON keep them" {
 	record
 	local text

@@ -58,6 +58,13 @@ app;main;[unknown];add 93'
 	equal "$(json '[.rows[].pid]' top stacks.db --by process)" '[13,12]'
 }
 
+@test "bcc's names may be quoted as Python's bytes" {
+	write_bcc plain.txt
+	sed -E "s/^    ([a-z].*)/    b'\1'/" plain.txt >quoted.txt
+	grep -q "b'main'" quoted.txt
+	equal "$(stacks quoted.txt)" "$(stacks plain.txt)"
+}
+
 @test "bcc's offcputime gives times" {
 	write in.txt 'Tracing off-CPU time (us) of all threads by user + kernel stack for 5 secs.' '' \
 		'    schedule' '    --' '    #1  0x00007f0000001000 poll+0x1c (/lib/libc.so+0x1000)' \

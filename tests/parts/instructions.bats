@@ -10,12 +10,12 @@ same_instructions() {
 	list_instructions "$1" >ours
 	[[ -s ours ]]
 	is_empty "$(diff <(cut -f1 theirs) <(cut -f1 ours) | head)"
-	equal "$(paste theirs ours | awk -F'\t' '
+	is_empty "$(paste theirs ours | awk -F'\t' '
 		{ target = "-"; sub(/ *(\/\/.*)?$/, "", $2) }
 		match($2, /[0-9a-f]+ <[^ ]*>$/) && $2 !~ /# |@ |^(adrp?|ldr(sw)?|prfm) / {
 			target = substr($2, RSTART); sub(/ .*/, "", target)
 		}
-		target != $4' | head)" ""
+		target != $4' | head)"
 }
 
 @test "all of this machine's libc has objdump's boundaries and targets" {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "output/escape.h"
 #include "output/fit.h"
+#include "output/redaction.h"
 #include "output/value.h"
 #include "views/flame/data.h"
 #include "views/flame/style.h"
@@ -194,11 +195,14 @@ static void put_heading(struct page *page, const char *title)
 	buffer_puts(&page->svg, "<g id=\"heading\">\n");
 	put_paragraph(page, "title", TITLE_CHARACTER, title);
 	page->y += 3;
+	SCOPED(vec_free) struct buffer scratch = { 0 };
 	if (flame->subtitle)
-		put_paragraph(page, "remark", HEADING_CHARACTER, flame->subtitle);
+		put_paragraph(page, "remark", HEADING_CHARACTER,
+			      redaction_apply(REDACT_PATHS, flame->subtitle, &scratch));
 	for (size_t i = 0; flame->warnings && i < flame->warnings->count; i++) {
 		SCOPED(free_at) char *text = xasprintf("Warning: %s", flame->warnings->items[i]);
-		put_paragraph(page, "warning", HEADING_CHARACTER + 1, text);
+		put_paragraph(page, "warning", HEADING_CHARACTER + 1,
+			      redaction_apply(REDACT_PATHS, text, &scratch));
 	}
 	put_legend(page);
 	buffer_puts(&page->svg, "</g>\n");
