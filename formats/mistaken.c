@@ -20,8 +20,6 @@ static const struct {
 	  "this is an ELF binary, not a capture; give the perf.data, and the binary's folder with --symfs" },
 	{ MAGIC(0, "SQLite format 3\0"),
 	  "this is an SQLite database, not a capture; query one that pdb made with `pdb top FILE`, or give the perf.data" },
-	{ MAGIC(0, "\x17\x08\x44tracing"),
-	  "this is a trace-cmd trace.dat; give the output of `trace-cmd report`" },
 	{ MAGIC(0, "PK\3\4"), "this is a zip archive; " UNPACK },
 	{ MAGIC(257, "ustar\0"), "this is a tar archive; " UNPACK },
 	{ MAGIC(257, "ustar  \0"), "this is a tar archive; " UNPACK },
@@ -67,8 +65,6 @@ static const struct {
 	{ "magic: PERFILE2", "", "this is the output of `simpleperf dump`; " GIVE_CAPTURE },
 	{ "magic: SIMPLEPERF", "",
 	  "this is a dump of a `simpleperf report-sample --protobuf` file; give that file itself" },
-	{ "# tracer: function_graph", "",
-	  "this is ftrace's function_graph output, which has no events; trace events with the nop tracer instead" },
 	{ "<svg", "xmlns",
 	  "this is an SVG picture, not a capture; " GIVE_CAPTURE ", or its folded stacks" },
 	{ "<?xml ", "<svg",
@@ -155,8 +151,6 @@ const char *mistaken_file(struct bytes start)
 	const char *advice = by_signature(start);
 	if (advice || (advice = by_title(start)))
 		return advice;
-	if (str_find(str_over(start), "TRACE:\nx\x9c"))
-		return "this is a compressed atrace; record it again without -z";
 	if (is_perfetto(start))
 		return "this is a Perfetto trace; give the output of `traceconv systrace`, or of `traceconv profile` for stack samples";
 	if (folded_is_differential(start))

@@ -4,6 +4,8 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "formats/ftrace/dat.h"
+#include "formats/ftrace/systrace.h"
 #include "formats/ftrace/text.h"
 #include "formats/mistaken.h"
 #include "formats/perf/reader.h"
@@ -23,6 +25,8 @@
 #define EACH_FORMAT(X)                                                                             \
 	X("perf", perf, false)                                                                     \
 	X("simpleperf-proto", report_sample, false)                                                \
+	X("trace-dat", trace_dat, false)                                                           \
+	X("systrace", systrace, false)                                                             \
 	X("pprof", pprof, false)                                                                   \
 	X("simpleperf-text", report_sample_text, true)                                             \
 	X("ftrace", ftrace, true)                                                                  \
@@ -99,10 +103,11 @@ static struct error *probe(struct input *input, const struct format **out)
 	}
 	TRY(prefix_check(start, true));
 	SCOPED(free_at) char *first = describe_first_line(start);
-	return error_new("not a capture that pdb knows%s; it reads perf.data, simpleperf and pprof "
-			 "files, and perf script, ftrace, bpftrace, bcc and folded text, which "
-			 "--input-format can name",
-			 first);
+	return error_new(
+		"not a capture that pdb knows%s; it reads perf.data, simpleperf, pprof, trace.dat and systrace "
+		"files, and perf script, ftrace, bpftrace, bcc and folded text, which "
+		"--input-format can name",
+		first);
 }
 
 static struct error *take_off_utf16(struct input *input)

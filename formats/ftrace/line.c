@@ -31,8 +31,8 @@ static bool parse_timestamp(struct str word, struct ftrace_line *out)
 	return str_size(str_trim(word)) <= (in_microseconds ? 1 : 0);
 }
 
-/* The third of the flags, as in "d.h2." or "dNs1". Z and z are NMIs. */
-static enum cpu_context context_in(struct str flags)
+/* Z and z are NMIs. */
+enum cpu_context ftrace_context_in(struct str flags)
 {
 	if (str_size(flags) < 3)
 		return CONTEXT_UNKNOWN;
@@ -58,9 +58,9 @@ static bool parse_columns(struct str text, struct ftrace_line *out)
 		return false;
 	text = str_trim(text);
 	if (!in_brackets)
-		out->head.context = context_in(cpu);
+		out->head.context = ftrace_context_in(cpu);
 	else if (!str_empty(text) && !is_digit(*text.at))
-		out->head.context = context_in(str_take_word(&text));
+		out->head.context = ftrace_context_in(str_take_word(&text));
 	const char *colon = str_first(text, ':');
 	if (!colon || !parse_timestamp(str_trim((struct str){ text.at, colon }), out))
 		return false;
@@ -86,4 +86,35 @@ bool ftrace_parse_line(struct str line, struct ftrace_line *out)
 		return true;
 	}
 	return false;
+}
+
+bool ftrace_parse_gap(struct str line, struct ftrace_gap *out)
+{
+	*out = (struct ftrace_gap){ 0 };
+	/* trace-cmd puts an instance's name first. */
+	line.at = str_find(line, "CPU:");
+	if (!line.at || !str_take(&line, "CPU:") || !str_take_id(&line, &out->cpu) ||
+	    !str_take(&line, " [") || !str_find(line, "EVENTS"))
+		return false;
+	str_take(&line, "LOST ");
+	str_take_decimal(&line, &out->count);
+	return true;
+}
+
+bool ftrace_parse_counts(struct str line, uint64_t *overwritten)
+{
+	uint64_t kept, written;
+	if (!str_take(&line, "# entries-in-buffer/entries-written: ") ||
+	    !str_take_decimal(&line, &kept) || !str_take(&line, "/") ||
+	    !str_take_decimal(&line, &written))
+		return false;
+	*overwritten = written - MIN(kept, written);
+	return true;
+}
+
+struct named_task ftrace_task_of(int32_t tid, struct str comm)
+{
+	struct named_task task = { .kernel_tid = tid };
+	memcpy(task.comm, comm.at, MIN(str_size(comm), sizeof(task.comm) - 1));
+	return task;
 }

@@ -4,7 +4,11 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "formats/ftrace/gap.h"
+#include "formats/ftrace/graph_line.h"
+#include "formats/ftrace/graph_sample.h"
 #include "formats/ftrace/line.h"
+#include "formats/ftrace/survey.h"
 #include "formats/text/prefix.h"
 
 /*
@@ -30,13 +34,21 @@ struct entry {
 };
 
 struct cpu_buffer {
-	uint64_t last; /* the entry that a stack would belong to, or 0 */
-	bool has_lost; /* entries since its last */
+	uint64_t last;          /* the entry that a stack would belong to, or 0 */
+	bool has_lost;          /* entries since its last */
+	int64_t reported_until; /* the end of a gap at its start */
 	int32_t cpu;
+	/* As function_graph's last switch and arrows have it. */
+	struct named_task task;
+	bool is_in_interrupt;
 };
 
 struct ftrace {
 	struct text_stream stream;
+	struct calls calls;
+	bool is_graph;
+	int32_t only_cpu; /* for lines that name none: NO_ID unless the text tells of just one */
+	bool has_several_cpus;
 	struct entry *ring;
 	uint64_t delivered, added; /* entries are numbered from 1 */
 	size_t held_bytes;
@@ -58,8 +70,9 @@ static struct cpu_buffer *buffer_of(struct ftrace *ftrace, int32_t cpu)
 	uint32_t *id = idmap_at(&ftrace->cpu_index, (uint32_t)cpu, 0);
 	if (!*id) {
 		/* Each CPU overwrites its own oldest entries, so they begin at different times. */
-		vec_push(&ftrace->cpus,
-			 (struct cpu_buffer){ .has_lost = ftrace->overwritten, .cpu = cpu });
+		vec_push(&ftrace->cpus, (struct cpu_buffer){ .has_lost = ftrace->overwritten,
+							     .cpu = cpu,
+							     .task.kernel_tid = NO_ID });
 		*id = (uint32_t)ftrace->cpus.count;
 	}
 	return &ftrace->cpus.items[*id - 1];
@@ -89,6 +102,11 @@ static bool parse_entry_text(struct str text, struct entry_text *out)
 					    .fields = rest };
 		return true;
 	}
+	if (str_is(word, "function:")) { /* trace-cmd's, with "<-- caller" if it is asked to */
+		out->function = str_take_word(&rest);
+		if (str_is(str_take_word(&rest), "<--"))
+			out->caller = rest;
+	}
 	if (str_drop(&out->event, ":"))
 		return !str_empty(out->event);
 	if (!arrow)
@@ -112,10 +130,14 @@ static struct error *deliver(struct ftrace *ftrace, struct entry *entry)
 	const char *copy = buffer_text(&entry->text);
 	struct entry_text text;
 	parse_entry_text((struct str){ copy + entry->comm_size, copy + entry->text.count }, &text);
-	if (text.function.at && !entry->has_stack[KERNEL_STACK]) {
+	entry->head.comm = (struct str){ copy, copy + entry->comm_size };
+	struct graph_call call;
+	if (str_starts(text.event, "funcgraph_") && graph_parse_call(text.fields, &call))
+		return graph_sample_deliver(&ftrace->stream, &ftrace->calls, entry->head, call);
+	if (text.function.at && !entry->has_stack[KERNEL_STACK])
 		TRY(add_frame(ftrace, text.function, KERNEL_STACK));
+	if (text.caller.at && !entry->has_stack[KERNEL_STACK])
 		TRY(add_frame(ftrace, text.caller, KERNEL_STACK));
-	}
 	for (enum stack_side side = 0; side < STACK_SIDES; side++) {
 		struct str frames = str_of(buffer_text(&entry->stacks[side]));
 		for (const char *end; (end = str_first(frames, '\n')); frames.at = end + 1)
@@ -127,7 +149,6 @@ static struct error *deliver(struct ftrace *ftrace, struct entry *entry)
 			      text.event.at);
 		text.event = str_of(buffer_text(&name));
 	}
-	entry->head.comm = (struct str){ copy, copy + entry->comm_size };
 	entry->head.event = text.event;
 	return text_stream_deliver(&ftrace->stream, &entry->head, text.fields);
 }
@@ -139,20 +160,11 @@ static void entry_free(struct entry *entry)
 		vec_free(&entry->stacks[side]);
 }
 
-static struct error *deliver_loss(const struct ftrace *ftrace, int32_t cpu, int64_t time)
-{
-	return sink_emit(ftrace->stream.sink, &(struct record){ .type = RECORD_LOSS,
-								.time = time,
-								.pid = NO_ID,
-								.tid = NO_ID,
-								.loss.cpu = cpu });
-}
-
 static struct error *deliver_oldest(struct ftrace *ftrace)
 {
 	struct entry *entry = entry_at(ftrace, ftrace->delivered + 1);
 	if (entry->follows_loss)
-		TRY(deliver_loss(ftrace, entry->head.cpu, entry->head.time));
+		TRY(ftrace_deliver_gap(ftrace->stream.sink, entry->head.cpu, entry->head.time));
 	TRY(error_wrap(deliver(ftrace, entry), "line %" PRIu64, entry->line));
 	ftrace->delivered++;
 	ftrace->held_bytes -= entry->text.count + entry->stacks[KERNEL_STACK].count +
@@ -161,7 +173,9 @@ static struct error *deliver_oldest(struct ftrace *ftrace)
 	return NULL;
 }
 
-static struct error *add_entry(struct ftrace *ftrace, const struct ftrace_line *line)
+/* `event` goes before a text that does not name its own. */
+static struct error *add_entry(struct ftrace *ftrace, const struct ftrace_line *line,
+			       const char *event)
 {
 	while (ftrace->added - ftrace->delivered == RING_ENTRIES || ftrace->held_bytes > RING_BYTES)
 		TRY(deliver_oldest(ftrace));
@@ -170,12 +184,14 @@ static struct error *add_entry(struct ftrace *ftrace, const struct ftrace_line *
 	*entry = (struct entry){ .head = line->head,
 				 .line = ftrace->stream.lines.number,
 				 .previous = buffer->last,
-				 .follows_loss = buffer->has_lost,
+				 .follows_loss = buffer->has_lost &&
+						 line->head.time > buffer->reported_until,
 				 .comm_size = str_size(line->head.comm) };
 	entry->head.unended_line = lines_unended(&ftrace->stream.lines);
 	buffer->last = ftrace->added;
 	buffer->has_lost = false;
 	buffer_append(&entry->text, line->head.comm.at, entry->comm_size);
+	buffer_puts(&entry->text, event);
 	buffer_append(&entry->text, line->text.at, str_size(line->text));
 	ftrace->held_bytes += entry->text.count;
 	ftrace->counts_ticks |= line->counts_ticks;
@@ -207,30 +223,25 @@ static enum stack_side stack_side_of(struct str text)
 	return STACK_SIDES;
 }
 
-/* "CPU:1 [LOST 12 EVENTS]", or trace-cmd's "CPU:1 [12 EVENTS DROPPED]". The number is optional. */
 static bool read_gap(struct ftrace *ftrace, struct str line)
 {
-	int32_t cpu;
-	uint64_t count;
-	if (!str_take(&line, "CPU:") || !str_take_id(&line, &cpu) || !str_take(&line, " [") ||
-	    !str_find(line, "EVENTS"))
+	struct ftrace_gap gap;
+	if (!ftrace_parse_gap(line, &gap))
 		return false;
-	str_take(&line, "LOST ");
-	if (str_take_decimal(&line, &count))
-		ftrace->stream.lost += count;
-	else
-		ftrace->gaps++;
-	*buffer_of(ftrace, cpu) = (struct cpu_buffer){ .has_lost = true, .cpu = cpu };
+	ftrace->stream.lost += gap.count;
+	ftrace->gaps += !gap.count;
+	struct cpu_buffer *buffer = buffer_of(ftrace, gap.cpu);
+	buffer->last = 0;
+	buffer->has_lost = true;
+	buffer->is_in_interrupt = false;
 	return true;
 }
 
 static void read_comment(struct ftrace *ftrace, struct str line)
 {
-	uint64_t kept, written;
-	if (str_take(&line, "# entries-in-buffer/entries-written: ") &&
-	    str_take_decimal(&line, &kept) && str_take(&line, "/") &&
-	    str_take_decimal(&line, &written) && written > kept)
-		ftrace->overwritten += written - kept;
+	uint64_t overwritten;
+	if (ftrace_parse_counts(line, &overwritten))
+		ftrace->overwritten += overwritten;
 }
 
 /* What atrace and trace-cmd print above the entries. */
@@ -293,6 +304,45 @@ static void read_other_line(struct ftrace *ftrace, struct str line)
 	}
 }
 
+/* function_graph prints a marker or trace_printk() as a comment with no event's name. */
+static bool names_event(struct str comment)
+{
+	struct entry_text text;
+	return parse_entry_text(comment, &text) && !text.caller.at && !str_first(text.event, '|');
+}
+
+static struct error *read_graph_line(struct ftrace *ftrace, struct graph_line *line)
+{
+	struct sample_head *head = &line->head;
+	if (head->cpu == NO_ID && head->tid == NO_ID && ftrace->has_several_cpus)
+		return error_new("line %" PRIu64
+				 " names neither its CPU nor its task, and the calls of "
+				 "several CPUs are mixed; turn on the trace option funcgraph-proc",
+				 ftrace->stream.lines.number);
+	head->cpu = head->cpu == NO_ID ? ftrace->only_cpu : head->cpu;
+	struct cpu_buffer *buffer = buffer_of(ftrace, head->cpu);
+	if (head->tid == NO_ID) {
+		head->tid = buffer->task.kernel_tid;
+		head->comm = str_of(buffer->task.comm);
+	} else if (head->tid != buffer->task.kernel_tid) {
+		buffer->task = ftrace_task_of(head->tid, head->comm);
+		buffer->is_in_interrupt = false;
+	}
+	if (line->kind == GRAPH_INTERRUPT_ENTRY || line->kind == GRAPH_INTERRUPT_EXIT)
+		buffer->is_in_interrupt = line->kind == GRAPH_INTERRUPT_ENTRY;
+	if (line->kind != GRAPH_CALL && line->kind != GRAPH_COMMENT)
+		return NULL;
+	if (buffer->is_in_interrupt && !head->context)
+		head->context = CONTEXT_HARDIRQ;
+	lines_count_sample(&ftrace->stream.lines);
+	ftrace->open_stack = NULL;
+	/* A call's depth is counted from two blanks, of which a column leaves one. */
+	const char *event = line->has_columns ? "funcgraph_entry: " : "funcgraph_entry:  ";
+	if (line->kind == GRAPH_COMMENT)
+		event = names_event(line->text) ? "" : "print: ";
+	return add_entry(ftrace, &(struct ftrace_line){ .head = *head, .text = line->text }, event);
+}
+
 static struct error *read_line(struct ftrace *ftrace, struct str line)
 {
 	struct lines *lines = &ftrace->stream.lines;
@@ -302,7 +352,13 @@ static struct error *read_line(struct ftrace *ftrace, struct str line)
 	struct ftrace_line entry;
 	struct entry_text text;
 	bool is_entry = ftrace_parse_line(line, &entry);
-	if (!is_entry && is_preamble(trimmed))
+	struct graph_line graph;
+	if (!is_entry && graph_parse_line(line, &graph) &&
+	    (graph.has_columns || ftrace->is_graph)) {
+		ftrace->after_entry = false;
+		return read_graph_line(ftrace, &graph);
+	}
+	if (!is_entry && (is_preamble(trimmed) || graph_is_decoration(line)))
 		read_comment(ftrace, trimmed);
 	else if (!is_entry)
 		read_other_line(ftrace, line);
@@ -317,7 +373,7 @@ static struct error *read_line(struct ftrace *ftrace, struct str line)
 	ftrace->open_stack = side == STACK_SIDES ? NULL : find_stack(ftrace, &entry.head, side);
 	if (side == STACK_SIDES) {
 		if (parse_entry_text(entry.text, &text))
-			return add_entry(ftrace, &entry);
+			return add_entry(ftrace, &entry, "");
 		buffer_of(ftrace, entry.head.cpu)->last = 0;
 	}
 	/* Without its plugins, trace-cmd puts the first frame on the entry's own line. */
@@ -329,9 +385,33 @@ static struct error *read_line(struct ftrace *ftrace, struct str line)
 	return NULL;
 }
 
+/* A CPU whose first entries are missing is reported before the other CPUs' that fall in its gap. */
+static struct error *look_ahead(struct ftrace *ftrace)
+{
+	SCOPED(ftrace_survey_free) struct ftrace_survey survey = { 0 };
+	TRY(ftrace_survey_take(&survey, ftrace->stream.lines.input));
+	ftrace->is_graph = survey.is_graph;
+	size_t cpus = 0;
+	vec_each(start, &survey.cpus) {
+		if (start->cpu == NO_ID)
+			continue;
+		ftrace->only_cpu = cpus++ ? NO_ID : start->cpu;
+		struct cpu_buffer *buffer = buffer_of(ftrace, start->cpu);
+		buffer->task = start->task;
+		if (!start->follows_gap || start->time == NO_TIME)
+			continue;
+		buffer->reported_until = start->time;
+		TRY(ftrace_deliver_gap(ftrace->stream.sink, start->cpu, start->time));
+	}
+	ftrace->has_several_cpus = cpus > 1;
+	ftrace->only_cpu = survey.lacks_tasks ? ftrace->only_cpu : NO_ID;
+	return NULL;
+}
+
 static struct error *read_lines(struct ftrace *ftrace)
 {
 	const struct record_sink *sink = ftrace->stream.sink;
+	TRY(look_ahead(ftrace));
 	for (struct str line;;) {
 		TRY(lines_next(&ftrace->stream.lines, &line));
 		if (!line.at)
@@ -342,8 +422,9 @@ static struct error *read_lines(struct ftrace *ftrace)
 		TRY(deliver_oldest(ftrace));
 	vec_each(buffer, &ftrace->cpus) {
 		if (buffer->has_lost)
-			TRY(deliver_loss(ftrace, buffer->cpu, NO_TIME));
+			TRY(ftrace_deliver_gap(ftrace->stream.sink, buffer->cpu, NO_TIME));
 	}
+	TRY(calls_finish(&ftrace->calls));
 	TRY(sink_note(sink, NOTE_ENTRIES_OVERWRITTEN, ftrace->overwritten,
 		      "%" PRIu64
 		      " older entries were overwritten or read before; raise buffer_size_kb",
@@ -363,9 +444,13 @@ bool ftrace_recognise(struct bytes start)
 	bool has_title = false;
 	for (struct str line; lines_take(&lines, &line);) {
 		struct ftrace_line entry;
+		struct graph_line graph;
 		has_title |= str_starts(line, "# tracer: ");
 		/* In perf script's text, a task called "gc-1" can look like an entry. */
-		if (ftrace_parse_line(line, &entry))
+		if (ftrace_parse_line(line, &entry) ||
+		    (graph_parse_line(line, &graph) &&
+		     (graph.head.cpu != NO_ID || graph.head.time != NO_TIME ||
+		      str_find(graph.text, " us "))))
 			entries++;
 		else if (!is_preamble(line) && str_find(line, "] ") && str_find(line, ": "))
 			others++;
@@ -373,13 +458,12 @@ bool ftrace_recognise(struct bytes start)
 	return has_title || entries > others;
 }
 
-struct error *ftrace_read(struct input *input, const struct read_options *options,
-			  const struct record_sink *sink)
+struct error *ftrace_read_entries(struct input *input, const struct record_sink *sink)
 {
-	(void)options;
-	TRY(sink_fact(sink, FACT_FORMAT, "ftrace"));
 	struct ftrace ftrace = {
 		.stream = { .lines.input = input, .sink = sink, .only_tracepoints = true },
+		.calls.sink = sink,
+		.only_cpu = NO_ID,
 		.ring = xcalloc(RING_ENTRIES, sizeof(struct entry)),
 	};
 	struct error *error = read_lines(&ftrace);
@@ -388,6 +472,15 @@ struct error *ftrace_read(struct input *input, const struct read_options *option
 	free(ftrace.ring);
 	idmap_free(&ftrace.cpu_index);
 	vec_free(&ftrace.cpus);
+	calls_free(&ftrace.calls);
 	text_stream_free(&ftrace.stream);
 	return error;
+}
+
+struct error *ftrace_read(struct input *input, const struct read_options *options,
+			  const struct record_sink *sink)
+{
+	(void)options;
+	TRY(sink_fact(sink, FACT_FORMAT, "ftrace"));
+	return ftrace_read_entries(input, sink);
 }

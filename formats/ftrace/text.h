@@ -1,4 +1,5 @@
-/* ftrace's text: tracefs's trace and trace_pipe, atrace, and `trace-cmd report`. */
+/* ftrace's text: tracefs's trace and trace_pipe, atrace, and `trace-cmd report`, from any tracer.
+ */
 #pragma once
 
 #include "formats/reader.h"
@@ -6,3 +7,5 @@
 bool ftrace_recognise(struct bytes start);
 struct error *ftrace_read(struct input *input, const struct read_options *options,
 			  const struct record_sink *sink);
+/* The same for text that came inside another format. */
+struct error *ftrace_read_entries(struct input *input, const struct record_sink *sink);

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/cursor.h"
 #include "base/vec.h"
 
 struct buffer {
@@ -16,6 +17,13 @@ void buffer_puts(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Appends `item`, after `separator` unless the buffer is empty. */
 void buffer_join(struct buffer *buffer, const char *separator, const char *item);
+
+/* Valid until the buffer changes. */
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+	return (struct bytes){ (const uint8_t *)(buffer->items ? buffer->items : ""),
+			       buffer->count };
+}
 
 /* The contents with a NUL after them. Valid until the buffer changes. */
 const char *buffer_text(struct buffer *buffer);

@@ -55,6 +55,10 @@ static inline bool dso_kind_is_kernel(enum dso_kind kind)
 	return kind == DSO_KERNEL || kind == DSO_MODULE || kind == DSO_BPF;
 }
 
+/* Marks a file offset that the capture could not give. The other bits are the distance from where
+ * the binary's first segment was loaded. */
+#define OFFSET_IN_IMAGE (UINT64_C(1) << 62)
+
 /* What an event's weights measure. */
 enum unit { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES };
 extern const char *const unit_names[];

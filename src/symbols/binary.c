@@ -133,6 +133,10 @@ bool binary_address_of_offset(const struct binary *binary, uint64_t offset, uint
 {
 	offset -= binary->archive_offset;
 	vec_each(segment, &binary->file->segments) {
+		if (segment->type == PT_LOAD && offset / OFFSET_IN_IMAGE == 1) {
+			*address = segment->address - segment->offset + (offset - OFFSET_IN_IMAGE);
+			return true;
+		}
 		if (segment->type == PT_LOAD && offset - segment->offset < segment->file_size) {
 			*address = segment->address + (offset - segment->offset);
 			return true;

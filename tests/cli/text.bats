@@ -197,8 +197,6 @@ with_chatter() {
 	refused archive "tar archive"
 	printf 'PK\3\4rest' >archive
 	refused archive "zip archive"
-	printf '\x17\x08\x44tracing6\0' >trace.dat
-	refused trace.dat "trace-cmd report"
 	printf '\n\x04\x40\x01\x50\x01' >perfetto
 	refused perfetto Perfetto
 	echo '<svg width="1" xmlns="http://www.w3.org/2000/svg">' >picture

@@ -18,7 +18,7 @@ includes() {
 @test "includes point one way" {
 	local -A allowed=(
 		[base]='' [arch]='' [statistics]='' [output]=''
-		[formats]='arch' [isa]='arch' [symbols]='arch' [store]='arch'
+		[formats]='arch symbols' [isa]='arch' [symbols]='arch' [store]='arch'
 		[unwind]='arch isa symbols'
 		[symbolize]='arch isa symbols unwind store'
 		[import]='arch formats isa symbols unwind store symbolize'

@@ -20,11 +20,9 @@ keep_symbols() {
 
 # extract NAME: the stopped trace as NAME.txt, and as NAME.dat.
 extract() {
-	local name="$1"
-	shift
-	cat $tracefs/trace >"$name.txt"
-	keep_symbols "$name.txt"
-	trace-cmd extract -o "$name.dat" "$@" >/dev/null
+	cat $tracefs/trace >"$1.txt"
+	keep_symbols "$1.txt"
+	trace-cmd extract -o "$1.dat" >/dev/null
 }
 
 reset() {
@@ -53,10 +51,13 @@ trace-cmd record -o frames.dat -e sched:sched_switch -e sched:sched_waking -e sc
 	-e 'sched:sched_process_*' -e task -e irq -e raw_syscalls /tmp/frames >/dev/null
 reset
 
-trace-cmd record -o instances.dat --file-version 6 --date -e sched:sched_switch \
-	-B wakeups -e sched:sched_waking -B again -e sched:sched_switch -e irq /tmp/frames >/dev/null
-reset
+if [ "$ARCH" = x86_64 ]; then
+	trace-cmd record -o instances.dat --file-version 6 --date -e sched:sched_switch \
+		-B wakeups -e sched:sched_waking -B again -e sched:sched_switch -e irq /tmp/frames >/dev/null
+	reset
+fi
 
+# The stacktrace option stays on from here.
 trace-cmd start -e kmem:kmalloc -e kmem:kfree -T -b 8000
 /opt/lab/pktparse 20 kmem >/dev/null
 trace-cmd stop
@@ -64,28 +65,29 @@ extract kmem
 touch /run/lab/quit
 reset
 
-# The buffers wrap, at different times on the two CPUs.
-trace-cmd start -e sched:sched_switch -e sched:sched_waking -e raw_syscalls -b 16
-/tmp/frames
-/tmp/frames
-trace-cmd stop
-extract overrun
-reset
-echo 1408 >$tracefs/buffer_size_kb
-
 if [ "$ARCH" = x86_64 ]; then
+	# The buffers wrap, at different times on the two CPUs.
+	trace-cmd start -e sched:sched_switch -e sched:sched_waking -e raw_syscalls -b 16
+	/tmp/frames
+	/tmp/frames
+	trace-cmd stop
+	extract overrun
+	reset
+	echo 1408 >$tracefs/buffer_size_kb
+
 	: >/tmp/symbols
 	trace-cmd record -o user-stacks.dat --proc-map -O userstacktrace -e syscalls:sys_enter_pipe2 \
 		-e syscalls:sys_enter_close -F /opt/lab/pktparse 8 kmem >/dev/null
+	cp /opt/lab/pktparse .
 	reset
 	echo nouserstacktrace >$tracefs/trace_options
-fi
 
-trace-cmd start -p function -l 'vfs_*' -l 'ksys_*' -l schedule
-/tmp/frames
-trace-cmd stop
-extract function
-reset
+	trace-cmd start -p function -l 'vfs_*' -l 'ksys_*' -l schedule
+	/tmp/frames
+	trace-cmd stop
+	extract function
+	reset
+fi
 
 # graph_text NAME OPTION...
 graph_text() {
@@ -98,8 +100,10 @@ graph_text() {
 	cat $tracefs/trace >"graph-$name.txt"
 }
 
+interrupt='*sysvec_apic_timer_interrupt'
+[ "$ARCH" = x86_64 ] || interrupt=do_IRQ
 trace-cmd start -p function_graph -l 'vfs_*' -l 'ksys_*' -l schedule -l '*nanosleep' -l 'hrtimer_*' \
-	-l '*sysvec_apic_timer_interrupt' -l __do_softirq -e sched:sched_switch -e sched:sched_waking
+	-l "$interrupt" -l __do_softirq -e sched:sched_switch -e sched:sched_waking
 /tmp/frames
 trace-cmd stop
 graph_text default

@@ -75,7 +75,7 @@ make_initramfs() {
 # run_guest ARCH BOOT RUN: leaves the guest's /out in RUN/out.
 run_guest() {
 	local machine
-	read -ra machine <<<"$(qemu_machine "$1" "$2") $(qemu_cpus "$2")"
+	read -ra machine <<<"$(qemu_machine "$1" "$2") $(qemu_cpus "$1" "$2")"
 	make_initramfs "$@"
 	truncate -s 400M "$3/out.tar"
 	timeout --foreground -k 5 1800 "${machine[@]}" -accel tcg \

@@ -58,13 +58,13 @@ qemu_machine() {
 	esac
 }
 
-# qemu_cpus BOOT: how many CPUs, and whether their clock counts instructions.
+# qemu_cpus ARCH BOOT: how many CPUs, and whether their clock counts instructions.
 #
 # With -icount, load on the host costs no samples, and a sample can land on any instruction, where
 # plain TCG interrupts only between basic blocks. It hangs an x86 guest that starts a second CPU.
 qemu_cpus() {
-	case $1 in
-	cpu | shapes) echo "-icount shift=2,sleep=off -rtc clock=vm" ;;
+	case $1/$2 in
+	*/cpu | */shapes | mips*/*) echo "-icount shift=2,sleep=off -rtc clock=vm" ;;
 	*) echo "-smp 2" ;;
 	esac
 }

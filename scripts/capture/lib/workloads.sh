@@ -119,7 +119,7 @@ build_tasks() {
 }
 
 build_ftrace() {
-	compile_x86 "$1" "$2/sysroot/opt/lab/pktparse" pktparse.c
+	compile "$1" "$2/sysroot/opt/lab/pktparse" pktparse.c "${frame_pointers[@]}"
 	[[ $1 == x86_64 ]] || once "$scratch/$1/trace-cmd" unpack_with_dependencies "$1" trace-cmd
 }
 
