@@ -64,7 +64,7 @@ qemu_machine() {
 # plain TCG interrupts only between basic blocks. It hangs an x86 guest that starts a second CPU.
 qemu_cpus() {
 	case $1/$2 in
-	*/cpu | */shapes | mips*/*) echo "-icount shift=2,sleep=off -rtc clock=vm" ;;
+	*/cpu | */shapes | */waits | mips*/*) echo "-icount shift=2,sleep=off -rtc clock=vm" ;;
 	*) echo "-smp 2" ;;
 	esac
 }

@@ -195,3 +195,17 @@ build_shapes() {
 		cross arm objcopy -R .debug_frame "$lab/shapes-O2"
 	fi
 }
+
+# Static, so that the C library's frames, in which every wait begins, ship with them.
+build_waits() {
+	local lab=$2/sysroot/opt/lab musl=$scratch/$1/musl
+	if [[ $1 == x86_64 ]]; then
+		musl+=-with-tables
+		once "$musl" build_musl "$1" --disable-shared CFLAGS=-fasynchronous-unwind-tables
+		compile_with_musl "$musl" "$1" "$lab/waits" waits.c -static -Wl,--eh-frame-hdr
+	else
+		once "$musl" unpack_musl "$1"
+	fi
+	compile_with_musl "$musl" "$1" "$lab/server" server.c -static -Wl,--eh-frame-hdr
+	ship_musl_notice "$musl" "$2"
+}
