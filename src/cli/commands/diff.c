@@ -6,6 +6,8 @@
 #include "views/diff/flame.h"
 #include "views/diff/table.h"
 #include "views/diff/text.h"
+#include "views/spans/comparison_table.h"
+#include "views/spans/gate.h"
 #include "views/why/profile.h"
 
 #define DEFAULT_ROWS 10
@@ -36,6 +38,11 @@ static const struct option why_option = {
 	.help = "compare wall time by its causes, as `pdb why` finds them",
 	.excludes = "by",
 };
+static const struct option spans_option = {
+	.name = "spans",
+	.type = OPTION_FLAG,
+	.help = "compare how long spans take, as `pdb spans` finds them",
+};
 static const struct option flame_option = {
 	.name = "flame",
 	.type = OPTION_TEXT,
@@ -44,7 +51,8 @@ static const struct option flame_option = {
 };
 
 static const struct option *const options[] = { &by_option,  &sort_option,  &fail_above_option,
-						&why_option, &flame_option, NULL };
+						&why_option, &spans_option, &flame_option,
+						NULL };
 
 struct comparison {
 	struct database *databases[SIDE_COUNT];
@@ -68,6 +76,7 @@ static struct error *open_sides(struct comparison *comparison, const struct argu
 				struct profile_request request, enum why_frames frames,
 				struct profile *out[SIDE_COUNT])
 {
+	request.filter.spans.is_slowest_by_run = true;
 	if (!option_given(arguments, &why_option))
 		return diff_query_open(comparison->databases, request, out);
 	each_side(side) {
@@ -174,11 +183,62 @@ static struct error *error_of_gate(const struct diff_gate *gate)
 	return gate->reason ? error_new("--fail-above cannot tell: %s", gate->reason) : NULL;
 }
 
+static struct error *check_span_options(const struct arguments *arguments)
+{
+	static const char *const of_samples[] = { "by",     "sort",  "why",    "flame", "normalize",
+						  "period", "event", "weight", "dso",   "kernel",
+						  "user",   "focus", "ignore", NULL };
+	vec_each(given, &arguments->options) {
+		if (text_index(of_samples, given->option->name) >= 0)
+			return error_usage("--%s is about samples, and does not go with --spans",
+					   given->option->name);
+	}
+	return NULL;
+}
+
+static struct error *compare_spans(const struct arguments *arguments)
+{
+	struct profile_request request;
+	SCOPED(comparison_close) struct comparison sides = { 0 };
+	SCOPED(span_comparison_free) struct span_comparison comparison = { 0 };
+	double threshold = option_number(arguments, &fail_above_option, INFINITY);
+	TRY(check_span_options(arguments));
+	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
+	request.filter.spans.is_slowest_by_run = true;
+	each_side(side)
+		TRY(sources_open_database(arguments, arguments_operand(arguments, side),
+					  &sides.databases[side]));
+	TRY(span_comparison_build(&comparison, sides.databases, &request.filter,
+				  diff_options_from(arguments, threshold)));
+
+	SCOPED(destination_close) struct destination destination = { 0 };
+	SCOPED(diff_gate_free) struct diff_gate gate = { 0 };
+	TRY(destination_open_tables(&destination, arguments));
+	span_comparison_put_heading(destination.output, &comparison);
+	if (option_given(arguments, &fail_above_option)) {
+		gate = span_gate_check(&comparison, threshold / 100);
+		diff_put_gate(destination.output, &gate);
+	}
+	size_t findings = 0;
+	vec_each(row, &comparison.rows)
+		findings += verdict_is_finding(span_change_decisive(row)->verdict);
+	size_t shown =
+		destination_rows_to_show(arguments, comparison.rows.count,
+					 MIN(MAX(findings, DEFAULT_ROWS), MOST_DEFAULT_ROWS));
+	span_comparison_put_rows(destination.output, &comparison, shown);
+	destination_note_hidden_rows(destination.output, shown, comparison.rows.count);
+	span_comparison_put_footing(destination.output, &comparison);
+	TRY(destination_finish(&destination));
+	return error_of_gate(&gate);
+}
+
 static struct error *run(const struct arguments *arguments)
 {
 	if (text_equal(arguments_operand(arguments, BEFORE), "-") &&
 	    text_equal(arguments_operand(arguments, AFTER), "-"))
 		return error_usage("only one side can come from standard input");
+	if (option_given(arguments, &spans_option))
+		return compare_spans(arguments);
 	TRY(query_check_flame_option(arguments, &flame_option));
 	SCOPED(comparison_close) struct comparison comparison = { 0 };
 	TRY(compare(&comparison, arguments));

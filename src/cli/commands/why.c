@@ -27,6 +27,15 @@ static void put_heading(struct output *output, const struct why *why)
 		output_line(
 			output, PLAIN,
 			"Idle threads count too; --comm or --tid chooses the one that was slow");
+	if (excess_is_known(&why->excess)) {
+		output_line(
+			output, PLAIN,
+			"As many typical spans take %s; Excess is what a cause takes beyond its time in those",
+			format_number((double)why->excess.typical_wall, STYLE_NANOSECONDS).text);
+		output_value(output, "typical_wall", signed_value(why->excess.typical_wall));
+	}
+	if (why->selection.span_count)
+		output_value(output, "spans", unsigned_value(why->selection.span_count));
 	SCOPED(warnings_free) struct warnings losses = { 0 };
 	warnings_add_losses(&losses, why->selection.catalog, why->selection.filter.run, 0);
 	query_put_warnings(output, &losses);

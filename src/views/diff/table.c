@@ -10,6 +10,8 @@
 /* A narrower terminal has no room for shares and binaries beside the names. */
 #define ROOMY_WIDTH 100
 
+const char *const diff_basis_names[] = { "runs", "assumed", "none", "identical", NULL };
+
 struct layout {
 	const struct diff *diff;
 	bool by_total, is_roomy;
@@ -23,13 +25,12 @@ static void add_for_people(struct table_row *line, const char *heading, enum sty
 		      coloured(colour, row_text(line, text)));
 }
 
-static enum colour colour_of(enum verdict verdict)
+enum colour diff_verdict_colour(enum verdict verdict)
 {
 	return verdict == VERDICT_SLOWER ? RED : verdict == VERDICT_FASTER ? GREEN : DIM;
 }
 
-/* Null if it is infinite or unknown. */
-static struct value percent_value(double fraction)
+struct value diff_percent_value(double fraction)
 {
 	return isfinite(fraction) ? number_value(round(fraction * 1e8) / 1e6) : (struct value){ 0 };
 }
@@ -50,11 +51,11 @@ static void measure_values(const struct diff_measure *measure, const char *const
 	struct value values[MEASURE_KEYS] = {
 		number_value(measure->costs[BEFORE]),
 		number_value(measure->costs[AFTER]),
-		percent_value(measure->shares[BEFORE]),
-		percent_value(measure->shares[AFTER]),
-		percent_value(change->size),
-		percent_value(change->interval.low),
-		percent_value(change->interval.high),
+		diff_percent_value(measure->shares[BEFORE]),
+		diff_percent_value(measure->shares[AFTER]),
+		diff_percent_value(change->size),
+		diff_percent_value(change->interval.low),
+		diff_percent_value(change->interval.high),
 		text_value(verdict_names[change->verdict]),
 	};
 	for (size_t i = 0; i < MEASURE_KEYS; i++)
@@ -112,7 +113,7 @@ static void add_measure(struct table_row *line, const struct layout *layout,
 						 100 * measure->shares[AFTER]);
 	if (layout->is_roomy && !diff->options.normalize)
 		add_for_people(line, "Share", STYLE_PLAIN, DIM, shares);
-	enum colour colour = colour_of(change->verdict);
+	enum colour colour = diff_verdict_colour(change->verdict);
 	add_for_people(
 		line, "Change", STYLE_PLAIN, colour,
 		diff_format_change(change->size, row->is_on[BEFORE] && row->is_on[AFTER]).text);
@@ -197,7 +198,7 @@ void diff_put_other_findings(struct output *output, const struct diff *diff, siz
 void diff_put_gate(struct output *output, const struct diff_gate *gate)
 {
 	struct value members[] = {
-		keyed("threshold", percent_value(gate->threshold)),
+		keyed("threshold", diff_percent_value(gate->threshold)),
 		keyed("result", text_value(diff_gate_result_names[gate->result])),
 		keyed("reason", text_value(gate->reason)),
 	};
@@ -250,7 +251,7 @@ static void put_overall(struct output *output, const struct diff *diff)
 	measure_values(&diff->overall, self_keys, values);
 	output_value(output, "overall", object_value(values, MEASURE_KEYS));
 	SCOPED(free_at) char *text = diff_describe_measure(diff, &diff->overall, false);
-	enum colour colour = colour_of(diff->overall.change.verdict);
+	enum colour colour = diff_verdict_colour(diff->overall.change.verdict);
 	if (!diff->options.normalize)
 		output_line(output, colour == DIM ? PLAIN : colour, "Overall: %s", text);
 }
@@ -258,15 +259,14 @@ static void put_overall(struct output *output, const struct diff *diff)
 void diff_put_heading(struct output *output, const struct diff *diff, const char *filters,
 		      bool by_total)
 {
-	static const char *const basis_names[] = { "runs", "assumed", "none", "identical" };
 	const struct match *match = &diff->match;
 	put_counts(output, diff, by_total);
 	output_value(output, "event", text_value(diff->event));
 	output_value(output, "unit", text_value(unit_names[diff->unit]));
 	output_value(output, "normalized", bool_value(diff->options.normalize));
-	output_value(output, "min_change", percent_value(diff->options.min_change));
-	output_value(output, "noise", percent_value(diff->options.noise));
-	output_value(output, "basis", text_value(basis_names[diff->basis]));
+	output_value(output, "min_change", diff_percent_value(diff->options.min_change));
+	output_value(output, "noise", diff_percent_value(diff->options.noise));
+	output_value(output, "basis", text_value(diff_basis_names[diff->basis]));
 	each_side(side)
 		put_side(output, diff, side);
 	put_overall(output, diff);

@@ -4,6 +4,12 @@
 #include "output/output.h"
 #include "views/diff/gate.h"
 
+extern const char *const diff_basis_names[];
+
+enum colour diff_verdict_colour(enum verdict verdict);
+/* Null if it is infinite or unknown. */
+struct value diff_percent_value(double fraction);
+
 /* `filters` is as the user typed them, or NULL. */
 void diff_put_heading(struct output *output, const struct diff *diff, const char *filters,
 		      bool by_total);

@@ -59,22 +59,6 @@ static struct error *add_span(void *context, const struct named_span *span)
 	return NULL;
 }
 
-static int compare_lengths(const void *a, const void *b)
-{
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
-void durations_sort(struct durations *durations)
-{
-	vec_sort(durations, compare_lengths);
-}
-
-int64_t durations_percentile(const struct durations *durations, unsigned percent)
-{
-	size_t rank = (durations->count * percent + 99) / 100;
-	return durations->items[MAX(rank, 1) - 1];
-}
-
 static int compare_rows(const void *left, const void *right)
 {
 	const struct span_row *a = left, *b = right;

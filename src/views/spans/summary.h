@@ -3,11 +3,7 @@
 
 #include "query/span_scan.h"
 #include "query/warnings.h"
-
-struct durations {
-	int64_t *items;
-	size_t count, capacity;
-};
+#include "statistics/durations.h"
 
 struct span_row {
 	const char *name, *source;
@@ -34,7 +30,3 @@ void span_summary_free(struct span_summary *summary);
 
 /* What was lost, dropped or inferred. */
 void span_summary_warn(const struct span_summary *summary, struct warnings *warnings);
-
-/* The nearest rank. There must be some. */
-int64_t durations_percentile(const struct durations *durations, unsigned percent);
-void durations_sort(struct durations *durations);

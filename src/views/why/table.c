@@ -11,7 +11,7 @@
 /* The causes that read alike, or the threads of one name. */
 struct tally {
 	const char *text;
-	int64_t weight;
+	int64_t excess, weight;
 	uint32_t group; /* for a witness, the id of its sentence */
 	const struct cause *first;
 };
@@ -31,15 +31,19 @@ static void tallies_free(struct tallies *tallies)
 static void add_to_tally(struct tallies *tallies, struct tally more)
 {
 	uint32_t id = idmap_number(&tallies->index, (uintptr_t)more.text, more.group);
-	if (id > tallies->count)
+	if (id > tallies->count) {
 		vec_push(tallies, more);
-	else
-		tallies->items[id - 1].weight += more.weight;
+		return;
+	}
+	tallies->items[id - 1].weight += more.weight;
+	tallies->items[id - 1].excess += more.excess;
 }
 
 static int compare_tallies(const void *left, const void *right)
 {
 	const struct tally *a = left, *b = right;
+	if (a->excess != b->excess)
+		return COMPARE(b->excess, a->excess);
 	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : strcmp(a->text, b->text);
 }
 
@@ -54,6 +58,11 @@ char *why_describe(const struct why *why)
 			      format_number((double)why->thread_count, STYLE_COUNT).text);
 	buffer_printf(&text, ": %s of wall time",
 		      format_number((double)why->wall, STYLE_NANOSECONDS).text);
+	size_t spans = why->selection.span_count;
+	if (spans)
+		buffer_printf(&text, " in %s span%s",
+			      format_number((double)spans, STYLE_COUNT).text,
+			      plural((double)spans));
 	if (why->runs.count > 1)
 		buffer_printf(&text, ", over %zu runs", why->runs.count);
 	return buffer_take(&text);
@@ -86,7 +95,9 @@ static uint32_t id_of_sentence(const struct tallies *sentences, const char *text
 
 size_t why_put_sentences(struct output *output, const struct why *why, size_t limit)
 {
-	static const struct column columns[] = {
+	const struct column columns[] = {
+		{ .heading = excess_is_known(&why->excess) ? "Excess" : NULL,
+		  .style = STYLE_NANOSECONDS },
 		{ .heading = "Share", .style = STYLE_PERCENT },
 		{ .heading = "Time", .style = STYLE_NANOSECONDS },
 		{ .heading = "Cause", .style = STYLE_WRAPPED },
@@ -98,9 +109,10 @@ size_t why_put_sentences(struct output *output, const struct why *why, size_t li
 	vec_each(id, &why->rows) {
 		const struct cause *cause = &causes->all.items[*id];
 		const char *text = strpool_intern(&texts, phraser_sentence(&phraser, *id, false));
-		add_to_tally(
-			&sentences,
-			(struct tally){ .text = text, .weight = cause->weight, .first = cause });
+		add_to_tally(&sentences, (struct tally){ .text = text,
+							 .excess = excess_of(&why->excess, *id),
+							 .weight = cause->weight,
+							 .first = cause });
 		for (uint32_t at = cause->first_witness; at;
 		     at = causes->witnesses.items[at].next) {
 			const struct witness *witness = &causes->witnesses.items[at];
@@ -124,6 +136,7 @@ size_t why_put_sentences(struct output *output, const struct why *why, size_t li
 		SCOPED(free_at) char *text = xasprintf("%s%s%s", sentence->text,
 						       note->count ? "; " : "", buffer_text(note));
 		output_row(output, (struct value[]){
+					   signed_value(sentence->excess),
 					   share_value((double)sentence->weight, (double)why->wall),
 					   signed_value(sentence->weight), text_value(text) });
 	}
@@ -199,12 +212,15 @@ static struct value witnesses_value(struct row_writer *writer, uint32_t first)
 
 size_t why_put_causes(struct output *output, const struct why *why, size_t limit)
 {
-	static const struct column columns[] = { { .key = "weight" },        { .key = "state" },
-						 { .key = "run" },           { .key = "pid" },
-						 { .key = "tid" },           { .key = "comm" },
-						 { .key = "text" },          { .key = "stack" },
-						 { .key = "via" },           { .key = "held_by" },
-						 { .key = "maybe_woken_by" } };
+	bool has_excess = why->excess.chosen_count;
+	const struct column columns[] = {
+		{ .key = "weight" },  { .key = has_excess ? "excess" : NULL },
+		{ .key = "state" },   { .key = "run" },
+		{ .key = "pid" },     { .key = "tid" },
+		{ .key = "comm" },    { .key = "text" },
+		{ .key = "stack" },   { .key = "via" },
+		{ .key = "held_by" }, { .key = "maybe_woken_by" }
+	};
 	const struct catalog *catalog = why->selection.catalog;
 	struct row_writer writer = { .why = why, .phraser.causes = &why->causes };
 	struct table table = { .key = "rows",
@@ -220,6 +236,9 @@ size_t why_put_causes(struct output *output, const struct why *why, size_t limit
 			output,
 			(struct value[]){
 				signed_value(cause->weight),
+				excess_is_known(&why->excess)
+					? signed_value(excess_of(&why->excess, why->rows.items[i]))
+					: (struct value){ 0 },
 				text_value(thread_state_names[cause->state]),
 				unsigned_value(process->run), id_value(process->pid),
 				id_value(catalog->threads.items[cause->thread].tid),

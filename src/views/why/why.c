@@ -74,17 +74,20 @@ static struct error *explain_run(struct why *why, struct interval_reader *reader
 	why->wall = (int64_t)total;
 	vec_each(life, &history.lives)
 		explain_life(why, &walk, life);
+	excess_add_run(&why->excess, &why->selection, &history, run);
 	return NULL;
 }
 
 struct ranked_cause {
-	int64_t weight;
+	int64_t excess, weight;
 	uint32_t id;
 };
 
 static int compare_ranks(const void *left, const void *right)
 {
 	const struct ranked_cause *a = left, *b = right;
+	if (a->excess != b->excess)
+		return COMPARE(b->excess, a->excess);
 	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->id, b->id);
 }
 
@@ -102,7 +105,9 @@ static void rank_rows(struct why *why)
 			*link = causes[*link].node;
 		if (selection_keeps_paths(&why->selection, chain.items, chain.count))
 			vec_push(&ranks,
-				 (struct ranked_cause){ .weight = causes[id].weight, .id = id });
+				 (struct ranked_cause){ .excess = excess_of(&why->excess, id),
+							.weight = causes[id].weight,
+							.id = id });
 	}
 	vec_sort(&ranks, compare_ranks);
 	vec_each(rank, &ranks) {
@@ -179,6 +184,7 @@ struct error *why_find(struct why *why, const struct database *database,
 	filter.defers_frames = true;
 	*why = (struct why){ .causes.view = &why->selection.view };
 	TRY(filter_select(&filter, database, &why->selection));
+	TRY(excess_prepare(&why->excess, &why->selection));
 	SCOPED(event_sets_free) struct event_sets sets = event_sets_of(catalog);
 	const struct event_set *clock = NULL;
 	if (request->event)
@@ -193,6 +199,11 @@ struct error *why_find(struct why *why, const struct database *database,
 						   &lacks),
 				       "%s", database->name));
 	}
+	excess_finish(&why->excess, &why->causes);
+	if (why->excess.chosen_count && !excess_is_known(&why->excess))
+		warnings_add(
+			&why->warnings,
+			"no other spans have these names, so nothing shows what is typical of them");
 	rank_rows(why);
 	if (!why->runs.count)
 		return error_new(
@@ -211,6 +222,7 @@ void why_free(struct why *why)
 {
 	selection_free(&why->selection);
 	causes_free(&why->causes);
+	excess_free(&why->excess);
 	vec_free(&why->rows);
 	vec_free(&why->runs);
 	warnings_free(&why->warnings);

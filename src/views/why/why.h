@@ -3,7 +3,7 @@
 
 #include "query/profile.h"
 #include "query/warnings.h"
-#include "views/why/causes.h"
+#include "views/why/excess.h"
 
 #define WHY_RECORD_COMMAND                                                                         \
 	"perf record --call-graph dwarf,4096 -e cpu-clock -e sched:sched_switch -e sched:sched_waking --switch-events --sample-cpu"
@@ -11,7 +11,9 @@
 struct why {
 	struct selection selection;
 	struct causes causes;
-	VEC(uint32_t) rows; /* the causes that have time and pass the filters, heaviest first */
+	struct excess excess;
+	/* The causes that have time and pass the filters, by their excess and then their weight. */
+	VEC(uint32_t) rows;
 	int64_t wall;       /* the sum of those */
 	VEC(uint32_t) runs; /* those that have thread states */
 	size_t thread_count;
