@@ -1,130 +1,8 @@
-/* A simulated scheduler knows the truth, and is recorded in the ways that people record. */
-#include <inttypes.h>
-
+/* Thread states against a simulated scheduler, and in the cases that it does not make. */
 #include "store/interval_reader.h"
 #include "tests/support/imported.h"
+#include "tests/support/simulated_machine.h"
 #include "tests/support/unit.h"
-
-#define CPUS 3
-#define THREADS 7
-#define HOST_IDS 5000
-
-struct recording {
-	bool is_of_tasks;  /* perf script text with switch records; else ftrace's, of the system */
-	bool in_namespace; /* only of tasks */
-	bool loses;
-	int steps;
-};
-
-struct stretch {
-	int64_t start;
-	enum thread_state state;
-	int32_t waker; /* that ended it: a tid, or 0 */
-};
-
-struct machine {
-	struct recording recording;
-	uint64_t seed;
-	int64_t time;
-	int32_t current[CPUS];
-	int steps_to_lose[CPUS];
-	VEC(struct stretch) truth[1 + THREADS];
-	struct buffer text;
-};
-
-static unsigned below(struct machine *machine, unsigned limit)
-{
-	return (unsigned)(next_random(&machine->seed) >> 33) % limit;
-}
-
-static enum thread_state state_of(const struct machine *machine, int32_t tid)
-{
-	return vec_last(&machine->truth[tid])->state;
-}
-
-static void enter(struct machine *machine, int32_t tid, enum thread_state state)
-{
-	if (tid)
-		vec_push(&machine->truth[tid],
-			 (struct stretch){ .start = machine->time, .state = state });
-}
-
-static int32_t kernel_tid(const struct machine *machine, int32_t tid)
-{
-	return tid && machine->recording.in_namespace ? tid + HOST_IDS : tid;
-}
-
-/* Begins a line in the name of the CPU's current task, unless it goes unrecorded. */
-static bool begin_line(struct machine *machine, int cpu, const char *flags)
-{
-	int32_t tid = machine->current[cpu];
-	if (machine->steps_to_lose[cpu] > 1 || (machine->recording.is_of_tasks && !tid))
-		return false;
-	if (machine->steps_to_lose[cpu])
-		buffer_printf(&machine->text, "CPU:%d [LOST 1 EVENTS]\n", cpu);
-	machine->steps_to_lose[cpu] = 0;
-	buffer_printf(&machine->text,
-		      machine->recording.is_of_tasks ? "t %d [%03d] " : "t-%d [%03d] ", tid, cpu);
-	buffer_printf(&machine->text, "%s%" PRId64 ".%09" PRId64 ": ",
-		      machine->recording.is_of_tasks ? "" : flags, machine->time / 1000000000,
-		      machine->time % 1000000000);
-	return true;
-}
-
-static void switch_to(struct machine *machine, int cpu, int32_t next, enum thread_state state)
-{
-	static const char *const letters[] = {
-		[THREAD_RUNNABLE] = "R+", [THREAD_SLEEPING] = "S", [THREAD_UNINTERRUPTIBLE] = "D"
-	};
-	int32_t previous = machine->current[cpu];
-	bool has_records = machine->recording.is_of_tasks;
-	if (begin_line(machine, cpu, "d..2 "))
-		buffer_printf(
-			&machine->text,
-			"%ssched_switch: prev_comm=t prev_pid=%d prev_prio=120 prev_state=%s ==> next_comm=t next_pid=%d next_prio=120\n",
-			has_records ? "sched:" : "", kernel_tid(machine, previous), letters[state],
-			kernel_tid(machine, next));
-	if (has_records && begin_line(machine, cpu, ""))
-		buffer_puts(&machine->text, "PERF_RECORD_SWITCH OUT\n");
-	machine->current[cpu] = next;
-	if (has_records && begin_line(machine, cpu, ""))
-		buffer_puts(&machine->text, "PERF_RECORD_SWITCH IN\n");
-	enter(machine, previous, state);
-	enter(machine, next, THREAD_RUNNING);
-}
-
-static void wake(struct machine *machine, int cpu, int32_t tid)
-{
-	/* A recording of tasks would not have the others, so there threads do all the waking. */
-	bool is_interrupt = !machine->recording.is_of_tasks && !below(machine, 3);
-	if (machine->recording.is_of_tasks && !machine->current[cpu])
-		return;
-	if (begin_line(machine, cpu, is_interrupt ? "d.h2 " : "d..2 "))
-		buffer_printf(
-			&machine->text, "%ssched_waking: comm=t pid=%d prio=120 target_cpu=000\n",
-			machine->recording.is_of_tasks ? "sched:" : "", kernel_tid(machine, tid));
-	vec_last(&machine->truth[tid])->waker = is_interrupt ? 0 : machine->current[cpu];
-	enter(machine, tid, THREAD_RUNNABLE);
-}
-
-static void step(struct machine *machine)
-{
-	int cpu = (int)below(machine, CPUS);
-	int32_t tid = 1 + (int32_t)below(machine, THREADS);
-	machine->time += 1000 + below(machine, 1000000);
-	machine->steps_to_lose[cpu] -= machine->steps_to_lose[cpu] > 1;
-	if (machine->recording.loses && !below(machine, 300))
-		machine->steps_to_lose[cpu] = 2 + (int)below(machine, 20);
-	/* Thread 1 never sleeps, so that there is always one to wake the others. */
-	enum thread_state leaving =
-		machine->current[cpu] <= 1 ? THREAD_RUNNABLE : THREAD_RUNNABLE + below(machine, 3);
-	if (state_of(machine, tid) == THREAD_RUNNABLE)
-		switch_to(machine, cpu, tid, leaving);
-	else if (state_of(machine, tid) != THREAD_RUNNING)
-		wake(machine, cpu, tid);
-	else if (machine->current[cpu] && leaving != THREAD_RUNNABLE)
-		switch_to(machine, cpu, 0, leaving);
-}
 
 /* Checks one thread's intervals against the truth, and returns how many are unknown. */
 static size_t check_thread(const struct machine *machine, struct interval_reader *reader,
@@ -162,10 +40,10 @@ static size_t check_thread(const struct machine *machine, struct interval_reader
 static void check_range(struct machine *machine, struct interval_reader *reader, uint32_t life,
 			int32_t tid)
 {
-	size_t index = 2 + below(machine, (unsigned)machine->truth[tid].count - 8);
+	size_t index = 2 + machine_below(machine, (unsigned)machine->truth[tid].count - 8);
 	const struct stretch *truth = &machine->truth[tid].items[index];
 	struct interval_cursor cursor = interval_cursor_at(
-		reader, life, truth[0].start + below(machine, 2), truth[3].start);
+		reader, life, truth[0].start + machine_below(machine, 2), truth[3].start);
 	for (size_t i = 0; i <= 3; i++) {
 		struct thread_interval interval;
 		bool has_interval;
@@ -176,16 +54,7 @@ static void check_range(struct machine *machine, struct interval_reader *reader,
 
 static void simulate(struct recording recording, uint64_t seed)
 {
-	struct machine machine = { .recording = recording, .seed = seed, .time = 1000000000 };
-	for (int32_t tid = 1; tid <= THREADS; tid++)
-		enter(&machine, tid, tid % 2 ? THREAD_RUNNABLE : THREAD_SLEEPING);
-	for (int i = 0; i < recording.steps; i++)
-		step(&machine);
-	for (int cpu = 0; cpu < CPUS; cpu++) {
-		if (machine.steps_to_lose[cpu])
-			buffer_printf(&machine.text, "CPU:%d [LOST 1 EVENTS]\n", cpu);
-	}
-
+	SCOPED(machine_free) struct machine machine = machine_simulate(recording, seed);
 	DATABASE = import_bytes(machine.text);
 	const struct catalog *catalog = database->catalog;
 	SCOPED(interval_reader_close) struct interval_reader reader;
@@ -205,8 +74,6 @@ static void simulate(struct recording recording, uint64_t seed)
 			database,
 			"SELECT total(duration * (state = 'unknown')) / total(duration) BETWEEN 0.01 AND 0.5 FROM thread_states",
 			"1");
-	for (int32_t tid = 1; tid <= THREADS; tid++)
-		vec_free(&machine.truth[tid]);
 }
 
 TEST(a_recording_of_the_system_gives_the_true_states_and_wakers)
