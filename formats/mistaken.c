@@ -36,8 +36,6 @@ static const struct {
 	"this is a `perf report` table, not a capture; " GIVE_CAPTURE                              \
 	", or the output of `perf script`"
 #define SIMPLEPERF_REPORT "this is a `simpleperf report` table, not a capture; " GIVE_CAPTURE
-#define PERF_STAT                                                                                  \
-	"this is a `perf stat` log, which has totals but no samples; give a capture from `perf record -g`"
 #define HTML "this is an HTML page, not a capture; " GIVE_CAPTURE
 
 /* A line that starts with `start`, after any blanks, and holds `part`. */
@@ -54,11 +52,6 @@ static const struct {
 	{ "Overhead  ", "", SIMPLEPERF_REPORT },
 	{ "Overhead,", "", SIMPLEPERF_REPORT },
 	{ "Children  ", "Self", SIMPLEPERF_REPORT },
-	{ "Performance counter stats for ", "", PERF_STAT },
-	{ "# started on ", "", PERF_STAT },
-	{ "#  ", "counts unit events", PERF_STAT },
-	{ "", ",msec,task-clock", PERF_STAT },
-	{ "", ",msec,cpu-clock", PERF_STAT },
 	{ "Performance counter statistics:", "",
 	  "this is a `simpleperf stat` log, which has totals but no samples; give a capture from `simpleperf record -g`" },
 	{ ". ... raw event: size ", "", "this is a `perf report -D` dump; " GIVE_CAPTURE },
@@ -147,7 +140,7 @@ static bool is_empty(struct bytes start)
 const char *mistaken_file(struct bytes start)
 {
 	if (is_empty(start))
-		return "the file is empty; copy the capture again, or record one with `perf record -g`";
+		return "the file is empty; copy the capture again, or record one with `perf record -g`. `perf stat` writes to standard error, so `> FILE` leaves the file empty; use `perf stat -o FILE` or `2> FILE`";
 	const char *advice = by_signature(start);
 	if (advice || (advice = by_title(start)))
 		return advice;

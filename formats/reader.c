@@ -4,6 +4,12 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "formats/counters/perf_stat.h"
+#include "formats/counters/proc_dumps.h"
+#include "formats/counters/sadf.h"
+#include "formats/counters/sysstat.h"
+#include "formats/counters/time_table.h"
+#include "formats/counters/vmstat.h"
 #include "formats/ftrace/dat.h"
 #include "formats/ftrace/systrace.h"
 #include "formats/ftrace/text.h"
@@ -30,9 +36,15 @@
 	X("pprof", pprof, false)                                                                   \
 	X("simpleperf-text", report_sample_text, true)                                             \
 	X("ftrace", ftrace, true)                                                                  \
+	X("perf-stat", perf_stat, true)                                                            \
+	X("sysstat", sysstat, true)                                                                \
+	X("sadf", sadf, true)                                                                      \
+	X("vmstat", vmstat, true)                                                                  \
+	X("proc-dumps", proc_dumps, true)                                                          \
 	X("bpftrace", bpftrace, true)                                                              \
 	X("bcc", bcc, true)                                                                        \
 	X("perf-script", script, true)                                                             \
+	X("table", time_table, true)                                                               \
 	X("folded", folded, true)
 
 #define FORMAT_NAME(name, prefix, is_text) name,
@@ -105,7 +117,7 @@ static struct error *probe(struct input *input, const struct format **out)
 	SCOPED(free_at) char *first = describe_first_line(start);
 	return error_new(
 		"not a capture that pdb knows%s; it reads perf.data, simpleperf, pprof, trace.dat and systrace "
-		"files, and perf script, ftrace, bpftrace, bcc and folded text, which "
+		"files, perf script, ftrace, bpftrace, bcc and folded text, and logs of counters, which "
 		"--input-format can name",
 		first);
 }
@@ -148,7 +160,7 @@ struct trial {
 static struct error *accept_on_trial(void *context, const struct record *record)
 {
 	struct trial *trial = context;
-	trial->has_samples |= record->type == RECORD_SAMPLE;
+	trial->has_samples |= record->type == RECORD_SAMPLE || record->type == RECORD_COUNTER;
 	if (record->type == RECORD_NOTE && record->note.id == NOTE_LINES_SKIPPED)
 		return error_new("this is not %s text, or not all of it is: %s", trial->format,
 				 record->note.message);

@@ -64,8 +64,10 @@ void perf_attrs_add_ids(struct perf_attrs *attrs, size_t index, struct cursor id
 
 void perf_attrs_free(struct perf_attrs *attrs)
 {
-	vec_each(attr, &attrs->list)
+	vec_each(attr, &attrs->list) {
 		free(attr->name);
+		free(attr->unit);
+	}
 	vec_free(&attrs->list);
 	idmap_free(&attrs->by_id);
 }

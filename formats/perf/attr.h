@@ -14,7 +14,9 @@ struct perf_attr {
 	uint64_t period; /* a frequency if uses_frequency */
 	uint64_t sample_type, read_format, branch_type, user_register_mask;
 	bool uses_frequency, inherit, exclude_user, exclude_kernel, is_precise, sample_id_all;
-	char *name; /* NULL until the capture gives one */
+	char *name;   /* NULL until the capture gives one */
+	char *unit;   /* of `perf stat`, after `scale`; or NULL */
+	double scale; /* 0 for none */
 	const struct tracepoint *tracepoint;
 };
 

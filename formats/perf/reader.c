@@ -246,8 +246,6 @@ static struct error *report_tallies(struct reading *reading)
 		  "weighed by period alone, as the counters may have run before the file began" },
 		{ NOTE_MAPS_CUT_SHORT, tallies->map_timeouts, "list",
 		  "of a process's maps cut short by the recorder; raise --proc-map-timeout" },
-		{ NOTE_COUNTER_TOTALS, tallies->counter_readings, "counter total",
-		  "of `perf stat record` skipped; samples come from `perf record`" },
 	};
 	for (size_t i = 0; i < COUNT_OF(notes); i++)
 		TRY(sink_note(sink, notes[i].id, notes[i].count, "%" PRIu64 " %s%s %s",
@@ -314,6 +312,7 @@ static struct error *read_everything(struct reading *reading)
 	TRY(perf_order_finish(session->order));
 	TRY(perf_release_all_waiting(session));
 	TRY(perf_declare_events(session));
+	TRY(stat_records_deliver(&session->stat, &session->attrs, session->sink));
 	TRY(report_last_loss(session));
 	TRY(report_facts(reading));
 	TRY(report_damage(reading));
@@ -335,6 +334,7 @@ struct error *perf_read(struct input *input, const struct read_options *options,
 	tracing_free(&session->tracing);
 	simpleperf_free(&session->simpleperf);
 	perf_free_waiting(session);
+	stat_records_free(&session->stat);
 	perf_stack_free(&session->stack);
 	idmap_free(&session->threads);
 	idmap_free(&session->counter_index);

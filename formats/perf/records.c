@@ -2,7 +2,7 @@
 #include "formats/perf/session.h"
 #include "formats/perf/stream.h"
 
-#define EVENT_UPDATE_NAME 2
+enum event_update { EVENT_UPDATE_UNIT, EVENT_UPDATE_SCALE, EVENT_UPDATE_NAME };
 
 static void count_unknown(struct perf_session *session, uint32_t type)
 {
@@ -139,6 +139,14 @@ static void read_event_update(struct perf_session *session, struct cursor *body)
 	struct perf_attr *attr = perf_attrs_find(&session->attrs, cursor_u64(body));
 	if (attr && kind == EVENT_UPDATE_NAME)
 		perf_attr_rename(attr, cursor_bytes(body, cursor_left(body)));
+	if (attr && kind == EVENT_UPDATE_UNIT && !attr->unit && cursor_left(body)) {
+		struct bytes unit = cursor_bytes(body, cursor_left(body));
+		attr->unit = xstrndup((const char *)unit.data, unit.size);
+	}
+	if (attr && kind == EVENT_UPDATE_SCALE) {
+		uint64_t bits = cursor_u64(body);
+		memcpy(&attr->scale, &bits, sizeof(bits));
+	}
 }
 
 static void read_event_ids(struct perf_session *session, struct cursor *body)
@@ -191,8 +199,14 @@ static struct error *read_recorder_record(struct perf_session *session,
 		return perf_read_build_id(session, record->misc, *body);
 	case PERF_THREAD_MAP:
 		return read_thread_map(session, body);
+	case PERF_STAT_CONFIG:
+		stat_records_read_config(&session->stat, body);
+		return NULL;
 	case PERF_STAT:
-		session->tallies.counter_readings++;
+		stat_records_read_count(&session->stat, &session->attrs, body);
+		return NULL;
+	case PERF_STAT_ROUND:
+		stat_records_read_round(&session->stat, body);
 		return NULL;
 	case PERF_FEATURE: {
 		uint64_t feature = cursor_u64(body);

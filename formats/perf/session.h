@@ -5,6 +5,7 @@
 #include "formats/perf/callchain.h"
 #include "formats/perf/order.h"
 #include "formats/perf/simpleperf.h"
+#include "formats/perf/stat.h"
 #include "formats/reader.h"
 #include "formats/tracing.h"
 
@@ -31,7 +32,7 @@ struct perf_tallies {
 	uint64_t lost_records;
 	uint64_t lost_samples;
 	uint64_t lost_restated; /* perf's own closing count of the same losses as lost_records */
-	uint64_t throttles, unknown_records, map_timeouts, hardware_traces, counter_readings;
+	uint64_t throttles, unknown_records, map_timeouts, hardware_traces;
 	uint64_t samples_without_event, samples_without_format, short_raw_data, unjoined_chains;
 	uint64_t estimated_weights, missing_files;
 	uint32_t first_unknown_type;
@@ -53,6 +54,7 @@ struct perf_session {
 	struct simpleperf simpleperf;
 	struct perf_order *order;
 	struct perf_tallies tallies;
+	struct stat_records stat;
 
 	struct idmap counter_index;
 	VEC(uint64_t) counter_totals;

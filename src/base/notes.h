@@ -54,6 +54,10 @@ extern const char *const note_kind_names[];
 	X(NOTE_COUNTER_TOTALS, NOTE_REMARK, "counter_totals")                                      \
 	X(NOTE_EVENTS_UNNAMED, NOTE_REMARK, "events_unnamed")                                      \
 	X(NOTE_EMPTY_CHAINS, NOTE_REMARK, "empty_chains")                                          \
+	X(NOTE_CLOCK_SET_BACK, NOTE_REMARK, "clock_set_back")                                      \
+	X(NOTE_MARK_ASSUMED, NOTE_REMARK, "mark_assumed")                                          \
+	X(NOTE_COMMANDS_MIXED, NOTE_REMARK, "commands_mixed")                                      \
+	X(NOTE_MEANS_SINCE_BOOT, NOTE_REMARK, "means_since_boot")                                  \
 	X(NOTE_CODE_MOVED, NOTE_REMARK, "code_moved")                                              \
 	X(NOTE_CODE_COVERED, NOTE_REMARK, "code_covered")                                          \
 	X(NOTE_SPAN_ENDS_UNMATCHED, NOTE_REMARK, "span_ends_unmatched")                            \

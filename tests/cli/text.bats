@@ -181,8 +181,6 @@ with_chatter() {
 @test "reports are named, with what to give instead" {
 	refused "$DATA/arm64/perf-fp/guest-report.txt" "\`perf report\` table" perf.data
 	refused "$DATA/arm64/simpleperf-dwarf/guest-report.txt" "\`simpleperf report\` table" perf.data
-	printf "\n Performance counter stats for 'true':\n\n  0.31 msec task-clock\n" >stat.txt
-	refused stat.txt "\`perf stat\` log" "perf record"
 	printf '%s\n' 'a;b 1 2' 'a;c 3 0' >diff.folded
 	refused diff.folded "differential folded" "pdb diff"
 }

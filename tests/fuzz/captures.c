@@ -6,6 +6,12 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "formats/counters/perf_stat.h"
+#include "formats/counters/proc_dumps.h"
+#include "formats/counters/sadf.h"
+#include "formats/counters/sysstat.h"
+#include "formats/counters/time_table.h"
+#include "formats/counters/vmstat.h"
 #include "formats/ftrace/text.h"
 #include "formats/perf/reader.h"
 #include "formats/pprof/reader.h"
@@ -175,6 +181,36 @@ void fuzz_folded(struct bytes input)
 void fuzz_bpftrace(struct bytes input)
 {
 	read_as(input, bpftrace_recognise, bpftrace_read);
+}
+
+void fuzz_perf_stat(struct bytes input)
+{
+	read_as(input, perf_stat_recognise, perf_stat_read);
+}
+
+void fuzz_sysstat(struct bytes input)
+{
+	read_as(input, sysstat_recognise, sysstat_read);
+}
+
+void fuzz_sadf(struct bytes input)
+{
+	read_as(input, sadf_recognise, sadf_read);
+}
+
+void fuzz_vmstat(struct bytes input)
+{
+	read_as(input, vmstat_recognise, vmstat_read);
+}
+
+void fuzz_proc_dumps(struct bytes input)
+{
+	read_as(input, proc_dumps_recognise, proc_dumps_read);
+}
+
+void fuzz_time_table(struct bytes input)
+{
+	read_as(input, time_table_recognise, time_table_read);
 }
 
 void fuzz_bcc(struct bytes input)

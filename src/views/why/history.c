@@ -70,6 +70,8 @@ struct error *history_load(struct history *history, const struct selection *sele
 	struct loader loader = { .history = history, .catalog = catalog };
 	*history = (struct history){ .end_time = catalog->runs.items[run].end_time,
 				     .has_wakeups = records_wakeups(catalog, run) };
+	each_row(note, &catalog->notes)
+		history->has_losses |= note->run == run && note->kind == NOTE_LOST;
 	for (uint32_t id = 1; id < catalog->threads.count; id++) {
 		if (catalog->threads.items[id].life != id ||
 		    catalog_process_of(catalog, id)->run != run)

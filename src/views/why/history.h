@@ -28,8 +28,8 @@ struct history {
 	VEC(struct life_history) lives; /* by the id of a life, less `first_life` */
 	uint32_t first_life;
 	int64_t end_time;
-	bool has_states, has_wakeups; /* anywhere in the run */
-	bool has_waits, has_stacks;   /* in what was loaded */
+	bool has_states, has_wakeups, has_losses; /* anywhere in the run */
+	bool has_waits, has_stacks;               /* in what was loaded */
 
 	VEC(struct cpu_history) cpus; /* made when first needed */
 	struct idmap cpu_index;

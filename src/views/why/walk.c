@@ -157,7 +157,8 @@ static void follow_waker(struct walk *walk, struct piece piece, const struct lif
  * A timer or a device must have ended such a wait as this. */
 static bool needs_no_waker(struct walk *walk, const struct thread_interval *wait)
 {
-	return wait->state == THREAD_UNINTERRUPTIBLE || awaits_timer(walk, wait);
+	bool may_be_lost = wait->ending == ENDED_UNSEEN && walk->history->has_losses;
+	return (wait->state == THREAD_UNINTERRUPTIBLE && !may_be_lost) || awaits_timer(walk, wait);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
