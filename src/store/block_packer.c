@@ -1,5 +1,6 @@
 #include "store/block_packer.h"
 
+#include "base/cursor.h"
 #include "base/strpool.h"
 #include "base/vocabulary.h"
 #include "store/table_writer.h"
@@ -8,6 +9,9 @@
 /* Past this, values that were stored are forgotten, and are stored anew if they come again. */
 #define KNOWN_VALUE_BYTES (4 << 20)
 #define BYTES_PER_KNOWN_VALUE 48
+/* A word holds the digits of the numbers below its limit. */
+#define WORD sizeof(uint64_t)
+#define WORD_LIMIT UINT64_C(10000000000000000)
 
 struct open_table {
 	const struct db_table *table;
@@ -25,7 +29,7 @@ struct block_packer {
 	struct buffer key;
 
 	int64_t numbers[BLOCK_ROWS];
-	uint8_t digits[MAX_TABLE_COLUMNS][BLOCK_ROWS * MAX_PACKED_WIDTH];
+	uint8_t digits[MAX_TABLE_COLUMNS][BLOCK_ROWS * MAX_PACKED_WIDTH + WORD];
 };
 
 struct block_packer *block_packer_new(sqlite3 *sql)
@@ -150,6 +154,30 @@ static uint64_t spread_of(struct extent extent)
 	return (uint64_t)extent.greatest - (uint64_t)extent.least;
 }
 
+/* Eight digits at once: each step splits every lane in two. Dividing by 100 and by 10 is
+ * multiplying and shifting, which is exact for lanes this small. */
+static inline uint32_t to_decimal(uint32_t number)
+{
+	uint64_t fours = (uint64_t)(number / 10000) << 32 | number % 10000;
+	uint64_t hundreds = fours * 5243 >> 19 & UINT64_C(0x0000007f0000007f);
+	uint64_t pairs = hundreds << 16 | (fours - 100 * hundreds);
+	pairs += (pairs * 103 >> 10 & UINT64_C(0x000f000f000f000f)) * (16 - 10);
+	pairs = (pairs | pairs >> 8) & UINT64_C(0x0000ffff0000ffff);
+	return (uint32_t)(pairs | pairs >> 16);
+}
+
+/* Writes eight bytes, of which the first `width` count. */
+static inline void put_digits(uint8_t *out, uint64_t number, size_t width)
+{
+	enum { HALF = 100000000 };
+	uint64_t digits = width <= 4 ? to_decimal((uint32_t)number)
+				     : (uint64_t)to_decimal((uint32_t)(number / HALF)) << 32 |
+					       to_decimal((uint32_t)(number % HALF));
+	digits <<= 8 * (WORD - width);
+	digits = load_u64((const uint8_t *)&digits, true);
+	memcpy(out, &digits, WORD);
+}
+
 static void pack_numbers(const int64_t *numbers, size_t count, struct extent extent,
 			 uint8_t *digits, struct cell out[PACKED_PARTS])
 {
@@ -158,10 +186,12 @@ static void pack_numbers(const int64_t *numbers, size_t count, struct extent ext
 		width++;
 	for (size_t i = 0; width && i < count; i++) {
 		uint64_t rest = (uint64_t)numbers[i] - (uint64_t)extent.least;
-		for (size_t place = width; place--; rest /= 100) {
-			unsigned pair = (unsigned)(rest % 100);
-			digits[i * width + place] = (uint8_t)(pair + pair / 10 * (16 - 10));
+		if (width <= WORD) {
+			put_digits(digits + i * width, rest, width);
+			continue;
 		}
+		put_digits(digits + i * width, rest / WORD_LIMIT, width - WORD);
+		put_digits(digits + (i + 1) * width - WORD, rest % WORD_LIMIT, WORD);
 	}
 	out[PACKED_BASE] = integer_cell(extent.least);
 	out[PACKED_WIDTH] = integer_cell((int64_t)width);

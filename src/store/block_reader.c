@@ -97,6 +97,13 @@ static bool unpack_numbers(const struct cell *parts, size_t count, int64_t *numb
 			numbers[i] = (int64_t)base;
 		return true;
 	}
+	/* Most columns are ids and enums, with one pair of digits. */
+	if (width == 1) {
+		for (size_t i = 0; i < count; i++)
+			numbers[i] = (int64_t)(base + digits.data[i] -
+					       (uint64_t)(digits.data[i] >> 4) * (0x10 - 10));
+		return true;
+	}
 	/* Whole words are read, so the last needs room after it. */
 	uint8_t padded[BLOCK_ROWS * MAX_PACKED_WIDTH + WORD];
 	memcpy(padded, digits.data, digits.size);

@@ -40,6 +40,17 @@ struct interval_cursor interval_cursor_at(struct interval_reader *reader, uint32
 	};
 }
 
+size_t interval_cursor_bound(const struct interval_cursor *cursor)
+{
+	const struct block_index *index = &cursor->reader->index;
+	size_t count = 0;
+	for (size_t i = cursor->block; i < index->count && index->items[i].key == cursor->life &&
+				       index->items[i].start_time < cursor->to;
+	     i++)
+		count += index->items[i].row_count;
+	return count;
+}
+
 /* One with no length belongs to the range that holds its moment. */
 static bool is_before(const struct thread_interval *interval, int64_t time)
 {

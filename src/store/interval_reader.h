@@ -30,6 +30,8 @@ struct interval_cursor {
  * thread. */
 struct interval_cursor interval_cursor_at(struct interval_reader *reader, uint32_t life,
 					  int64_t from, int64_t to);
+/* It has at most so many intervals left. */
+size_t interval_cursor_bound(const struct interval_cursor *cursor);
 /* *has_interval is false after the last. */
 struct error *interval_cursor_next(struct interval_cursor *cursor, struct thread_interval *interval,
 				   bool *has_interval);

@@ -19,6 +19,8 @@ struct summing {
 	enum sched_grouping grouping;
 	VEC(uint32_t) first_programs; /* by process: the row that it had before any exec */
 	struct idmap index;
+	struct sched_row *last_row;
+	uint32_t last_thread;
 	VEC(struct delays) delays; /* by row */
 	/* Of the interval that gave the last delay, which further windows may lengthen. */
 	uint32_t delay_life;
@@ -49,7 +51,7 @@ static void join_programs(struct summing *summing)
 	}
 }
 
-static struct sched_row *row_of(struct summing *summing, const struct thread_interval *interval)
+static struct sched_row *find_row(struct summing *summing, const struct thread_interval *interval)
 {
 	const struct catalog *catalog = summing->catalog;
 	uint32_t process = catalog->threads.items[interval->thread].process;
@@ -69,6 +71,15 @@ static struct sched_row *row_of(struct summing *summing, const struct thread_int
 	if (!by_process || process > catalog->threads.items[row->thread].process)
 		row->thread = interval->thread;
 	return row;
+}
+
+static struct sched_row *row_of(struct summing *summing, const struct thread_interval *interval)
+{
+	if (!summing->last_row || interval->thread != summing->last_thread ||
+	    (summing->grouping == SCHED_BY_CPU && interval->cpu != summing->last_row->cpu))
+		summing->last_row = find_row(summing, interval);
+	summing->last_thread = interval->thread;
+	return summing->last_row;
 }
 
 static void add_delay(struct summing *summing, struct delays *delays,

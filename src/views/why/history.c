@@ -15,15 +15,18 @@ static struct error *load_life(struct history *history, struct interval_reader *
 	struct interval_cursor cursor = interval_cursor_at(reader, life, INT64_MIN, INT64_MAX);
 	if (!history->has_states)
 		TRY(interval_cursor_next(&cursor, &interval, &history->has_states));
-	for (cursor = interval_cursor_at(reader, life, window.from, window.to);;) {
+	cursor = interval_cursor_at(reader, life, window.from, window.to);
+	struct life_history *kept = &history->lives.items[life - history->first_life];
+	/* Room that is taken at once gets huge pages, and fills several times as fast. */
+	vec_reserve(&kept->intervals, interval_cursor_bound(&cursor));
+	for (;;) {
 		TRY(interval_cursor_next(&cursor, &interval, &has_more));
 		if (!has_more)
 			return NULL;
 		history->has_waits |= thread_state_is_wait(interval.state);
 		history->has_stacks |= interval.stack != 0;
 		if (interval.end > interval.start)
-			vec_push(&history->lives.items[life - history->first_life].intervals,
-				 interval);
+			vec_push(&kept->intervals, interval);
 	}
 }
 
@@ -90,7 +93,7 @@ void history_free(struct history *history)
 		vec_free(&life->samples);
 	}
 	vec_each(cpu, &history->cpus)
-		vec_free(cpu);
+		free(cpu->items);
 	vec_free(&history->lives);
 	vec_free(&history->cpus);
 	idmap_free(&history->cpu_index);
@@ -123,7 +126,7 @@ static void index_cpus(struct history *history)
 	history->has_cpus = true;
 }
 
-const struct cpu_history *history_of_cpu(struct history *history, int32_t cpu)
+struct cpu_history *history_of_cpu(struct history *history, int32_t cpu)
 {
 	if (!history->has_cpus)
 		index_cpus(history);
@@ -141,7 +144,15 @@ size_t history_find_sample(const struct life_history *life, int64_t time)
 	return count_while(i, life->samples.count, life->samples.items[i].time < time);
 }
 
-size_t history_find_on_cpu(const struct cpu_history *cpu, int64_t time)
+/* A thread's waits are gone through in order, so the answer is mostly near the last one. */
+size_t history_find_on_cpu(struct cpu_history *cpu, int64_t time)
 {
-	return count_while(i, cpu->count, (int64_t)cpu->items[i].key <= time);
+	size_t low = cpu->last_found, high = low;
+	for (size_t step = 1; low && (int64_t)cpu->items[low - 1].key > time; step *= 2)
+		low -= MIN(step, low);
+	for (size_t step = 1; high < cpu->count && (int64_t)cpu->items[high].key <= time; step *= 2)
+		high += MIN(step, cpu->count - high);
+	cpu->last_found =
+		low + count_while(i, high - low, (int64_t)cpu->items[low + i].key <= time);
+	return cpu->last_found;
 }

@@ -21,6 +21,7 @@ struct life_history {
 struct cpu_history {
 	struct keyed_item *items;
 	size_t count, capacity;
+	size_t last_found;
 };
 
 /* All zeroes is empty. */
@@ -45,9 +46,9 @@ void history_free(struct history *history);
 
 /* NULL if nothing is known of it. */
 const struct life_history *history_of_life(const struct history *history, uint32_t life);
-const struct cpu_history *history_of_cpu(struct history *history, int32_t cpu);
+struct cpu_history *history_of_cpu(struct history *history, int32_t cpu);
 
 /* Each gives the index of the first that ends after `time`, or for samples is not before it. */
 size_t history_find_interval(const struct life_history *life, int64_t time);
 size_t history_find_sample(const struct life_history *life, int64_t time);
-size_t history_find_on_cpu(const struct cpu_history *cpu, int64_t time);
+size_t history_find_on_cpu(struct cpu_history *cpu, int64_t time);

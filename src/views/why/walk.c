@@ -100,7 +100,7 @@ static void explain_running(struct walk *walk, struct piece piece)
 static void explain_runnable(struct walk *walk, struct piece piece)
 {
 	uint32_t cause = settle(walk, piece, GAP_NONE);
-	const struct cpu_history *cpu = history_of_cpu(walk->history, piece.interval->cpu);
+	struct cpu_history *cpu = history_of_cpu(walk->history, piece.interval->cpu);
 	if (!cpu)
 		return;
 	size_t first = history_find_on_cpu(cpu, piece.window.from),
