@@ -39,6 +39,19 @@ static struct error *read_cpu_count(struct perf_session *session, struct cursor 
 	return sink_fact(session->sink, key, count);
 }
 
+/* The list in "-C 0,2" or "--cpu=0,2", or NULL. `before` is the command so far. */
+static const char *cpu_list_of(const char *before, const char *word)
+{
+	const char *list = "";
+	if (text_ends_with(before, " -C") || text_ends_with(before, " --cpu"))
+		list = word;
+	else if (text_starts_with(word, "--cpu="))
+		list = word + strlen("--cpu=");
+	else if (text_starts_with(word, "-C"))
+		list = word + strlen("-C");
+	return *list && !list[strspn(list, "0123456789,-")] ? list : NULL;
+}
+
 static struct error *read_command(struct perf_session *session, struct cursor *c, const char *key)
 {
 	static const char *const system_wide[] = { "-a", "-ag", "-ga", "--all-cpus", NULL };
@@ -58,6 +71,9 @@ static struct error *read_command(struct perf_session *session, struct cursor *c
 		/* Only a first guess: a later thread map, or simpleperf's meta info, is sure. */
 		if (in_options && !session->knows_scope && text_index(system_wide, word) >= 0)
 			TRY(sink_fact(session->sink, FACT_SCOPE, "system"));
+		const char *cpus = in_options ? cpu_list_of(buffer_text(&command), word) : NULL;
+		if (cpus)
+			TRY(sink_fact(session->sink, FACT_CPU_LIST, cpus));
 		buffer_join(&command, " ", word);
 	}
 	session->simpleperf.follows_frame_pointers =

@@ -87,6 +87,7 @@ extern const char *const field_type_names[];
 #define FACT_KERNEL_RELEASE "kernel_release"
 #define FACT_PAGE_SIZE "page_size"
 #define FACT_LONG_SIZE "long_size" /* the kernel's, in bytes */
+#define FACT_CPU_LIST "cpu_list"   /* as given to -C, if only some were recorded */
 #define FACT_SCOPE "scope"         /* "system" or "tasks"; absent if unknown */
 
 #define MAX_BUILD_ID_BYTES 20

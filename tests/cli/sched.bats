@@ -107,13 +107,26 @@ TIMES='[.running, .runnable, .sleeping, .uninterruptible, .unknown] | map(. / 1e
 
 @test "what a recording lacks is named, with the command that records it" {
 	story | grep -v sched_waking >in.txt
-	contains "$(json '.warnings[]' sched in.txt)" '-e sched:sched_waking'
+	contains "$(json '.warnings[]' sched in.txt)" 'trace-cmd record -e sched_switch -e sched_waking'
 	equal "$(json ".rows[] | $TIMES" sched in.txt --tid 7)" '[40,0,30,30,0]'
 	run -1 pdb sched "$DATA/x86_64/perf-fp/perf.data"*
 	contains "$output" 'record with `perf record -e sched:sched_switch'
 	xz -dc "$DATA/format-1/perf.db.xz" >old.db
 	run -1 pdb sched old.db
 	contains "$output" 'old.db is of format 1, which holds no thread states'
+}
+
+@test "every grouping, the list and SQL add up to the same" {
+	import_fixture x86_64/perf-server-system
+	local by running
+	running=$(json '.rows[0].ns' sql "SELECT sum(duration) AS ns FROM thread_states WHERE state = 'running'")
+	for by in thread process cpu; do
+		equal "$(json '[.rows[].running] | add' sched --by $by)" "$running"
+	done
+	equal "$(json '[.rows[] | select(.state == "running") | .duration] | add' sched --list)" "$running"
+	equal "$(json '[.rows[] | select(.comm == "server")] | length' sched --by process)" 1
+	# perf's own start, before its events were on, is no part of the run.
+	equal "$(json '.rows[0].time' trace --limit 1)" 0
 }
 
 @test "a thread that was made before the events were on is not waiting for a CPU" {
@@ -140,4 +153,20 @@ TIMES='[.running, .runnable, .sleeping, .uninterruptible, .unknown] | map(. / 1e
 @test "so is that of perf record --off-cpu, whose samples stand at the ends of waits" {
 	printf 'app 500 [000] %s: %s offcpu-time:\n\t401200 nap (/bin/app)\n\n' 1.000000 1000 3.000000 1500000000 >in.txt
 	equal "$(json .weight top in.txt --time 0.25,1)" 500000000
+}
+
+@test "a wait for a CPU gets the CPU that the thread then ran on, where switch records have none" {
+	cat >in.txt <<-'END'
+		a 7 [000] 1.000000: sched:sched_switch: prev_comm=a prev_pid=7 prev_prio=120 prev_state=R+ ==> next_comm=x next_pid=9 next_prio=120
+		a 7 [-01] 1.000001: PERF_RECORD_SWITCH OUT preempt
+		a 7 [-01] 1.010000: PERF_RECORD_SWITCH IN
+		a 7 [001] 1.020000: sched:sched_switch: prev_comm=a prev_pid=7 prev_prio=120 prev_state=S ==> next_comm=x next_pid=9 next_prio=120
+	END
+	equal "$(json '.rows | map([.state, .cpu])' sched in.txt --list)" '[["runnable",1],["running",1]]'
+}
+
+@test "a recording of some CPUs says so" {
+	# The option is as long as the one that it replaces.
+	xz -dc "$DATA/x86_64/perf-server-system/perf.data.xz" | LC_ALL=C sed 's/--sample-cpu/--cpu=0,2-13/' >perf.data
+	contains "$(json '.warnings[]' sched perf.data)" 'only CPU 0,2-13 was recorded'
 }

@@ -126,7 +126,7 @@ static void put_heading(struct output *output, const struct answer *answer)
 	if (answer->grouping == SCHED_BY_PROCESS && lacks_pids)
 		warnings_add(
 			&warnings,
-			"a thread whose process the capture does not name has a row of its own; ftrace names it with the option record-tgid");
+			"a thread whose process the capture does not name has a row of its own; ftrace names it with the option record-tgid, and `perf script` with -F +pid");
 	if (answer->grouping == SCHED_BY_CPU && lacks_cpus)
 		warnings_add(&warnings, "some running has no CPU number: record with --sample-cpu");
 	query_put_warnings(output, &warnings);

@@ -28,6 +28,11 @@ void timeline_change(struct timeline *timeline, int64_t time, enum interval_endi
 	open->is.thread = timeline->thread;
 	if (open->is.state == THREAD_RUNNABLE && state == THREAD_RUNNING && cpu != NO_ID)
 		open->is.cpu = cpu;
+	/* A switch record may lack the CPU, which the running that follows then shows. */
+	struct draft_interval *last = timeline->closed.count ? vec_last(&timeline->closed) : NULL;
+	if (open->is.state == THREAD_RUNNING && open->is.cpu != NO_ID && last &&
+	    last->is.state == THREAD_RUNNABLE && last->is.ending == ENDED_SWITCH_IN)
+		last->is.cpu = open->is.cpu;
 	vec_push(&timeline->closed, *open);
 	timeline->unsettled++;
 

@@ -12,6 +12,28 @@ static bool is_kept(const struct selection *selection, uint32_t run)
 	return !selection->filter.run || selection->filter.run == run;
 }
 
+/* How to record switches and wakeups with the tool that made the first run that is kept. */
+static const char *record_command(const struct selection *selection)
+{
+	static const struct {
+		const char *format, *command;
+	} commands[] = {
+		{ "trace.dat", "trace-cmd record -e sched_switch -e sched_waking" },
+		{ "ftrace", "trace-cmd record -e sched_switch -e sched_waking" },
+		{ "systrace", "atrace sched" },
+		{ "atrace", "atrace sched" },
+		{ "perfetto", "perfetto -o FILE -t 10s sched" },
+		{ "simpleperf", "simpleperf record -a -e sched:sched_switch,sched:sched_waking" },
+	};
+	const char *format =
+		catalog_fact(selection->catalog, MAX(selection->filter.run, 1), FACT_FORMAT);
+	for (size_t i = 0; format && i < COUNT_OF(commands); i++) {
+		if (text_starts_with(format, commands[i].format))
+			return commands[i].command;
+	}
+	return RECORD_COMMAND;
+}
+
 /* By run. The caller owns it. */
 static bool *find_runs_with_states(const struct catalog *catalog,
 				   const struct interval_reader *reader)
@@ -51,16 +73,33 @@ struct error *sched_check_states(const struct selection *selection,
 			     ? xasprintf("run %u of %s", selection->filter.run, database->name)
 			     : xstrdup(database->name);
 	return error_new(
-		"%s has no thread states, which come from the scheduler's events; record with `" RECORD_COMMAND
-		"`",
-		what);
+		"%s has no thread states, which come from the scheduler's events; record with `%s`",
+		what, record_command(selection));
 }
 
-static bool concerns_states(const struct note *note)
+/* Returns whether the notes explain much unknown time. */
+static bool warn_of_notes(struct warnings *warnings, const struct selection *selection)
 {
-	return note->id == NOTE_WAITS_LEFT_OUT || note->id == NOTE_WAITS_WITHOUT_END ||
-	       note->id == NOTE_WAITS_WITHOUT_STATE || note->id == NOTE_SWITCHES_SAMPLED ||
-	       note->id == NOTE_THREADS_OUTSIDE;
+	bool is_thinned = false, lacks_returns = false;
+	each_row(note, &selection->catalog->notes) {
+		if (!is_kept(selection, note->run))
+			continue;
+		is_thinned |= note->id == NOTE_SWITCHES_SAMPLED;
+		lacks_returns |=
+			note->id == NOTE_WAITS_LEFT_OUT || note->id == NOTE_WAITS_WITHOUT_END;
+		if (note->id == NOTE_WAITS_WITHOUT_STATE || note->id == NOTE_THREADS_OUTSIDE)
+			warnings_add_note(warnings, selection->catalog, note);
+	}
+	if (is_thinned)
+		warnings_add(
+			warnings,
+			"-F or -c left out switches, so most time is unknown and the counts are too low; record with `" RECORD_COMMAND
+			"`");
+	if (lacks_returns)
+		warnings_add(
+			warnings,
+			"the ends of many waits were not recorded, so their lengths are unknown or estimated from CPU samples, and their delays are missing; record with --switch-events, and give `perf script` --show-switch-events");
+	return is_thinned || lacks_returns;
 }
 
 static void warn_of_runs(struct warnings *warnings, const struct selection *selection,
@@ -74,6 +113,15 @@ static void warn_of_runs(struct warnings *warnings, const struct selection *sele
 		stateless += is_kept(selection, run) && !has_states[run];
 		*lacks_wakeups |= is_kept(selection, run) && has_states[run] && !has_wakeups[run];
 	}
+	each_row(fact, &catalog->facts) {
+		if (is_kept(selection, fact->run) && text_equal(fact->key, FACT_CPU_LIST)) {
+			warnings_add(
+				warnings,
+				"only CPU %s was recorded, so a thread counts as waiting while it runs on another; record with -a unless the threads are pinned",
+				fact->value);
+			break;
+		}
+	}
 	if (stateless)
 		warnings_add(warnings, "%zu run%s with no scheduler events %s left out", stateless,
 			     plural((double)stateless), stateless == 1 ? "is" : "are");
@@ -84,10 +132,7 @@ void sched_warn_of_gaps(struct warnings *warnings, const struct selection *selec
 {
 	const struct catalog *catalog = selection->catalog;
 	warnings_add_losses(warnings, catalog, selection->filter.run, 0);
-	each_row(note, &catalog->notes) {
-		if (is_kept(selection, note->run) && concerns_states(note))
-			warnings_add_note(warnings, catalog, note);
-	}
+	bool is_explained = warn_of_notes(warnings, selection);
 	bool lacks_wakeups = false;
 	warn_of_runs(warnings, selection, reader, &lacks_wakeups);
 	double whole = 0, unknown = (double)summary->whole.times[THREAD_UNKNOWN];
@@ -96,18 +141,18 @@ void sched_warn_of_gaps(struct warnings *warnings, const struct selection *selec
 	if (lacks_wakeups)
 		warnings_add(
 			warnings,
-			"the recording has no wakeups, so the wait for a CPU after a sleep counts as sleep, and only preemptions are delays; record with `" RECORD_COMMAND
-			"`");
+			"the recording has no wakeups, so the wait for a CPU after a sleep counts as sleep, and only preemptions are delays; record with `%s`",
+			record_command(selection));
 	else if ((double)summary->unwoken > NOTABLE_SHARE * whole)
 		warnings_add(
 			warnings,
 			"%.0f%% of the time is in sleeps whose wakeup was not recorded, and includes the wait for a CPU after them; a wakeup from outside the program needs `perf record -a`",
 			100 * (double)summary->unwoken / whole);
-	if (unknown > NOTABLE_SHARE * whole)
+	if (!is_explained && unknown > NOTABLE_SHARE * whole)
 		warnings_add(
 			warnings, "%.0f%% of the time is unknown, as a thread's state is %s",
 			100 * unknown / whole,
 			warnings_lost_records(catalog, selection->filter.run)
-				? "before its first event and across lost records; record with a larger -m"
-				: "before its first event; to see a program from its start, run it under `perf record`");
+				? "before its first event and across lost records"
+				: "before its first event; to see a program from its start, start it while recording");
 }

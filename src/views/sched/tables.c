@@ -127,7 +127,7 @@ void sched_put_rows(struct output *output, const struct catalog *catalog,
 		layout.headings[THREAD_SLEEPING] = "Sleeping";
 		if (summary->rows.items[i].times[THREAD_UNINTERRUPTIBLE])
 			layout.headings[THREAD_UNINTERRUPTIBLE] = "Uninterr.";
-		if (summary->rows.items[i].times[THREAD_UNKNOWN])
+		if (summary->whole.times[THREAD_UNKNOWN])
 			layout.headings[THREAD_UNKNOWN] = "Unknown";
 	}
 	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
@@ -172,6 +172,13 @@ static bool shows_every_thread(const struct catalog *catalog, uint32_t run)
 	return false;
 }
 
+/* The caller owns it. */
+static char *describe_thread(const struct thread *thread)
+{
+	return thread->name ? xasprintf("%s (%d)", thread->name, thread->tid)
+			    : top_task_label(NULL, thread->tid);
+}
+
 static void join_share(struct buffer *text, const char *name, int64_t time)
 {
 	buffer_join(text, ", ", name);
@@ -192,8 +199,7 @@ static struct value describe_holders(struct table_row *line, const struct catalo
 			others += holder->running;
 			continue;
 		}
-		SCOPED(free_at)
-		char *name = xasprintf("%s (%d)", thread->name ? thread->name : "", thread->tid);
+		SCOPED(free_at) char *name = describe_thread(thread);
 		join_share(&text, name, holder->running);
 	}
 	SCOPED(free_at) char *more = xasprintf("%zu others", count - named);
@@ -259,9 +265,9 @@ static struct value describe_waker(struct table_row *line, const struct thread_i
 		return (struct value){ 0 };
 	if (!waker)
 		return text_value(interval_ending_names[interval->ending]);
-	SCOPED(free_at)
-	char *text = xasprintf("%s (%d)%s", waker->name ? waker->name : "", waker->tid,
-			       interval->ending == WOKEN_BY_THREAD ? "" : " or an interrupt");
+	SCOPED(free_at) char *name = describe_thread(waker);
+	SCOPED(free_at) char *text = xasprintf(
+		"%s%s", name, interval->ending == WOKEN_BY_THREAD ? "" : " or an interrupt");
 	return row_text(line, text);
 }
 
