@@ -6,7 +6,7 @@ load common
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	local name
-	for name in x86_64/perf-{fp,offcpu} mipsel/perf-{fp,fp-v2,kmem-dwarf} arm64/simpleperf-kgsl; do
+	for name in x86_64/perf-{fp,offcpu,server-system} mipsel/perf-{fp,fp-v2,kmem-dwarf} arm64/simpleperf-kgsl; do
 		import_fixture "$name" -o "${name/\//-}.db"
 	done
 	pdb import - -o own-events.db <<-'END'
@@ -20,6 +20,7 @@ setup_file() {
 fixture_for() {
 	case "$1 $2" in
 	*buf_get*) echo own-events ;;
+	thread-states.md* | *"pdb sched"* | *"pdb why"* | *--why*) echo x86_64/perf-server-system ;;
 	*off-cpu*) echo x86_64/perf-offcpu ;;
 	*kmalloc* | *slab* | *--concat*) echo mipsel/perf-kmem-dwarf ;;
 	*leaks* | *sql* | *Thread*) echo arm64/simpleperf-kgsl ;;
@@ -147,7 +148,7 @@ run_examples() {
 
 @test "the manual's tables list only options that exist, and every command" {
 	local pair command
-	for pair in commands:top annotate:annotate diff:diff leaks:leaks flame-graphs:flame report:report; do
+	for pair in commands:top annotate:annotate diff:diff leaks:leaks flame-graphs:flame report:report thread-states:sched; do
 		has_options "${pair#*:}" "$(grep -oP '^\| `--(\\\||[^|])*' "$ROOT/docs/${pair%:*}.md")"
 	done
 	for command in $(command_names); do
@@ -177,6 +178,8 @@ documents_keys() {
 	for by in function dso thread process cpu file line; do
 		documents_keys commands top --by "$by" x86_64-perf-fp.db
 	done
+	documents_keys thread-states sched x86_64-perf-server-system.db
+	documents_keys thread-states sched --list x86_64-perf-server-system.db
 	documents_keys diff diff mipsel-perf-fp.db mipsel-perf-fp-v2.db
 	documents_keys leaks leaks --list arm64-simpleperf-kgsl.db
 	documents_keys leaks leaks --by usage arm64-simpleperf-kgsl.db
@@ -187,7 +190,7 @@ documents_keys() {
 @test "the manual lists the columns of every SQL view" {
 	local view columns
 	import_fixture mips/perf-fp
-	for view in runs events notes samples frames functions; do
+	for view in runs events notes samples frames functions thread_states; do
 		columns=$(grep "^| \`$view\`" "$ROOT/docs/sql.md" | cut -d '|' -f 4 | grep -oP '\w+(?=`)')
 		equal "$columns" \
 			"$(sqlite3 perf.db "SELECT name FROM pragma_table_info('$view')")"
