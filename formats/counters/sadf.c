@@ -1,5 +1,7 @@
 #include "formats/counters/sadf.h"
 
+#include <strings.h>
+
 #include "formats/counters/sysstat_table.h"
 
 #define HEADING "# hostname"
@@ -8,7 +10,7 @@
 
 struct reader {
 	struct log log;
-	struct cells cells;
+	struct table_cells cells;
 	struct sysstat_table table;
 	struct buffer host;
 	char separator;
@@ -16,26 +18,27 @@ struct reader {
 	struct log_clock clock; /* of the rows under one heading */
 };
 
-/* A spreadsheet may have saved it with another separator. */
+/* The separator if the line is a heading, else 0. A spreadsheet may have saved it with another. */
+static char separator_of_heading(struct str line)
+{
+	SCOPED(vec_free) struct table_cells cells = { 0 };
+	for (const char *separator = ";,\t|"; *separator && str_first(line, '#'); separator++) {
+		table_split(line, *separator, &cells);
+		if (cells.count > OPENING_CELLS && str_size(cells.items[0]) == strlen(HEADING) &&
+		    !strncasecmp(cells.items[0].at, HEADING, strlen(HEADING)))
+			return *separator;
+	}
+	return 0;
+}
+
 static bool is_heading(struct str line)
 {
-	return str_take(&line, HEADING) && !str_empty(line) &&
-	       str_starts((struct str){ .at = line.at + 1, .end = line.end }, "interval");
+	return separator_of_heading(line);
 }
 
 bool sadf_recognise(struct bytes start)
 {
 	return log_opens_with(start, is_heading);
-}
-
-static void split(struct reader *reader, struct str line)
-{
-	reader->cells.count = 0;
-	for (const char *next; (next = str_first(line, reader->separator)); line.at = next + 1)
-		vec_push(&reader->cells, str_trim((struct str){ .at = line.at, .end = next }));
-	vec_push(&reader->cells, str_trim(line));
-	while (reader->cells.count && str_empty(*vec_last(&reader->cells)))
-		reader->cells.count--;
 }
 
 static const char *read_time(struct reader *reader, struct str text, enum time_origin *origin)
@@ -57,7 +60,7 @@ static const char *read_time(struct reader *reader, struct str text, enum time_o
 	return cause;
 }
 
-static struct error *read_row(struct reader *reader, const struct cells *values)
+static struct error *read_row(struct reader *reader, const struct table_cells *values)
 {
 	struct log *log = &reader->log;
 	const struct str *cells = reader->cells.items;
@@ -88,16 +91,16 @@ static struct error *read_line(void *context, struct str line)
 	struct reader *reader = context;
 	bool opens_table = is_heading(line);
 	if (opens_table)
-		reader->separator = line.at[strlen(HEADING)];
+		reader->separator = separator_of_heading(line);
 	if (!reader->separator)
 		return log_skip(&reader->log);
-	split(reader, line);
+	table_split(line, reader->separator, &reader->cells);
 	if (!reader->cells.count)
 		return NULL;
 	if (reader->cells.count <= OPENING_CELLS)
 		return log_misfit(&reader->log, "has too few columns");
-	struct cells values = { .items = reader->cells.items + OPENING_CELLS,
-				.count = reader->cells.count - OPENING_CELLS };
+	struct table_cells values = { .items = reader->cells.items + OPENING_CELLS,
+				      .count = reader->cells.count - OPENING_CELLS };
 	vec_each(cell, &values) {
 		if (str_find(*cell, "[...]"))
 			return line_error(line_excerpt(reader->log.lines.number, line),

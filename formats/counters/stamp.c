@@ -149,7 +149,9 @@ static bool take_token(struct reading *reading)
 {
 	static const char *const mornings[] = { "上午", "午前", "오전", NULL };
 	static const char *const afternoons[] = { "下午", "午後", "오후", NULL };
-	static const char *const blanks[] = { " ", "\t", ",", "_", "\xe2\x80\xaf", NULL };
+	static const char *const blanks[] = {
+		" ", "\t", ",", "_", "\xc2\xa0", "\xe2\x80\xaf", NULL
+	};
 	char next = *reading->rest.at;
 	if (is_digit(next))
 		return take_number(reading);

@@ -16,7 +16,7 @@ struct activity {
 
 struct reader {
 	struct log log;
-	struct cells cells;
+	struct table_cells cells;
 	struct sysstat_table table;
 	size_t row_width; /* of the last row of this table */
 
@@ -95,7 +95,7 @@ static bool take_time(struct str *line, struct stamp *out)
 	return is_found;
 }
 
-static void split(struct str line, struct cells *cells)
+static void split(struct str line, struct table_cells *cells)
 {
 	cells->count = 0;
 	for (struct str word; word = str_take_word(&line), !str_empty(word);)
@@ -110,7 +110,7 @@ static bool is_opening(struct str line)
 		return true;
 	if (!take_time(&line, &stamp))
 		return false;
-	SCOPED(vec_free) struct cells cells = { 0 };
+	SCOPED(vec_free) struct table_cells cells = { 0 };
 	split(line, &cells);
 	return sysstat_is_heading(&cells) &&
 	       (str_find(line, " %idle") || str_find(line, " kbmemfree") ||
@@ -179,7 +179,7 @@ static struct error *read_restart(struct reader *reader, const struct stamp *sta
 /* Its time, if it has one, is that of the reading before its first row. */
 static void read_heading(struct reader *reader, const struct stamp *stamp)
 {
-	const struct cells *cells = &reader->cells;
+	const struct table_cells *cells = &reader->cells;
 	sysstat_table_set(&reader->table, cells);
 	reader->row_width = 0;
 	/* Later headings come and go with the CPUs. */

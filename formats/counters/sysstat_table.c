@@ -60,7 +60,7 @@ static bool read_value(struct str text, const char *unit, double *value)
 	return isfinite(*value);
 }
 
-bool sysstat_is_heading(const struct cells *cells)
+bool sysstat_is_heading(const struct table_cells *cells)
 {
 	double unused;
 	vec_each(cell, cells) {
@@ -70,7 +70,7 @@ bool sysstat_is_heading(const struct cells *cells)
 	return cells->count;
 }
 
-static bool has_heading(const struct cells *headings, const char *name)
+static bool has_heading(const struct table_cells *headings, const char *name)
 {
 	vec_each(heading, headings) {
 		if (str_is(*heading, name))
@@ -93,7 +93,7 @@ static struct sysstat_column column_of(const char *name)
 	return column;
 }
 
-void sysstat_table_set(struct sysstat_table *table, const struct cells *headings)
+void sysstat_table_set(struct sysstat_table *table, const struct table_cells *headings)
 {
 	bool is_of_tasks = has_heading(headings, "Command"), has_cpus = false;
 	bool is_of_interrupts = has_heading(headings, "INTR");
@@ -193,7 +193,7 @@ static struct sysstat_column column_at(const struct sysstat_table *table, size_t
 }
 
 struct error *sysstat_table_read_row(const struct sysstat_table *table, struct log *log,
-				     const struct cells *cells, int64_t time,
+				     const struct table_cells *cells, int64_t time,
 				     struct counter_record when)
 {
 	if (table->is_inventory)
@@ -212,7 +212,7 @@ struct error *sysstat_table_read_row(const struct sysstat_table *table, struct l
 		values[i] = -1;
 		/* pidstat prints -1 for what it may not read, and others a dash. */
 		if (column.role ? !read_key(log, &column, cell, &when)
-				: !str_is(cell, "-") && !str_is(cell, "N/A") &&
+				: !table_cell_is_missing(cell) &&
 					  !read_value(cell, column.unit, &values[i]))
 			return log_misfit(log, "has something else where a number belongs");
 	}

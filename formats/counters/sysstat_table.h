@@ -2,11 +2,7 @@
 #pragma once
 
 #include "formats/counters/log.h"
-
-struct cells {
-	struct str *items;
-	size_t count, capacity;
-};
+#include "formats/counters/table_layout.h"
 
 struct sysstat_column {
 	const char *name, *unit;
@@ -26,11 +22,11 @@ struct sysstat_table {
 };
 
 /* Whether these cells, the time apart, are headings and no row. */
-bool sysstat_is_heading(const struct cells *cells);
-void sysstat_table_set(struct sysstat_table *table, const struct cells *headings);
+bool sysstat_is_heading(const struct table_cells *cells);
+void sysstat_table_set(struct sysstat_table *table, const struct table_cells *headings);
 void sysstat_table_free(struct sysstat_table *table);
 
 /* `when` has the origin and the interval. */
 struct error *sysstat_table_read_row(const struct sysstat_table *table, struct log *log,
-				     const struct cells *cells, int64_t time,
+				     const struct table_cells *cells, int64_t time,
 				     struct counter_record when);

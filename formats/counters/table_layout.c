@@ -209,8 +209,8 @@ static bool fits_row(const struct table_cells *row, const struct table_cells *he
 	}
 	if (!headings->count)
 		return numbers && !texts;
-	return numbers &&
-	       (layout->separator == ' '
+	/* A bad first row is an error, and no reason to take the next for the first. */
+	return (layout->separator == ' '
 			? headings->count <= row->count &&
 				  count_unheaded(layout, headings->count) < layout->time_cells
 			: headings->count >= row->count);

@@ -12,11 +12,14 @@
 #define MAX_TABLE_BYTES (256 << 20)
 #define MAX_COLUMNS 4096
 
-enum column_type { COLUMN_EMPTY, COLUMN_UNUSED, COLUMN_VALUES, COLUMN_KEYS };
+enum column_type { COLUMN_VALUES, COLUMN_UNUSED, COLUMN_KEYS };
 
 struct column {
 	enum column_type type;
 	const char *name, *unit;
+	size_t numbers, texts;
+	struct str first_text;
+	bool has_other_texts;
 };
 
 struct row {
@@ -36,7 +39,8 @@ struct reader {
 	VEC(double) values;
 
 	char mark;
-	bool has_quoted_commas, has_keys, is_uptime;
+	bool has_quoted_commas, has_keys;
+	bool names_unit, names_date, is_uptime; /* the time's heading does */
 	int64_t time_unit;
 	struct calendar calendar;
 	struct log_clock clock;
@@ -79,6 +83,7 @@ static int64_t unit_of_time(struct str text)
 		{ { "ns", "nsec", "nanoseconds" }, 1 },
 		{ { "us", "usec", "microseconds" }, 1000 },
 		{ { "ms", "msec", "millis", "milliseconds" }, 1000000 },
+		{ { "s", "sec", "secs", "seconds" }, SECOND },
 		{ { "min", "minute", "minutes" }, 60 * SECOND },
 		{ { "h", "hour", "hours" }, HOUR },
 		{ { "day", "days" }, DAY },
@@ -104,6 +109,8 @@ static struct error *name_columns(struct reader *reader)
 		return error_new("the table has more than the limit of %d columns", MAX_COLUMNS);
 	const char *time = keep(reader, headings.items[layout->time_at]);
 	reader->time_unit = unit_of_time(headings.items[layout->time_at]);
+	reader->names_unit = reader->time_unit;
+	reader->names_date = time && strcasestr(time, "date");
 	reader->is_uptime = time && strcasestr(time, "uptime");
 	for (size_t i = 0; i < headings.count; i++) {
 		struct str heading = headings.items[i], unit = drop_unit(&heading);
@@ -128,40 +135,60 @@ static struct error *name_columns(struct reader *reader)
 
 static bool is_row(const struct reader *reader, uint64_t number, struct str line)
 {
-	struct str heading = str_trim(reader->layout.heading);
-	line = str_trim(line);
-	bool is_heading = str_size(line) == str_size(heading) && !str_empty(line) &&
-			  !memcmp(line.at, heading.at, str_size(line));
-	return number >= reader->layout.first_row && !table_line_is_filler(line) && !is_heading;
+	return number >= reader->layout.first_row && !table_line_is_filler(line) &&
+	       !str_equal(str_trim(line), str_trim(reader->layout.heading));
+}
+
+/* What a spreadsheet has below its rows. */
+static bool is_summary(const struct table_cells *cells)
+{
+	static const char *const labels[] = { "Total", "TOTAL", "Sum", "Average", "Mean", NULL };
+	return cells->count && str_starts_any(cells->items[0], labels);
 }
 
 static void survey_cell(struct reader *reader, struct column *column, struct str cell)
 {
 	struct str number, unit;
-	if (table_cell_is_missing(cell) || (column->type && reader->mark))
+	if (table_cell_is_missing(cell))
 		return;
-	bool is_number = table_cell_is_number(cell, &number, &unit);
-	if (!column->type) {
-		column->type = is_number ? COLUMN_VALUES : COLUMN_KEYS;
-		if (is_number && !str_empty(unit))
-			column->unit = keep(reader, unit);
-		reader->has_keys |= !is_number;
+	if (!table_cell_is_number(cell, &number, &unit)) {
+		column->first_text = column->texts++ ? column->first_text : cell;
+		column->has_other_texts |= !str_equal(column->first_text, cell);
+		return;
 	}
-	if (is_number && !reader->mark && column->type != COLUMN_KEYS) {
+	if (!column->numbers++ && !str_empty(unit))
+		column->unit = keep(reader, unit);
+	if (!reader->mark) {
 		reader->mark = number_proven_mark(number);
 		reader->has_quoted_commas |= str_first(number, ',') != NULL;
 	}
+}
+
+/* Text that is the same in every row, or that few rows have, is a remark. */
+static void settle_column(struct reader *reader, struct column *column, size_t rows)
+{
+	if (column->type == COLUMN_UNUSED)
+		return;
+	column->type = column->numbers >= column->texts ? COLUMN_VALUES
+		       : column->has_other_texts && 2 * (column->texts + column->numbers) > rows
+			       ? COLUMN_KEYS
+			       : COLUMN_UNUSED;
+	reader->has_keys |= column->type == COLUMN_KEYS;
 }
 
 static void survey(struct reader *reader, struct bytes text)
 {
 	const struct table_layout *layout = &reader->layout;
 	struct lines lines = lines_of(text);
+	size_t rows = 0;
 	for (struct str line; lines_take(&lines, &line);) {
 		struct stamp stamp;
 		if (!is_row(reader, lines.number, line))
 			continue;
 		table_split(line, layout->separator, &reader->cells);
+		if (is_summary(&reader->cells))
+			continue;
+		rows++;
 		if (layout->is_stamped &&
 		    table_stamp(&reader->cells, layout->time_at, layout->time_cells, &stamp))
 			calendar_learn(&reader->calendar, &stamp);
@@ -171,6 +198,8 @@ static void survey(struct reader *reader, struct bytes text)
 					    reader->cells.items[i]);
 		}
 	}
+	vec_each(column, &reader->columns)
+		settle_column(reader, column, rows);
 	/* A locale with decimal commas does not put commas between its columns. */
 	if (!reader->mark && layout->separator == ',' && !reader->has_quoted_commas)
 		reader->mark = '.';
@@ -213,6 +242,11 @@ static const char *read_seconds(struct reader *reader, struct row *row)
 	const char *cause = read_number(reader, number, &value);
 	if (cause)
 		return cause;
+	/* A spreadsheet that lost a date's format shows the days since 1900. */
+	if (!reader->names_unit && value > 36526 && value < 73050 && !reader->is_uptime &&
+	    (!reader->rows.count || reader->rows.items[0].time > 36526 * SECOND) &&
+	    (reader->names_date || str_size(number) > strlen("36526.123")))
+		return "has a time that may be seconds or a spreadsheet's days; format it as a date, or put (s) or (days) after its heading";
 	if (!reader->rows.count) {
 		int64_t epoch_unit = clock_epoch_unit(value);
 		int64_t named = reader->time_unit ? reader->time_unit : unit_of_time(unit);
@@ -286,6 +320,8 @@ static struct error *read_line(void *context, struct str line)
 	if (!is_row(reader, log->lines.number, line))
 		return NULL;
 	table_split(log->line, reader->layout.separator, &reader->cells);
+	if (is_summary(&reader->cells))
+		return log_skip(log);
 	const char *cause = read_row(reader);
 	if (!cause && turns_round(reader))
 		cause = "has a time that is out of order";

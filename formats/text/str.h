@@ -65,6 +65,11 @@ static inline bool str_is(struct str s, const char *text)
 	return str_size(s) == strlen(text) && str_starts(s, text);
 }
 
+static inline bool str_equal(struct str a, struct str b)
+{
+	return str_size(a) == str_size(b) && (str_empty(a) || !memcmp(a.at, b.at, str_size(a)));
+}
+
 /* These return NULL if there is none. */
 static inline const char *str_first(struct str s, char c)
 {

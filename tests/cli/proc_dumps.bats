@@ -68,6 +68,7 @@ rounds() {
 	{ head -n 1 plain.csv && tail -n +2 plain.csv | tac; } >reversed.csv
 	printf '%s\n' 'minutes;free [kB];load' '0;1200.5;1' '10;1100;NA' '20;1000;3' >minutes.csv
 	printf '%s\n' 'ts free load' '1798761000000 1200.5kB 1' '1798761600000 1100kB -' '1798762200000 1000kB 3' >epoch.csv
+	sed '1s/$/,host,note/; 1!s/$/,ap-17,/; 3s/$/rebooted/; $aTotal,3300.5,4' plain.csv >remarks.csv
 	local table
 	for table in *.csv; do
 		echo "$table"
@@ -90,6 +91,10 @@ rounds() {
 	misfit dates.csv 'line 3' 'ambiguous date'
 	printf '%s\n' time,rss 0,5 10,6 20,many >text.csv
 	misfit text.csv 'line 4'
+	printf '%s\n' time,rss 0,'#DIV/0!' 10,6 20,7 >first.csv
+	misfit first.csv 'line 2'
+	printf '%s\n' time,rss 46387.41666,5 46387.42361,6 >serial.csv
+	misfit serial.csv 'line 2' spreadsheet
 	printf '%s\n' size,count 16,5 32,6 >sizes.csv
 	misfit sizes.csv 'not a capture'
 }
