@@ -6,7 +6,7 @@ load common
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	local name
-	for name in x86_64/perf-{fp,offcpu,server-system} mipsel/perf-{fp,fp-v2,kmem-dwarf} arm64/simpleperf-kgsl; do
+	for name in x86_64/perf-{fp,offcpu,server,server-system} mipsel/perf-{fp,fp-v2,kmem-dwarf} arm64/simpleperf-kgsl; do
 		import_fixture "$name" -o "${name/\//-}.db"
 	done
 	pdb import - -o own-events.db <<-'END'
@@ -20,6 +20,7 @@ setup_file() {
 fixture_for() {
 	case "$1 $2" in
 	*buf_get*) echo own-events ;;
+	why*) echo x86_64/perf-server ;;
 	thread-states.md* | *"pdb sched"* | *"pdb why"* | *--why*) echo x86_64/perf-server-system ;;
 	*off-cpu*) echo x86_64/perf-offcpu ;;
 	*kmalloc* | *slab* | *--concat*) echo mipsel/perf-kmem-dwarf ;;
@@ -180,6 +181,7 @@ documents_keys() {
 	done
 	documents_keys thread-states sched x86_64-perf-server-system.db
 	documents_keys thread-states sched --list x86_64-perf-server-system.db
+	documents_keys why why --span handle_request --slowest 3 x86_64-perf-server.db
 	documents_keys diff diff mipsel-perf-fp.db mipsel-perf-fp-v2.db
 	documents_keys leaks leaks --list arm64-simpleperf-kgsl.db
 	documents_keys leaks leaks --by usage arm64-simpleperf-kgsl.db

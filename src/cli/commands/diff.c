@@ -94,6 +94,7 @@ static struct error *compare(struct comparison *comparison, const struct argumen
 	struct diff_options settings = diff_options_from(
 		arguments, option_number(arguments, &fail_above_option, INFINITY));
 	settings.grouping = &groupings[option_choice(arguments, &by_option, 0)];
+	settings.is_of_causes = option_given(arguments, &why_option);
 	struct profile_request request;
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
 	grouping_prepare_request(settings.grouping, &request);

@@ -3,7 +3,7 @@
 #include "cli/query.h"
 #include "views/why/table.h"
 
-#define DEFAULT_ROWS 20
+#define DEFAULT_ROWS 12
 
 static const struct option clock_option = {
 	.name = "event",

@@ -12,6 +12,7 @@
 struct diff_options {
 	const struct grouping *grouping;
 	bool normalize;
+	bool is_of_causes;        /* its functions are the sentences of `pdb why` */
 	double min_change, noise; /* fractions */
 	double period;            /* what a sample weighs where the input does not say; or 0 */
 };

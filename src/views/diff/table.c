@@ -111,7 +111,7 @@ static void add_measure(struct table_row *line, const struct layout *layout,
 				: diff_format_cost(diff, measure->costs[side]).text);
 	SCOPED(free_at) char *shares = xasprintf("%.1f%% → %4.1f%%", 100 * measure->shares[BEFORE],
 						 100 * measure->shares[AFTER]);
-	if (layout->is_roomy && !diff->options.normalize)
+	if (layout->is_roomy && !diff->options.normalize && !diff->options.is_of_causes)
 		add_for_people(line, "Share", STYLE_PLAIN, DIM, shares);
 	enum colour colour = diff_verdict_colour(change->verdict);
 	add_for_people(
@@ -127,8 +127,13 @@ static void build_line(struct table_row *line, const struct layout *layout,
 		       const struct diff_row *row)
 {
 	table_row_reset(line);
-	add_name(line, layout, row);
+	bool is_of_causes = layout->diff->options.is_of_causes;
+	if (!is_of_causes)
+		add_name(line, layout, row);
 	add_measure(line, layout, row);
+	if (is_of_causes)
+		add_for_people(line, "Cause", STYLE_WRAPPED, PLAIN,
+			       row->group.function ? row->group.function : "");
 	add_for_programs(line, layout->diff->options.grouping, row);
 }
 

@@ -84,7 +84,7 @@ char *diff_describe_side(const struct diff *diff, enum side side)
 	struct buffer text = { 0 };
 	buffer_printf(&text, "%s, %.0f run%s", source->profile->selection.database->name, runs,
 		      plural(runs));
-	if (!source->counts_unknown)
+	if (!source->counts_unknown && !diff->options.is_of_causes)
 		buffer_printf(&text, " of %s%s sample%s", runs > 1 ? "about " : "",
 			      format_number(samples, STYLE_COUNT).text, plural(samples));
 	return buffer_take(&text);
