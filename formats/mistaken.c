@@ -1,6 +1,5 @@
 #include "formats/mistaken.h"
 
-#include "formats/protobuf.h"
 #include "formats/text/folded.h"
 #include "formats/text/lines.h"
 
@@ -65,7 +64,7 @@ static const struct {
 	{ "<!DOCTYPE html", "", HTML },
 	{ "<!doctype html", "", HTML },
 	{ "<html", ">", HTML },
-	{ "{\"", "\":", "this is JSON, which pdb does not read; " GIVE_CAPTURE },
+	{ "{\"", "\":", "this is JSON, but has no trace events; " GIVE_CAPTURE },
 	{ "version https://git-lfs", "",
 	  "this is a Git LFS pointer; fetch the file itself with `git lfs pull`" },
 	{ "", "0 T _stext",
@@ -110,23 +109,6 @@ static const char *by_title(struct bytes start)
 	return NULL;
 }
 
-/* Packets in field 1, of which one soon has a sequence id in its field 10. */
-static bool is_perfetto(struct bytes start)
-{
-	struct cursor trace = cursor_over(start, false);
-	struct protobuf_field packet, field;
-	while (protobuf_next(&trace, &packet) && packet.number == 1 && packet.is_bytes) {
-		bool has_sequence = false;
-		while (protobuf_next(&packet.bytes, &field))
-			has_sequence |= field.number == 10 && !field.is_bytes;
-		if (packet.bytes.failed)
-			return false;
-		if (has_sequence)
-			return !cursor_left(&trace) || cursor_u8(&trace) == '\n';
-	}
-	return false;
-}
-
 static bool is_empty(struct bytes start)
 {
 	struct lines lines = lines_of(start);
@@ -144,8 +126,6 @@ const char *mistaken_file(struct bytes start)
 	const char *advice = by_signature(start);
 	if (advice || (advice = by_title(start)))
 		return advice;
-	if (is_perfetto(start))
-		return "this is a Perfetto trace; give the output of `traceconv systrace`, or of `traceconv profile` for stack samples";
 	if (folded_is_differential(start))
 		return "this is a differential folded file, with two counts a line; give `pdb diff` the two files that it was made from";
 	return NULL;

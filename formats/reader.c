@@ -15,6 +15,7 @@
 #include "formats/ftrace/text.h"
 #include "formats/mistaken.h"
 #include "formats/perf/reader.h"
+#include "formats/perfetto/reader.h"
 #include "formats/pprof/reader.h"
 #include "formats/simpleperf/report_sample.h"
 #include "formats/simpleperf/report_sample_text.h"
@@ -24,6 +25,7 @@
 #include "formats/text/prefix.h"
 #include "formats/text/script.h"
 #include "formats/text/utf16.h"
+#include "formats/trace_event/reader.h"
 #include "formats/translator.h"
 
 /* X(name, prefix of its functions, is text). The first that recognises a file reads it, so the
@@ -34,6 +36,8 @@
 	X("trace-dat", trace_dat, false)                                                           \
 	X("systrace", systrace, false)                                                             \
 	X("pprof", pprof, false)                                                                   \
+	X("perfetto", perfetto, false)                                                             \
+	X("trace-event", trace_event, false)                                                       \
 	X("simpleperf-text", report_sample_text, true)                                             \
 	X("ftrace", ftrace, true)                                                                  \
 	X("perf-stat", perf_stat, true)                                                            \
@@ -116,8 +120,8 @@ static struct error *probe(struct input *input, const struct format **out)
 	TRY(prefix_check(start, true));
 	SCOPED(free_at) char *first = describe_first_line(start);
 	return error_new(
-		"not a capture that pdb knows%s; it reads perf.data, simpleperf, pprof, trace.dat and systrace "
-		"files, perf script, ftrace, bpftrace, bcc and folded text, and logs of counters, which "
+		"not a capture that pdb knows%s; it reads perf.data, simpleperf, pprof, trace.dat, systrace, "
+		"Perfetto and Trace Event files, perf script, ftrace, bpftrace, bcc and folded text, and logs of counters, which "
 		"--input-format can name",
 		first);
 }

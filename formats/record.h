@@ -82,6 +82,7 @@ struct sample_record {
 	const struct field_value *fields;
 	size_t field_count;
 	enum cpu_context context;
+	bool may_be_off_cpu; /* the sample does not show that its thread was running at its time */
 	bool has_kernel_tid;
 	int32_t kernel_tid; /* see struct named_task */
 
@@ -147,6 +148,16 @@ struct wakeup_record {
 	struct named_task woken;
 };
 
+/* An interval that the capture states outright, as pdb's own export does. It ends at the record's
+ * time. */
+struct state_record {
+	int64_t duration;
+	enum thread_state state;
+	enum interval_ending ending;
+	int32_t cpu;
+	int32_t waker; /* a tid, or NO_ID */
+};
+
 /* A thread's beginnings and ends must come in order of time. Whole spans and instants may come in
  * any order, and find their place among the others by their times. A gap says that some of
  * its nest's records are missing there, so the ends of the open spans are unknown. */
@@ -180,7 +191,9 @@ struct span_record {
 	int64_t duration;
 	uint64_t code; /* the address of a kernel function whose name is better than `name`, or 0 */
 	struct syscall_values call;
-	bool is_sampled; /* only some of its event's firings were recorded */
+	bool is_placed_by_time; /* a whole function's span, too, and not by its place in the order
+				 */
+	bool is_sampled;        /* only some of its event's firings were recorded */
 };
 
 /*
@@ -267,6 +280,7 @@ enum record_type {
 	RECORD_SAMPLE,
 	RECORD_SWITCH,
 	RECORD_WAKEUP,
+	RECORD_STATE,
 	RECORD_SPAN_EDGE,
 	RECORD_COUNTER,
 	RECORD_LOSS,
@@ -302,6 +316,7 @@ struct record {
 		struct label_record label;
 		struct switch_record context_switch;
 		struct wakeup_record wakeup;
+		struct state_record state;
 		struct span_record span;
 		struct counter_record counter;
 		struct loss_record loss;

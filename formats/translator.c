@@ -334,7 +334,8 @@ static struct error *deliver_labels(struct translator *translator,
 static struct error *translate(struct translator *translator, const struct record *record)
 {
 	struct translated_event *event = &translator->events.items[record->sample.event];
-	if (!(event->rule || event->may_be_probe) || record->time == NO_TIME)
+	if (!(event->rule || event->may_be_probe) || record->time == NO_TIME ||
+	    record->sample.may_be_off_cpu)
 		return NULL;
 	struct translation t = {
 		.translator = translator,

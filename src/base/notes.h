@@ -44,6 +44,9 @@ extern const char *const note_kind_names[];
 	X(NOTE_CHAINS_UNJOINED, NOTE_SKIPPED, "chains_unjoined")                                   \
 	X(NOTE_UNKNOWN_RECORDS, NOTE_SKIPPED, "unknown_records")                                   \
 	X(NOTE_HARDWARE_TRACE, NOTE_SKIPPED, "hardware_trace")                                     \
+	X(NOTE_PARTS_UNUSABLE, NOTE_SKIPPED, "parts_unusable")                                     \
+	X(NOTE_PARTS_UNREAD, NOTE_REMARK, "parts_unread")                                          \
+	X(NOTE_THREADS_RENUMBERED, NOTE_REMARK, "threads_renumbered")                              \
 	X(NOTE_FILES_REPLACED, NOTE_REMARK, "files_replaced")                                      \
 	X(NOTE_PAUSE_BETWEEN_FILES, NOTE_REMARK, "pause_between_files")                            \
 	X(NOTE_NEWLINES_REPAIRED, NOTE_REMARK, "newlines_repaired")                                \

@@ -328,6 +328,7 @@ struct error *decoder_add(struct decoder *decoder, const struct record *record, 
 	case RECORD_EXIT:
 	case RECORD_SWITCH:
 	case RECORD_WAKEUP:
+	case RECORD_STATE:
 	case RECORD_LOSS:
 		break;
 	}

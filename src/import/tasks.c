@@ -420,6 +420,7 @@ static void follow_entry(struct tasks *tasks, struct batch *batch, struct batch_
 		break;
 	case RECORD_SWITCH:
 	case RECORD_WAKEUP:
+	case RECORD_STATE:
 		if (record->tid > 0)
 			give_rows(tasks, task = task_of(tasks, record->pid, record->tid));
 		break;

@@ -170,7 +170,7 @@ static struct error *fill_profile(struct profile *profile, const struct database
 	if (!isfinite(profile->sum.samples + profile->sum.weight))
 		return error_wrap(sql_damaged("total_block", "a weight is impossible"), "%s",
 				  database->name);
-	if (profile->entries.count || filter->may_match_nothing ||
+	if (profile->entries.count || filter->may_match_nothing || request->may_be_empty ||
 	    profile_event_totals(profile, filter->run).samples == 0)
 		return NULL;
 	return selection_empty_error(&profile->selection, profile_event_name(profile));

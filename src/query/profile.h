@@ -29,6 +29,7 @@ struct profile_request {
 	const char *event;  /* NULL: the first with samples */
 	const char *weight; /* "period" or NULL, "samples", or a field */
 	bool by_cpu;
+	bool may_be_empty; /* though each name in the filter must still match something */
 };
 
 struct profile {

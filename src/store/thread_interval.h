@@ -5,20 +5,6 @@
 
 #include "base/scheduling.h"
 
-/* Databases hold these by number. */
-enum interval_ending {
-	ENDED_UNSEEN,     /* by nothing that was recorded: a loss, an exit, or the end of the run */
-	ENDED_SWITCH_OUT, /* the thread left a CPU */
-	ENDED_SWITCH_IN,
-	/* The rest are wakeups. */
-	WOKEN_BY_THREAD,
-	WOKEN_BY_THREAD_OR_INTERRUPT, /* the capture has no interrupt flags */
-	WOKEN_BY_SOFTIRQ,
-	WOKEN_BY_HARDIRQ,
-	WOKEN_BY_IDLE,
-};
-extern const char *const interval_ending_names[];
-
 /* A thread's intervals follow each other with no gap. One may have no length. */
 struct thread_interval {
 	int64_t start, end;

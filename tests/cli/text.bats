@@ -195,8 +195,6 @@ with_chatter() {
 	refused archive "tar archive"
 	printf 'PK\3\4rest' >archive
 	refused archive "zip archive"
-	printf '\n\x04\x40\x01\x50\x01' >perfetto
-	refused perfetto Perfetto
 	echo '<svg width="1" xmlns="http://www.w3.org/2000/svg">' >picture
 	refused picture SVG
 	echo '<!DOCTYPE html>' >page

@@ -14,6 +14,7 @@
 #include "formats/counters/vmstat.h"
 #include "formats/ftrace/text.h"
 #include "formats/perf/reader.h"
+#include "formats/perfetto/reader.h"
 #include "formats/pprof/reader.h"
 #include "formats/simpleperf/report_sample.h"
 #include "formats/simpleperf/report_sample_text.h"
@@ -21,6 +22,7 @@
 #include "formats/text/bpftrace.h"
 #include "formats/text/folded.h"
 #include "formats/text/script.h"
+#include "formats/trace_event/reader.h"
 #include "formats/tracing.h"
 #include "formats/translator.h"
 #include "import/importer.h"
@@ -122,8 +124,11 @@ static struct error *check_record(void *context, const struct record *record)
 		assert(record->time != NO_TIME && record->wakeup.woken.kernel_tid > 0);
 		check_task(&record->wakeup.woken);
 		break;
+	case RECORD_STATE:
+		assert(record->state.duration >= 0 && record->state.duration <= record->time);
+		break;
 	case RECORD_SPAN_EDGE:
-		assert(record->time != NO_TIME && record->span.edge <= SPAN_INSTANT);
+		assert(record->time != NO_TIME && record->span.edge <= SPAN_GAP);
 		touch_text(record->span.name);
 		touch_text(record->span.track);
 		break;
@@ -231,6 +236,16 @@ void fuzz_report_sample_text(struct bytes input)
 void fuzz_pprof(struct bytes input)
 {
 	read_as(input, pprof_recognise, pprof_read);
+}
+
+void fuzz_perfetto(struct bytes input)
+{
+	read_as(input, perfetto_recognise, perfetto_read);
+}
+
+void fuzz_trace_event(struct bytes input)
+{
+	read_as(input, trace_event_recognise, trace_event_read);
 }
 
 /* The input's last bytes double as a sample's raw data. */

@@ -33,6 +33,8 @@ static const struct target {
 	{ "report_sample", fuzz_report_sample },
 	{ "report_sample_text", fuzz_report_sample_text },
 	{ "pprof", fuzz_pprof },
+	{ "perfetto", fuzz_perfetto },
+	{ "trace_event", fuzz_trace_event },
 	{ "import", fuzz_import },
 	{ "database", fuzz_database },
 	{ "kallsyms", fuzz_kallsyms },

@@ -20,6 +20,8 @@ void fuzz_time_table(struct bytes input);
 void fuzz_report_sample(struct bytes input);
 void fuzz_report_sample_text(struct bytes input);
 void fuzz_pprof(struct bytes input);
+void fuzz_perfetto(struct bytes input);
+void fuzz_trace_event(struct bytes input);
 void fuzz_import(struct bytes input);
 
 /* databases.c */

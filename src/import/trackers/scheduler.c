@@ -330,6 +330,24 @@ void scheduler_wakeup(struct scheduler *scheduler, const struct batch_entry *ent
 	}
 }
 
+void scheduler_state(struct scheduler *scheduler, const struct batch_entry *entry)
+{
+	const struct record *record = &entry->record;
+	const struct state_record *stated = &record->state;
+	const struct track *waker = tracks_of_record(&scheduler->tracks, stated->waker, NO_ID);
+	struct track *track = own_track(scheduler, entry, NO_ID);
+	if (!track || track->is_over)
+		return;
+	timeline_change(&track->timeline, record->time - stated->duration, ENDED_UNSEEN,
+			stated->state, stated->cpu);
+	now(track)->waker = waker ? waker->timeline.thread : 0;
+	timeline_change(&track->timeline, record->time, stated->ending, THREAD_UNKNOWN, NO_ID);
+	/* Nothing is made up for the time after a thread's last interval. */
+	track->has_exited = true;
+	track->last_running = record->time;
+	scheduler->last_switch = MAX(scheduler->last_switch, record->time);
+}
+
 /* False if the sample says nothing new of a thread that is thought to be waiting. */
 static bool ends_wait(const struct scheduler *scheduler, struct track *track, int64_t time,
 		      bool is_clock)

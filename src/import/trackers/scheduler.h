@@ -54,6 +54,7 @@ void scheduler_switch(struct scheduler *scheduler, const struct batch_entry *ent
 		      struct stack_reference stack);
 void scheduler_wakeup(struct scheduler *scheduler, const struct batch_entry *entry,
 		      struct stack_reference stack);
+void scheduler_state(struct scheduler *scheduler, const struct batch_entry *entry);
 /* `period` is the running time that the sample stands for, or 0. */
 void scheduler_sample(struct scheduler *scheduler, const struct batch_entry *entry, int64_t period);
 /* For a RECORD_COMM, RECORD_FORK or RECORD_EXIT. */

@@ -234,7 +234,7 @@ static struct error *add_whole(struct span_tracker *tracker, struct edge *edge)
 	else
 		draft->end += MIN(MAX(edge->span->duration, 0), INT64_MAX - draft->start);
 	/* function_graph has its leaves in order, with times too coarse to go by. */
-	if (draft->source == SPAN_FUNCTION)
+	if (draft->source == SPAN_FUNCTION && !edge->span->is_placed_by_time)
 		draft->end_order = draft->order;
 	if (!draft->is_numbered_syscall)
 		tracker->labels.all.items[draft->label].has_ended = true;

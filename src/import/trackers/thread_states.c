@@ -67,7 +67,7 @@ static void consider_clock(struct thread_states *states, const struct batch_entr
 static void accept_sample(struct thread_states *states, const struct batch_entry *entry)
 {
 	const struct sample_record *sample = &entry->record.sample;
-	if (entry->event->derived)
+	if (entry->event->derived || sample->may_be_off_cpu)
 		return;
 	/* A lone frame is the tracepoint's own. */
 	states->last_stack = sample->depth > 1 || entry->event->has_dumps ? entry->stack : 0;
@@ -178,6 +178,11 @@ struct error *thread_states_accept(struct thread_states *states, const struct ba
 		if (record->time == NO_TIME)
 			return NULL;
 		accept_switch(states, entry);
+		return drain_if_due(states, record->time);
+	case RECORD_STATE:
+		states->has_switches = states->has_tracepoint = true;
+		states->first_time = MIN(states->first_time, record->time - record->state.duration);
+		scheduler_state(&states->scheduler, entry);
 		return drain_if_due(states, record->time);
 	case RECORD_WAKEUP:
 		scheduler_wakeup(&states->scheduler, entry,
