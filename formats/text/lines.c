@@ -155,10 +155,6 @@ struct error *lines_report_skipped(const struct lines *lines, const struct recor
 	uint64_t inner = damage->count - (lines->samples ? damage->at_start + damage->at_end : 0);
 	if (inner * SAMPLES_PER_DAMAGE > lines->samples)
 		return line_error(damage->shown, damage->cause);
-	if (!lines->samples && lines->skipped > MAX_LINES_AROUND_NOTHING)
-		return error_new("line %" PRIu64 ": this and %" PRIu64 " more lines could not be "
-				 "read, and no sample could; give the file as the tool wrote it",
-				 lines->first_skipped, lines->skipped - 1);
 	bool is_cut = damage->at_end ||
 		      (lines->may_be_cut && lines->last_skipped == lines->number) ||
 		      lines->ends_early;
@@ -167,9 +163,14 @@ struct error *lines_report_skipped(const struct lines *lines, const struct recor
 	if (lines->skipped == 1)
 		return sink_note(sink, NOTE_LINES_SKIPPED, 1, "1 line was skipped: line %" PRIu64,
 				 lines->first_skipped);
-	return sink_note(sink, NOTE_LINES_SKIPPED, lines->skipped,
-			 "%" PRIu64 " lines were skipped; the first is line %" PRIu64,
-			 lines->skipped, lines->first_skipped);
+	TRY(sink_note(sink, NOTE_LINES_SKIPPED, lines->skipped,
+		      "%" PRIu64 " lines were skipped; the first is line %" PRIu64, lines->skipped,
+		      lines->first_skipped));
+	if (!lines->samples && lines->skipped > MAX_LINES_AROUND_NOTHING)
+		return error_new("line %" PRIu64 ": this and %" PRIu64 " more lines could not be "
+				 "read, and no sample could; give the file as the tool wrote it",
+				 lines->first_skipped, lines->skipped - 1);
+	return NULL;
 }
 
 /* "me@host:~$ ", "[me@host dir]# ", "coral:/ $ ", "bash-5.2$ ", "/ # ", "PS C:\work> ". */
