@@ -6,14 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/decompress.h"
 #include "base/read_set.h"
 #include "base/scratch.h"
 #include "base/text.h"
 
 /* Small enough to stay in the CPU's cache between being read and being parsed. */
 #define READ_BYTES (128 << 10)
-#define MAX_WRAPPERS 2
 
 /* The bytes come from `source` through `filter`, else from `fd`, else from `memory`. */
 struct input {
@@ -286,32 +284,14 @@ double input_progress(const struct input *input)
 					      : -1;
 }
 
-static struct error *unwrap(struct input *input)
-{
-	for (int wrappers = 0; wrappers < MAX_WRAPPERS; wrappers++) {
-		struct bytes start;
-		struct input_filter filter;
-		TRY(input_peek(input, DECOMPRESS_MAGIC_BYTES, &start));
-		if (!decompress_filter_for(start, &filter))
-			break;
-		input_add_filter(input, filter);
-	}
-	return NULL;
-}
-
-static struct error *start_reading(struct input origin, struct input **out)
+static struct input *new_input(struct input origin)
 {
 	struct input *input = xmalloc(sizeof(*input));
 	reset(input, origin);
-	struct error *error = unwrap(input);
-	if (error)
-		input_close(input);
-	else
-		*out = input;
-	return error;
+	return input;
 }
 
-struct error *input_open(const char *path, struct input **out)
+struct error *input_open_stored(const char *path, struct input **out)
 {
 	struct input origin = { .fd = text_equal(path, "-") ? STDIN_FILENO
 							    : open(path, O_RDONLY | O_CLOEXEC) };
@@ -323,11 +303,12 @@ struct error *input_open(const char *path, struct input **out)
 	origin.seekable =
 		S_ISREG(status.st_mode) && status.st_size > 0 && lseek(origin.fd, 0, SEEK_CUR) == 0;
 	origin.size = (uint64_t)status.st_size;
-	return start_reading(origin, out);
+	*out = new_input(origin);
+	return NULL;
 }
 
-struct error *input_open_memory(struct bytes bytes, struct input **out)
+struct input *input_over_stored(struct bytes bytes)
 {
-	struct input origin = { .fd = -1, .memory = bytes, .seekable = true, .size = bytes.size };
-	return start_reading(origin, out);
+	return new_input(
+		(struct input){ .fd = -1, .memory = bytes, .seekable = true, .size = bytes.size });
 }

@@ -15,6 +15,9 @@ struct input;
 struct error *input_open(const char *path, struct input **out);
 /* `bytes` must outlive the input. */
 struct error *input_open_memory(struct bytes bytes, struct input **out);
+/* The same two, but the bytes come as they are stored. */
+struct error *input_open_stored(const char *path, struct input **out);
+struct input *input_over_stored(struct bytes bytes);
 void input_close(struct input *input);
 DEFINE_GUARD(struct input, input_close)
 

@@ -59,5 +59,10 @@ static inline const char *output_redacted(struct output *output, const char *tex
 }
 
 /* The value as text in output->scratch, unescaped. */
-const char *output_format_value(struct output *output, const struct value *value, enum style style,
-				const char *separator);
+static inline const char *output_format_value(struct output *output, const struct value *value,
+					      enum style style, const char *separator)
+{
+	output->scratch.count = 0;
+	value_format(&output->scratch, value, style, separator);
+	return buffer_text(&output->scratch);
+}

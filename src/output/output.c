@@ -136,28 +136,3 @@ void output_subresults(struct output *output, const char *key, size_t count,
 		output_free(nested);
 	}
 }
-
-const char *output_format_value(struct output *output, const struct value *value, enum style style,
-				const char *separator)
-{
-	output->scratch.count = 0;
-	value_format(&output->scratch, value, style, separator);
-	return buffer_text(&output->scratch);
-}
-
-static void print_prefixed(const char *prefix, const char *text)
-{
-	SCOPED(vec_free) struct buffer safe = { 0 };
-	escape_terminal(&safe, text);
-	fprintf(stderr, "pdb: %s%s\n", prefix, buffer_text(&safe));
-}
-
-void output_print_diagnostic(const char *text)
-{
-	print_prefixed("", text);
-}
-
-void output_print_warning(const char *text)
-{
-	print_prefixed("warning: ", text);
-}

@@ -6,20 +6,6 @@
 /* Real programs average under 3. */
 #define MAX_MEAN_INLINE_DEPTH 64
 
-uint32_t stack_view_descend(struct stack_view *view, uint32_t parent, uint32_t location,
-			    bool inlines)
-{
-	const struct location *place = &view->catalog->locations.items[location];
-	uint32_t innermost = inlines ? 0 : place->frame_count - 1;
-	for (uint32_t level = place->frame_count; level-- > innermost;) {
-		vec_push(&view->nodes, (struct stack_node){ .parent = parent,
-							    .frame = place->first_frame + level,
-							    .location = location });
-		parent = last_id(&view->nodes);
-	}
-	return parent;
-}
-
 /* A small file must not be able to ask for a vast tree. */
 static struct error *check_inline_depth(const struct stack_view *view)
 {

@@ -55,5 +55,16 @@ static inline uint32_t node_function_key(const struct stack_view *view, uint32_t
 }
 
 /* Adds the nodes of a location below `parent`, and returns the innermost. */
-uint32_t stack_view_descend(struct stack_view *view, uint32_t parent, uint32_t location,
-			    bool inlines);
+static inline uint32_t stack_view_descend(struct stack_view *view, uint32_t parent,
+					  uint32_t location, bool inlines)
+{
+	const struct location *place = &view->catalog->locations.items[location];
+	uint32_t innermost = inlines ? 0 : place->frame_count - 1;
+	for (uint32_t level = place->frame_count; level-- > innermost;) {
+		vec_push(&view->nodes, (struct stack_node){ .parent = parent,
+							    .frame = place->first_frame + level,
+							    .location = location });
+		parent = last_id(&view->nodes);
+	}
+	return parent;
+}

@@ -3,11 +3,6 @@
 #include "base/text.h"
 #include "store/catalog_tables.h"
 
-const char *const dso_status_names[] = { "not sought", "recorded",           "verified",
-					 "unverified", "stripped",           "not found",
-					 "mismatch",   "wrong architecture", "hidden",
-					 NULL };
-
 struct catalog *catalog_new(void)
 {
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));

@@ -1,5 +1,10 @@
 #include "store/catalog_tables.h"
 
+const char *const dso_status_names[] = { "not sought", "recorded",           "verified",
+					 "unverified", "stripped",           "not found",
+					 "mismatch",   "wrong architecture", "hidden",
+					 NULL };
+
 #define TABLE(row, rows)                                                                           \
 	.name = #row, .array = offsetof(struct catalog, rows), .row_size = sizeof(struct row)
 

@@ -1,4 +1,4 @@
-/* Reading, decompressing and caching the bytes of an ELF file. */
+/* Finding, reading, decompressing and caching the bytes of an ELF file. */
 #include <errno.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -15,6 +15,51 @@ struct packing {
 	uint32_t compression;
 	uint64_t header_size, size;
 };
+
+static bool has_contents(const struct elf_section *section)
+{
+	return section->type != SHT_NOBITS && section->size;
+}
+
+struct elf_section *elf_section_named(const struct elf_file *file, const char *name)
+{
+	bool is_dwarf = text_starts_with(name, ".debug_");
+	vec_each(section, &file->sections) {
+		/* The older way to compress .debug_info renames it .zdebug_info. */
+		bool is_renamed = is_dwarf && text_starts_with(section->name, ".z") &&
+				  text_equal(section->name + 2, name + 1);
+		if (has_contents(section) && (is_renamed || text_equal(section->name, name)))
+			return section;
+	}
+	return NULL;
+}
+
+struct elf_section *elf_section_of_type(const struct elf_file *file, uint32_t type)
+{
+	vec_each(section, &file->sections) {
+		if (section->type == type && has_contents(section))
+			return section;
+	}
+	return NULL;
+}
+
+struct elf_segment *elf_segment_of_type(const struct elf_file *file, uint32_t type)
+{
+	vec_each(segment, &file->segments) {
+		if (segment->type == type && segment->file_size)
+			return segment;
+	}
+	return NULL;
+}
+
+bool elf_file_has_code(const struct elf_file *file)
+{
+	vec_each(section, &file->sections) {
+		if ((section->flags & SHF_EXECINSTR) && section->size)
+			return section->type != SHT_NOBITS;
+	}
+	return elf_segment_of_type(file, PT_LOAD);
+}
 
 static bool holds(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
