@@ -108,6 +108,18 @@ void address_space_map(struct address_space **space, struct mapping *mapping)
 	*space = join(below, above);
 }
 
+void address_space_excerpt(struct address_space **excerpt, const struct address_space *space,
+			   uint64_t address)
+{
+	const struct map_range *range =
+		address_space_find(*excerpt, address) ? NULL : address_space_find(space, address);
+	if (!range)
+		return;
+	struct address_space *below, *above;
+	split(*excerpt, range->start, &below, &above);
+	*excerpt = join(join(below, new_node(*range)), above);
+}
+
 const struct map_range *address_space_find(const struct address_space *space, uint64_t address)
 {
 	while (space && address - space->range.start >= space->range.end - space->range.start)

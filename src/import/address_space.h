@@ -38,6 +38,10 @@ void address_space_release(struct address_space *space);
 /* Replaces whatever `mapping` overlaps; a DSO_UNKNOWN one leaves a hole. It is not copied. */
 void address_space_map(struct address_space **space, struct mapping *mapping);
 
+/* Makes `excerpt`, which has only ranges of `space`, agree with it at `address`. */
+void address_space_excerpt(struct address_space **excerpt, const struct address_space *space,
+			   uint64_t address);
+
 /* NULL if nothing is mapped there. Valid until the space changes. */
 const struct map_range *address_space_find(const struct address_space *space, uint64_t address);
 
@@ -50,6 +54,13 @@ struct process_maps {
 /* `flags` is an enum frame_flags. */
 const struct map_range *process_maps_find(const struct process_maps *maps, uint64_t address,
 					  unsigned flags);
+
+/* Where a frame's map is sought. A call that never returns may be the last instruction of its map.
+ */
+static inline uint64_t frame_instruction(uint64_t address, unsigned flags)
+{
+	return address - (flags & FRAME_RETURN ? 1 : 0);
+}
 
 static inline uint64_t mapping_file_offset(const struct mapping *mapping, uint64_t address)
 {

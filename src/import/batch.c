@@ -26,7 +26,7 @@ const char *batch_text(struct batch *batch, const char *text)
 	return text ? batch_copy(batch, text, strlen(text) + 1) : NULL;
 }
 
-const struct process_maps *batch_hold_maps(struct batch *batch, struct process_maps maps)
+struct process_maps *batch_hold_maps(struct batch *batch, struct process_maps maps)
 {
 	address_space_share(maps.user);
 	address_space_share(maps.modules);

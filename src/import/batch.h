@@ -52,7 +52,7 @@ struct batch_entry {
 /* All zeroes is an empty batch. */
 struct batch {
 	VEC(struct batch_entry) entries;
-	VEC(const struct process_maps *) held_maps;
+	VEC(struct process_maps *) held_maps;
 	struct arena arena;
 	size_t bytes; /* of the entries and what they point to */
 	bool has_user_stacks;
@@ -65,7 +65,7 @@ struct batch_entry *batch_add(struct batch *batch, const struct record *record);
 void *batch_alloc(struct batch *batch, size_t size);
 void *batch_copy(struct batch *batch, const void *data, size_t size);
 const char *batch_text(struct batch *batch, const char *text); /* NULL stays NULL */
-const struct process_maps *batch_hold_maps(struct batch *batch, struct process_maps maps);
+struct process_maps *batch_hold_maps(struct batch *batch, struct process_maps maps);
 
 /* Both let go of the maps, so they are for the tasks stage's thread. The first keeps the memory. */
 void batch_clear(struct batch *batch);

@@ -72,9 +72,8 @@ void frames_prefetch(const struct frames *frames, const struct batch_entry *samp
 static uint32_t look_up(struct frames *frames, const struct process_maps *maps, uint64_t address,
 			uint8_t flags)
 {
-	/* A call that never returns may be the last instruction of its map. */
 	const struct map_range *range =
-		process_maps_find(maps, address - (flags & FRAME_RETURN ? 1 : 0), flags);
+		process_maps_find(maps, frame_instruction(address, flags), flags);
 	return locations_of_address(frames->locations, range, address, flags);
 }
 

@@ -10,8 +10,10 @@
 
 /* A batch is full at this size, whatever the number of threads. */
 #define BATCH_BYTES (240 << 10)
-/* How far the caller may get ahead of the last stage. */
-#define QUEUE_BYTES_PER_JOB (2 << 20)
+/* How many full batches the caller may be ahead of the last stage: enough to ride out a thread's
+ * wait for a core, and more for each that may be unwinding. */
+#define SLACK_BATCHES 12
+#define BATCHES_PER_JOB 2
 #define QUEUE_LENGTH 256
 
 struct queued_batch {
@@ -150,8 +152,9 @@ struct error *stages_accept(struct stages *stages, const struct record *record)
 	TRY(decoder_add(stages->decoder, record, &stages->filling));
 	if (stages->filling.bytes < BATCH_BYTES)
 		return NULL;
-	unsigned jobs = stages->setup.jobs;
-	return submit(stages, jobs > 1 ? jobs * (size_t)QUEUE_BYTES_PER_JOB : 0);
+	size_t jobs = MIN(stages->setup.jobs, MAX_JOBS);
+	return submit(stages,
+		      jobs > 1 ? (SLACK_BATCHES + jobs * BATCHES_PER_JOB) * BATCH_BYTES : 0);
 }
 
 void stages_begin_capture(struct stages *stages)

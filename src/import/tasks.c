@@ -6,6 +6,16 @@
 #include "import/moved_code.h"
 
 #define IDLE_NAME "swapper"
+/* Looking up this many frames costs about as much as a change to maps that a batch shares. */
+#define MAX_EXCERPTED_FRAMES 256
+
+/* What a batch holds of a process's maps. */
+struct snapshot {
+	struct process_maps *maps;
+	uint64_t batch_number, version;
+	size_t frames; /* that samples have had at this version */
+	bool is_excerpt;
+};
 
 struct task_group {
 	struct process process;
@@ -13,8 +23,7 @@ struct task_group {
 	struct address_space *maps;
 	const char *program; /* the path of its first map, which it can never unmap */
 	uint64_t maps_version;
-	const struct process_maps *snapshot; /* in the batch numbered `snapshot_batch` */
-	uint64_t snapshot_batch;
+	struct snapshot snapshot;
 	size_t live_threads;
 	bool leader_exited;
 	bool is_named_by_samples; /* and so not after its main thread */
@@ -367,20 +376,39 @@ static struct task *apply_span(struct tasks *tasks, const struct record *record)
 	return task;
 }
 
-/* The batch keeps the maps as they are now, whatever later records do to them. */
+/*
+ * The batch keeps the maps as they are now, whatever later records do to them. Sharing them is
+ * free, but makes the next change dear, and a JIT changes them all the time. So the first samples
+ * after a change get an excerpt, with only the maps that their frames are in.
+ */
 static const struct process_maps *snapshot_maps(struct tasks *tasks, struct task_group *group,
-						struct batch *batch)
+						struct batch *batch,
+						const struct batch_entry *entry)
 {
+	const struct sample_record *sample = &entry->record.sample;
+	struct snapshot *snapshot = &group->snapshot;
 	uint64_t version = MAX(tasks->kernel_version, group->maps_version);
-	if (group->snapshot_batch != tasks->batch_number || group->snapshot->version != version) {
-		group->snapshot_batch = tasks->batch_number;
-		group->snapshot =
-			batch_hold_maps(batch, (struct process_maps){ .user = group->maps,
-								      .modules = tasks->modules,
-								      .kernel = tasks->kernel,
-								      .version = version });
+	if (snapshot->version != version)
+		*snapshot = (struct snapshot){ .version = version };
+	size_t depth = sample->addresses ? sample->depth : 0;
+	snapshot->frames += depth;
+	bool wants_all = entry->user_stack || snapshot->frames > MAX_EXCERPTED_FRAMES;
+	if (snapshot->batch_number != tasks->batch_number || (wants_all && snapshot->is_excerpt)) {
+		snapshot->batch_number = tasks->batch_number;
+		snapshot->is_excerpt = !wants_all;
+		snapshot->maps = batch_hold_maps(
+			batch, (struct process_maps){ .user = wants_all ? group->maps : NULL,
+						      .modules = tasks->modules,
+						      .kernel = tasks->kernel,
+						      .version = version });
 	}
-	return group->snapshot;
+	for (size_t i = 0; snapshot->is_excerpt && i < depth; i++) {
+		if (!(sample->flags[i] & FRAME_KERNEL))
+			address_space_excerpt(
+				&snapshot->maps->user, group->maps,
+				frame_instruction(sample->addresses[i], sample->flags[i]));
+	}
+	return snapshot->maps;
 }
 
 static struct task_view view_of(const struct task *task)
@@ -399,7 +427,7 @@ static void follow_entry(struct tasks *tasks, struct batch *batch, struct batch_
 	switch (record->type) {
 	case RECORD_SAMPLE:
 		task = apply_sample(tasks, record);
-		entry->maps = snapshot_maps(tasks, task->group, batch);
+		entry->maps = snapshot_maps(tasks, task->group, batch, entry);
 		break;
 	case RECORD_MAP:
 		apply_map(tasks, record);
