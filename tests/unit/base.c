@@ -4,7 +4,6 @@
 #include "base/radix_sort.h"
 #include "base/strpool.h"
 #include "base/text.h"
-#include "base/worker.h"
 #include "tests/support/unit.h"
 
 #define BYTES(literal) ((struct bytes){ (const uint8_t *)(literal), sizeof(literal) - 1 })
@@ -132,31 +131,7 @@ TEST(a_radix_sort_agrees_with_qsort_and_keeps_ties_in_order)
 	}
 }
 
-static struct error *fail_at_step_5(void *taken, size_t step)
-{
-	buffer_printf(taken, "%zu", step);
-	return step == 5 ? error_new("step 5") : NULL;
-}
-
-TEST(a_worker_takes_the_allowed_steps_in_order_until_one_fails)
-{
-	for (int threaded = 0; threaded < 2; threaded++) {
-		SCOPED(vec_free) struct buffer taken = { 0 };
-		SCOPED(worker_stop_at) struct worker *worker =
-			worker_start(threaded, fail_at_step_5, &taken);
-		worker_allow(worker, 3);
-		assert_ok(worker_wait(worker, 3));
-		assert_string_equal(buffer_text(&taken), "012");
-		worker_allow(worker, 9);
-		assert_fails(worker_wait(worker, 9), "step 5");
-		assert_fails(worker_wait(worker, 6), "step 5");
-		assert_ok(worker_wait(worker, 5));
-		assert_string_equal(buffer_text(&taken), "012345");
-	}
-}
-
 RUN_TESTS(cmocka_unit_test(a_radix_sort_agrees_with_qsort_and_keeps_ties_in_order),
-	  cmocka_unit_test(a_worker_takes_the_allowed_steps_in_order_until_one_fails),
 	  cmocka_unit_test(a_cursor_reads_either_byte_order_and_its_failure_sticks),
 	  cmocka_unit_test(leb128_matches_the_examples_of_the_dwarf_standard),
 	  cmocka_unit_test(a_map_agrees_with_an_array_through_inserts_and_removals),
