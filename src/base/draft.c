@@ -133,7 +133,7 @@ static void remove_if_abandoned(const char *path)
 static int create_locked(const char *path)
 {
 	remove_if_abandoned(path);
-	SCOPED(restore_signals) sigset_t before = block_signals();
+	SCOPED(restore_signals) sigset_t before __attribute__((unused)) = block_signals();
 	int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	if (fd < 0)
 		return -1;
@@ -218,7 +218,7 @@ static struct error *keep_as_old(const struct draft *draft)
 static struct error *put_in_place(const struct draft *draft, bool keep_old)
 {
 	/* Once the temporary name is free it may be another's, which a signal must not remove. */
-	SCOPED(restore_signals) sigset_t before = block_signals();
+	SCOPED(restore_signals) sigset_t before __attribute__((unused)) = block_signals();
 	struct stat old;
 	if (!is_named(draft->fd, draft->temporary_path)) {
 		atomic_store(&unfinished_path, NULL);

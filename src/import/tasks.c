@@ -175,7 +175,7 @@ static struct binary_hint *hint_for(struct tasks *tasks, const struct map_record
 	uint32_t *id = idmap_at(&tasks->hint_index, (uintptr_t)map->path,
 				(uint32_t)hash_pair(hash_pair(map->offset, map->inode), id_start));
 	if (!*id) {
-		struct binary_hint unset = { 0 };
+		struct binary_hint unset = { .is_set = false };
 		vec_push(&tasks->hints, arena_copy(&tasks->arena, &unset, sizeof(unset)));
 		*id = (uint32_t)tasks->hints.count;
 	}
@@ -390,7 +390,7 @@ static const struct process_maps *snapshot_maps(struct tasks *tasks, struct task
 	uint64_t version = MAX(tasks->kernel_version, group->maps_version);
 	if (snapshot->version != version)
 		*snapshot = (struct snapshot){ .version = version };
-	size_t depth = sample->addresses ? sample->depth : 0;
+	size_t depth = entry->record.type == RECORD_SAMPLE && sample->addresses ? sample->depth : 0;
 	snapshot->frames += depth;
 	bool wants_all = entry->user_stack || snapshot->frames > MAX_EXCERPTED_FRAMES;
 	if (snapshot->batch_number != tasks->batch_number || (wants_all && snapshot->is_excerpt)) {
@@ -444,7 +444,7 @@ static void follow_entry(struct tasks *tasks, struct batch *batch, struct batch_
 	case RECORD_SPAN_EDGE:
 		task = apply_span(tasks, record);
 		if (record->span.code)
-			entry->maps = snapshot_maps(tasks, task->group, batch);
+			entry->maps = snapshot_maps(tasks, task->group, batch, entry);
 		break;
 	case RECORD_SWITCH:
 	case RECORD_WAKEUP:
