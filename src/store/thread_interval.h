@@ -16,6 +16,7 @@ struct thread_interval {
 	int32_t cpu;
 	uint32_t stack; /* of a wait: where the thread stopped; 0 if that was not recorded */
 	/* The thread that was current at the wakeup, and its stack; each 0 if not recorded. In an
-	 * interrupt that thread is a bystander. */
+	 * interrupt that thread is a bystander. A wait with no wakeup has instead the last of the
+	 * thread's children that exited during it. */
 	uint32_t waker, waker_stack;
 };

@@ -24,8 +24,7 @@ wrong_causes() {
 		| (.[] | select((.found - .truth | fabs) > if .is_minor then 0.02 * $wall else 0.1 * .truth end)
 			| "\(.path) \(.state): \(.found) ns, but truly \(.truth) of \($wall)"),
 		(map(select(.path | test("(^|>)(indexer|watchdog|listener|rival)")).found) | add
-			| select(. >= 0.01 * $wall) | "bystanders: \(.) ns of \($wall)"),
-		(map(.found) | add | select((. - $wall | fabs) > 0.01 * $wall) | "wall: \(.) ns, but truly \($wall)")
+			| select(. >= 0.01 * $wall) | "bystanders: \(.) ns of \($wall)")
 	' causes.json
 }
 
@@ -47,6 +46,7 @@ agrees_with() {
 	local path
 	compare_causes "$1" "$2"
 	jq -r '.[] | select(.is_minor | not) | "\(100 * (.found / .truth - 1))%\t\(.state)\t\(.path)"' causes.json
+	equal "$(jq .wall why.json)" "$(awk '{ printf "%.0f", $6 - $4; exit }' "$1")"
 	wrong_causes >wrong
 	wrong_states "$1" >>wrong
 	is_empty "$(<wrong)"

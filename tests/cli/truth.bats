@@ -92,3 +92,31 @@ fixture_agrees() {
 		}' found "$folder"/guest-{timehist,latency}.txt
 	equal "$(uniq -c <<<"$output" | xargs)" "5 timehist agrees 2 latency agrees"
 }
+
+# exit_during FUNCTION PID CREATOR: thread 10 waits there for 100 ms with no wakeup. Thread 11 of the
+# process PID, which CREATOR made, sleeps for 90 ms of them and exits.
+exit_during() {
+	local switch='sched:sched_switch: prev_comm=%s prev_pid=%d prev_prio=120 prev_state=S ==> next_comm=x next_pid=9 next_prio=120'
+	local frames='\n\tffffffff81000010 __schedule+0x1 ([kernel.kallsyms])\n\t1010 %s+0x1 (/lib/libc.so.6)\n\n'
+	# shellcheck disable=SC2059
+	{
+		echo 'parent 10/10 [000] 1.000000: sched:sched_waking: comm=x pid=9 prio=120 target_cpu=000'
+		echo "parent $3/$3 [000] 1.000000: PERF_RECORD_FORK($2:11):($3:$3)"
+		echo "child $2/11 [001] 1.000000: PERF_RECORD_SWITCH IN"
+		printf "parent 10/10 [000] 1.000000: $switch$frames" parent 10 "$1"
+		printf "child $2/11 [001] 1.000000: $switch$frames" child 11 nanosleep
+		echo "child $2/11 [001] 1.090000: PERF_RECORD_SWITCH IN"
+		echo "child $2/11 [001] 1.099000: PERF_RECORD_EXIT($2:11):($3:$3)"
+		echo 'parent 10/10 [000] 1.100000: PERF_RECORD_SWITCH IN'
+	} >script.txt
+	pdb import script.txt >/dev/null 2>&1
+	json '.rows[0] | "\(.weight / 1e6) \(.comm) \(.state) \([.maybe_woken_by[].tid])"' why --tid 10
+}
+
+@test "an exit stands in for the wakeup that perf misses, but only for a wait that it ends" {
+	equal "$(exit_during waitpid 11 10)" '90 child sleeping []'
+	equal "$(exit_during pthread_join 10 10)" '90 child sleeping []'
+	equal "$(exit_during waitpid 10 10)" '100 parent unknown [11]'
+	equal "$(exit_during read 11 10)" '100 parent unknown [11]'
+	equal "$(exit_during waitpid 11 12)" '100 parent unknown []'
+}

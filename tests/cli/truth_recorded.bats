@@ -21,7 +21,7 @@ setup_file() {
 
 # record WORKLOAD ARGUMENT...: into perf.db and ledger.tsv. $recorder may replace `perf`.
 record() {
-	[[ -e $BATS_FILE_TMPDIR/$1 ]] || skip "perf cannot record the scheduler here"
+	[[ -e $BATS_FILE_TMPDIR/waits ]] || skip "perf cannot record the scheduler here"
 	export HOME=$PWD
 	# The buffers hold a whole recording, so a recorder that gets no CPU loses nothing.
 	"${recorder[@]:-perf}" record -q "${cache_option:--N}" -k mono -m 16M --call-graph dwarf,1024 \
@@ -84,4 +84,11 @@ record() {
 	perf script --no-inline --ns --show-switch-events --show-task-events >script.txt
 	pdb import script.txt >/dev/null
 	agrees_with ledger.tsv interrupts "${SERVER_CAUSES[@]}"
+}
+
+@test "a shell's wait for a command goes to that command" {
+	ln -sf "$(command -v sh)" "$BATS_FILE_TMPDIR/shell"
+	record shell -c 'sleep 0.2; true'
+	(($(json '[.rows[] | select(.comm == "sleep" and .state == "sleeping" and .via != []).weight] | add' \
+		why --comm shell --limit 0) >= 200000000))
 }

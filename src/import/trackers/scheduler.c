@@ -413,8 +413,11 @@ void scheduler_task(struct scheduler *scheduler, const struct batch_entry *entry
 							.state = is_early ? THREAD_UNKNOWN
 									  : THREAD_RUNNABLE,
 							.cpu = NO_ID };
+	if (record->type == RECORD_FORK)
+		track->creator_tid = record->fork.parent_tid;
 	if (record->type != RECORD_EXIT || record->time == NO_TIME || track->is_over)
 		return;
+	tracks_tell_creator(&scheduler->tracks, track);
 	if (thread_state_is_wait(now(track)->state)) {
 		doubt_wait(scheduler, track, record->time);
 		timeline_change(&track->timeline, record->time, ENDED_UNSEEN, THREAD_RUNNING,

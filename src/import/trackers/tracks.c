@@ -53,6 +53,13 @@ struct track *tracks_of_named(struct tracks *tracks, const struct named_task *ta
 	return track;
 }
 
+void tracks_tell_creator(struct tracks *tracks, const struct track *track)
+{
+	uint32_t id = idmap_get(&tracks->by_tid, (uint32_t)track->creator_tid, 0);
+	if (id && at(tracks, id)->timeline.open.is.state == THREAD_SLEEPING)
+		at(tracks, id)->timeline.open.is.waker = track->timeline.thread;
+}
+
 void tracks_retire(struct tracks *tracks, const struct track *track)
 {
 	idmap_remove(&tracks->by_tid, (uint32_t)track->tid, 0);

@@ -18,6 +18,7 @@ struct early_wakeup {
 
 struct track {
 	int32_t pid, tid;        /* NO_ID until a record of its own gives them */
+	int32_t creator_tid;     /* 0 if its fork was not recorded */
 	struct named_task named; /* as other threads' tracepoints know it */
 	struct timeline timeline;
 	int64_t last_running; /* when it was last seen on a CPU, or leaving it */
@@ -42,6 +43,9 @@ void tracks_free(struct tracks *tracks);
  * may be NO_ID, and gives NULL for the idle task or with no id at all. */
 struct track *tracks_of_record(struct tracks *tracks, int32_t tid, int32_t kernel_tid);
 struct track *tracks_of_named(struct tracks *tracks, const struct named_task *task);
+
+/* The thread has exited, which may be what the one that made it is waiting for. */
+void tracks_tell_creator(struct tracks *tracks, const struct track *track);
 
 /* Makes the track's ids free for a new thread. */
 void tracks_retire(struct tracks *tracks, const struct track *track);

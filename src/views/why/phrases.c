@@ -1,5 +1,6 @@
 #include "views/why/phrases.h"
 
+#include "base/text.h"
 #include "output/fit.h"
 #include "query/top.h"
 
@@ -11,10 +12,22 @@ char *phraser_thread_name(const struct phraser *phraser, uint32_t thread)
 	return top_task_label(row->name, row->tid);
 }
 
+/* glibc's debug info knows wait4 as __GI___wait4, and pread64 as __libc_pread64. */
+static const char *public_name(const char *name)
+{
+	static const char *const prefixes[] = { "__GI___libc_", "__GI___", "__GI_", "__libc_" };
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+		if (text_starts_with(name, prefixes[i]))
+			return name + strlen(prefixes[i]);
+	}
+	return name;
+}
+
 static void put_function(struct phraser *phraser, const char *before, uint32_t node)
 {
 	buffer_puts(&phraser->text, before);
-	fit_name(&phraser->text, function_name(node_function(phraser->causes->view, node)),
+	fit_name(&phraser->text,
+		 public_name(function_name(node_function(phraser->causes->view, node))),
 		 NAME_COLUMNS);
 }
 

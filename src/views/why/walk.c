@@ -6,13 +6,18 @@
 /* A long wait for a busy CPU is probed at so many moments, and not gone through. */
 #define MAX_HOLDERS 64
 
-enum wait_kind { NOT_ASKED, FOR_TIMER, FOR_ANYTHING };
+enum wait_kind { NOT_ASKED, FOR_TIMER, FOR_PROCESS, FOR_THREAD, FOR_ANYTHING };
 
 /* Waits that only their timer ends, but for a signal. */
 static const char *const timer_functions[] = {
 	"*nanosleep*",          "usleep",        "sleep",          "msleep",
 	"msleep_interruptible", "usleep_range*", "runtime.usleep", NULL
 };
+
+/* Waits for the end of a child, and of a thread. */
+static const char *const process_functions[] = { "do_wait", "*wait4", "*waitpid", "*waitid", NULL };
+static const char *const thread_functions[] = { "*pthread_join", "*pthread_*join_ex",
+						"*pthread_timedjoin_np", NULL };
 
 /* A stretch of one interval, and the wait that it explains. */
 struct piece {
@@ -28,18 +33,38 @@ static uint32_t node_of(const struct walk *walk, uint32_t stack)
 	return stack ? walk->causes->view->leaves.items[stack] : 0;
 }
 
-static bool awaits_timer(struct walk *walk, const struct thread_interval *wait)
+static enum wait_kind kind_of_wait(struct walk *walk, const struct thread_interval *wait)
 {
 	const struct stack_view *view = walk->causes->view;
 	uint32_t node = node_of(walk, wait->stack);
 	vec_extend_to(&walk->wait_kinds, view->nodes.count);
 	uint8_t *kind = &walk->wait_kinds.items[node];
 	for (uint32_t at = node; at && !*kind; at = view->nodes.items[at].parent) {
-		if (text_matches_any(timer_functions, function_name(node_function(view, at))))
-			*kind = FOR_TIMER;
+		const char *name = function_name(node_function(view, at));
+		*kind = text_matches_any(timer_functions, name)     ? FOR_TIMER
+			: text_matches_any(process_functions, name) ? FOR_PROCESS
+			: text_matches_any(thread_functions, name)  ? FOR_THREAD
+								    : NOT_ASKED;
 	}
 	*kind = *kind ? *kind : FOR_ANYTHING;
-	return *kind == FOR_TIMER;
+	return *kind;
+}
+
+static bool awaits_timer(struct walk *walk, const struct thread_interval *wait)
+{
+	return kind_of_wait(walk, wait) == FOR_TIMER;
+}
+
+/* perf lets go of a task before that wakes whoever waits for its end, so a recording of some
+ * processes has the exit alone. */
+static bool was_ended_by_exit(struct walk *walk, const struct thread_interval *wait)
+{
+	if (wait->ending != ENDED_SWITCH_IN || !wait->waker)
+		return false;
+	const struct catalog *catalog = walk->causes->view->catalog;
+	const struct process *process = catalog_process_of(catalog, wait->waker);
+	bool is_own = process->pid == catalog_process_of(catalog, wait->thread)->pid;
+	return kind_of_wait(walk, wait) == (is_own ? FOR_THREAD : FOR_PROCESS);
 }
 
 static uint32_t cause_of(struct walk *walk, struct piece piece, uint32_t node, enum cause_gap gap)
@@ -168,6 +193,8 @@ static void explain_wait(struct walk *walk, struct piece piece)
 	enum interval_ending ending = wait->ending;
 	if (ending == WOKEN_BY_THREAD_OR_INTERRUPT && awaits_timer(walk, wait))
 		ending = WOKEN_BY_HARDIRQ;
+	if (was_ended_by_exit(walk, wait))
+		ending = WOKEN_BY_THREAD;
 	if (ending < WOKEN_BY_THREAD) {
 		bool outlasts = ending == ENDED_UNSEEN && wait->end >= walk->history->end_time;
 		bool is_known =
@@ -175,6 +202,9 @@ static void explain_wait(struct walk *walk, struct piece piece)
 		uint32_t cause = settle(walk, piece, is_known ? GAP_NONE : GAP_WAKER);
 		if (is_known && ending == ENDED_SWITCH_IN)
 			walk->causes->all.items[cause].unwoken += length_of(piece.window);
+		if (!is_known && wait->waker)
+			causes_add_witness(walk->causes, cause, wait->waker,
+					   length_of(piece.window));
 		return;
 	}
 	if (ending == WOKEN_BY_THREAD_OR_INTERRUPT && wait->waker) {
