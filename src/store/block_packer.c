@@ -29,7 +29,7 @@ struct block_packer {
 	struct buffer key;
 
 	int64_t numbers[BLOCK_ROWS];
-	uint8_t digits[MAX_TABLE_COLUMNS][BLOCK_ROWS * MAX_PACKED_WIDTH + WORD];
+	uint8_t digits[MAX_TABLE_COLUMNS][(size_t)BLOCK_ROWS * MAX_PACKED_WIDTH + WORD];
 };
 
 struct block_packer *block_packer_new(sqlite3 *sql)

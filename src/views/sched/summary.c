@@ -139,9 +139,10 @@ static void describe_delays(struct summing *summing)
 			continue;
 		struct sched_row *row =
 			&summing->summary->rows.items[delays - summing->delays.items];
-		sorted.count = 0;
-		vec_each(delay, delays)
-			vec_push(&sorted, (struct keyed_item){ .key = (uint64_t)*delay });
+		vec_reserve(&sorted, delays->count);
+		for (sorted.count = 0; sorted.count < delays->count; sorted.count++)
+			sorted.items[sorted.count] =
+				(struct keyed_item){ .key = (uint64_t)delays->items[sorted.count] };
 		radix_sort(sorted.items, sorted.count);
 		row->delay.count = sorted.count;
 		row->delay.p50 = percentile(sorted.items, sorted.count, 50);
