@@ -76,7 +76,9 @@ static bool translate_raw_syscall(struct translation *t)
 		return true;
 	if (!field->data.data)
 		add_syscall_value(&span->call, field->number);
-	size_t word = field->type == FIELD_BYTES ? field->data.size / SYSCALL_ARGUMENTS : 0;
+	size_t word = field->data.data && field->type == FIELD_BYTES
+			      ? field->data.size / SYSCALL_ARGUMENTS
+			      : 0;
 	bool is_big = t->translator->is_big_endian;
 	for (size_t i = 0; (word == 4 || word == 8) && i < SYSCALL_ARGUMENTS; i++) {
 		const uint8_t *at = field->data.data + i * word;

@@ -162,11 +162,15 @@ static struct error *pair_sample(void *context, const struct sample *sample, boo
 		else
 			pairing->scanner->unmatched_ends++;
 	}
-	if (sample->event == pairing->events[BEGIN] && stack_of(pairing, sample, BEGIN, &stack))
-		span_stacks_push(&pairing->open, stack,
-				 &(struct span_draft){ .start = sample->time,
-						       .thread = sample->thread,
-						       .cpu = sample->cpu });
+	if (sample->event != pairing->events[BEGIN] || !stack_of(pairing, sample, BEGIN, &stack))
+		return NULL;
+	/* A key names one operation. Left open, the earlier one would take some stray end. */
+	if (pairing->keys[BEGIN].count && span_stacks_top(&pairing->open, stack))
+		TRY(close_top(pairing, stack, sample->time, SPAN_UNFINISHED));
+	span_stacks_push(&pairing->open, stack,
+			 &(struct span_draft){ .start = sample->time,
+					       .thread = sample->thread,
+					       .cpu = sample->cpu });
 	return NULL;
 }
 

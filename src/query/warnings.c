@@ -38,7 +38,9 @@ void warnings_add_losses(struct warnings *warnings, const struct catalog *catalo
 void warnings_add_remarks(struct warnings *warnings, const struct catalog *catalog, uint32_t run)
 {
 	each_row(note, &catalog->notes) {
-		if ((!run || note->run == run) && note->kind == NOTE_REMARK)
+		/* Any recording begins inside some span, so only `pdb spans` counts those. */
+		if ((!run || note->run == run) && note->kind == NOTE_REMARK &&
+		    note->id != NOTE_SPAN_ENDS_UNMATCHED)
 			warnings_add_note(warnings, catalog, note);
 	}
 }

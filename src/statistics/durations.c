@@ -10,6 +10,8 @@
 #define ASSUMED_RUNS 2
 #define MOST_DEGREES_OF_FREEDOM 1e6
 #define RISK_OF_SAME 0.05
+/* So few long spans may be chance preemptions. */
+#define STRAYS 5
 #define MICROSECOND 1000
 
 static int compare_lengths(const void *a, const void *b)
@@ -67,15 +69,21 @@ static struct run_estimate estimate_median(const struct durations *durations, do
 						  pow(tick / median / 2, 2) };
 }
 
+/* The logarithm hides how much of a mean a few spans make, so that share counts as two standard
+ * errors at least. */
 static struct run_estimate estimate_mean(const struct durations *durations, double tick)
 {
-	double count = (double)durations->count, squares = tick * tick;
-	double mean = fmax(durations_mean(durations), tick / count / 2);
+	double count = (double)durations->count, squares = tick * tick, least = tick / count / 2;
+	double mean = fmax(durations_mean(durations), least);
 	vec_each(length, durations)
 		squares += pow((double)*length - mean, 2);
-	return (struct run_estimate){
-		.value = log(mean), .variance = squares / fmax(count - 1, 1) / count / (mean * mean)
-	};
+	struct durations others = { .items = durations->items,
+				    .count = durations->count - MIN(STRAYS, durations->count / 4) };
+	double error = log(mean / fmax(durations_mean(&others), least)) / 2;
+	return (struct run_estimate){ .value = log(mean),
+				      .variance = fmax(squares / fmax(count - 1, 1) / count /
+							       (mean * mean),
+						       error * error) };
 }
 
 struct side_estimate {

@@ -21,6 +21,7 @@ fixture_for() {
 	case "$1 $2" in
 	*buf_get*) echo own-events ;;
 	why*) echo x86_64/perf-server ;;
+	spans.md* | *"pdb spans"*) echo x86_64/perf-server ;;
 	thread-states.md* | *"pdb sched"* | *"pdb why"* | *--why*) echo x86_64/perf-server-system ;;
 	*off-cpu*) echo x86_64/perf-offcpu ;;
 	*kmalloc* | *slab* | *--concat*) echo mipsel/perf-kmem-dwarf ;;
@@ -149,7 +150,7 @@ run_examples() {
 
 @test "the manual's tables list only options that exist, and every command" {
 	local pair command
-	for pair in commands:top annotate:annotate diff:diff leaks:leaks flame-graphs:flame report:report thread-states:sched; do
+	for pair in commands:top annotate:annotate diff:diff leaks:leaks flame-graphs:flame report:report thread-states:sched spans:spans; do
 		has_options "${pair#*:}" "$(grep -oP '^\| `--(\\\||[^|])*' "$ROOT/docs/${pair%:*}.md")"
 	done
 	for command in $(command_names); do
@@ -165,7 +166,7 @@ documents_keys() {
 	keys=$(json 'del(.warnings, .runs[]?.facts, .rows[]?.fields, .objects[]?.key) |
 		[paths[] | strings] | unique[]' "$@")
 	for key in $keys; do
-		[[ $1 != diff ]] || key=${key#total_}
+		[[ $1 != diff ]] || key=${key#total_} key=${key#p50_} key=${key#mean_}
 		[[ $page == *\`$key\`* || $page == *"\`${key}[]\`"* ]] || equal "$1 has the key $key" documented
 	done
 }
@@ -182,6 +183,10 @@ documents_keys() {
 	documents_keys thread-states sched x86_64-perf-server-system.db
 	documents_keys thread-states sched --list x86_64-perf-server-system.db
 	documents_keys why why --span handle_request --slowest 3 x86_64-perf-server.db
+	for by in --limit=0 --list --histogram; do
+		documents_keys spans spans "$by" x86_64-perf-server.db
+	done
+	documents_keys spans diff --spans x86_64-perf-server.db x86_64-perf-server.db
 	documents_keys diff diff mipsel-perf-fp.db mipsel-perf-fp-v2.db
 	documents_keys leaks leaks --list arm64-simpleperf-kgsl.db
 	documents_keys leaks leaks --by usage arm64-simpleperf-kgsl.db
@@ -192,7 +197,7 @@ documents_keys() {
 @test "the manual lists the columns of every SQL view" {
 	local view columns
 	import_fixture mips/perf-fp
-	for view in runs events notes samples frames functions thread_states; do
+	for view in runs events notes samples frames functions thread_states spans; do
 		columns=$(grep "^| \`$view\`" "$ROOT/docs/sql.md" | cut -d '|' -f 4 | grep -oP '\w+(?=`)')
 		equal "$columns" \
 			"$(sqlite3 perf.db "SELECT name FROM pragma_table_info('$view')")"

@@ -74,7 +74,7 @@ collect_traces() {
 collect() {
 	local fixture kallsyms
 	check_anonymous "$3"/{out,sysroot,staging_di[r]}
-	if [[ $2 == ftrace ]]; then
+	if [[ $2 == ftrace || $2 == spans ]]; then
 		collect_traces "$1" "$3"
 		return
 	fi

@@ -123,6 +123,17 @@ build_ftrace() {
 	[[ $1 == x86_64 ]] || once "$scratch/$1/trace-cmd" unpack_with_dependencies "$1" trace-cmd
 }
 
+build_spans() {
+	local lab=$2/sysroot/opt/lab
+	local -A compat=([x86_64]=i386 [arm64]=arm)
+	compile "$1" "$lab/operations" operations.c -static -s
+	if [[ ${compat[$1]:-} ]]; then
+		install_host_packages "${compat[$1]}"
+		compile "${compat[$1]}" "$lab/operations32" operations.c -static -s
+	fi
+	[[ $1 != x86_64 ]] || cp "$scratch/$1"/kernel/lib/modules/*/kernel/drivers/android/binder_linux.ko "$lab"
+}
+
 build_kgsl() {
 	local lab=$2/sysroot/opt/lab
 	compile "$1" "$lab/libgpushim.so" gpushim.c "${frame_pointers[@]}" -shared -fPIC

@@ -166,7 +166,7 @@ const struct command spans_command = {
 		"\n"
 		"  perf record -e raw_syscalls:sys_enter -e raw_syscalls:sys_exit COMMAND",
 	.examples = "pdb spans\n"
-		    "pdb spans --span read --histogram\n"
+		    "pdb spans --span handle_request --histogram\n"
 		    "pdb spans --list --slowest 10\n"
 		    "pdb spans --begin sched_waking --end sched_switch --key pid=next_pid",
 	.groups = { { .title = "Options", .options = options },

@@ -42,7 +42,7 @@ struct syscall_names {
 	bool is_inferred, has_sought, has_unnamed;
 };
 
-#define each_arch(index) for (unsigned index = 0; arch_all[index]; (index)++)
+#define each_arch(index) for (unsigned(index) = 0; arch_all[index]; (index)++)
 
 struct syscall_names *syscall_names_new(void)
 {

@@ -8,8 +8,9 @@
 #define RISK 0.04
 /* Of a side's spans. */
 #define HEAVY_LOSS 0.1
-/* One run cannot show how much the kernel's work varies with what else the machine does. */
+/* One run cannot show how much the kernel's brief work varies with caches and other load. */
 #define KERNEL_NOISE_FACTOR 4
+#define BRIEF_NANOSECONDS 100000
 
 const char *const duration_measure_names[] = { "p50", "mean", NULL };
 
@@ -127,10 +128,11 @@ static int rank_of(enum verdict verdict)
 	return ranks[verdict];
 }
 
-static bool is_in_kernel(const struct span_change *row)
+static bool is_brief_kernel_work(const struct span_change *row)
 {
 	int source = text_index(span_source_names, row->source);
-	return source > SPAN_MARKER && source != SPAN_PROBE;
+	return source > SPAN_MARKER && source != SPAN_PROBE &&
+	       durations_percentile(row->runs[BEFORE].items[0], 50) < BRIEF_NANOSECONDS;
 }
 
 static void test_row(const struct span_comparison *comparison, struct span_change *row, double risk)
@@ -138,7 +140,7 @@ static void test_row(const struct span_comparison *comparison, struct span_chang
 	struct duration_test test = { .min_change = comparison->options.min_change,
 				      .assumed_noise = comparison->options.noise,
 				      .risk = risk / DURATION_MEASURES };
-	if (is_in_kernel(row) && row->runs[BEFORE].count + row->runs[AFTER].count < 4)
+	if (is_brief_kernel_work(row) && row->runs[BEFORE].count + row->runs[AFTER].count < 4)
 		test.assumed_noise *= KERNEL_NOISE_FACTOR;
 	for (enum duration_measure measure = 0; measure < DURATION_MEASURES; measure++) {
 		struct change *change = &row->changes[measure];

@@ -40,9 +40,13 @@ static char *doubt_of_main_row(const struct span_change *row, double limit)
 			"%s has too few spans to show a change; record more, or " MORE_RUNS,
 			row->name);
 	double rise = fmax(row->changes[MEASURE_MEDIAN].size, row->changes[MEASURE_MEAN].size);
-	return rise > limit ? xasprintf("%s rose by %.3g%%, but that may be noise; " MORE_RUNS,
-					row->name, 100 * rise)
-			    : NULL;
+	if (rise > limit)
+		return xasprintf("%s rose by %.3g%%, but that may be noise; " MORE_RUNS, row->name,
+				 100 * rise);
+	return row->changes[MEASURE_MEDIAN].interval.high > fmax(limit, 1)
+		       ? xasprintf("%s varies too much to show even a doubling; " MORE_RUNS,
+				   row->name)
+		       : NULL;
 }
 
 /* No regression was found. Says why that is no evidence against one, or returns NULL. */
