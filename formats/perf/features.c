@@ -157,6 +157,24 @@ static struct error *read_directory(struct perf_session *session, struct cursor 
 	return cursor_u64(c) == 1 ? NULL : error_new("its version is unknown");
 }
 
+/* `perf record -k` reads its clock and the wall clock at one moment. */
+static struct error *read_clock(struct perf_session *session, struct cursor *c, const char *key)
+{
+	static const char *const names[] = { [0] = "realtime",
+					     [1] = "monotonic",
+					     [4] = "monotonic_raw",
+					     [7] = "boottime",
+					     [11] = "tai" };
+	uint32_t version = cursor_u32(c), clock = cursor_u32(c);
+	uint64_t wall_time = cursor_u64(c), own_time = cursor_u64(c);
+	if (version != 1 || c->failed)
+		return NULL;
+	if (clock < COUNT_OF(names) && names[clock])
+		TRY(sink_fact(session->sink, FACT_CLOCK, names[clock]));
+	SCOPED(free_at) char *offset = xasprintf("%lld", (long long)(wall_time - own_time));
+	return sink_fact(session->sink, key, offset);
+}
+
 static const struct feature_reader {
 	enum perf_feature feature;
 	const char *name; /* also the key of its fact */
@@ -173,6 +191,7 @@ static const struct feature_reader {
 	{ FEATURE_COMMAND_LINE, FACT_COMMAND, read_command },
 	{ FEATURE_EVENT_DESCRIPTION, "event names", read_event_names },
 	{ FEATURE_DIRECTORY, "directory format", read_directory },
+	{ FEATURE_CLOCK_DATA, FACT_WALL_CLOCK_OFFSET, read_clock },
 };
 
 static const struct feature_reader *find_reader(uint64_t feature)

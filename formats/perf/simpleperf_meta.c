@@ -33,14 +33,10 @@ static void read_losses(struct simpleperf *simpleperf, const char *statistics)
 
 static struct error *read_pair(struct simpleperf *simpleperf, const char *key, const char *value)
 {
-	static const char *const shown[] = { "app_package_name",
-					     "app_type",
-					     "product_props",
-					     "android_version",
-					     "android_build_type",
-					     "android_build_fingerprint",
-					     "clockid",
-					     NULL };
+	static const char *const shown[] = { "app_package_name",   "app_type",
+					     "product_props",      "android_version",
+					     "android_build_type", "android_build_fingerprint",
+					     FACT_CLOCK,           NULL };
 	if (text_equal(key, "event_type_info"))
 		read_event_names(simpleperf, value);
 	if (text_equal(key, "record_stat"))

@@ -34,7 +34,6 @@ extern const char *const note_kind_names[];
 	X(NOTE_SYMBOL_FILES_UNREAD, NOTE_SKIPPED, "symbol_files_unread")                           \
 	X(NOTE_LINES_SKIPPED, NOTE_SKIPPED, "lines_skipped")                                       \
 	X(NOTE_POINTS_SKIPPED, NOTE_SKIPPED, "points_skipped")                                     \
-	X(NOTE_LOG_PLACED, NOTE_REMARK, "log_placed")                                              \
 	X(NOTE_LOG_APART, NOTE_REMARK, "log_apart")                                                \
 	X(NOTE_NEGATIVE_VALUES, NOTE_SKIPPED, "negative_values")                                   \
 	X(NOTE_POINTERS_WITHHELD, NOTE_SKIPPED, "pointers_withheld")                               \

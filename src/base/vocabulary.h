@@ -88,7 +88,10 @@ extern const char *const field_type_names[];
 #define FACT_PAGE_SIZE "page_size"
 #define FACT_LONG_SIZE "long_size" /* the kernel's, in bytes */
 #define FACT_CPU_LIST "cpu_list"   /* as given to -C, if only some were recorded */
-#define FACT_SCOPE "scope"         /* "system" or "tasks"; absent if unknown */
+#define FACT_CLOCK "clockid"       /* of its times, such as "monotonic", "boottime" or "realtime" */
+#define FACT_WALL_CLOCK_OFFSET "wall_clock_offset" /* the nanoseconds that make them Unix time */
+#define FACT_LOG "log"     /* where a log lies on its time axis; the next is "log 2" */
+#define FACT_SCOPE "scope" /* "system" or "tasks"; absent if unknown */
 
 #define MAX_BUILD_ID_BYTES 20
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "query/filter_table.h"
 #include "query/remedy.h"
+#include "views/info/overview.h"
 
 #define NOTABLE_UNNAMED_PERCENT 20
 
@@ -98,7 +99,7 @@ struct error *query_check_flame_option(const struct arguments *arguments,
 	const char *flame = option_text(arguments, flame_option),
 		   *output = option_text(arguments, &output_option);
 	if (flame && output && text_equal(flame, output))
-		return error_usage("--flame and -o name the same file");
+		return error_usage("--%s and -o name the same file", flame_option->name);
 	return NULL;
 }
 
@@ -159,7 +160,10 @@ void query_find_warnings(const struct profile *profile, struct warnings *warning
 {
 	warnings_add_losses(warnings, profile->catalog, profile->selection.filter.run,
 			    profile->event);
-	if (profile->sum.samples == 0 && !profile->entries.count)
+	if (overview_is_of_logs(profile->catalog))
+		warnings_add(warnings, "there are no samples, only counters, which `%s` shows",
+			     remedy_query(profile->selection.database, "counters", NULL));
+	else if (profile->sum.samples == 0 && !profile->entries.count)
 		warnings_add(warnings, "there are no samples of %s; `%s` may say why",
 			     profile_event_name(profile), remedy_info(profile->selection.database));
 	double unnamed = unnamed_samples(profile);

@@ -53,6 +53,13 @@ struct error *summary_print(struct catalog *catalog, const char *path, const cha
 	output_line(output, BOLD, "Wrote %s", path);
 	if (replaced)
 		output_line(output, PLAIN, "  replaced %s", replaced);
+	SCOPED(free_at) char *counters = overview_describe_counters(database);
+	if (overview_is_of_logs(catalog)) {
+		if (runs > 1)
+			output_line(output, PLAIN, "  runs     %zu", runs);
+		output_line(output, PLAIN, "  counters %s", counters);
+		return destination_finish(&destination);
+	}
 	SCOPED(free_at) char *in_runs = runs > 1 ? xasprintf(" in %zu runs", runs) : xstrdup("");
 	output_line(output, PLAIN, "  samples  %s%s%s%s",
 		    format_number(overview.samples, STYLE_COUNT).text,
@@ -62,6 +69,12 @@ struct error *summary_print(struct catalog *catalog, const char *path, const cha
 			    : format_number(overview.seconds * 1e9, STYLE_NANOSECONDS).text,
 		    in_runs);
 	put_event_names(output, catalog);
+	if (counters)
+		output_line(output, PLAIN, "  counters %s", counters);
+	each_row(fact, &catalog->facts) {
+		if (text_equal(fact->key, FACT_LOG) || text_starts_with(fact->key, FACT_LOG " "))
+			output_line(output, PLAIN, "  log      %s", fact->value);
+	}
 	if (overview.lost)
 		output_line(output, YELLOW, "  lost     %s record%s",
 			    format_number((double)overview.lost, STYLE_COUNT).text,

@@ -116,6 +116,9 @@ static struct error *read_captures(struct importer *importer, const char *const 
 	const struct import_options *options = importer->options;
 	SCOPED(rotation_plan_free) struct capture_plan plan = { 0 };
 	TRY(rotation_plan(&plan, paths, count, options->runs));
+	bool joins_logs = options->runs != RUNS_BY_FILE, has_met_log = false;
+	if (joins_logs)
+		logs_arrange(&plan);
 	SCOPED(stages_free_at) struct stages *stages = stages_new((struct stages_setup){
 		.catalog = importer->catalog,
 		.symbolizer = importer->symbolizer,
@@ -133,9 +136,15 @@ static struct error *read_captures(struct importer *importer, const char *const 
 		struct error *error =
 			stages_end_capture(stages, read_one(importer, stages, capture));
 		TRY(blame(importer, error, capture->path));
-		if (capture->ends_run)
-			TRY(stages_end_run(stages));
+		if (!capture->ends_run)
+			continue;
+		TRY(stages_end_run(stages));
+		has_met_log |= joins_logs && logs_join(importer->catalog, &options->log_clock);
 	}
+	if (!has_met_log && (options->log_clock.has_offset || options->log_clock.has_zone))
+		return error_usage(
+			"--offset and --zone place a log beside a capture, so give both, "
+			"as in: pdb import perf.data cpu.log");
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* Turns captures into a database. */
 #pragma once
 
-#include "import/rotation.h"
+#include "import/logs.h"
 #include "store/database.h"
 #include "symbolize/symbolizer.h"
 
@@ -11,6 +11,7 @@ struct import_options {
 	const char *input_format; /* one of capture_format_names; NULL to recognise it */
 	const char *formats;      /* a copy of tracefs events/; may be NULL */
 	enum run_grouping runs;
+	struct log_clock log_clock;
 	const char *arguments; /* for run.import_arguments; may be NULL */
 
 	/* Called now and then, if set. `fraction` is negative when the size is unknown. */

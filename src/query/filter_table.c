@@ -403,6 +403,27 @@ struct error *filter_check(const struct filter *filter)
 	return spans->key && !spans->begin ? error_usage("--key needs --begin and --end") : NULL;
 }
 
+struct name_list filter_values(const struct filter *filter, const char *name)
+{
+	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+		if (text_equal(kinds[kind].option.name, name))
+			return filter->values[kind];
+	}
+	return (struct name_list){ 0 };
+}
+
+const char *filter_keep_only(struct filter *filter, const char *const *names)
+{
+	const char *dropped = NULL;
+	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+		if (!filter->values[kind].count || text_index(names, kinds[kind].option.name) >= 0)
+			continue;
+		filter->values[kind] = (struct name_list){ 0 };
+		dropped = kinds[kind].option.name;
+	}
+	return dropped;
+}
+
 char *filter_describe(const struct filter *filter)
 {
 	struct buffer text = { 0 };

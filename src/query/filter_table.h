@@ -10,6 +10,12 @@ struct error *filter_set(struct filter *filter, size_t index, struct name_list v
 /* Follows the last of those. */
 struct error *filter_check(const struct filter *filter);
 
+/* What was given to the option of this name. */
+struct name_list filter_values(const struct filter *filter, const char *name);
+/* Drops every filter but those that `names` has, which ends in NULL. Returns the name of one that
+ * it dropped, or NULL. */
+const char *filter_keep_only(struct filter *filter, const char *const *names);
+
 /* The options that make this filter, as a shell would take them; NULL if it keeps everything.
  * The caller owns it. */
 char *filter_describe(const struct filter *filter);

@@ -98,6 +98,7 @@ struct counter {
 	enum time_origin origin;
 	int64_t time_shift; /* from the times of its log to those of the run's capture */
 	int64_t point_count;
+	int64_t end_time; /* when its process ended; else NO_TIME */
 };
 
 /* Where a binary's names came from, or why it has none. */

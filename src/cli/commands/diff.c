@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/counter_diff.h"
 #include "cli/diff_query.h"
 #include "views/diff/flame.h"
 #include "views/diff/table.h"
@@ -50,9 +51,17 @@ static const struct option flame_option = {
 	.help = "also draw a differential flame graph, as SVG",
 };
 
-static const struct option *const options[] = { &by_option,  &sort_option,  &fail_above_option,
-						&why_option, &spans_option, &flame_option,
-						NULL };
+static const struct option counters_option = {
+	.name = "counters",
+	.type = OPTION_FLAG,
+	.help = "compare counters, not samples (the default for logs)",
+	.excludes = "spans",
+};
+
+static const struct option *const options[] = {
+	&by_option,    &sort_option,     &fail_above_option,   &why_option, &spans_option,
+	&flame_option, &counters_option, &counter_name_option, NULL
+};
 
 struct comparison {
 	struct database *databases[SIDE_COUNT];
@@ -98,9 +107,6 @@ static struct error *compare(struct comparison *comparison, const struct argumen
 	struct profile_request request;
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
 	grouping_prepare_request(settings.grouping, &request);
-	each_side(side)
-		TRY(sources_open_database(arguments, arguments_operand(arguments, side),
-					  &comparison->databases[side]));
 	TRY(open_sides(comparison, arguments, request, WHY_SENTENCES, comparison->profiles));
 	TRY(diff_build(&comparison->diff, comparison->profiles[BEFORE], comparison->profiles[AFTER],
 		       settings));
@@ -233,15 +239,36 @@ static struct error *compare_spans(const struct arguments *arguments)
 	return error_of_gate(&gate);
 }
 
+static struct error *compare_counters(struct comparison *comparison,
+				      const struct arguments *arguments)
+{
+	double threshold = option_number(arguments, &fail_above_option, INFINITY);
+	SCOPED(diff_gate_free) struct diff_gate gate = { .threshold = threshold / 100 };
+	TRY(counter_diff_run(arguments, comparison->databases,
+			     diff_options_from(arguments, threshold),
+			     option_given(arguments, &fail_above_option) ? &gate : NULL));
+	return error_of_gate(&gate);
+}
+
 static struct error *run(const struct arguments *arguments)
 {
 	if (text_equal(arguments_operand(arguments, BEFORE), "-") &&
 	    text_equal(arguments_operand(arguments, AFTER), "-"))
 		return error_usage("only one side can come from standard input");
+	if (option_given(arguments, &spans_option) && option_given(arguments, &counter_name_option))
+		return error_usage("--name chooses counters; --span chooses spans");
 	if (option_given(arguments, &spans_option))
 		return compare_spans(arguments);
 	TRY(query_check_flame_option(arguments, &flame_option));
 	SCOPED(comparison_close) struct comparison comparison = { 0 };
+	TRY(query_request(arguments, TABLES_FOLD_INLINES, &(struct profile_request){ 0 }));
+	each_side(side)
+		TRY(sources_open_database(arguments, arguments_operand(arguments, side),
+					  &comparison.databases[side]));
+	if (option_given(arguments, &counters_option) ||
+	    option_given(arguments, &counter_name_option) ||
+	    (!option_given(arguments, &why_option) && counter_diff_is_meant(comparison.databases)))
+		return compare_counters(&comparison, arguments);
 	TRY(compare(&comparison, arguments));
 	if (option_given(arguments, &flame_option))
 		TRY(draw_flame(&comparison, arguments));
@@ -266,7 +293,7 @@ const struct command diff_command = {
 		"by name. A row is slower or faster if its change is significant and at least\n"
 		"--min-change, same if it is shown to be within that, and otherwise unsure.\n"
 		"Import three to five runs into each database, so that noise is measured and not\n"
-		"assumed.",
+		"assumed. Two logs, such as those of perf stat or sar, are compared by counter.",
 	.examples = "pdb diff before.db after.db\n"
 		    "pdb diff before.data after.data --flame diff.svg\n"
 		    "pdb diff main.db branch.db --fail-above 10 --format markdown",

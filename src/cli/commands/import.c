@@ -1,3 +1,5 @@
+#include <math.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/read_set.h"
@@ -8,6 +10,8 @@
 #include "cli/replacing.h"
 #include "cli/sources.h"
 #include "cli/summary.h"
+
+#define MAX_OFFSET_SECONDS 1e8
 
 static const struct option import_output_option = {
 	.name = "output",
@@ -26,8 +30,22 @@ static const struct option separate_option = {
 	.type = OPTION_FLAG,
 	.help = "make each capture a run, even the rotated files of one recording",
 };
+static const struct option offset_option = {
+	.name = "offset",
+	.type = OPTION_TEXT,
+	.placeholder = "TIME",
+	.help = "a log starts this long after its capture does, or with a minus before it",
+	.excludes = "zone",
+};
+static const struct option zone_option = {
+	.name = "zone",
+	.type = OPTION_TEXT,
+	.placeholder = "ZONE",
+	.help = "the zone of a log's local times, such as +09:00 or UTC",
+};
 static const struct option *const options[] = { &import_output_option, &force_option,
 						&concat_option,        &separate_option,
+						&offset_option,        &zone_option,
 						&input_format_option,  &arch_option,
 						&formats_option,       NULL };
 
@@ -47,6 +65,32 @@ static struct error *check_captures(struct name_list captures)
 	return NULL;
 }
 
+static struct error *log_clock_from(const struct arguments *arguments, struct log_clock *out)
+{
+	const char *offset = option_text(arguments, &offset_option);
+	const char *zone = option_text(arguments, &zone_option);
+	double seconds = 0;
+	struct tm parsed = { 0 };
+	if (offset && !(quantity_parse(offset + (*offset == '-'), QUANTITY_TIME, &seconds) &&
+			seconds < MAX_OFFSET_SECONDS))
+		return error_usage("--offset takes a time, such as 2.5, -500ms or 10m, not '%s'",
+				   offset);
+	if (zone && strcasecmp(zone, "UTC") != 0) {
+		const char *end = strptime(zone, "%z", &parsed);
+		if (!end || *end)
+			return error_usage(
+				"--zone takes UTC or a distance from it, such as +09:00, not '%s'",
+				zone);
+	}
+	*out = (struct log_clock){
+		.has_offset = offset,
+		.offset = llround(1e9 * (offset && *offset == '-' ? -seconds : seconds)),
+		.has_zone = zone,
+		.zone = (int32_t)parsed.tm_gmtoff,
+	};
+	return NULL;
+}
+
 static struct error *run(const struct arguments *arguments)
 {
 	static const char *const default_captures[] = { DEFAULT_CAPTURE };
@@ -63,15 +107,17 @@ static struct error *run(const struct arguments *arguments)
 								    : RUNS_BY_RECORDING;
 	if (option_given(arguments, &concat_option) && option_given(arguments, &separate_option))
 		return error_usage("give --concat or --separate, not both");
+	TRY(log_clock_from(arguments, &settings.log_clock));
 	TRY(check_captures(captures));
 	SCOPED(free_at) char *replaced = NULL;
 	TRY(replacing_check_database(arguments, path, &replaced));
 
 	SCOPED(vec_free) struct buffer words = { 0 };
 	provenance_add_captures(&words, captures);
-	provenance_add_options(
-		&words, arguments,
-		(const struct option *const[]){ &concat_option, &separate_option, NULL });
+	provenance_add_options(&words, arguments,
+			       (const struct option *const[]){ &concat_option, &separate_option,
+							       &offset_option, &zone_option,
+							       NULL });
 	provenance_add_options(&words, arguments, lasting_options);
 	settings.arguments = buffer_text(&words);
 

@@ -4,9 +4,11 @@
 #include "cli/query.h"
 #include "query/event_sets.h"
 #include "views/info/advice.h"
+#include "views/info/frequencies.h"
 #include "views/info/overview.h"
 
 #define DEFAULT_ROWS 12
+#define DEFAULT_FREQUENCIES 40
 
 struct info {
 	const struct arguments *arguments;
@@ -134,7 +136,8 @@ static void put_events(const struct info *info)
 			       .title = NULL,
 			       .columns = columns,
 			       .column_count = COUNT_OF(columns),
-			       .is_main = true };
+			       .is_main = true,
+			       .is_hidden = overview_is_of_logs(info->catalog) };
 	output_begin_table(info->output, &table);
 	for (uint32_t id = 1; id < info->catalog->events.count; id++) {
 		const struct event_set *whole = event_sets_whole(&sets, id);
@@ -272,6 +275,10 @@ static void put_heading(const struct info *info)
 					    STYLE_PERCENT)
 				      .text);
 	output_line(info->output, BOLD, "%s", buffer_text(&line));
+	SCOPED(free_at) char *counters = overview_describe_counters(info->database);
+	if (counters)
+		output_line(info->output, PLAIN, "Counters: %s", counters);
+	output_value(info->output, "counters", unsigned_value(info->catalog->counters.count - 1));
 	query_put_warnings(info->output, &overview->warnings);
 	output_value(info->output, "arch", text_value(arch ? arch : arch_unknown.name));
 	output_value(info->output, "samples", number_value(overview->samples));
@@ -283,6 +290,8 @@ static struct error *run(const struct arguments *arguments)
 {
 	SCOPED(query_close) struct query query = { 0 };
 	TRY(sources_open_database(arguments, arguments_operand(arguments, 0), &query.database));
+	SCOPED(cpu_clocks_free) struct cpu_clocks clocks;
+	TRY(cpu_clocks_load(&clocks, query.database, 0));
 	TRY(destination_open_tables(&query.destination, arguments));
 	struct info info = { .arguments = arguments,
 			     .database = query.database,
@@ -292,6 +301,8 @@ static struct error *run(const struct arguments *arguments)
 	put_heading(&info);
 	put_runs(&info);
 	put_events(&info);
+	info_put_frequencies(info.output, info.catalog, &clocks,
+			     destination_rows_to_show(arguments, SIZE_MAX, DEFAULT_FREQUENCIES));
 	put_stacks(&info);
 	put_binaries(&info);
 	overview_free(&info.overview);

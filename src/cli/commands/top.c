@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/query.h"
+#include "views/top/events.h"
 #include "views/top/group_columns.h"
 
 #define DEFAULT_ROWS 30
@@ -26,8 +27,16 @@ static const struct option sort_option = {
 	.choices = sort_names,
 };
 
-static const struct option *const options[] = { &by_option, &sort_option, &user_function_option,
-						NULL };
+static const struct option events_option = {
+	.name = "events",
+	.type = OPTION_LIST,
+	.placeholder = "NAME,...",
+	.help = "show these events side by side, with their ratios",
+	.excludes = "event",
+};
+
+static const struct option *const options[] = { &by_option, &sort_option, &events_option,
+						&user_function_option, NULL };
 
 static void add_shares(struct table_row *line, const struct profile *profile,
 		       const struct top_row *row, bool has_callees)
@@ -77,6 +86,98 @@ static void warn_if_unrecorded(struct output *output, const struct top_rows *row
 			"imported without --no-lines");
 }
 
+struct side_by_side {
+	struct database *database;
+	struct arena names;
+	struct profile *profiles[MAX_COMPARED_EVENTS];
+	struct event_table table;
+};
+
+static void side_by_side_free(struct side_by_side *all)
+{
+	event_table_free(&all->table);
+	for (size_t i = 0; i < MAX_COMPARED_EVENTS; i++)
+		profile_close(all->profiles[i]);
+	arena_free(&all->names);
+	database_close(all->database);
+}
+
+/* A comma between slashes, as in cpu/event=0x3c,umask=1/, is part of the name. */
+static size_t event_name_length(const char *list)
+{
+	size_t length = 0;
+	for (bool is_inside = false; list[length] && (is_inside || list[length] != ','); length++)
+		is_inside ^= list[length] == '/';
+	return length;
+}
+
+static struct error *add_event(struct side_by_side *all, struct profile_request request)
+{
+	size_t count = all->table.event_count++;
+	if (count == MAX_COMPARED_EVENTS)
+		return error_usage("--events takes at most %d", MAX_COMPARED_EVENTS);
+	/* The filters may leave nothing of a rare event. */
+	request.filter.may_match_nothing = count > 0;
+	TRY(profile_open(all->database, &request, &all->profiles[count]));
+	for (size_t i = 0; i < count; i++) {
+		if (text_equal(profile_event_name(all->profiles[i]),
+			       profile_event_name(all->profiles[count])))
+			return error_usage("--events has %s twice",
+					   profile_event_name(all->profiles[i]));
+	}
+	return NULL;
+}
+
+static struct error *put_events(const struct side_by_side *all, const struct arguments *arguments)
+{
+	const struct event_table *table = &all->table;
+	SCOPED(destination_close) struct destination destination = { 0 };
+	TRY(destination_open_tables(&destination, arguments));
+	struct output *output = destination.output;
+	for (size_t i = 0; i < table->event_count; i++) {
+		SCOPED(free_at) char *summary = query_describe_profile(all->profiles[i]);
+		output_line(output, BOLD, "%s", summary);
+	}
+	event_table_put_heading(output, table);
+	SCOPED(free_at) char *filters = filter_describe(&all->profiles[0]->selection.filter);
+	if (filters)
+		output_line(output, PLAIN, "Shares are of what %s keeps", filters);
+	SCOPED(warnings_free) struct warnings warnings = { 0 };
+	query_find_warnings(all->profiles[0], &warnings);
+	query_put_warnings(output, &warnings);
+	size_t shown = destination_rows_to_show(arguments, table->rows.count, DEFAULT_ROWS);
+	event_table_put_rows(output, table, shown);
+	destination_note_hidden_rows(output, shown, table->rows.count);
+	return destination_finish(&destination);
+}
+
+static struct error *run_side_by_side(const struct arguments *arguments,
+				      const struct grouping *grouping,
+				      struct profile_request request)
+{
+	SCOPED(side_by_side_free) struct side_by_side all = {
+		.table = { .profiles = all.profiles,
+			   .grouping = grouping,
+			   .by_total = option_choice(arguments, &sort_option, 0) }
+	};
+	TRY(sources_open_database(arguments, arguments_operand(arguments, 0), &all.database));
+	struct name_list lists = option_list(arguments, &events_option);
+	for (size_t i = 0; i < lists.count; i++) {
+		for (const char *name = lists.items[i];; name++) {
+			size_t length = event_name_length(name);
+			request.event = arena_text(&all.names, name, length);
+			TRY(add_event(&all, request));
+			if (!*(name += length))
+				break;
+		}
+	}
+	for (size_t i = 0;
+	     option_given(arguments, &user_function_option) && i < all.table.event_count; i++)
+		top_count_in_user_frames(all.profiles[i]);
+	event_table_build(&all.table);
+	return put_events(&all, arguments);
+}
+
 static struct error *run(const struct arguments *arguments)
 {
 	const struct grouping *grouping = &groupings[option_choice(arguments, &by_option, 0)];
@@ -84,6 +185,8 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(query_close) struct query query = { 0 };
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
 	grouping_prepare_request(grouping, &request);
+	if (option_given(arguments, &events_option))
+		return run_side_by_side(arguments, grouping, request);
 	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
 	/* Every wait ends in the scheduler, which tells nothing. */
 	bool is_of_user = option_given(arguments, &user_function_option) ||

@@ -78,6 +78,7 @@ static struct error *find_series(struct counter_tracker *tracker, const struct r
 				 .instance_name = catalog_text(catalog, counter->instance_name),
 				 .has_times = record->time != NO_TIME,
 				 .origin = counter->origin,
+				 .end_time = NO_TIME,
 			 });
 		vec_push(&tracker->series,
 			 (struct open_series){ .counter = last_id(&catalog->counters) });
@@ -171,8 +172,30 @@ struct error *counter_tracker_accept(struct counter_tracker *tracker,
 	return NULL;
 }
 
+/* A trace gives only the pid. The last process to have it is the program that it ran. */
+static void name_processes(struct counter_tracker *tracker)
+{
+	struct catalog *catalog = tracker->catalog;
+	SCOPED(idmap_free) struct idmap by_pid = { 0 };
+	for (uint32_t id = last_id(&catalog->processes);
+	     catalog->processes.items[id].run == last_id(&catalog->runs); id--) {
+		uint32_t *last = idmap_at(&by_pid, (uint32_t)catalog->processes.items[id].pid, 0);
+		*last = MAX(*last, id);
+	}
+	vec_each(series, &tracker->series) {
+		struct counter *counter = &catalog->counters.items[series->counter];
+		uint32_t id = idmap_get(&by_pid, (uint32_t)counter->instance, 0);
+		if (counter->scope != COUNTER_OF_PROCESS || counter->instance_name || !id)
+			continue;
+		const struct process *process = &catalog->processes.items[id];
+		counter->instance_name = process->name;
+		counter->end_time = process->ended_by_exec ? NO_TIME : process->end_time;
+	}
+}
+
 struct error *counter_tracker_end_run(struct counter_tracker *tracker)
 {
+	name_processes(tracker);
 	vec_each(series, &tracker->series)
 		TRY(flush(tracker, series));
 	struct note note = { .run = last_id(&tracker->catalog->runs),

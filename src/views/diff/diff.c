@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "views/diff/checks.h"
+#include "views/diff/frequency.h"
 #include "views/diff/measure.h"
 #include "views/diff/rows.h"
 #include "views/diff/stacks.h"
@@ -109,6 +110,7 @@ struct error *diff_build(struct diff *diff, const struct profile *before,
 	diff_check_stack_breaks(diff);
 	compare_rows(diff, &self, &total);
 	diff_discount_frames(diff);
+	TRY(diff_discount_frequency(diff));
 	diff_check_result(diff, hidden);
 	diff_sort(diff, false);
 	return NULL;

@@ -21,6 +21,7 @@ struct diff_measure {
 	double costs[SIDE_COUNT];  /* weight per run */
 	double shares[SIDE_COUNT]; /* fractions of the side's whole */
 	struct change change;      /* of the shares, when normalizing */
+	double frequency_share;    /* of the cost afterwards, what a slower CPU may explain */
 };
 
 /* Names are as spelt afterwards, and a function that has several spellings has the part that
@@ -41,6 +42,7 @@ struct diff_side {
 	uint32_t *run_indexes; /* by id: its place in `runs` */
 	double *run_weights;   /* by place */
 	uint32_t *node_rows;   /* the row of each node of the view; NULL if rows are of tasks */
+	uint32_t *entry_rows;  /* if they are, the row of each of the profile's entries */
 	double lost_share;     /* of all that should have been recorded */
 	bool counts_unknown;
 	double least_period; /* what a sample weighs at least, if they are */
@@ -62,6 +64,8 @@ struct diff {
 	enum diff_basis basis;
 	/* Why no gate can go by this comparison, and what to do about it; or NULL. */
 	char *doubt;
+	double rise_behind_frequency;     /* the largest that a change of frequency may hide */
+	struct interval frequency_factor; /* what that may do to any notable row */
 	bool stacks_differ; /* they were recorded in different ways, so totals get no verdicts */
 	struct diff_measure overall; /* never of shares; it has no verdict when normalizing */
 	VEC(struct diff_row) rows;

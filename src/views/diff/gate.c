@@ -18,7 +18,10 @@ struct regression {
 static void consider(const struct diff *diff, struct regression *worst, const struct diff_row *row,
 		     const struct diff_measure *measure, double size)
 {
-	if (measure->change.verdict == VERDICT_SLOWER && measure->change.size >= size &&
+	double least = measure->change.size;
+	if (measure->frequency_share > 0)
+		least = (1 + least) * (1 - measure->frequency_share) - 1;
+	if (measure->change.verdict == VERDICT_SLOWER && least >= size &&
 	    (!worst->measure ||
 	     diff_difference(diff, measure) > diff_difference(diff, worst->measure)))
 		*worst = (struct regression){ .measure = measure, .row = row };
@@ -98,6 +101,9 @@ static char *find_lack_of_evidence(const struct diff *diff, double threshold)
 		return xasprintf(
 			"%.0f and %.0f samples would not show even a doubling; record more work, or at a higher frequency",
 			sides[BEFORE].profile->sum.samples, sides[AFTER].profile->sum.samples);
+	if (diff->rise_behind_frequency > fmax(threshold, diff->options.min_change))
+		return xstrdup(
+			"the CPU's frequency moved by enough to decide it; hold it still, as the governor `performance` does, or record -e instructions");
 	if (diff->options.normalize)
 		return unnamed_share(diff) > 0.5
 			       ? xstrdup("most of the cost is in rows that have no name, and so no verdict; import with the symbols, or use --by dso")

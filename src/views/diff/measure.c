@@ -48,6 +48,7 @@ void diff_side_free(struct diff_side *side)
 	free(side->run_indexes);
 	free(side->run_weights);
 	free(side->node_rows);
+	free(side->entry_rows);
 }
 
 struct cost_matrix diff_matrix_new(const struct diff *diff, size_t row_count)

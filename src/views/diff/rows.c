@@ -124,10 +124,9 @@ void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_m
 {
 	bool by_task = !grouping_is_of_frames(diff->options.grouping);
 	struct builder builder = { .diff = diff };
-	uint32_t *entry_rows[SIDE_COUNT] = { 0 };
 	each_side(side) {
 		if (by_task)
-			entry_rows[side] = rows_of_entries(&builder, side);
+			diff->sides[side].entry_rows = rows_of_entries(&builder, side);
 		else
 			diff->sides[side].node_rows = rows_of_nodes(&builder, side);
 	}
@@ -141,11 +140,10 @@ void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_m
 		};
 		costs_by_run(diff->sides[side].profile,
 			     &(struct run_cost_request){ .node_keys = diff->sides[side].node_rows,
-							 .entry_keys = entry_rows[side],
+							 .entry_keys = diff->sides[side].entry_rows,
 							 .key_count = diff->rows.count + 1,
 							 .visit = add_row_cost,
 							 .context = &costs });
-		free(entry_rows[side]);
 	}
 	cost_matrix_finish(self);
 	cost_matrix_finish(total);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "views/diff/frequency.h"
 #include "views/diff/measure.h"
 #include "views/diff/names.h"
 
@@ -197,6 +198,8 @@ void diff_tree_build(struct diff_tree *out, const struct diff *diff, const struc
 	out->totals[0] = diff->overall;
 	for (size_t id = 1; id < count; id++) {
 		out->totals[id].change = changes[id];
+		diff_widen_change(&out->totals[id].change, diff->frequency_factor,
+				  diff->options.min_change);
 		if (call_label_of(&out->tree, (uint32_t)id)->kind == CALL_KERNEL)
 			diff_discount_background(diff, &out->totals[id]);
 		if (diff->stacks_differ)

@@ -1,6 +1,8 @@
 #include "views/info/overview.h"
 
 #include "base/text.h"
+#include "output/value.h"
+#include "query/remedy.h"
 #include "views/info/advice.h"
 
 static int compare_coverage(const void *left, const void *right)
@@ -59,7 +61,8 @@ void overview_build(struct overview *overview, const struct database *database)
 	measure_coverage(overview, catalog);
 	warnings_add_losses(&overview->warnings, catalog, 0, 0);
 	warnings_add_remarks(&overview->warnings, catalog, 0);
-	advice_on_recording(&overview->warnings, catalog, overview->samples);
+	if (!overview_is_of_logs(catalog))
+		advice_on_recording(&overview->warnings, catalog, overview->samples);
 	advice_on_unwinding(&overview->warnings, database);
 }
 
@@ -67,4 +70,18 @@ void overview_free(struct overview *overview)
 {
 	vec_free(&overview->binaries);
 	warnings_free(&overview->warnings);
+}
+
+char *overview_describe_counters(const struct database *database)
+{
+	const struct catalog *catalog = database->catalog;
+	double points = 0;
+	each_row(counter, &catalog->counters)
+		points += (double)counter->point_count;
+	if (catalog->counters.count == 1)
+		return NULL;
+	return xasprintf("%s, with %s point%s; `%s` shows them",
+			 format_number((double)catalog->counters.count - 1, STYLE_COUNT).text,
+			 format_number(points, STYLE_COUNT).text, plural(points),
+			 remedy_query(database, "counters", NULL));
 }

@@ -22,3 +22,12 @@ struct overview {
 
 void overview_build(struct overview *overview, const struct database *database);
 void overview_free(struct overview *overview);
+
+/* It has counters, and was never meant to have samples. */
+static inline bool overview_is_of_logs(const struct catalog *catalog)
+{
+	return catalog->counters.count > 1 && catalog->events.count == 1;
+}
+
+/* "12, with 7,200 points; ..."; NULL if there are none. The caller owns it. */
+char *overview_describe_counters(const struct database *database);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "views/diff/frequency.h"
 
 /* Of any false finding in a comparison, with the rest of 5% as a margin. */
 #define RISK 0.04
@@ -145,6 +146,7 @@ static void test_row(const struct span_comparison *comparison, struct span_chang
 	for (enum duration_measure measure = 0; measure < DURATION_MEASURES; measure++) {
 		struct change *change = &row->changes[measure];
 		*change = durations_compare(row->runs, measure, test, row->values[measure]);
+		diff_widen_change(change, comparison->frequency_factor, test.min_change);
 		if (comparison->basis == BASIS_NONE || comparison->basis == BASIS_IDENTICAL)
 			*change = (struct change){ .size = change->size,
 						   .interval = { .low = NAN, .high = NAN },
@@ -241,7 +243,18 @@ struct error *span_comparison_build(struct span_comparison *comparison,
 	check_filter_names(comparison);
 	each_side(side)
 		check_side(comparison, side);
+	struct interval *factor = &comparison->frequency_factor;
+	if (comparison->basis != BASIS_IDENTICAL)
+		TRY(diff_frequency_factor(&sides[BEFORE].selection, &sides[AFTER].selection,
+					  &comparison->warnings, factor));
 	test_rows(comparison);
+	bool is_slower = false;
+	vec_each(row, &comparison->rows)
+		is_slower |= span_change_decisive(row)->verdict == VERDICT_SLOWER;
+	if (!is_slower && factor->high - factor->low > options.min_change)
+		add_doubt(
+			comparison,
+			xstrdup("the CPU's frequency moved by enough to decide it; hold it still, as the governor `performance` does"));
 	vec_sort(&comparison->rows, compare_rows);
 	return NULL;
 }

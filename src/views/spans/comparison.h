@@ -19,8 +19,9 @@ struct span_comparison {
 	struct span_summary sides[SIDE_COUNT];
 	size_t run_counts[SIDE_COUNT];
 	enum diff_basis basis;
-	VEC(struct span_change) rows; /* findings first, and by the time that they make up */
-	char *doubt;                  /* why no gate can go by it; or NULL */
+	struct interval frequency_factor; /* see diff_widen_change() */
+	VEC(struct span_change) rows;     /* findings first, and by the time that they make up */
+	char *doubt;                      /* why no gate can go by it; or NULL */
 	struct warnings warnings;
 };
 
