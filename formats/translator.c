@@ -9,7 +9,8 @@
 const struct field_value *translation_field(const struct translation *t, const char *name)
 {
 	for (size_t i = 0; i < t->sample->field_count; i++) {
-		if (text_equal(t->sample->fields[i].name, name))
+		const char *own = t->sample->fields[i].name;
+		if (*own == *name && text_equal(own, name))
 			return &t->sample->fields[i];
 	}
 	return NULL;

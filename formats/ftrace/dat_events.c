@@ -71,6 +71,7 @@ struct dat_events {
 	uint64_t without_format, short_payloads, repeated;
 
 	/* Of the sample that is being made. */
+	struct record record;
 	struct field_value fields[MAX_FIELDS];
 	VEC(uint64_t) addresses;
 	VEC(uint8_t) flags;
@@ -83,6 +84,9 @@ struct dat_events *dat_events_new(const struct dat_file *file, const struct reco
 	events->file = file;
 	events->sink = events->calls.sink = sink;
 	events->code.kallsyms = file->kallsyms;
+	events->record =
+		(struct record){ .type = RECORD_SAMPLE,
+				 .sample = { .count = 1, .weight = 1, .fields = events->fields } };
 	return events;
 }
 
@@ -346,35 +350,32 @@ struct error *dat_events_deliver(struct dat_events *events, const struct ring *r
 	if (has_stack || type->has_code || type->kind != EVENT_ORDINARY)
 		TRY(kernel_code_announce(&events->code, events->sink));
 
-	struct record record = { .type = RECORD_SAMPLE,
-				 .time = time,
-				 .sample = { .event = type->number,
-					     .cpu = ring->region.cpu,
-					     .count = 1,
-					     .weight = 1,
-					     .fields = events->fields } };
-	struct sample_record *sample = &record.sample;
+	struct record *record = &events->record;
+	struct sample_record *sample = &record->sample;
+	record->time = time;
+	sample->event = type->number;
+	sample->cpu = ring->region.cpu;
 	tracepoint_decode_common(raw, sample);
-	record.tid = sample->has_kernel_tid ? sample->kernel_tid : NO_ID;
+	record->tid = sample->has_kernel_tid ? sample->kernel_tid : NO_ID;
 	sample->field_count =
 		tracepoint_decode(&events->tracing, &type->tracepoint, raw, events->fields);
 	events->short_payloads += sample->field_count < type->tracepoint.field_count;
 	if (type->has_strings || type->kind == EVENT_MARKER)
 		put_in_words(events, type, raw, sample->field_count);
-	if (events->file->instances > 1 && is_repeat(events, &record, ring->region.instance)) {
+	if (events->file->instances > 1 && is_repeat(events, record, ring->region.instance)) {
 		events->repeated++;
 		return NULL;
 	}
-	add_task_and_stacks(events, type, ring, entry, &record);
-	TRY(sink_emit(events->sink, &record));
+	add_task_and_stacks(events, type, ring, entry, record);
+	TRY(sink_emit(events->sink, record));
 	if (type->kind == EVENT_GRAPH_ENTRY || type->kind == EVENT_GRAPH_EXIT)
-		return deliver_call(events, type, &record);
-	if (type->kind != EVENT_PROCESS_EXIT || record.tid == NO_ID)
+		return deliver_call(events, type, record);
+	if (type->kind != EVENT_PROCESS_EXIT || record->tid == NO_ID)
 		return NULL;
 	return sink_emit(events->sink, &(struct record){ .type = RECORD_EXIT,
 							 .time = time,
-							 .pid = record.pid,
-							 .tid = record.tid });
+							 .pid = record->pid,
+							 .tid = record->tid });
 }
 
 struct error *dat_events_finish(struct dat_events *events)

@@ -4,7 +4,9 @@ struct batch_entry *batch_add(struct batch *batch, const struct record *record)
 {
 	vec_reserve(&batch->entries, batch->entries.count + 1);
 	struct batch_entry *entry = &batch->entries.items[batch->entries.count++];
-	*entry = (struct batch_entry){ .record = *record };
+	/* One assignment would first clear it all, with an instruction that is slow to start. */
+	entry->record = *record;
+	memset((char *)entry + sizeof(*record), 0, sizeof(*entry) - sizeof(*record));
 	batch->bytes += sizeof(*entry);
 	return entry;
 }

@@ -35,6 +35,7 @@ struct batch_entry {
 	struct code_field *code_fields;
 	struct user_stack *user_stack; /* if it has user registers; the unwind stage fills it in */
 	uint32_t name_count, code_field_count;
+	bool lacks_stack;   /* as most samples of a trace do; it has no `names` either */
 	bool repeats_stack; /* its stack is that of the sample before, and was not copied */
 
 	/* From the tasks stage. */

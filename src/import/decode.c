@@ -149,14 +149,13 @@ static void copy_raw_stack(const struct decoder *decoder, struct batch *batch,
 static void copy_stack(struct decoder *decoder, struct batch *batch, struct batch_entry *entry,
 		       const struct sample_record *lent)
 {
-	static const struct named_frame unknown = { 0 };
 	struct sample_record *sample = &entry->record.sample;
 	sample->frames = NULL;
 	sample->addresses = NULL;
 	sample->flags = NULL;
 	sample->user = (struct user_state){ 0 };
 	if (!lent->depth)
-		copy_named_stack(decoder, batch, entry, &unknown, 1);
+		entry->lacks_stack = true;
 	else if (lent->frames)
 		copy_named_stack(decoder, batch, entry, lent->frames, lent->depth);
 	/* A group member's sample follows its leader's, and is the same but for its weight. */

@@ -8,6 +8,7 @@
 
 #define CACHE_LINE_BYTES 64
 #define PREFETCH_DISTANCE ((size_t)2)
+#define ENTRIES_AHEAD 16
 
 struct interner {
 	struct catalog *catalog;
@@ -17,6 +18,7 @@ struct interner {
 	struct frames *frames;
 	struct stacks *stacks;
 	uint32_t last_stack;
+	uint32_t empty_stack; /* of the current run, once it is needed */
 
 	/* Of the current capture. */
 	uint64_t replaced_files;
@@ -46,6 +48,8 @@ void interner_free(struct interner *interner)
 
 static struct error *intern_stack(struct interner *interner, struct batch_entry *entry)
 {
+	if (entry->lacks_stack)
+		return interner_empty_stack(interner, &entry->stack);
 	if (entry->names)
 		return stacks_intern(interner->stacks, frames_of_names(interner->frames, entry),
 				     &entry->stack);
@@ -144,9 +148,13 @@ static const struct sample_record *raw_sample_at(const struct batch *batch, size
  * seldom in the cache either, so each is fetched some way ahead of the next. */
 static void prefetch_after(const struct interner *interner, const struct batch *batch, size_t index)
 {
-	if (index + 4 * PREFETCH_DISTANCE < batch->entries.count)
-		prefetch_bytes(&batch->entries.items[index + 4 * PREFETCH_DISTANCE],
+	if (index + ENTRIES_AHEAD < batch->entries.count)
+		prefetch_bytes(&batch->entries.items[index + ENTRIES_AHEAD],
 			       sizeof(struct batch_entry));
+	const struct record *record = &batch->entries.items[index].record;
+	if (record->type == RECORD_SAMPLE) /* for the store stage */
+		prefetch_bytes(record->sample.fields,
+			       record->sample.field_count * sizeof(struct field_value));
 	const struct sample_record *sample = raw_sample_at(batch, index + 2 * PREFETCH_DISTANCE);
 	if (sample) {
 		prefetch_bytes(sample->addresses, sample->depth * sizeof(uint64_t));
@@ -176,15 +184,20 @@ struct error *interner_take(struct interner *interner, struct batch *batch)
 
 struct error *interner_empty_stack(struct interner *interner, uint32_t *id)
 {
+	if ((*id = interner->empty_stack))
+		return NULL;
 	struct stack_step step = { .location = locations_add_named(&interner->locations,
 								   &(struct named_frame){ 0 }, 1) };
 	step.path = stack_path_child(step.path, step.location);
 	TRY(stacks_intern(interner->stacks, (struct stack_tail){ .steps = &step, .count = 1 }, id));
-	return stacks_flush(interner->stacks);
+	TRY(stacks_flush(interner->stacks));
+	interner->empty_stack = *id;
+	return NULL;
 }
 
 void interner_begin_run(struct interner *interner)
 {
+	interner->empty_stack = 0;
 	locations_begin_run(&interner->locations);
 }
 

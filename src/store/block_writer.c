@@ -6,6 +6,7 @@
 /* The queue's thread may fall this far behind, and catch up while symbols are being loaded. */
 #define QUEUE_BYTES (8 << 20)
 #define QUEUE_LENGTH 512
+#define PREFETCH_BYTES 256
 
 struct block_queue {
 	struct block_packer *packer;
@@ -109,6 +110,9 @@ struct cell block_writer_hold(struct block_writer *writer, struct cell cell)
 struct error *block_writer_add(struct block_writer *writer, const void *row)
 {
 	buffer_append(&writer->rows, row, writer->table->row_size);
+	/* The queue's thread had this memory last. */
+	prefetch(writer->rows.items +
+		 MIN(writer->rows.count + PREFETCH_BYTES, writer->rows.capacity));
 	writer->row_count++;
 	return ++writer->open_rows == BLOCK_ROWS ? block_writer_end_block(writer) : NULL;
 }
