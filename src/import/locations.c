@@ -68,6 +68,8 @@ uint32_t locations_of_address(struct locations *locations, const struct map_rang
 	struct frame unknown = { .function = catalog_function(
 					 catalog, (struct function){ .dso = location.dso }) };
 	location.address = location.offset;
+	if (mapping && mapping->map.offset / OFFSET_IN_IMAGE == 1 && mapping->map.kind == DSO_USER)
+		location.address -= OFFSET_IN_IMAGE;
 	*id = add_location(catalog, location, &unknown, 1);
 	if (mapping)
 		vec_push(&locations->recorded.first_uses,

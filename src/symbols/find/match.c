@@ -39,12 +39,25 @@ static uint64_t span_from(const struct elf_file *file, const struct elf_segment 
 	return round_up(end, page) - round_down(first->address, page);
 }
 
+/* The map's offset in the file, supposing that it is of this segment. */
+static uint64_t offset_in_file(const struct elf_file *file, const struct elf_segment *segment,
+			       const struct code_map *map)
+{
+	if (map->offset / OFFSET_IN_IMAGE != 1)
+		return map->offset;
+	const struct elf_segment *first = file->segments.items;
+	while (first->type != PT_LOAD)
+		first++;
+	uint64_t address = first->address - first->offset + (map->offset - OFFSET_IN_IMAGE);
+	return address - segment->address + segment->offset;
+}
+
 static bool segment_makes_map(const struct elf_file *file, const struct elf_segment *segment,
 			      const struct code_map *map, bool may_be_part, uint64_t page)
 {
 	uint64_t start = round_down(segment->offset, page);
 	uint64_t length = round_up(segment->offset + segment->file_size, page) - start;
-	uint64_t skipped = map->offset - start;
+	uint64_t skipped = offset_in_file(file, segment, map) - start;
 	if (map->start % page || skipped >= length)
 		return false;
 	if (file->type == ET_EXEC && map->start != round_down(segment->address, page) + skipped)
