@@ -3,7 +3,7 @@
 #include "base/bounds.h"
 #include "base/decompress.h"
 
-#define READ_BYTES (64 << 10)
+#define READ_BYTES (32 << 10)
 /* How many events of interrupts may come between an event and its stack. */
 #define LOOK_AHEAD 16
 /* While recording, trace-cmd may be handed pages with next to nothing on them. */
@@ -67,9 +67,10 @@ static struct error *append_more(struct ring *ring)
 	TRY(ring->region.is_compressed ? append_chunk(ring) : append_pages(ring));
 	ring->has_begun = true;
 	ring->set->held_bytes += ring->pages.capacity - capacity;
-	if (ring->set->held_bytes > UINT64_C(4) * MAX_SECTION_BYTES)
+	if (ring->set->held_bytes > MAX_SECTION_BYTES)
 		return error_new(
-			"its CPU buffers need more memory at once than the limit of 2 GiB");
+			"its CPU buffers need more memory at once than the limit of %d bytes",
+			MAX_SECTION_BYTES);
 	return NULL;
 }
 

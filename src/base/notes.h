@@ -29,7 +29,7 @@ extern const char *const note_kind_names[];
 	X(NOTE_EVENTS_REPEATED, NOTE_REMARK, "events_repeated")                                    \
 	X(NOTE_PAGE_PARTS_SKIPPED, NOTE_SKIPPED, "page_parts_skipped")                             \
 	X(NOTE_CLOCKS_DIFFER, NOTE_REMARK, "clocks_differ")                                        \
-	X(NOTE_TIMES_MISSING, NOTE_REMARK, "times_missing")                                        \
+	X(NOTE_TIMES_MISSING, NOTE_SKIPPED, "times_missing")                                       \
 	X(NOTE_BINARY_PARTS_SKIPPED, NOTE_SKIPPED, "binary_parts_skipped")                         \
 	X(NOTE_SYMBOL_FILES_UNREAD, NOTE_SKIPPED, "symbol_files_unread")                           \
 	X(NOTE_LINES_SKIPPED, NOTE_SKIPPED, "lines_skipped")                                       \

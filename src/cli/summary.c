@@ -20,6 +20,11 @@ static void put_event_names(struct output *output, const struct catalog *catalog
 static void put_naming(struct output *output, const struct overview *overview,
 		       const struct database *database)
 {
+	/* A trace of events alone has nothing to name. */
+	if (overview->samples > 0 && !overview->has_frames) {
+		output_line(output, PLAIN, "  stacks   none");
+		return;
+	}
 	bool is_short = overview->named_samples < overview->samples ||
 			overview->complete_dumps < overview->dumps;
 	if (overview->samples > 0)

@@ -233,6 +233,23 @@ static void give_missing_rows(struct thread_states *states)
 	}
 }
 
+/* The kernel remembers few tasks' names, and prints <...> for the rest. Their switches have them.
+ */
+static void give_missing_names(const struct thread_states *states)
+{
+	struct catalog *catalog = states->output.catalog;
+	vec_each(each, &states->scheduler.tracks.all) {
+		const struct track *track = *each;
+		struct thread *thread = &catalog->threads.items[track->timeline.thread];
+		if (!track->timeline.thread || thread->name || !*track->named.comm)
+			continue;
+		thread->name = catalog_text(catalog, track->named.comm);
+		struct process *process = &catalog->processes.items[thread->process];
+		if (!process->name && (process->pid == NO_ID || process->pid == thread->tid))
+			process->name = thread->name;
+	}
+}
+
 static struct note note_of(const struct thread_states *states, enum note_id id, uint64_t count)
 {
 	return (struct note){ .run = last_id(&states->output.catalog->runs),
@@ -306,6 +323,7 @@ struct error *thread_states_end_run(struct thread_states *states)
 	vec_each(track, &states->scheduler.tracks.all)
 		scheduler_end_track(&states->scheduler, *track, run->end_time);
 	give_missing_rows(states);
+	give_missing_names(states);
 	TRY(drain(states, INT64_MAX));
 	run->start_time = states->writer.run_start;
 	/* With no samples, the event is still there for the note that says why. */

@@ -13,6 +13,7 @@ struct binary_coverage {
 
 struct overview {
 	double samples, named_samples; /* of recorded events, not derived ones */
+	bool has_frames;               /* some sample has an address or a name */
 	double seconds;                /* summed over the runs; negative if there are no times */
 	uint64_t lost;
 	uint64_t dumps, complete_dumps;
