@@ -12,6 +12,8 @@
 #include "formats/counters/sysstat.h"
 #include "formats/counters/time_table.h"
 #include "formats/counters/vmstat.h"
+#include "formats/ftrace/dat.h"
+#include "formats/ftrace/systrace.h"
 #include "formats/ftrace/text.h"
 #include "formats/perf/reader.h"
 #include "formats/perfetto/reader.h"
@@ -176,6 +178,16 @@ void fuzz_script(struct bytes input)
 void fuzz_ftrace(struct bytes input)
 {
 	read_as(input, ftrace_recognise, ftrace_read);
+}
+
+void fuzz_systrace(struct bytes input)
+{
+	read_as(input, systrace_recognise, systrace_read);
+}
+
+void fuzz_trace_dat(struct bytes input)
+{
+	read_as(input, trace_dat_recognise, trace_dat_read);
 }
 
 void fuzz_folded(struct bytes input)

@@ -8,6 +8,8 @@ void fuzz_perf(struct bytes input);
 void fuzz_tracing(struct bytes input);
 void fuzz_script(struct bytes input);
 void fuzz_ftrace(struct bytes input);
+void fuzz_systrace(struct bytes input);
+void fuzz_trace_dat(struct bytes input);
 void fuzz_folded(struct bytes input);
 void fuzz_bpftrace(struct bytes input);
 void fuzz_bcc(struct bytes input);
