@@ -247,8 +247,12 @@ static bool translate_marker(struct translation *t)
 	struct str text = translation_text(t, "buf");
 	if (str_empty(text))
 		text = translation_text(t, "message");
-	/* trace-cmd prints the function that wrote the text before it. */
-	str_take(&text, "tracing_mark_write: ");
+	/* trace-cmd prints the function that wrote the text before it, or else its address. */
+	struct str rest = text;
+	if (str_take(&rest, "tracing_mark_write: ") ||
+	    (str_take(&rest, "0x") && str_take_hex(&rest, &(uint64_t){ 0 }) &&
+	     str_take(&rest, ": ")))
+		text = rest;
 	return atrace_parse(text, t->sample->cpu, &t->out, &t->name);
 }
 

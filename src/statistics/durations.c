@@ -30,7 +30,7 @@ int64_t durations_percentile(const struct durations *durations, unsigned percent
 	return durations->items[MAX(rank, 1) - 1];
 }
 
-double durations_mean(const struct durations *durations)
+static double mean_of(const struct durations *durations)
 {
 	double sum = 0;
 	vec_each(length, durations)
@@ -74,12 +74,12 @@ static struct run_estimate estimate_median(const struct durations *durations, do
 static struct run_estimate estimate_mean(const struct durations *durations, double tick)
 {
 	double count = (double)durations->count, squares = tick * tick, least = tick / count / 2;
-	double mean = fmax(durations_mean(durations), least);
+	double mean = fmax(mean_of(durations), least);
 	vec_each(length, durations)
 		squares += pow((double)*length - mean, 2);
 	struct durations others = { .items = durations->items,
 				    .count = durations->count - MIN(STRAYS, durations->count / 4) };
-	double error = log(mean / fmax(durations_mean(&others), least)) / 2;
+	double error = log(mean / fmax(mean_of(&others), least)) / 2;
 	return (struct run_estimate){ .value = log(mean),
 				      .variance = fmax(squares / fmax(count - 1, 1) / count /
 							       (mean * mean),

@@ -16,7 +16,6 @@ void durations_sort(struct durations *durations);
 
 /* The nearest rank. */
 int64_t durations_percentile(const struct durations *durations, unsigned percent);
-double durations_mean(const struct durations *durations);
 
 enum duration_measure { MEASURE_MEDIAN, MEASURE_MEAN, DURATION_MEASURES };
 

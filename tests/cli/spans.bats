@@ -121,6 +121,11 @@ frame|7|||0|unfinished"
 	equal "$(json "$ms"'[.rows[] | [.tid, (.duration | ms), .depth]]' spans async.txt --list)" '[[7,3,0],[7,6,0],[9,null,0]]'
 }
 
+@test "a marker may follow the address that wrote it, as trace-cmd prints it with no symbols" {
+	printf '7 0 %d print: 0xffffffff811c375d: %s\n' 0 'B|7|frame' 2 E | trace report.txt
+	equal "$(json '[.rows[] | [.name, .total]]' spans report.txt)" '[["frame",2000000]]'
+}
+
 @test "an interrupt on one idle CPU chooses nothing of another" {
 	trace idle.txt <<-'END'
 		0 0 0 irq_handler_entry: irq=9 name=disk

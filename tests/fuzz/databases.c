@@ -42,6 +42,11 @@ static const char *const command_lines[][MAX_WORDS] = {
 	{ "sql", "SELECT * FROM samples JOIN frames USING (stack) LIMIT 200", DATABASE },
 	{ "sql", "SELECT * FROM functions, (SELECT max(size) FROM kgsl_mem_alloc)", DATABASE },
 	{ "symbolize", DATABASE, "--symfs", "testdata/x86_64/sysroot" },
+	{ "spans", DATABASE, "--time", "0.05,0.2" },
+	{ "spans", DATABASE, "--list", "--begin", "sched_waking", "--end", "sched_switch" },
+	{ "spans", DATABASE, "--histogram" },
+	{ "why", DATABASE, "--span", "frame", "--slowest", "2" },
+	{ "diff", DATABASE, DATABASE, "--spans" },
 };
 
 enum edit {
@@ -86,11 +91,12 @@ static struct error *keep_column(void *context, sqlite3_value **values)
 	return NULL;
 }
 
-/* Two runs, with code and lines, stack dumps, and tracepoints that `leaks` knows. */
+/* Three runs, with code and lines, stack dumps, tracepoints that `leaks` knows, and spans. */
 static void make_original(void)
 {
 	static const char *const captures[] = { "testdata/x86_64/perf-zstd/perf.data",
-						"testdata/arm64/perf-kgsl/perf.data.xz" };
+						"testdata/arm64/perf-kgsl/perf.data.xz",
+						"testdata/traces/x86_64/frames.dat.xz" };
 	static const char *const symfs[] = { "testdata/x86_64/sysroot", "testdata/arm64/sysroot" };
 	struct import_options options = { .symbols = { symfs, COUNT_OF(symfs), .jobs = 1 } };
 	SCOPED(catalog_free_at) struct catalog *catalog = NULL;
@@ -197,15 +203,17 @@ static struct error *run_command(const char *const *line)
 	size_t count = 2;
 	for (const char *const *word = line + 1; *word; word++)
 		words[count++] = text_equal(*word, DATABASE) ? original.path : *word;
-	if (!text_equal(line[0], "symbolize")) {
-		words[count++] = "-o";
-		words[count++] = "/dev/null";
-	}
+	/* Earlier commands of this process have read the database, so none may replace it. */
+	SCOPED(free_at) char *copy = xasprintf("%s.new", original.path);
+	words[count++] = "-o";
+	words[count++] = text_equal(line[0], "symbolize") ? copy : "/dev/null";
 	const struct command *command;
 	SCOPED(arguments_free) struct arguments arguments = { 0 };
 	must(command_find(line[0], &command));
 	must(arguments_parse(command, (char **)words, &arguments));
-	return command->run(&arguments);
+	struct error *error = command->run(&arguments);
+	unlink(copy);
+	return error;
 }
 
 void fuzz_database(struct bytes input)
