@@ -41,7 +41,7 @@ void counter_answer_free(struct counter_answer *answer)
 void counter_query_find_warnings(const struct counter_answer *answer, struct warnings *warnings)
 {
 	const struct catalog *catalog = answer->summary.catalog;
-	warnings_add_losses(warnings, catalog, answer->selection.selection.filter.run, 0);
+	warnings_add_losses(warnings, catalog, answer->selection.selection.runs, 0);
 	each_row(note, &catalog->notes) {
 		if (note->id == NOTE_LOG_APART)
 			warnings_add(warnings, "%s", note->message);

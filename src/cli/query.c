@@ -112,7 +112,6 @@ bool query_flame_displaces_tables(const struct arguments *arguments,
 
 char *query_describe_profile(const struct profile *profile)
 {
-	const struct catalog *catalog = profile->catalog;
 	struct buffer text = { 0 };
 	buffer_printf(&text, "%s: %s sample%s", profile_event_name(profile),
 		      format_number(profile->sum.samples, STYLE_COUNT).text,
@@ -125,8 +124,8 @@ char *query_describe_profile(const struct profile *profile)
 				      : "");
 	if (profile->weighting == WEIGHT_FIELD)
 		buffer_printf(&text, " of %s", profile_weight_field(profile));
-	if (catalog->runs.count > 2 && !profile->selection.filter.run)
-		buffer_printf(&text, ", over %zu runs", catalog->runs.count - 1);
+	if (selection_run_count(&profile->selection) > 1)
+		buffer_printf(&text, ", over %zu runs", selection_run_count(&profile->selection));
 	return buffer_take(&text);
 }
 
@@ -135,7 +134,7 @@ char *query_describe_shares(const struct profile *profile)
 	SCOPED(free_at) char *filters = filter_describe(&profile->selection.filter);
 	if (!filters)
 		return NULL;
-	double samples = profile_event_totals(profile, 0).samples;
+	double samples = profile_event_totals(profile, ALL_RUNS).samples;
 	return xasprintf("Shares are of what %s keeps, out of %s samples", filters,
 			 format_number(samples, STYLE_COUNT).text);
 }
@@ -158,8 +157,7 @@ static double unnamed_samples(const struct profile *profile)
 
 void query_find_warnings(const struct profile *profile, struct warnings *warnings)
 {
-	warnings_add_losses(warnings, profile->catalog, profile->selection.filter.run,
-			    profile->event);
+	warnings_add_losses(warnings, profile->catalog, profile->selection.runs, profile->event);
 	if (overview_is_of_logs(profile->catalog))
 		warnings_add(warnings, "there are no samples, only counters, which `%s` shows",
 			     remedy_query(profile->selection.database, "counters", NULL));
@@ -189,10 +187,9 @@ void query_print_warnings(const struct warnings *warnings)
 static void put_other_events(struct output *output, const struct profile *profile)
 {
 	const struct catalog *catalog = profile->catalog;
-	uint32_t run = profile->selection.filter.run;
 	SCOPED(choices_free) struct choices parts = { 0 }, others = { 0 };
 	each_row(row, &catalog->run_events) {
-		if (row->samples == 0 || (run && row->run != run))
+		if (row->samples == 0 || !selection_keeps_run(&profile->selection, row->run))
 			continue;
 		const struct event_set *whole = event_sets_whole(&profile->event_sets, row->event);
 		choices_add(event_set_has(profile->events, row->event) ? &parts : &others,

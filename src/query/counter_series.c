@@ -9,7 +9,8 @@
 #include "query/filter_table.h"
 #include "store/database.h"
 
-const char *const counter_filter_names[] = { "run", "pid", "tid", "comm", "cpu", "time", NULL };
+const char *const counter_filter_names[] = { "run",  "where", "pid",  "tid",
+					     "comm", "cpu",   "time", NULL };
 
 static const char *id_in_scope(const struct counter *counter, enum counter_scope scope,
 			       char space[static NAME_SPACE])
@@ -83,7 +84,7 @@ static bool is_in_place(const struct selection *selection, const struct counter 
 {
 	const struct filter *filter = &selection->filter;
 	size_t cpus = selection->kept_cpus.count;
-	return (!filter->run || counter->run == filter->run) &&
+	return selection_keeps_run(selection, counter->run) &&
 	       (!filter->has_time || counter->has_times) &&
 	       (!cpus || (counter->scope == COUNTER_OF_CPU && (size_t)counter->instance < cpus &&
 			  selection->kept_cpus.items[counter->instance]));
@@ -113,7 +114,7 @@ struct error *counter_selection_open(struct counter_selection *out, const struct
 	*out = (struct counter_selection){ .catalog = catalog };
 	TRY(counter_reader_open(&out->reader, database));
 	struct filter places = *filter;
-	filter_keep_only(&places, (const char *[]){ "run", "cpu", "time", NULL });
+	filter_keep_only(&places, (const char *[]){ "run", "where", "cpu", "time", NULL });
 	TRY(filter_select(&places, database, &out->selection));
 
 	SCOPED(free_at) bool *kept = xcalloc(catalog->counters.count, sizeof(bool));

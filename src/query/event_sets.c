@@ -116,10 +116,10 @@ void event_sets_free(struct event_sets *sets)
 	strpool_free(&sets->names);
 }
 
-const struct event_set *event_sets_default(const struct event_sets *sets, uint32_t run)
+const struct event_set *event_sets_default(const struct event_sets *sets, struct run_set runs)
 {
 	each_row(row, &sets->catalog->run_events) {
-		if (row->samples != 0 && (!run || row->run == run))
+		if (row->samples != 0 && run_set_has(runs, row->run))
 			return event_sets_whole(sets, row->event);
 	}
 	return event_sets_whole(sets, sets->catalog->events.count > 1 ? 1 : 0);
@@ -168,11 +168,11 @@ bool event_set_has(const struct event_set *set, uint32_t event)
 }
 
 struct run_event event_set_totals(const struct catalog *catalog, const struct event_set *set,
-				  uint32_t run)
+				  struct run_set runs)
 {
 	struct run_event sum = { 0 };
 	each_row(row, &catalog->run_events) {
-		if ((run && row->run != run) || !event_set_has(set, row->event))
+		if (!run_set_has(runs, row->run) || !event_set_has(set, row->event))
 			continue;
 		if (!sum.event) {
 			sum = *row;

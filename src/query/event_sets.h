@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "query/event_name.h"
+#include "query/run_set.h"
 
 struct event_set {
 	const char *name;
@@ -33,13 +34,13 @@ static inline const struct event_set *event_sets_whole(const struct event_sets *
 	return sets->all.items[event].whole;
 }
 
-/* The first with samples, else the first. A run of 0 means all. */
-const struct event_set *event_sets_default(const struct event_sets *sets, uint32_t run);
+/* The first with samples, else the first. */
+const struct event_set *event_sets_default(const struct event_sets *sets, struct run_set runs);
 /* A name without a PMU means the whole. Fails, saying what there is, unless one set is meant. */
 struct error *event_sets_find(const struct event_sets *sets, const char *typed,
 			      const struct event_set **out);
 
 bool event_set_has(const struct event_set *set, uint32_t event);
-/* Sums the set's rows in one run, or in all. The other members are those of the first row. */
+/* Sums the set's rows in these runs. The other members are those of the first row. */
 struct run_event event_set_totals(const struct catalog *catalog, const struct event_set *set,
-				  uint32_t run);
+				  struct run_set runs);

@@ -55,11 +55,11 @@ struct error *events_find_by_name(const struct catalog *catalog, const char *typ
 	return event_check_matches(catalog, typed, &matches);
 }
 
-struct run_event event_totals(const struct catalog *catalog, uint32_t event, uint32_t run)
+struct run_event event_totals(const struct catalog *catalog, uint32_t event, struct run_set runs)
 {
 	struct run_event sum = { 0 };
 	each_row(row, &catalog->run_events) {
-		if (row->event != event || (run && row->run != run))
+		if (row->event != event || !run_set_has(runs, row->run))
 			continue;
 		if (!sum.event) {
 			sum = *row;

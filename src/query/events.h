@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/choices.h"
-#include "store/catalog.h"
+#include "query/run_set.h"
 
 /* Whether `typed` is the event's name, perhaps without its system, PMU or modifiers. */
 bool event_is_called(const struct event *event, const char *typed);
@@ -12,8 +12,8 @@ struct error *events_find_by_name(const struct catalog *catalog, const char *typ
 struct error *event_check_matches(const struct catalog *catalog, const char *typed,
 				  const struct choices *matches);
 
-/* Sums the event's rows in one run, or in all. The other members are those of the first row. */
-struct run_event event_totals(const struct catalog *catalog, uint32_t event, uint32_t run);
+/* Sums the event's rows in these runs. The other members are those of the first row. */
+struct run_event event_totals(const struct catalog *catalog, uint32_t event, struct run_set runs);
 
 /* 0 if the event has no such field. */
 uint32_t event_field(const struct catalog *catalog, uint32_t event, const char *name);

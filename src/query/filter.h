@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/option.h"
+#include "query/run_set.h"
 #include "query/stack_view.h"
 
-#define MAX_FILTER_KINDS 24
+#define MAX_FILTER_KINDS 40
 
 /* Which spans a query is about. All zeroes is all that were stored. */
 struct span_choice {
@@ -31,8 +32,11 @@ struct filter {
 	/* What was asked of each row of the table. The texts are borrowed. */
 	struct name_list values[MAX_FILTER_KINDS];
 
-	/* These two also tell which part of the recording a result covers. */
-	uint32_t run;
+	/* These choose a selection's runs. */
+	uint32_t run_number;
+	struct name_list labels; /* each is KEY=VALUE */
+
+	/* It also tells which part of the recording a result covers. */
 	bool has_time;
 	double from, to; /* seconds from the run's first sample: from <= time < to */
 

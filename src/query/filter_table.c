@@ -6,7 +6,9 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "query/filter_names.h"
+#include "query/run_filter.h"
 #include "query/span_filter.h"
+#include "store/run_labels.h"
 
 #define MAX_CPU 65535
 
@@ -14,27 +16,22 @@ struct filter_kind {
 	struct option option;
 	/* Checks one value before any database is opened. May be NULL. */
 	struct error *(*parse)(struct filter *filter, const char *value);
-	/* NULL for the rows that choose spans, which act together. */
+	/* NULL for the rows that choose runs or spans, which act together. */
 	struct error *(*narrow)(struct selection *selection, struct name_list values);
 	bool is_particular; /* see filter_is_particular() */
 };
 
 static struct error *parse_run(struct filter *filter, const char *value)
 {
-	filter->run = (uint32_t)strtoul(value, NULL, 10);
-	return filter->run ? NULL : error_usage("runs are numbered from 1");
+	filter->run_number = (uint32_t)strtoul(value, NULL, 10);
+	return filter->run_number ? NULL : error_usage("runs are numbered from 1");
 }
 
-static struct error *narrow_run(struct selection *selection, struct name_list values)
+static struct error *parse_where(struct filter *filter, const char *value)
 {
-	const struct catalog *catalog = selection->catalog;
-	if (selection->filter.run >= catalog->runs.count)
-		return error_new("no run %s; the last is run %zu", values.items[0],
-				 catalog->runs.count - 1);
-	for (uint32_t thread = 1; thread < catalog->threads.count; thread++)
-		selection->kept_threads.items[thread] &=
-			catalog_process_of(catalog, thread)->run == selection->filter.run;
-	return NULL;
+	SCOPED(free_at) char *key = NULL;
+	filter->labels = filter_values(filter, "where");
+	return run_label_parse(value, &key, &value);
 }
 
 static struct strpool *unmatched_of(struct selection *selection)
@@ -282,8 +279,12 @@ static const struct filter_kind kinds[] = {
 		      .type = OPTION_COUNT,
 		      .placeholder = "N",
 		      .help = "only the Nth capture of the database" },
-	  .parse = parse_run,
-	  .narrow = narrow_run },
+	  .parse = parse_run },
+	{ .option = { .name = "where",
+		      .type = OPTION_LIST,
+		      .placeholder = "KEY=VALUE",
+		      .help = "only runs with this label; if repeated, with each" },
+	  .parse = parse_where },
 	{ .option = { .name = "pid",
 		      .type = OPTION_LIST,
 		      .placeholder = "PID,...",
@@ -447,6 +448,7 @@ struct error *filter_select(const struct filter *filter, const struct database *
 			    struct selection *out)
 {
 	TRY(selection_init(out, database, filter));
+	TRY(run_filter_narrow(out));
 	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
 		if (filter->values[kind].count && kinds[kind].narrow)
 			TRY(kinds[kind].narrow(out, filter->values[kind]));

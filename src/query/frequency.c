@@ -28,7 +28,7 @@ static int by_place(const void *left, const void *right)
 }
 
 struct error *cpu_clocks_load(struct cpu_clocks *clocks, const struct database *database,
-			      uint32_t run)
+			      struct run_set runs)
 {
 	const struct catalog *catalog = database->catalog;
 	*clocks = (struct cpu_clocks){ .lowest = INFINITY };
@@ -36,7 +36,7 @@ struct error *cpu_clocks_load(struct cpu_clocks *clocks, const struct database *
 	SCOPED(idmap_free) struct idmap seen = { 0 };
 	each_row(counter, &catalog->counters) {
 		double scale = kilohertz_in(counter);
-		if (!scale || (run && counter->run != run) ||
+		if (!scale || !run_set_has(runs, counter->run) ||
 		    (*idmap_at(&seen, counter->run, (uint32_t)counter->instance))++)
 			continue;
 		if (!selection.catalog)

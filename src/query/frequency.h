@@ -8,9 +8,9 @@ struct cpu_clocks {
 	double lowest, highest;
 };
 
-/* A run of 0 means all. Call cpu_clocks_free() even if this fails. */
+/* Call cpu_clocks_free() even if this fails. */
 struct error *cpu_clocks_load(struct cpu_clocks *clocks, const struct database *database,
-			      uint32_t run);
+			      struct run_set runs);
 void cpu_clocks_free(struct cpu_clocks *clocks);
 
 /* False if it is not known. For NO_ID, it is the range of all the run's CPUs. */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "query/events.h"
 #include "query/filter_table.h"
+#include "query/run_filter.h"
 #include "store/total_reader.h"
 
 static enum unit unit_of_field(const char *name)
@@ -159,7 +160,8 @@ static struct error *fill_profile(struct profile *profile, const struct database
 	const struct catalog *catalog = database->catalog;
 	const struct filter *filter = &request->filter;
 	profile->event_sets = event_sets_of(catalog);
-	profile->events = event_sets_default(&profile->event_sets, filter->run);
+	profile->events =
+		event_sets_default(&profile->event_sets, run_filter_choose(filter, database));
 	if (request->event)
 		TRY(event_sets_find(&profile->event_sets, request->event, &profile->events));
 	profile->event = profile->events->events.items[0];
@@ -171,7 +173,7 @@ static struct error *fill_profile(struct profile *profile, const struct database
 		return error_wrap(sql_damaged("total_block", "a weight is impossible"), "%s",
 				  database->name);
 	if (profile->entries.count || filter->may_match_nothing || request->may_be_empty ||
-	    profile_event_totals(profile, filter->run).samples == 0)
+	    profile_event_totals(profile, profile->selection.runs).samples == 0)
 		return NULL;
 	return selection_empty_error(&profile->selection, profile_event_name(profile));
 }
@@ -211,7 +213,7 @@ const char *profile_weight_field(const struct profile *profile)
 	return profile->catalog->fields.items[profile->weight_fields.items[profile->event]].name;
 }
 
-struct run_event profile_event_totals(const struct profile *profile, uint32_t run)
+struct run_event profile_event_totals(const struct profile *profile, struct run_set runs)
 {
-	return event_set_totals(profile->catalog, profile->events, run);
+	return event_set_totals(profile->catalog, profile->events, runs);
 }

@@ -56,8 +56,8 @@ DEFINE_GUARD(struct profile, profile_close)
 const char *profile_event_name(const struct profile *profile);
 /* NULL unless the weight is a field. */
 const char *profile_weight_field(const struct profile *profile);
-/* All that was recorded of its event, whatever the filters keep. A run of 0 means all. */
-struct run_event profile_event_totals(const struct profile *profile, uint32_t run);
+/* All that was recorded of its event, whatever the filters keep. */
+struct run_event profile_event_totals(const struct profile *profile, struct run_set runs);
 
 /* Visits the profile's samples in time order, each with the weight that the request chose. */
 struct error *profile_each_sample(const struct profile *profile,

@@ -115,7 +115,8 @@ static struct error *scan_runs(struct scanner *scanner)
 	sample_reader_init(&reader, selection->database);
 	each_row(run, &selection->catalog->runs) {
 		scanner->run = row_id(&selection->catalog->runs, run);
-		if (selection->filter.run && selection->filter.run != scanner->run)
+		if (!selection_keeps_run(selection, scanner->run) ||
+		    (scan->run && scan->run != scanner->run))
 			continue;
 		struct sample_query query = sample_query_of_run(run);
 		query.events = scan->events;

@@ -22,6 +22,7 @@ struct sample {
 struct sample_scan {
 	const bool *events; /* indexed by id: those to visit */
 	const bool *fields; /* indexed by id: those to read; NULL for none */
+	uint32_t run;       /* only this one of the selection's; or 0 */
 	bool in_time_order; /* run by run; else as stored */
 	bool with_rejected; /* also visit what the filters, other than the run, reject */
 

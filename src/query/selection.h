@@ -31,6 +31,7 @@ struct selection {
 	const struct catalog *catalog;
 	struct filter filter;
 	struct stack_view view;
+	struct run_set runs;
 	VEC(bool) kept_threads, kept_stacks;
 	VEC(struct frame_rule) frame_rules;
 	struct strpool unmatched; /* the filter's names that nothing has, if it may match nothing */
@@ -46,6 +47,16 @@ struct selection {
 struct error *selection_init(struct selection *selection, const struct database *database,
 			     const struct filter *filter);
 void selection_free(struct selection *selection);
+
+static inline bool selection_keeps_run(const struct selection *selection, uint32_t run)
+{
+	return run_set_has(selection->runs, run);
+}
+
+static inline size_t selection_run_count(const struct selection *selection)
+{
+	return run_set_count(selection->runs, selection->catalog);
+}
 
 /* Takes `functions`. The rules on the leaf become one, which must hold of a single frame. */
 void selection_add_frame_rule(struct selection *selection, enum frame_test test, bool *functions);

@@ -146,7 +146,7 @@ static struct error *scan_stored(struct scan *scan)
 	for (uint32_t id = 1; id < count; id++) {
 		const struct span_name *name = &catalog->span_names.items[id];
 		is_wanted[id] = (is_wanted[id] || !choice->pattern) &&
-				(!selection->filter.run || selection->filter.run == name->run) &&
+				selection_keeps_run(selection, name->run) &&
 				(!choice->sources || choice->sources >> name->source & 1);
 		struct time_window window = selection_run_window(selection, name->run);
 		query.from = is_wanted[id] ? MIN(query.from, window.from) : query.from;

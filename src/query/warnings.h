@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/macros.h"
-#include "store/catalog.h"
+#include "query/run_set.h"
 
 /* Sentences, each on one line. All zeroes is empty. */
 struct warnings {
@@ -15,12 +15,11 @@ void warnings_add_note(struct warnings *warnings, const struct catalog *catalog,
 		       const struct note *note);
 void warnings_free(struct warnings *warnings);
 
-/* In these, a run of 0 means all. */
-
 /* What was lost, throttled, cut off or skipped, and remarks about `event`, which may be 0. */
-void warnings_add_losses(struct warnings *warnings, const struct catalog *catalog, uint32_t run,
-			 uint32_t event);
+void warnings_add_losses(struct warnings *warnings, const struct catalog *catalog,
+			 struct run_set runs, uint32_t event);
 /* The remaining notes. */
-void warnings_add_remarks(struct warnings *warnings, const struct catalog *catalog, uint32_t run);
+void warnings_add_remarks(struct warnings *warnings, const struct catalog *catalog,
+			  struct run_set runs);
 /* How many records the kernel or the recorder dropped. */
-uint64_t warnings_lost_records(const struct catalog *catalog, uint32_t run);
+uint64_t warnings_lost_records(const struct catalog *catalog, struct run_set runs);

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/query.h"
+#include "query/run_filter.h"
 #include "views/flame/flame.h"
 #include "views/why/profile.h"
 
@@ -131,8 +132,7 @@ static char *subtitle_of(const struct arguments *arguments, const struct profile
 static struct error *check_drawable(const struct arguments *arguments,
 				    const struct profile *profile)
 {
-	if (option_given(arguments, &chart_option) && profile->catalog->runs.count > 2 &&
-	    !profile->selection.filter.run)
+	if (option_given(arguments, &chart_option) && selection_run_count(&profile->selection) > 1)
 		return error_usage("--chart follows one run; choose it with --run, from 1 to %zu",
 				   profile->catalog->runs.count - 1);
 	vec_each(entry, &profile->entries) {
@@ -163,7 +163,8 @@ static struct error *load(struct query *query, const struct arguments *arguments
 	if (option_given(arguments, &why_option)) {
 		TRY(sources_open_database(arguments, arguments_operand(arguments, 0),
 					  &query->database));
-		warnings_add_losses(warnings, query->database->catalog, request->filter.run, 0);
+		warnings_add_losses(warnings, query->database->catalog,
+				    run_filter_choose(&request->filter, query->database), 0);
 		return why_open_profile(query->database, request, WHY_STACKS, warnings,
 					&query->profile);
 	}

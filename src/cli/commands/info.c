@@ -61,11 +61,11 @@ static void put_runs(const struct info *info)
 		}
 		struct value seconds = number_value(run_seconds(run, run->end_time));
 		output_row(info->output,
-			   (struct value[]){ unsigned_value(id),
-					     run->start_time == NO_TIME ? (struct value){ 0 }
-									: seconds,
-					     unsigned_value(warnings_lost_records(catalog, id)),
-					     object_value(facts.items, facts.count) });
+			   (struct value[]){
+				   unsigned_value(id),
+				   run->start_time == NO_TIME ? (struct value){ 0 } : seconds,
+				   unsigned_value(warnings_lost_records(catalog, ONE_RUN(id))),
+				   object_value(facts.items, facts.count) });
 	}
 	output_end_table(info->output);
 	for (uint32_t run = 1; run < catalog->runs.count; run++)
@@ -92,7 +92,7 @@ static void put_event(const struct info *info, const struct event_set *set)
 	const struct catalog *catalog = info->catalog;
 	uint32_t id = set->events.items[0];
 	const struct event *event = &catalog->events.items[id];
-	struct run_event totals = event_set_totals(catalog, set, 0);
+	struct run_event totals = event_set_totals(catalog, set, ALL_RUNS);
 	SCOPED(free_at) char *sampling = describe_sampling(event, &totals);
 	SCOPED(vec_free) VEC(struct value) fields = { 0 };
 	each_row(field, &catalog->fields) {
@@ -291,7 +291,7 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(query_close) struct query query = { 0 };
 	TRY(sources_open_database(arguments, arguments_operand(arguments, 0), &query.database));
 	SCOPED(cpu_clocks_free) struct cpu_clocks clocks;
-	TRY(cpu_clocks_load(&clocks, query.database, 0));
+	TRY(cpu_clocks_load(&clocks, query.database, ALL_RUNS));
 	TRY(destination_open_tables(&query.destination, arguments));
 	struct info info = { .arguments = arguments,
 			     .database = query.database,

@@ -5,6 +5,7 @@
 #include "cli/annotate_query.h"
 #include "cli/commands.h"
 #include "cli/diff_query.h"
+#include "query/run_filter.h"
 #include "views/report/page.h"
 
 #define TERMINAL_OUTPUT "report.html"
@@ -112,7 +113,9 @@ static struct error *add_leaks(struct buffer *parts, const struct database *data
 {
 	const struct leak_preset *preset = NULL;
 	for (size_t number = 0;
-	     (preset = leak_plan_next_preset(database->catalog, filter->run, preset)); number++) {
+	     (preset = leak_plan_next_preset(database->catalog, run_filter_choose(filter, database),
+					     preset));
+	     number++) {
 		struct leak_request request = { .choice = { preset->name }, .filter = *filter };
 		SCOPED(leaks_free_at) struct leaks *leaks = NULL;
 		struct error *error = leaks_find(database, &request, &leaks);

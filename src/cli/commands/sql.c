@@ -102,7 +102,7 @@ static struct error *run(const struct arguments *arguments)
 
 	query.destination.may_hold_facts = true;
 	TRY(destination_open_tables(&query.destination, arguments));
-	warnings_add_losses(&warnings, catalog, 0, 0);
+	warnings_add_losses(&warnings, catalog, ALL_RUNS, 0);
 	query_put_warnings(query.destination.output, &warnings);
 	TRY(put_result(query.destination.output, statement, has_row,
 		       destination_rows_to_show(arguments, SIZE_MAX, 0)));

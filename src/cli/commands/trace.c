@@ -149,7 +149,7 @@ static struct error *put_trace(struct tracer *tracer, const bool *events)
 	SCOPED(free_at) bool *fields = xcalloc(catalog->fields.count, sizeof(*fields));
 	link_fields(tracer, fields);
 	labels_init(&tracer->labels, catalog);
-	warnings_add_losses(&warnings, catalog, tracer->selection->filter.run, 0);
+	warnings_add_losses(&warnings, catalog, tracer->selection->runs, 0);
 	query_put_warnings(tracer->output, &warnings);
 
 	struct table table = { .key = "rows",

@@ -37,7 +37,7 @@ static void put_heading(struct output *output, const struct why *why)
 	if (why->selection.span_count)
 		output_value(output, "spans", unsigned_value(why->selection.span_count));
 	SCOPED(warnings_free) struct warnings losses = { 0 };
-	warnings_add_losses(&losses, why->selection.catalog, why->selection.filter.run, 0);
+	warnings_add_losses(&losses, why->selection.catalog, why->selection.runs, 0);
 	query_put_warnings(output, &losses);
 	query_put_warnings(output, &why->warnings);
 	output_value(output, "wall", signed_value(why->wall));

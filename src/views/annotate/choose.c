@@ -95,7 +95,7 @@ static void warn_of_bodies(const struct profile *profile, uint32_t chosen,
 			warnings,
 			"%zu different pieces of code have this name, and are listed in turn%s",
 			bodies.count,
-			profile->catalog->runs.count > 2 && !profile->selection.filter.run
+			selection_run_count(&profile->selection) > 1
 				? "; if the runs are of different builds, --run chooses one"
 				: "");
 }

@@ -356,7 +356,7 @@ static void check_side(struct counter_comparison *out, enum side side,
 		       const struct counter_selection *selection)
 {
 	SCOPED(warnings_free) struct warnings losses = { 0 };
-	warnings_add_losses(&losses, selection->catalog, selection->selection.filter.run, 0);
+	warnings_add_losses(&losses, selection->catalog, selection->selection.runs, 0);
 	vec_each(text, &losses)
 		warnings_add(&out->warnings, "%s: %s", side_names[side], *text);
 	each_row(note, &selection->catalog->notes) {

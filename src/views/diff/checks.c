@@ -56,10 +56,10 @@ static bool may_be_alike(const struct profile *a, const struct profile *b)
 /* Of the side's samples, those that were taken on this kind of core. */
 static double share_on_core(const struct profile *profile, const char *core_pmu)
 {
-	uint32_t only = profile->selection.filter.run;
+	struct run_set kept = profile->selection.runs;
 	double all = 0, on_core = 0;
 	each_row(row, &profile->catalog->run_events) {
-		if (!event_set_has(profile->events, row->event) || (only && row->run != only))
+		if (!event_set_has(profile->events, row->event) || !run_set_has(kept, row->run))
 			continue;
 		all += row->samples;
 		if (text_equal(profile->event_sets.all.items[row->event].parsed.core_pmu, core_pmu))
@@ -144,7 +144,7 @@ static void check_rates(struct diff *diff)
 	double periods[SIDE_COUNT];
 	each_side(side) {
 		const struct profile *profile = diff->sides[side].profile;
-		struct run_event totals = profile_event_totals(profile, 0);
+		struct run_event totals = profile_event_totals(profile, profile->selection.runs);
 		if (profile->weighting == WEIGHT_PERIOD || diff->sides[side].counts_unknown)
 			return;
 		periods[side] = totals.weight / totals.samples;

@@ -16,15 +16,15 @@ static double samples_missed(const struct note *note)
 }
 
 /* Losses are not told apart by event, so this is of all of them. */
-static double lost_share(const struct catalog *catalog, uint32_t only)
+static double lost_share(const struct catalog *catalog, struct run_set runs)
 {
 	double kept = 0, lost = 0;
 	each_row(row, &catalog->run_events) {
-		if ((!only || row->run == only) && !catalog->events.items[row->event].derived)
+		if (run_set_has(runs, row->run) && !catalog->events.items[row->event].derived)
 			kept += row->samples;
 	}
 	each_row(note, &catalog->notes) {
-		if (!only || note->run == only)
+		if (run_set_has(runs, note->run))
 			lost += samples_missed(note);
 	}
 	return lost > 0 ? lost / (lost + kept) : 0;
@@ -35,10 +35,10 @@ static void check_missing_parts(struct diff *diff, enum side side)
 {
 	const struct profile *profile = diff->sides[side].profile;
 	const struct catalog *catalog = profile->catalog;
-	uint32_t only = profile->selection.filter.run;
+	struct run_set kept = profile->selection.runs;
 	const struct note *cut = NULL;
 	each_row(note, &catalog->notes) {
-		if (only && note->run != only)
+		if (!run_set_has(kept, note->run))
 			continue;
 		if (!cut && note->kind == NOTE_DAMAGED)
 			cut = note;
@@ -48,7 +48,7 @@ static void check_missing_parts(struct diff *diff, enum side side)
 				"%s lost an unknown number of records; record it again with a larger buffer",
 				profile->selection.database->name);
 	}
-	double lost = diff->sides[side].lost_share = lost_share(catalog, only);
+	double lost = diff->sides[side].lost_share = lost_share(catalog, kept);
 	const char *name = profile->selection.database->name;
 	if (cut) {
 		const char *path =
@@ -74,12 +74,12 @@ static void check_missing_parts(struct diff *diff, enum side side)
 static void check_losses(struct diff *diff, enum side side)
 {
 	const struct profile *profile = diff->sides[side].profile;
-	uint32_t only = profile->selection.filter.run;
+	struct run_set kept = profile->selection.runs;
 	for (enum note_kind kind = NOTE_LOST; kind < NOTE_REMARK; kind++) {
 		const struct note *worst = NULL;
 		size_t count = 0;
 		each_row(note, &profile->catalog->notes) {
-			if (note->kind != kind || (only && note->run != only))
+			if (note->kind != kind || !run_set_has(kept, note->run))
 				continue;
 			worst = worst && worst->count >= note->count ? worst : note;
 			count++;
@@ -91,8 +91,8 @@ static void check_losses(struct diff *diff, enum side side)
 				     side_names[side], worst->run, worst->message,
 				     remedy_info(profile->selection.database), count - 1);
 	}
-	size_t runs = profile->catalog->runs.count - 1, used = diff->sides[side].runs.count;
-	if (!only && used < runs)
+	size_t runs = run_set_count(kept, profile->catalog), used = diff->sides[side].runs.count;
+	if (used < runs)
 		warnings_add(&diff->warnings,
 			     "%s: %zu of %zu runs are left out, having no samples of %s",
 			     side_names[side], runs - used, runs, profile_event_name(profile));
@@ -106,7 +106,7 @@ static void check_emptiness(struct diff *diff, enum side side)
 	const struct filter *filter = &profile->selection.filter;
 	if (profile->entries.count)
 		return;
-	bool is_blank = profile_event_totals(profile, filter->run).samples == 0;
+	bool is_blank = profile_event_totals(profile, profile->selection.runs).samples == 0;
 	bool is_doubtful = is_blank || diff->options.normalize || filter_is_particular(filter);
 	if (is_doubtful)
 		diff->basis = BASIS_NONE;

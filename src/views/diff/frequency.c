@@ -237,8 +237,7 @@ static struct error *load_clocks(struct clocked *clocked,
 	struct interval seen = { .low = INFINITY };
 	each_side(side) {
 		struct cpu_clocks *clocks = &clocked->sides[side].clocks;
-		TRY(cpu_clocks_load(clocks, selections[side]->database,
-				    selections[side]->filter.run));
+		TRY(cpu_clocks_load(clocks, selections[side]->database, selections[side]->runs));
 		seen = (struct interval){ fmin(seen.low, clocks->lowest),
 					  fmax(seen.high, clocks->highest) };
 	}

@@ -19,7 +19,7 @@ void diff_side_init(struct diff_side *side, const struct profile *profile, doubl
 {
 	const struct catalog *catalog = profile->catalog;
 	const struct event *event = &catalog->events.items[profile->event];
-	uint32_t only = profile->selection.filter.run;
+	struct run_set kept = profile->selection.runs;
 	*side = (struct diff_side){ .profile = profile, .counts_unknown = event->counts_unknown };
 	side->least_period = period > 0 ? period : least_period(profile);
 	SCOPED(free_at) double *weights = xcalloc(catalog->runs.count, sizeof(*weights));
@@ -28,12 +28,12 @@ void diff_side_init(struct diff_side *side, const struct profile *profile, doubl
 	/* A tracepoint may really never fire, but a clock that never did is a failed recording. */
 	each_row(row, &catalog->run_events) {
 		bool is_listed = side->runs.count && *vec_last(&side->runs) == row->run;
-		if (event_set_has(profile->events, row->event) && (!only || row->run == only) &&
+		if (event_set_has(profile->events, row->event) && run_set_has(kept, row->run) &&
 		    (row->samples != 0 || event->is_tracepoint) && !is_listed)
 			vec_push(&side->runs, row->run);
 	}
 	if (!side->runs.count)
-		vec_push(&side->runs, only);
+		vec_push(&side->runs, run_set_first(kept, catalog));
 	side->run_weights = xcalloc(side->runs.count, sizeof(*side->run_weights));
 	side->run_indexes = xcalloc(catalog->runs.count, sizeof(*side->run_indexes));
 	for (uint32_t run = 0; run < side->runs.count; run++) {

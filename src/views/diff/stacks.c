@@ -31,10 +31,10 @@ static void check_modes(struct diff *diff)
 	const char *first = NULL;
 	each_side(side) {
 		const struct profile *profile = diff->sides[side].profile;
-		uint32_t only = profile->selection.filter.run;
+		struct run_set kept = profile->selection.runs;
 		SCOPED(free_at) bool *is_unwound = find_unwound_runs(profile->catalog);
 		each_row(row, &profile->catalog->run_events) {
-			if (row->samples == 0 || (only && row->run != only) ||
+			if (row->samples == 0 || !run_set_has(kept, row->run) ||
 			    !event_set_has(profile->events, row->event))
 				continue;
 			bool is_dwarf = row->call_graph == CALL_GRAPH_CHAIN && is_unwound[row->run];

@@ -239,7 +239,8 @@ static void put_times(struct exporter *exporter)
 	const struct filter *filter = &exporter->profile->selection.filter;
 	double duration = 0, start = INFINITY;
 	each_row(run, &exporter->catalog->runs) {
-		if (filter->run && filter->run != row_id(&exporter->catalog->runs, run))
+		if (!selection_keeps_run(&exporter->profile->selection,
+					 row_id(&exporter->catalog->runs, run)))
 			continue;
 		double length = run_seconds(run, run->end_time);
 		double from = filter->has_time ? filter->from : 0;

@@ -22,7 +22,7 @@ static const char *why_empty(const struct catalog *catalog)
 		if (note->kind == NOTE_SKIPPED)
 			return "what may have been samples was skipped";
 	}
-	if (warnings_lost_records(catalog, 0))
+	if (warnings_lost_records(catalog, ALL_RUNS))
 		return "they were all lost";
 	each_row(event, &catalog->events) {
 		if (text_starts_with(event->name, "cycles") ||

@@ -49,7 +49,8 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 void overview_build(struct overview *overview, const struct database *database)
 {
 	const struct catalog *catalog = database->catalog;
-	*overview = (struct overview){ .seconds = -1, .lost = warnings_lost_records(catalog, 0) };
+	*overview = (struct overview){ .seconds = -1,
+				       .lost = warnings_lost_records(catalog, ALL_RUNS) };
 	each_row(run, &catalog->runs) {
 		if (run->start_time != NO_TIME)
 			overview->seconds =
@@ -61,8 +62,8 @@ void overview_build(struct overview *overview, const struct database *database)
 			overview->complete_dumps += tally->samples;
 	}
 	measure_coverage(overview, catalog);
-	warnings_add_losses(&overview->warnings, catalog, 0, 0);
-	warnings_add_remarks(&overview->warnings, catalog, 0);
+	warnings_add_losses(&overview->warnings, catalog, ALL_RUNS, 0);
+	warnings_add_remarks(&overview->warnings, catalog, ALL_RUNS);
 	if (!overview_is_of_logs(catalog))
 		advice_on_recording(&overview->warnings, catalog, overview->samples);
 	advice_on_unwinding(&overview->warnings, database);

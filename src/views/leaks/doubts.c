@@ -63,7 +63,7 @@ static void check_losses(struct replay *replay)
 {
 	const struct catalog *catalog = replay->leaks->selection.catalog;
 	bool has_gaps = false;
-	warnings_add_losses(&replay->leaks->warnings, catalog, replay->run, 0);
+	warnings_add_losses(&replay->leaks->warnings, catalog, ONE_RUN(replay->run), 0);
 	each_row(note, &catalog->notes) {
 		if (note->run != replay->run)
 			continue;
@@ -147,7 +147,8 @@ static bool is_recorded(const struct replay *replay, const struct preset_event *
 	each_row(source, &replay->leaks->plan.sources) {
 		uint32_t event = row_id(&replay->leaks->plan.sources, source);
 		if (source->known == known && source->role &&
-		    event_totals(replay->leaks->selection.catalog, event, replay->run).event)
+		    event_totals(replay->leaks->selection.catalog, event, ONE_RUN(replay->run))
+			    .event)
 			return true;
 	}
 	return false;
@@ -230,12 +231,12 @@ static void check_bulk_growth(struct leaks *leaks)
 	}
 }
 
-static bool has_companion(const struct catalog *catalog, uint32_t run,
+static bool has_companion(const struct catalog *catalog, struct run_set runs,
 			  const struct leak_preset *preset)
 {
-	const struct leak_preset *other = leak_plan_next_preset(catalog, run, preset);
+	const struct leak_preset *other = leak_plan_next_preset(catalog, runs, preset);
 	while (other && !text_equal(other->name, preset->companion))
-		other = leak_plan_next_preset(catalog, run, other);
+		other = leak_plan_next_preset(catalog, runs, other);
 	return other;
 }
 
@@ -257,12 +258,12 @@ void leak_doubts_note_plan(struct leaks *leaks, const struct leak_request *reque
 	if (leaks->plan.size_is_order && !leaks->plan.has_page_ranges)
 		warnings_add(&leaks->warnings,
 			     "without page numbers, a block counts as freed with its first page");
-	if (catalog->runs.count > 2 && !request->filter.run)
+	if (selection_run_count(&leaks->selection) > 1)
 		remark_once(leaks, "each run is paired by itself; for the rotated files of one "
 				   "recording, import them with --concat");
 	if (preset->unwatched)
 		warnings_add(&leaks->remarks, "not watched: %s", preset->unwatched);
-	if (preset->companion && !has_companion(catalog, request->filter.run, preset))
+	if (preset->companion && !has_companion(catalog, leaks->selection.runs, preset))
 		warnings_add(
 			&leaks->remarks,
 			"the %s preset watches some of that; --list-presets shows how to record it",

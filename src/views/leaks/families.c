@@ -5,9 +5,10 @@
 #include "base/text.h"
 #include "output/value.h"
 #include "query/events.h"
+#include "query/run_filter.h"
 
 /* The family after `previous` that a request covers, or NULL. */
-static const struct leak_preset *next_family(const struct catalog *catalog,
+static const struct leak_preset *next_family(const struct database *database,
 					     const struct leak_request *request,
 					     const struct leak_preset *first,
 					     const struct leak_preset *previous)
@@ -16,17 +17,19 @@ static const struct leak_preset *next_family(const struct catalog *catalog,
 	if (choice->allocs.count || choice->frees.count)
 		return NULL;
 	do
-		previous = leak_plan_next_preset(catalog, request->filter.run, previous);
+		previous = leak_plan_next_preset(
+			database->catalog, run_filter_choose(&request->filter, database), previous);
 	while (previous && choice->preset &&
 	       !(first->companion && text_equal(first->companion, previous->name)));
 	return previous;
 }
 
-static const struct leak_preset *first_family(const struct catalog *catalog,
+static const struct leak_preset *first_family(const struct database *database,
 					      const struct leak_request *request)
 {
 	if (!request->choice.preset)
-		return leak_plan_next_preset(catalog, request->filter.run, NULL);
+		return leak_plan_next_preset(database->catalog,
+					     run_filter_choose(&request->filter, database), NULL);
 	const struct leak_preset *preset = leak_presets;
 	while (preset->name && !text_equal(preset->name, request->choice.preset))
 		preset++;
@@ -79,12 +82,12 @@ struct error *leak_families_find(const struct database *database,
 				 const struct leak_request *request, struct leak_families *out)
 {
 	const struct catalog *catalog = database->catalog;
-	const struct leak_preset *first = first_family(catalog, request);
+	const struct leak_preset *first = first_family(database, request);
 	struct leak_request one = *request;
 	struct error *failure = NULL;
-	one.is_one_of_several = first && next_family(catalog, request, first, first);
+	one.is_one_of_several = first && next_family(database, request, first, first);
 	for (const struct leak_preset *preset = first; one.is_one_of_several && preset;
-	     preset = next_family(catalog, request, first, preset)) {
+	     preset = next_family(database, request, first, preset)) {
 		if (request->event && !has_event(catalog, preset, request->event))
 			continue;
 		one.choice.preset = preset->name;

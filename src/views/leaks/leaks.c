@@ -54,11 +54,6 @@ static struct error *check_request(const struct leaks *leaks, const struct leak_
 				     catalog->events.items[event].name);
 }
 
-static bool is_chosen(const struct leaks *leaks, uint32_t run)
-{
-	return !leaks->selection.filter.run || leaks->selection.filter.run == run;
-}
-
 /* With a `stop`, only its run counts, and only so far. */
 static struct error *replay_runs(struct replay start, const struct peak_place *stop,
 				 struct peak_place *peak)
@@ -68,7 +63,7 @@ static struct error *replay_runs(struct replay start, const struct peak_place *s
 	const struct catalog *catalog = leaks->selection.catalog;
 	uint64_t rejected = 0;
 	for (uint32_t id = 1; id < catalog->runs.count; id++) {
-		if (stop ? id != stop->point.run : !is_chosen(leaks, id))
+		if (stop ? id != stop->point.run : !selection_keeps_run(&leaks->selection, id))
 			continue;
 		const struct run *run = &catalog->runs.items[id];
 		SCOPED(leak_replay_free) struct replay replay = start;
@@ -118,10 +113,11 @@ static struct error *find(struct leaks *leaks, const struct database *database,
 	leaks->grouping = request->grouping;
 	leaks->field = request->grouping == LEAKS_BY_FIELD ? request->field : NULL;
 	TRY(filter_select(&filter, database, &leaks->selection));
-	TRY(leak_plan_make(&leaks->plan, catalog, request->filter.run, &request->choice));
+	TRY(leak_plan_make(&leaks->plan, catalog, leaks->selection.runs, &request->choice));
 	each_row(run, &catalog->runs)
 		leaks->has_times |=
-			is_chosen(leaks, row_id(&catalog->runs, run)) && run->start_time != NO_TIME;
+			selection_keeps_run(&leaks->selection, row_id(&catalog->runs, run)) &&
+			run->start_time != NO_TIME;
 	TRY(check_request(leaks, request));
 
 	SCOPED(free_at) uint32_t *group_fields = xcalloc(catalog->events.count, sizeof(uint32_t));

@@ -13,7 +13,7 @@ static const struct leak_preset no_preset = { 0 };
 struct planner {
 	struct leak_plan *plan;
 	const struct catalog *catalog;
-	uint32_t run;
+	struct run_set runs;
 	const struct leak_choice *choice;
 };
 
@@ -32,33 +32,34 @@ static const char *name_of(const struct planner *planner, const struct leak_sour
 /* Text input knows no fields of an event that never fired. */
 static bool has_fired(const struct planner *planner, const struct leak_source *source)
 {
-	return event_totals(planner->catalog, event_of(planner, source), planner->run).samples != 0;
+	return event_totals(planner->catalog, event_of(planner, source), planner->runs).samples !=
+	       0;
 }
 
-static bool holds(const struct catalog *catalog, uint32_t run, const struct leak_preset *preset,
-		  bool needs_samples)
+static bool holds(const struct catalog *catalog, struct run_set runs,
+		  const struct leak_preset *preset, bool needs_samples)
 {
 	each_row(row, &catalog->run_events) {
 		bool is_return;
 		const struct preset_event *known =
 			leak_preset_event(preset, &catalog->events.items[row->event], &is_return);
-		if (known && leak_role_allocates(known->role) && (!run || row->run == run) &&
+		if (known && leak_role_allocates(known->role) && run_set_has(runs, row->run) &&
 		    (row->samples != 0 || !needs_samples))
 			return true;
 	}
 	return false;
 }
 
-const struct leak_preset *leak_plan_next_preset(const struct catalog *catalog, uint32_t run,
+const struct leak_preset *leak_plan_next_preset(const struct catalog *catalog, struct run_set runs,
 						const struct leak_preset *previous)
 {
 	for (const struct leak_preset *preset = previous ? previous + 1 : leak_presets;
 	     preset->name; preset++) {
-		if (holds(catalog, run, preset, true))
+		if (holds(catalog, runs, preset, true))
 			return preset;
 	}
 	for (const struct leak_preset *preset = leak_presets; !previous && preset->name; preset++) {
-		if (holds(catalog, run, preset, false))
+		if (holds(catalog, runs, preset, false))
 			return preset;
 	}
 	return NULL;
@@ -68,7 +69,7 @@ static struct error *nothing_to_pair(const struct planner *planner, const char *
 {
 	SCOPED(choices_free) struct choices events = { 0 };
 	each_row(row, &planner->catalog->run_events) {
-		if (!planner->run || row->run == planner->run)
+		if (run_set_has(planner->runs, row->run))
 			choices_add(&events, planner->catalog->events.items[row->event].name);
 	}
 	SCOPED(free_at) char *list = choices_list(&events);
@@ -85,7 +86,7 @@ static struct error *find_preset(struct planner *planner, const char *name)
 		if (!text_equal(preset->name, name))
 			continue;
 		planner->plan->preset = preset;
-		return holds(planner->catalog, planner->run, preset, false)
+		return holds(planner->catalog, planner->runs, preset, false)
 			       ? NULL
 			       : nothing_to_pair(planner, name);
 	}
@@ -171,7 +172,7 @@ static void adopt_family(struct planner *planner, bool were_named)
 		uint32_t event = event_of(planner, source);
 		source->known = leak_preset_event(
 			planner->plan->preset, &planner->catalog->events.items[event], &is_return);
-		if (!source->known || !event_totals(planner->catalog, event, planner->run).event)
+		if (!source->known || !event_totals(planner->catalog, event, planner->runs).event)
 			continue;
 		source->is_added = were_named && !source->role;
 		source->role = is_return ? ROLE_RETURN : source->known->role;
@@ -207,7 +208,7 @@ static struct error *choose_events(struct planner *planner)
 			return error_usage("those events are not the %s preset's", choice->preset);
 	} else if (!were_named) {
 		const struct leak_preset *held =
-			leak_plan_next_preset(planner->catalog, planner->run, NULL);
+			leak_plan_next_preset(planner->catalog, planner->runs, NULL);
 		if (!held)
 			return nothing_to_pair(planner, "known");
 		plan->preset = held;
@@ -254,7 +255,7 @@ static struct error *check_unsampled(const struct planner *planner)
 {
 	each_row(row, &planner->catalog->run_events) {
 		if (!planner->plan->sources.items[row->event].role ||
-		    (planner->run && row->run != planner->run))
+		    !run_set_has(planner->runs, row->run))
 			continue;
 		SCOPED(free_at) char *how = NULL;
 		if (row->frequency)
@@ -414,11 +415,13 @@ static struct error *bind_sources(struct planner *planner)
 	return NULL;
 }
 
-struct error *leak_plan_make(struct leak_plan *plan, const struct catalog *catalog, uint32_t run,
-			     const struct leak_choice *choice)
+struct error *leak_plan_make(struct leak_plan *plan, const struct catalog *catalog,
+			     struct run_set runs, const struct leak_choice *choice)
 {
 	*plan = (struct leak_plan){ .preset = &no_preset };
-	struct planner planner = { .plan = plan, .catalog = catalog, .run = run, .choice = choice };
+	struct planner planner = {
+		.plan = plan, .catalog = catalog, .runs = runs, .choice = choice
+	};
 	vec_extend_to(&plan->sources, catalog->events.count);
 	TRY(choose_events(&planner));
 	TRY(check_roles(&planner));

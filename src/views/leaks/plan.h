@@ -41,12 +41,12 @@ struct leak_plan {
 	struct pairing_rules rules;
 };
 
-/* The first preset after `previous` (NULL at first) whose allocations a run recorded; NULL if
- * there is none. A run of 0 means any. */
-const struct leak_preset *leak_plan_next_preset(const struct catalog *catalog, uint32_t run,
+/* The first preset after `previous` (NULL at first) whose allocations some of the runs recorded;
+ * NULL if there is none. */
+const struct leak_preset *leak_plan_next_preset(const struct catalog *catalog, struct run_set runs,
 						const struct leak_preset *previous);
 
 /* Call leak_plan_free() even if this fails. */
-struct error *leak_plan_make(struct leak_plan *plan, const struct catalog *catalog, uint32_t run,
-			     const struct leak_choice *choice);
+struct error *leak_plan_make(struct leak_plan *plan, const struct catalog *catalog,
+			     struct run_set runs, const struct leak_choice *choice);
 void leak_plan_free(struct leak_plan *plan);

@@ -157,7 +157,7 @@ static void want_fields(const struct leak_source *source, bool *fields)
 static struct error *scan_run(struct replay *replay)
 {
 	const struct leak_plan *plan = &replay->leaks->plan;
-	struct selection *selection = &replay->leaks->selection;
+	const struct selection *selection = &replay->leaks->selection;
 	SCOPED(free_at) bool *events = xcalloc(plan->sources.count, sizeof(bool));
 	SCOPED(free_at) bool *fields = xcalloc(selection->catalog->fields.count, sizeof(bool));
 	for (uint32_t event = 1; event < plan->sources.count; event++) {
@@ -165,16 +165,13 @@ static struct error *scan_run(struct replay *replay)
 		want_fields(&plan->sources.items[event], fields);
 		fields[replay->group_fields[event]] = true;
 	}
-	uint32_t chosen_run = selection->filter.run;
-	selection->filter.run = replay->run;
-	struct error *error = scan_samples(selection, &(struct sample_scan){ .events = events,
-									     .fields = fields,
-									     .in_time_order = true,
-									     .with_rejected = true,
-									     .visit = visit,
-									     .context = replay });
-	selection->filter.run = chosen_run;
-	return error;
+	return scan_samples(selection, &(struct sample_scan){ .events = events,
+							      .fields = fields,
+							      .run = replay->run,
+							      .in_time_order = true,
+							      .with_rejected = true,
+							      .visit = visit,
+							      .context = replay });
 }
 
 struct error *leak_replay_run(struct replay *replay)

@@ -141,7 +141,7 @@ static struct value freed_share(struct table_row *line, const struct leak_classe
 
 static void add_run(struct table_row *line, const struct leaks *leaks, uint32_t run)
 {
-	bool has_many = leaks->selection.catalog->runs.count > 2 && !leaks->selection.filter.run;
+	bool has_many = selection_run_count(&leaks->selection) > 1;
 	table_row_add(line,
 		      (struct column){ .key = "run",
 				       .heading = has_many ? "Run" : NULL,

@@ -31,10 +31,9 @@ static void put_clock(const struct packer *packer)
 
 static void put_facts(struct output *output, const struct profile *profile)
 {
-	uint32_t run = profile->selection.filter.run;
 	BEGIN_JSON_TABLE(output, "facts", { "run" }, { "key" }, { "value" });
 	each_row(fact, &profile->catalog->facts) {
-		if (!run || fact->run == run)
+		if (selection_keeps_run(&profile->selection, fact->run))
 			output_row(output,
 				   (struct value[]){
 					   unsigned_value(fact->run), text_value(fact->key),

@@ -20,7 +20,7 @@ static struct report_clock choose_clock(const struct profile *profile)
 	const struct filter *filter = &profile->selection.filter;
 	double from = 0, to = 0;
 	each_row(run, &catalog->runs) {
-		if (!filter->run || filter->run == row_id(&catalog->runs, run))
+		if (selection_keeps_run(&profile->selection, row_id(&catalog->runs, run)))
 			to = MAX(to, run_seconds(run, run->end_time));
 	}
 	if (filter->has_time) {

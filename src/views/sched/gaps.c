@@ -7,11 +7,6 @@
 /* Of all threads' time. */
 #define NOTABLE_SHARE 0.05
 
-static bool is_kept(const struct selection *selection, uint32_t run)
-{
-	return !selection->filter.run || selection->filter.run == run;
-}
-
 /* How to record switches and wakeups with the tool that made the first run that is kept. */
 static const char *record_command(const struct selection *selection)
 {
@@ -26,7 +21,8 @@ static const char *record_command(const struct selection *selection)
 		{ "simpleperf", "simpleperf record -a -e sched:sched_switch,sched:sched_waking" },
 	};
 	const char *format =
-		catalog_fact(selection->catalog, MAX(selection->filter.run, 1), FACT_FORMAT);
+		catalog_fact(selection->catalog, run_set_first(selection->runs, selection->catalog),
+			     FACT_FORMAT);
 	for (size_t i = 0; format && i < COUNT_OF(commands); i++) {
 		if (text_starts_with(format, commands[i].format))
 			return commands[i].command;
@@ -61,7 +57,7 @@ struct error *sched_check_states(const struct selection *selection,
 	const struct database *database = selection->database;
 	SCOPED(free_at) bool *has_states = find_runs_with_states(database->catalog, reader);
 	for (uint32_t run = 1; run < database->catalog->runs.count; run++) {
-		if (is_kept(selection, run) && has_states[run])
+		if (selection_keeps_run(selection, run) && has_states[run])
 			return NULL;
 	}
 	if (database->version < 2)
@@ -70,7 +66,9 @@ struct error *sched_check_states(const struct selection *selection,
 			database->name, remedy_import(database, ""));
 	SCOPED(free_at)
 	char *what = reader->index.count
-			     ? xasprintf("run %u of %s", selection->filter.run, database->name)
+			     ? xasprintf("run %u of %s",
+					 run_set_first(selection->runs, database->catalog),
+					 database->name)
 			     : xstrdup(database->name);
 	return error_new(
 		"%s has no thread states, which come from the scheduler's events; record with `%s`",
@@ -82,7 +80,7 @@ static bool warn_of_notes(struct warnings *warnings, const struct selection *sel
 {
 	bool is_thinned = false, lacks_returns = false;
 	each_row(note, &selection->catalog->notes) {
-		if (!is_kept(selection, note->run))
+		if (!selection_keeps_run(selection, note->run))
 			continue;
 		is_thinned |= note->id == NOTE_SWITCHES_SAMPLED;
 		lacks_returns |=
@@ -110,11 +108,13 @@ static void warn_of_runs(struct warnings *warnings, const struct selection *sele
 	SCOPED(free_at) bool *has_wakeups = find_runs_with_event(catalog, "sched_wak");
 	size_t stateless = 0;
 	for (uint32_t run = 1; run < catalog->runs.count; run++) {
-		stateless += is_kept(selection, run) && !has_states[run];
-		*lacks_wakeups |= is_kept(selection, run) && has_states[run] && !has_wakeups[run];
+		stateless += selection_keeps_run(selection, run) && !has_states[run];
+		*lacks_wakeups |=
+			selection_keeps_run(selection, run) && has_states[run] && !has_wakeups[run];
 	}
 	each_row(fact, &catalog->facts) {
-		if (is_kept(selection, fact->run) && text_equal(fact->key, FACT_CPU_LIST)) {
+		if (selection_keeps_run(selection, fact->run) &&
+		    text_equal(fact->key, FACT_CPU_LIST)) {
 			warnings_add(
 				warnings,
 				"only CPU %s was recorded, so a thread counts as waiting while it runs on another; record with -a unless the threads are pinned",
@@ -131,7 +131,7 @@ void sched_warn_of_gaps(struct warnings *warnings, const struct selection *selec
 			const struct interval_reader *reader, const struct sched_summary *summary)
 {
 	const struct catalog *catalog = selection->catalog;
-	warnings_add_losses(warnings, catalog, selection->filter.run, 0);
+	warnings_add_losses(warnings, catalog, selection->runs, 0);
 	bool is_explained = warn_of_notes(warnings, selection);
 	bool lacks_wakeups = false;
 	warn_of_runs(warnings, selection, reader, &lacks_wakeups);
@@ -152,7 +152,7 @@ void sched_warn_of_gaps(struct warnings *warnings, const struct selection *selec
 		warnings_add(
 			warnings, "%.0f%% of the time is unknown, as a thread's state is %s",
 			100 * unknown / whole,
-			warnings_lost_records(catalog, selection->filter.run)
+			warnings_lost_records(catalog, selection->runs)
 				? "before its first event and across lost records"
 				: "before its first event; to see a program from its start, start it while recording");
 }

@@ -94,8 +94,7 @@ static void check_side(struct span_comparison *comparison, enum side side)
 		add_doubt(comparison,
 			  xasprintf("%s has no finished span that passes the filters", name));
 	each_row(note, &selection->catalog->notes) {
-		if (note->kind == NOTE_DAMAGED &&
-		    (!selection->filter.run || note->run == selection->filter.run))
+		if (note->kind == NOTE_DAMAGED && selection_keeps_run(selection, note->run))
 			add_doubt(
 				comparison,
 				xasprintf(

@@ -71,7 +71,7 @@ static int compare_rows(const void *left, const void *right)
 
 static bool is_of_chosen_run(const struct span_summary *summary, const struct note *note)
 {
-	return !summary->selection.filter.run || summary->selection.filter.run == note->run;
+	return selection_keeps_run(&summary->selection, note->run);
 }
 
 static void add_up(struct span_summary *summary)
@@ -123,7 +123,7 @@ void span_summary_free(struct span_summary *summary)
 void span_summary_warn(const struct span_summary *summary, struct warnings *warnings)
 {
 	const struct catalog *catalog = summary->selection.catalog;
-	warnings_add_losses(warnings, catalog, summary->selection.filter.run, 0);
+	warnings_add_losses(warnings, catalog, summary->selection.runs, 0);
 	if (summary->lost)
 		warnings_add(
 			warnings,

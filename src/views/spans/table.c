@@ -26,8 +26,8 @@ void spans_put_heading(struct output *output, const struct span_summary *summary
 		      plural((double)summary->finished),
 		      format_number((double)summary->rows.count, STYLE_COUNT).text,
 		      plural((double)summary->rows.count));
-	if (selection->catalog->runs.count > 2 && !selection->filter.run)
-		buffer_printf(&title, ", over %zu runs", selection->catalog->runs.count - 1);
+	if (selection_run_count(selection) > 1)
+		buffer_printf(&title, ", over %zu runs", selection_run_count(selection));
 	output_line(output, BOLD, "%s", buffer_text(&title));
 	if (filters)
 		output_line(output, PLAIN, "These are what %s keeps", filters);

@@ -38,13 +38,15 @@ static bool were_counted_together(const struct profile *a, const struct profile 
 {
 	if (a->weighting != WEIGHT_PERIOD)
 		return false;
-	for (uint32_t run = 1; !a->selection.filter.run && run < a->catalog->runs.count; run++) {
-		if ((profile_event_totals(a, run).samples > 0) !=
-		    (profile_event_totals(b, run).samples > 0))
+	for (uint32_t run = 1; run < a->catalog->runs.count; run++) {
+		if (selection_keeps_run(&a->selection, run) &&
+		    (profile_event_totals(a, ONE_RUN(run)).samples > 0) !=
+			    (profile_event_totals(b, ONE_RUN(run)).samples > 0))
 			return false;
 	}
 	/* Text without periods gives each sample the weight 1. */
-	struct run_event totals[] = { profile_event_totals(a, 0), profile_event_totals(b, 0) };
+	struct run_event totals[] = { profile_event_totals(a, ALL_RUNS),
+				      profile_event_totals(b, ALL_RUNS) };
 	for (size_t i = 0; i < COUNT_OF(totals); i++) {
 		if (totals[i].weight == totals[i].samples && totals[i].period != 1)
 			return false;

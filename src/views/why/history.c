@@ -56,13 +56,12 @@ static struct error *load_samples(struct loader *loader, const struct selection 
 	SCOPED(free_at) bool *events = xcalloc(selection->catalog->events.count, sizeof(bool));
 	vec_each(event, &clock->events)
 		events[*event] = true;
-	struct selection of_run = *selection;
-	of_run.filter.run = run;
-	return scan_samples(&of_run, &(struct sample_scan){ .events = events,
-							    .in_time_order = true,
-							    .with_rejected = true,
-							    .visit = add_sample,
-							    .context = loader });
+	return scan_samples(selection, &(struct sample_scan){ .events = events,
+							      .run = run,
+							      .in_time_order = true,
+							      .with_rejected = true,
+							      .visit = add_sample,
+							      .context = loader });
 }
 
 struct error *history_load(struct history *history, const struct selection *selection,

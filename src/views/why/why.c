@@ -193,7 +193,7 @@ struct error *why_find(struct why *why, const struct database *database,
 	SCOPED(interval_reader_close) struct interval_reader reader;
 	TRY(error_wrap(interval_reader_open(&reader, database), "%s", database->name));
 	for (uint32_t run = 1; run < catalog->runs.count; run++) {
-		if (!filter.run || filter.run == run)
+		if (selection_keeps_run(&why->selection, run))
 			TRY(error_wrap(explain_run(why, &reader, run,
 						   clock ? clock : clock_of_run(&sets, run),
 						   &lacks),
