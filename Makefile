@@ -24,7 +24,8 @@ object = $(patsubst %.c,$(BUILD)/%.o,$(1))
 SOURCES := $(sort $(shell find src formats -name '*.c'))
 CLI_SOURCES := $(filter src/cli/%,$(SOURCES))
 MANUAL_SOURCES := $(filter src/manual/%,$(SOURCES))
-LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES) $(MANUAL_SOURCES),$(SOURCES))
+FLEET_SOURCES := $(filter src/fleet/%,$(SOURCES))
+LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES) $(MANUAL_SOURCES) $(FLEET_SOURCES),$(SOURCES))
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
@@ -36,12 +37,19 @@ MANUAL := $(addprefix $(BUILD)/manual/$(PROGRAM)/,page.1 completion.bash complet
 .PHONY: all test-programs libraries embedded print-flags install check-name uninstall dist clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/pdb $(MANUAL)
+# Only pdb-fleet needs libcurl, and without that it is left out.
+CURL_LIBS := $(shell $(PKG_CONFIG) --libs libcurl 2>/dev/null)
+FLEET := $(if $(CURL_LIBS),$(BUILD)/pdb-fleet)
+
+all: $(BUILD)/pdb $(FLEET) $(MANUAL)
 
 $(BUILD)/pdb: $(call object,$(CLI_SOURCES)) $(BUILD)/libpdb.a
 $(BUILD)/fill-template: $(call object,$(MANUAL_SOURCES) $(filter-out %/main.c,$(CLI_SOURCES))) \
 	$(BUILD)/libpdb.a
-$(BUILD)/pdb $(BUILD)/fill-template:
+$(BUILD)/pdb-fleet: $(call object,$(FLEET_SOURCES) $(filter-out %/main.c,$(CLI_SOURCES))) \
+	$(BUILD)/libpdb.a
+$(BUILD)/pdb-fleet: PDB_LIBS += $(CURL_LIBS)
+$(BUILD)/pdb $(BUILD)/pdb-fleet $(BUILD)/fill-template:
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PDB_LIBS) $(LDLIBS)
 
@@ -103,12 +111,14 @@ check-name:
 
 install: all check-name
 	install -D -m 755 $(BUILD)/pdb "$(DESTDIR)$(BINDIR)/$(PROGRAM)"
+	$(if $(FLEET),install -D -m 755 $(FLEET) "$(DESTDIR)$(BINDIR)/$(PROGRAM)-fleet")
 	install -D -m 644 $(filter %.1,$(MANUAL)) "$(DESTDIR)$(MANDIR)/man1/$(PROGRAM).1"
 	install -D -m 644 $(filter %.bash,$(MANUAL)) "$(DESTDIR)$(BASHDIR)/$(PROGRAM)"
 	install -D -m 644 $(filter %.zsh,$(MANUAL)) "$(DESTDIR)$(ZSHDIR)/_$(PROGRAM)"
 	@for file in $(DOCS); do install -D -m 644 $$file "$(DESTDIR)$(DOCDIR)/$$file" || exit; done
 
 uninstall: check-name
+	rm -f "$(DESTDIR)$(BINDIR)/$(PROGRAM)-fleet"
 	rm -f "$(DESTDIR)$(BINDIR)/$(PROGRAM)" "$(DESTDIR)$(MANDIR)/man1/$(PROGRAM).1"
 	rm -f "$(DESTDIR)$(BASHDIR)/$(PROGRAM)" "$(DESTDIR)$(ZSHDIR)/_$(PROGRAM)"
 	@for file in $(DOCS); do rm -f "$(DESTDIR)$(DOCDIR)/$$file" || exit; done

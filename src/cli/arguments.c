@@ -174,6 +174,7 @@ struct error *arguments_parse(const struct command *command, char **words, struc
 			return NULL;
 		if (!in_options || word[0] != '-' || !word[1]) {
 			vec_push(&out->operands, word);
+			in_options &= !command->passes_words_on;
 			words++;
 		} else if (text_equal(word, "--")) {
 			in_options = false;

@@ -22,11 +22,13 @@ static inline const struct option *option_in_group(const struct option_group *gr
 #define MAX_OPTION_GROUPS 6
 
 struct arguments;
+struct database;
 
 struct command {
 	const char *name;
 	const char *operands; /* for help: "FUNCTION [DB]" */
 	size_t min_operands, max_operands;
+	bool passes_words_on;    /* all from its first operand on are operands */
 	const char *summary;     /* one line */
 	const char *description; /* a paragraph; lines after a blank one stay as they are */
 	const char *examples;    /* a command on each line */
@@ -56,6 +58,7 @@ struct arguments {
 	VEC(const char *) operands;
 	VEC(struct given_option) options;
 	bool wants_help;
+	struct database **opened; /* if set, the command takes this in place of opening DB */
 };
 
 /* `words` follow the command's name, and must outlive *out. Call arguments_free() in any case. */

@@ -1,21 +1,14 @@
-#include <signal.h>
-
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "output/output.h"
+#include "cli/program.h"
 #include "store/database.h"
 
 static struct error *run_command(const char *name, char **words)
 {
 	const struct command *command;
-	SCOPED(arguments_free) struct arguments arguments = { 0 };
 	TRY(command_find(name, &command));
-	TRY(arguments_parse(command, words, &arguments));
-	if (!arguments.wants_help)
-		return command->run(&arguments);
-	help_print_command(stdout, command);
-	return NULL;
+	return program_run_command(command, words);
 }
 
 static bool asks_for_help(const char *word)
@@ -48,19 +41,5 @@ static struct error *run(char **words)
 
 int main(int argc, char **argv)
 {
-	/* A reader that has had enough ends pdb quietly; a file size limit is an ordinary error. */
-	signal(SIGPIPE, SIG_DFL);
-	signal(SIGXFSZ, SIG_IGN);
-	/* Otherwise SQLite takes a lock for every allocation, to count it. */
-	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-
-	struct error *error = run(argv + (argc > 0));
-	if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
-		error = error_errno("cannot write to standard output");
-	if (!error)
-		return EXIT_SUCCESS;
-	int status = (int)error->kind;
-	output_print_diagnostic(error->message);
-	error_free(error);
-	return status;
+	return program_main(argc, argv, run);
 }

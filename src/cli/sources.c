@@ -253,7 +253,12 @@ static struct error *open_or_import(const struct arguments *arguments, const cha
 struct error *sources_open_database(const struct arguments *arguments, const char *path,
 				    struct database **out)
 {
-	TRY(open_or_import(arguments, path, out));
+	if (arguments->opened) {
+		*out = *arguments->opened;
+		*arguments->opened = NULL;
+	} else {
+		TRY(open_or_import(arguments, path, out));
+	}
 	const struct catalog *catalog = (*out)->catalog;
 	if (option_given(arguments, &include_private_option))
 		redaction_turn_off();

@@ -64,10 +64,12 @@ static void begin_run(struct importer *importer, const char *path)
 	struct catalog *catalog = importer->catalog;
 	vec_push(&catalog->runs, (struct run){ .start_time = NO_TIME,
 					       .end_time = NO_TIME,
-					       .recorded_at = modification_time(path),
+					       .recorded_at = path ? modification_time(path) : 0,
 					       .first_sample = importer->writer.sample_count + 1,
 					       .last_sample = importer->writer.sample_count,
 					       .in_time_order = true });
+	if (!path)
+		return;
 	/* Absolute, so that `pdb symbolize` can look beside the capture from anywhere. */
 	SCOPED(free_at) char *absolute = text_equal(path, "-") ? NULL : xrealpath(path);
 	catalog_set_fact(catalog, last_id(&catalog->runs), FACT_PATH, absolute ? absolute : path);
@@ -110,6 +112,38 @@ static struct error *blame(struct importer *importer, struct error *error, const
 	return error_new("%s", importer->writer.failure);
 }
 
+static struct stages *start_stages(struct importer *importer)
+{
+	const struct import_options *options = importer->options;
+	return stages_new((struct stages_setup){
+		.catalog = importer->catalog,
+		.symbolizer = importer->symbolizer,
+		.writer = &importer->writer,
+		.fields = importer->fields,
+		.arch = options->arch,
+		.jobs = options->symbols.jobs,
+	});
+}
+
+static struct error *accept_from_source(void *stages, const struct record *record)
+{
+	return stages_accept(stages, record);
+}
+
+static struct error *read_source(struct importer *importer, const struct run_source *source)
+{
+	SCOPED(stages_free_at) struct stages *stages = start_stages(importer);
+	struct record_sink sink = { .accept = accept_from_source, .context = stages };
+	for (size_t i = 0; i < source->count; i++) {
+		begin_run(importer, NULL);
+		stages_begin_run(stages);
+		stages_begin_capture(stages);
+		TRY(stages_end_capture(stages, source->read(source->context, i, &sink)));
+		TRY(stages_end_run(stages));
+	}
+	return NULL;
+}
+
 static struct error *read_captures(struct importer *importer, const char *const *paths,
 				   size_t count)
 {
@@ -119,14 +153,7 @@ static struct error *read_captures(struct importer *importer, const char *const 
 	bool joins_logs = options->runs != RUNS_BY_FILE, has_met_log = false;
 	if (joins_logs)
 		logs_arrange(&plan);
-	SCOPED(stages_free_at) struct stages *stages = stages_new((struct stages_setup){
-		.catalog = importer->catalog,
-		.symbolizer = importer->symbolizer,
-		.writer = &importer->writer,
-		.fields = importer->fields,
-		.arch = options->arch,
-		.jobs = options->symbols.jobs,
-	});
+	SCOPED(stages_free_at) struct stages *stages = start_stages(importer);
 	vec_each(capture, &plan.captures) {
 		if (capture->starts_run) {
 			begin_run(importer, capture->path);
@@ -176,7 +203,8 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 	TRY(symbolizer_new(&options->symbols, importer->catalog, &importer->symbolizer));
 	TRY(db_writer_create(&importer->writer, path, options->symbols.jobs > 1));
 	importer->fields = field_writer_new(&importer->writer, importer->catalog);
-	TRY(read_captures(importer, captures, count));
+	TRY(options->source ? read_source(importer, options->source)
+			    : read_captures(importer, captures, count));
 	importer->catalog->runs.items[1].import_arguments =
 		catalog_text(importer->catalog, options->arguments);
 	report_progress(importer, "symbols", -1);

@@ -5,11 +5,21 @@
 #include "store/database.h"
 #include "symbolize/symbolizer.h"
 
+struct record_sink;
+
+/* Runs that come from somewhere else than files. */
+struct run_source {
+	size_t count;
+	struct error *(*read)(void *context, size_t index, const struct record_sink *sink);
+	void *context;
+};
+
 struct import_options {
 	struct symbol_sources symbols;
-	const char *arch;         /* overrides what the captures say; may be NULL */
-	const char *input_format; /* one of capture_format_names; NULL to recognise it */
-	const char *formats;      /* a copy of tracefs events/; may be NULL */
+	const char *arch;                /* overrides what the captures say; may be NULL */
+	const char *input_format;        /* one of capture_format_names; NULL to recognise it */
+	const char *formats;             /* a copy of tracefs events/; may be NULL */
+	const struct run_source *source; /* in place of the captures; may be NULL */
 	enum run_grouping runs;
 	struct log_clock log_clock;
 	const char *arguments; /* for run.import_arguments; may be NULL */

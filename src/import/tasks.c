@@ -48,6 +48,7 @@ struct tasks {
 	struct strpool strings;
 	struct arena arena;
 	struct idmap task_index, named_index, group_index, hint_index;
+	struct idmap owner_index; /* numbers the processes of those, by name and pid */
 	VEC(struct task *) all_tasks;
 	VEC(struct task_group *) all_groups;
 	VEC(struct binary_hint *) hints;
@@ -311,14 +312,16 @@ static void give_rows(struct tasks *tasks, struct task *task)
 }
 
 /* With no tid, a name is all that tells threads apart, and with no pid, processes. */
-static struct task *task_named(struct tasks *tasks, int32_t pid, const char *comm)
+static struct task *task_named(struct tasks *tasks, int32_t pid, const struct sample_record *sample)
 {
-	const char *name = own_text(tasks, comm);
-	uint32_t *id = idmap_at(&tasks->named_index, (uintptr_t)name, (uint32_t)pid);
+	const char *name = own_text(tasks, sample->comm);
+	const char *process = sample->process_name ? own_text(tasks, sample->process_name) : NULL;
+	uint32_t owner = idmap_number(&tasks->owner_index, (uintptr_t)process, (uint32_t)pid);
+	uint32_t *id = idmap_at(&tasks->named_index, (uintptr_t)name, owner);
 	if (!*id) {
 		struct task task = { .tid = NO_ID, .group = group_of(tasks, pid), .name = name };
 		if (!task.group->process.name) {
-			task.group->process.name = name;
+			task.group->process.name = process ? process : name;
 			update_row(tasks, task.group);
 		}
 		vec_push(&tasks->all_tasks, arena_copy(&tasks->arena, &task, sizeof(task)));
@@ -329,9 +332,10 @@ static struct task *task_named(struct tasks *tasks, int32_t pid, const char *com
 
 static struct task *apply_sample(struct tasks *tasks, const struct record *record)
 {
-	bool has_only_name =
-		record->tid == NO_ID && record->sample.comm && !record->sample.process_name;
-	struct task *task = has_only_name ? task_named(tasks, record->pid, record->sample.comm)
+	const struct sample_record *sample = &record->sample;
+	bool has_only_name = record->tid == NO_ID &&
+			     (sample->process_name ? record->pid == NO_ID : sample->comm != NULL);
+	struct task *task = has_only_name ? task_named(tasks, record->pid, sample)
 					  : task_of(tasks, record->pid, record->tid);
 	if (is_new_name(record->sample.process_name, task->group->process.name)) {
 		if (task->group->is_named_by_samples)
@@ -509,6 +513,7 @@ void tasks_free(struct tasks *tasks)
 	address_space_release(tasks->modules);
 	idmap_free(&tasks->task_index);
 	idmap_free(&tasks->named_index);
+	idmap_free(&tasks->owner_index);
 	idmap_free(&tasks->group_index);
 	idmap_free(&tasks->hint_index);
 	vec_free(&tasks->all_tasks);

@@ -1,0 +1,36 @@
+#include "cli/program.h"
+
+#include <signal.h>
+
+#include "cli/help.h"
+#include "output/output.h"
+#include "store/database.h"
+
+struct error *program_run_command(const struct command *command, char **words)
+{
+	SCOPED(arguments_free) struct arguments arguments = { 0 };
+	TRY(arguments_parse(command, words, &arguments));
+	if (!arguments.wants_help)
+		return command->run(&arguments);
+	help_print_command(stdout, command);
+	return NULL;
+}
+
+int program_main(int argc, char **argv, struct error *(*run)(char **words))
+{
+	/* A reader that has had enough ends pdb quietly; a file size limit is an ordinary error. */
+	signal(SIGPIPE, SIG_DFL);
+	signal(SIGXFSZ, SIG_IGN);
+	/* Otherwise SQLite takes a lock for every allocation, to count it. */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
+	struct error *error = run(argv + (argc > 0));
+	if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
+		error = error_errno("cannot write to standard output");
+	if (!error)
+		return EXIT_SUCCESS;
+	int status = (int)error->kind;
+	output_print_diagnostic(error->message);
+	error_free(error);
+	return status;
+}

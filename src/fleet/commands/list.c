@@ -1,0 +1,87 @@
+#include "base/text.h"
+#include "cli/query.h"
+#include "fleet/commands/commands.h"
+
+#define DEFAULT_ROWS 30
+#define SHOWN_ID_DIGITS 12
+
+static const struct option *const options[] = { &fleet_where_option, NULL };
+
+static struct value labels_value(struct arena *arena, const struct run_labels *labels)
+{
+	struct value *items = arena_alloc(arena, (labels->count + 1) * sizeof(*items));
+	for (size_t i = 0; i < labels->count; i++)
+		items[i] = keyed(labels->items[i].key, text_value(labels->items[i].value));
+	return object_value(items, labels->count);
+}
+
+static struct value events_value(struct arena *arena, const struct capture *capture)
+{
+	struct value *items = arena_alloc(arena, (capture->events.count + 1) * sizeof(*items));
+	for (size_t i = 0; i < capture->events.count; i++) {
+		const struct capture_event *event = &capture->events.items[i];
+		struct value members[] = { keyed("event", text_value(event->name)),
+					   keyed("samples", number_value(event->samples)),
+					   keyed("weight", number_value(event->weight)) };
+		items[i] = object_value(arena_copy(arena, members, sizeof(members)),
+					COUNT_OF(members));
+	}
+	return list_value(items, capture->events.count);
+}
+
+static void put_row(struct output *output, const struct capture *capture)
+{
+	SCOPED(arena_free) struct arena arena = { 0 };
+	struct capture_event first =
+		capture->events.count ? capture->events.items[0] : (struct capture_event){ 0 };
+	output_row(output,
+		   (struct value[]){ text_value(arena_text(&arena, capture->id,
+							   strnlen(capture->id, SHOWN_ID_DIGITS))),
+				     text_value(capture->id), text_value(first.name),
+				     number_value(first.samples), number_value(first.weight),
+				     events_value(&arena, capture),
+				     labels_value(&arena, &capture->labels) });
+}
+
+static struct error *run(const struct arguments *arguments)
+{
+	static const struct column columns[] = {
+		{ .heading = "Capture" },
+		{ .key = "id" },
+		{ .key = "event", .heading = "Event" },
+		{ .key = "samples", .heading = "Samples", .style = STYLE_COUNT },
+		{ .key = "weight" },
+		{ .key = "events" },
+		{ .key = "labels", .heading = "Labels", .style = STYLE_WRAPPED },
+	};
+	SCOPED(choice_close) struct choice choice = { 0 };
+	SCOPED(destination_close) struct destination destination = { 0 };
+	TRY(choice_open(&choice, arguments, true));
+	size_t count = choice.captures.count;
+	TRY(destination_open_tables(&destination, arguments));
+	struct output *output = destination.output;
+	output_line(output, BOLD, "%s capture%s", format_number((double)count, STYLE_COUNT).text,
+		    plural((double)count));
+	output_value(output, "captures", unsigned_value(count));
+	struct table table = { .key = "rows",
+			       .columns = columns,
+			       .column_count = COUNT_OF(columns),
+			       .is_main = true };
+	size_t shown = destination_rows_to_show(arguments, count, DEFAULT_ROWS);
+	output_begin_table(output, &table);
+	for (size_t i = 0; i < shown; i++)
+		put_row(output, &choice.captures.items[count - 1 - i]);
+	output_end_table(output);
+	destination_note_hidden_rows(output, shown, count);
+	return destination_finish(&destination);
+}
+
+const struct command fleet_list_command = {
+	.name = "fleet list",
+	.operands = "",
+	.summary = "list the server's captures, with their labels",
+	.description = "Lists the captures, the last pushed first.",
+	.examples = "pdb fleet list --where firmware=2.1",
+	.groups = { { .title = "Options", .options = options }, TABLE_OPTIONS },
+	.run = run,
+};

@@ -1,0 +1,36 @@
+/* The frames, stacks and threads that a pull has fetched so far. Each is fetched once. */
+#pragma once
+
+#include "base/strpool.h"
+#include "fleet/client.h"
+#include "formats/record.h"
+
+struct fetched_stack {
+	size_t first; /* in `links` */
+	uint32_t depth;
+};
+
+struct fetched_thread {
+	const char *process, *thread; /* NULL if unknown */
+};
+
+/* Rows are numbered from 1 as they are wanted, and fetched many at a time. */
+struct wanted_rows {
+	struct idmap numbers;
+	struct buffer ids; /* of those that are yet to be fetched */
+};
+
+/* All zeroes is empty. */
+struct names {
+	struct strpool texts;
+	struct wanted_rows wanted_frames, wanted_stacks, wanted_threads;
+	VEC(struct named_frame) frames;
+	VEC(struct fetched_stack) stacks;
+	VEC(struct fetched_thread) threads;
+	VEC(uint32_t) links; /* the numbers of each stack's frames, leaf first */
+};
+
+/* The row's number, which is an index once names_fetch() has succeeded. */
+uint32_t names_want(struct wanted_rows *rows, uint64_t id);
+struct error *names_fetch(struct names *names, struct client *client);
+void names_free(struct names *names);

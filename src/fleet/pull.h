@@ -1,0 +1,16 @@
+/* Has the server sum groups of captures, and delivers each as a run to the importer. */
+#pragma once
+
+#include "fleet/groups.h"
+#include "fleet/names.h"
+#include "import/importer.h"
+
+/* Set the first two and leave the rest zero. */
+struct pull {
+	struct client *client;
+	const struct capture_groups *groups;
+	struct names names;
+};
+
+struct run_source pull_source(struct pull *pull);
+void pull_free(struct pull *pull);
