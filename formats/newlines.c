@@ -59,3 +59,13 @@ struct error *newlines_check_intact(struct input *input)
 			 "with `adb pull`, or undo that with: perl -pe 's/%s\\n/\\n/'",
 			 returns == 1 ? "\\r" : "\\r\\r");
 }
+
+struct error *newlines_mend(struct input *input, bool *was_mended)
+{
+	struct bytes start;
+	TRY(input_peek(input, PROBE_BYTES, &start));
+	size_t returns = added_returns(start);
+	*was_mended = returns;
+	newlines_remove_returns(input, returns);
+	return NULL;
+}

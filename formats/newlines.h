@@ -11,3 +11,6 @@ void newlines_remove_returns(struct input *input, size_t returns);
 
 /* Fails, naming the cure, if every LF has gained a CR or two. It consumes nothing. */
 struct error *newlines_check_intact(struct input *input);
+/* Takes those CRs out again instead. Only perf.data, for which the manual promises it, gets this.
+ */
+struct error *newlines_mend(struct input *input, bool *was_mended);

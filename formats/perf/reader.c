@@ -20,7 +20,7 @@ struct reading {
 	struct input *input;
 	const struct read_options *options;
 	uint64_t id_bytes;
-	bool was_killed, was_cut_off;
+	bool was_killed, was_cut_off, was_mended;
 };
 
 static struct error *read_attr_entry(struct reading *reading, uint64_t offset)
@@ -203,6 +203,9 @@ static struct error *report_damage(struct reading *reading)
 	TRY(sink_note(sink, NOTE_CUT_OFF, unused,
 		      "the records are cut off: the last %" PRIu64 " bytes hold no whole record",
 		      unused));
+	TRY(sink_note(sink, NOTE_NEWLINES_REPAIRED, reading->was_mended,
+		      "every LF had been turned into CRLF, as `adb shell cat` does; that was "
+		      "repaired, but use `adb pull` to copy a capture"));
 	TRY(sink_note(sink, NOTE_RECORDER_MESSAGES, reading->stream.message_bytes,
 		      "%" PRIu64 " bytes of the recorder's text messages were skipped",
 		      reading->stream.message_bytes));
@@ -294,7 +297,7 @@ static struct error *read_everything(struct reading *reading)
 {
 	struct perf_session *session = &reading->session;
 	struct bytes start;
-	TRY(newlines_check_intact(reading->input));
+	TRY(newlines_mend(reading->input, &reading->was_mended));
 	TRY(input_peek(reading->input, FORMAT_PROBE_BYTES, &start));
 	TRY(perf_header_parse(start, &reading->header));
 	session->big_endian = reading->header.big_endian;
@@ -328,6 +331,9 @@ struct error *perf_read(struct input *input, const struct read_options *options,
 	session->order = perf_order_new(SORTING_MEMORY_BYTES, perf_apply_record, session);
 
 	struct error *error = read_everything(&reading);
+	if (reading.was_mended)
+		error = error_wrap(error, "every LF was turned into CRLF, as `adb shell cat` does, "
+					  "and repair failed; copy it with `adb pull`");
 
 	perf_order_free(session->order);
 	perf_attrs_free(&session->attrs);

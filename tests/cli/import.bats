@@ -159,14 +159,14 @@ data_offset() {
 	done
 }
 
-@test "a capture that went through adb shell cat is refused, with a cure that works" {
+@test "a capture that went through adb shell cat is repaired" {
 	local capture=$DATA/arm64/simpleperf-kgsl/perf.data returns
 	for returns in '\r' '\r\r'; do
 		LC_ALL=C sed -z "s/\\n/$returns\\n/g" "$capture" >mangled
 		run -1 cmp -s "$capture" mangled
-		run -1 pdb import mangled
+		run -0 pdb import mangled
 		contains "$output" 'adb pull'
-		sh -c "${output##*: }" <mangled | cmp - "$capture"
+		diff <(samples_of "$capture") <(samples_of perf.db)
 	done
 }
 
