@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "fleet/rowbinary.h"
 #include "fleet/schema.h"
-#include "fleet/wire.h"
 
 #define SELECT_CAPTURES "SELECT " CAPTURE_COLUMNS " FROM {db}.captures FINAL"
 
@@ -25,33 +25,34 @@
 
 static void put_labels(struct buffer *rows, const struct run_labels *labels)
 {
-	PUT_ARRAY(rows, label, labels, wire_put_text(rows, label->key));
-	PUT_ARRAY(rows, label, labels, wire_put_text(rows, label->value));
+	PUT_ARRAY(rows, label, labels, rowbinary_put_text(rows, label->key));
+	PUT_ARRAY(rows, label, labels, rowbinary_put_text(rows, label->value));
 	PUT_ARRAY(rows, label, labels,
-		  wire_put_id(rows, wire_id_of_label(label->key, label->value)));
+		  rowbinary_put_id(rows, rowbinary_id_of_label(label->key, label->value)));
 }
 
 static void put_events(struct buffer *rows, const struct capture *capture)
 {
-	PUT_ARRAY(rows, event, &capture->events, wire_put_id(rows, wire_id_of_text(event->name)));
-	PUT_ARRAY(rows, event, &capture->events, wire_put_text(rows, event->name));
-	PUT_ARRAY(rows, event, &capture->events, wire_put_text(rows, unit_names[event->unit]));
 	PUT_ARRAY(rows, event, &capture->events,
-		  wire_put_text(rows, call_graph_names[event->call_graph]));
-	PUT_ARRAY(rows, event, &capture->events, wire_put_number(rows, event->flags, 1));
-	PUT_ARRAY(rows, event, &capture->events, wire_put_double(rows, event->samples));
-	PUT_ARRAY(rows, event, &capture->events, wire_put_double(rows, event->weight));
+		  rowbinary_put_id(rows, rowbinary_id_of_text(event->name)));
+	PUT_ARRAY(rows, event, &capture->events, rowbinary_put_text(rows, event->name));
+	PUT_ARRAY(rows, event, &capture->events, rowbinary_put_text(rows, unit_names[event->unit]));
+	PUT_ARRAY(rows, event, &capture->events,
+		  rowbinary_put_text(rows, call_graph_names[event->call_graph]));
+	PUT_ARRAY(rows, event, &capture->events, rowbinary_put_number(rows, event->flags, 1));
+	PUT_ARRAY(rows, event, &capture->events, rowbinary_put_double(rows, event->samples));
+	PUT_ARRAY(rows, event, &capture->events, rowbinary_put_double(rows, event->weight));
 }
 
 void capture_put(struct buffer *rows, const struct capture *capture)
 {
-	wire_put_text(rows, capture->id);
-	wire_put_id(rows, capture->upload);
-	wire_put_number(rows, capture->revision, 8);
-	wire_put_number(rows, capture->pushed_at, 4);
-	wire_put_number(rows, capture->total_rows, 8);
-	wire_put_number(rows, capture->lost, 8);
-	wire_put_number(rows, capture->is_damaged, 1);
+	rowbinary_put_text(rows, capture->id);
+	rowbinary_put_id(rows, capture->upload);
+	rowbinary_put_number(rows, capture->revision, 8);
+	rowbinary_put_number(rows, capture->pushed_at, 4);
+	rowbinary_put_number(rows, capture->total_rows, 8);
+	rowbinary_put_number(rows, capture->lost, 8);
+	rowbinary_put_number(rows, capture->is_damaged, 1);
 	put_labels(rows, &capture->labels);
 	put_events(rows, capture);
 }
@@ -65,30 +66,30 @@ static int compare_labels(const void *left, const void *right)
 static void take_labels(struct cursor *rows, struct strpool *texts, struct run_labels *labels)
 {
 	struct cursor ahead = *rows;
-	vec_extend_to(labels, wire_count(&ahead, 10));
-	TAKE_ARRAY(rows, label, labels, label->key = wire_text(rows, texts));
-	TAKE_ARRAY(rows, label, labels, label->value = wire_text(rows, texts));
-	cursor_skip(rows, 8 * wire_count(rows, 8));
+	vec_extend_to(labels, rowbinary_count(&ahead, 10));
+	TAKE_ARRAY(rows, label, labels, label->key = rowbinary_text(rows, texts));
+	TAKE_ARRAY(rows, label, labels, label->value = rowbinary_text(rows, texts));
+	cursor_skip(rows, 8 * rowbinary_count(rows, 8));
 	vec_sort(labels, compare_labels);
 }
 
 static int take_name(struct cursor *rows, struct strpool *texts, const char *const *names)
 {
-	int index = text_index(names, wire_text(rows, texts));
+	int index = text_index(names, rowbinary_text(rows, texts));
 	return MAX(index, 0);
 }
 
 static void take_events(struct cursor *rows, struct strpool *texts, struct capture *capture)
 {
-	vec_extend_to(&capture->events, wire_count(rows, 28));
+	vec_extend_to(&capture->events, rowbinary_count(rows, 28));
 	cursor_skip(rows, 8 * capture->events.count);
-	TAKE_ARRAY(rows, event, &capture->events, event->name = wire_text(rows, texts));
+	TAKE_ARRAY(rows, event, &capture->events, event->name = rowbinary_text(rows, texts));
 	TAKE_ARRAY(rows, event, &capture->events, event->unit = take_name(rows, texts, unit_names));
 	TAKE_ARRAY(rows, event, &capture->events,
 		   event->call_graph = take_name(rows, texts, call_graph_names));
 	TAKE_ARRAY(rows, event, &capture->events, event->flags = cursor_u8(rows));
-	TAKE_ARRAY(rows, event, &capture->events, event->samples = wire_amount(rows));
-	TAKE_ARRAY(rows, event, &capture->events, event->weight = wire_amount(rows));
+	TAKE_ARRAY(rows, event, &capture->events, event->samples = rowbinary_amount(rows));
+	TAKE_ARRAY(rows, event, &capture->events, event->weight = rowbinary_amount(rows));
 }
 
 static void capture_free(struct capture *capture)
@@ -99,7 +100,7 @@ static void capture_free(struct capture *capture)
 
 static struct capture take_capture(struct cursor *rows, struct strpool *texts)
 {
-	struct capture capture = { .id = wire_text(rows, texts) };
+	struct capture capture = { .id = rowbinary_text(rows, texts) };
 	capture.upload = cursor_u64(rows);
 	capture.revision = cursor_u64(rows);
 	capture.pushed_at = cursor_u32(rows);
@@ -146,7 +147,7 @@ struct error *captures_select(struct client *client, struct name_list where, str
 		const char *value;
 		TRY(run_label_parse(where.items[i], &key, &value));
 		buffer_printf(&query, " AND has(label_ids, toUInt64(%" PRIu64 "))",
-			      wire_id_of_label(key, value));
+			      rowbinary_id_of_label(key, value));
 	}
 	bool exists;
 	TRY(fleet_schema_check(client, &exists));
@@ -160,7 +161,7 @@ struct error *captures_find(struct client *client, const struct captures *wanted
 {
 	SCOPED(vec_free) struct buffer ids = { 0 };
 	vec_each(capture, wanted)
-		wire_put_text(&ids, capture->id);
+		rowbinary_put_text(&ids, capture->id);
 	return load(client, SELECT_CAPTURES " WHERE id IN wanted",
 		    (struct attachment[]){
 			    { .name = "wanted", .columns = "id String", .rows = &ids }, { 0 } },

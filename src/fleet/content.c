@@ -4,8 +4,8 @@
 #include <xxhash.h>
 
 #include "base/text.h"
+#include "fleet/rowbinary.h"
 #include "fleet/schema.h"
-#include "fleet/wire.h"
 #include "store/total_reader.h"
 
 enum dictionary_table { OF_FRAMES, OF_STACKS, OF_THREADS };
@@ -14,17 +14,17 @@ enum dictionary_table { OF_FRAMES, OF_STACKS, OF_THREADS };
 static void put_frame(struct buffer *row, const struct catalog *catalog, const struct frame *frame)
 {
 	const struct dso *dso = catalog_dso_of(catalog, frame->function);
-	wire_put_text(row, catalog->functions.items[frame->function].name);
-	wire_put_text(row, dso->name);
-	wire_put_text(row, dso_kind_names[dso->kind]);
-	wire_put_text(row, frame->file);
-	wire_put_number(row, frame->inlined, 1);
+	rowbinary_put_text(row, catalog->functions.items[frame->function].name);
+	rowbinary_put_text(row, dso->name);
+	rowbinary_put_text(row, dso_kind_names[dso->kind]);
+	rowbinary_put_text(row, frame->file);
+	rowbinary_put_number(row, frame->inlined, 1);
 }
 
 static void put_thread(struct buffer *row, const struct catalog *catalog, uint32_t thread)
 {
-	wire_put_text(row, catalog_process_of(catalog, thread)->name);
-	wire_put_text(row, catalog->threads.items[thread].name);
+	rowbinary_put_text(row, catalog_process_of(catalog, thread)->name);
+	rowbinary_put_text(row, catalog->threads.items[thread].name);
 }
 
 static void find_ids(struct content *content)
@@ -35,20 +35,20 @@ static void find_ids(struct content *content)
 	each_row(frame, &catalog->frames) {
 		row.count = 0;
 		put_frame(&row, catalog, frame);
-		vec_push(&content->frame_ids, wire_id_of(row.items, row.count));
+		vec_push(&content->frame_ids, rowbinary_id_of(row.items, row.count));
 	}
 	vec_push(&content->node_ids, 0);
 	each_row(node, &content->whole.nodes) {
 		row.count = 0;
-		wire_put_id(&row, content->node_ids.items[node->parent]);
-		wire_put_id(&row, content->frame_ids.items[node->frame]);
-		vec_push(&content->node_ids, wire_id_of(row.items, row.count));
+		rowbinary_put_id(&row, content->node_ids.items[node->parent]);
+		rowbinary_put_id(&row, content->frame_ids.items[node->frame]);
+		vec_push(&content->node_ids, rowbinary_id_of(row.items, row.count));
 	}
 	vec_push(&content->thread_ids, 0);
 	for (uint32_t thread = 1; thread < catalog->threads.count; thread++) {
 		row.count = 0;
 		put_thread(&row, catalog, thread);
-		vec_push(&content->thread_ids, wire_id_of(row.items, row.count));
+		vec_push(&content->thread_ids, rowbinary_id_of(row.items, row.count));
 	}
 }
 
@@ -153,7 +153,8 @@ struct error *content_load(struct content *content, const struct database *datab
 	find_ids(content);
 	vec_extend_to(&content->origins, catalog->runs.count);
 	each_row(event, &catalog->events) {
-		struct visit visit = { .content = content, .event = wire_id_of_text(event->name) };
+		struct visit visit = { .content = content,
+				       .event = rowbinary_id_of_text(event->name) };
 		TRY(error_wrap(
 			totals_read(database, row_id(&catalog->events, event), add_total, &visit),
 			"%s", database->name));
@@ -182,10 +183,10 @@ void content_free(struct content *content)
 static uint64_t id_of_amount(uint64_t id, double samples, double weight)
 {
 	SCOPED(vec_free) struct buffer row = { 0 };
-	wire_put_id(&row, id);
-	wire_put_double(&row, samples);
-	wire_put_double(&row, weight);
-	return wire_id_of(row.items, row.count);
+	rowbinary_put_id(&row, id);
+	rowbinary_put_double(&row, samples);
+	rowbinary_put_double(&row, weight);
+	return rowbinary_id_of(row.items, row.count);
 }
 
 /*
@@ -199,20 +200,21 @@ static XXH128_hash_t identity_of(const struct content *content, uint32_t id,
 	const struct run *run = &content->database->catalog->runs.items[id];
 	const struct origin *origin = &content->origins.items[id];
 	SCOPED(vec_free) struct buffer text = { 0 };
-	wire_put_id(&text, (uint64_t)run->start_time);
-	wire_put_id(&text, (uint64_t)run->end_time);
-	wire_put_text(&text, origin->host);
+	rowbinary_put_id(&text, (uint64_t)run->start_time);
+	rowbinary_put_id(&text, (uint64_t)run->end_time);
+	rowbinary_put_text(&text, origin->host);
 	/* A sum, since events are numbered as a database met them. */
 	uint64_t events = 0;
 	vec_each(event, &content->captures.items[id].events)
-		events += id_of_amount(wire_id_of_text(event->name), event->samples, event->weight);
-	wire_put_id(&text, events);
-	wire_put_id(&text, origin->sum_of_places);
+		events += id_of_amount(rowbinary_id_of_text(event->name), event->samples,
+				       event->weight);
+	rowbinary_put_id(&text, events);
+	rowbinary_put_id(&text, origin->sum_of_places);
 	for (size_t i = 0; i < count && !origin->has_addresses; i++) {
-		wire_put_id(&text, totals[i].event);
-		wire_put_id(&text, totals[i].thread);
-		wire_put_id(&text, totals[i].stack);
-		wire_put_double(&text, totals[i].weight);
+		rowbinary_put_id(&text, totals[i].event);
+		rowbinary_put_id(&text, totals[i].thread);
+		rowbinary_put_id(&text, totals[i].stack);
+		rowbinary_put_double(&text, totals[i].weight);
 	}
 	return XXH3_128bits(text.items, text.count);
 }
@@ -253,7 +255,7 @@ void content_add_names(const struct content *content, const struct named_total *
 	const struct catalog *catalog = content->database->catalog;
 	const struct stack_node *nodes = content->whole.nodes.items;
 	if (is_new(dictionary, OF_THREADS, total->thread)) {
-		wire_put_id(&dictionary->threads, total->thread);
+		rowbinary_put_id(&dictionary->threads, total->thread);
 		put_thread(&dictionary->threads, catalog, total->local_thread);
 	}
 	if (!is_new(dictionary, OF_STACKS, total->stack))
@@ -263,15 +265,15 @@ void content_add_names(const struct content *content, const struct named_total *
 	size_t depth = 0;
 	for (uint32_t at = leaf; at; at = nodes[at].parent)
 		depth++;
-	wire_put_id(&dictionary->stacks, total->stack);
-	wire_put_id(&dictionary->stacks,
-		    content->frame_ids.items[content->shown.nodes.items[shown].frame]);
+	rowbinary_put_id(&dictionary->stacks, total->stack);
+	rowbinary_put_id(&dictionary->stacks,
+			 content->frame_ids.items[content->shown.nodes.items[shown].frame]);
 	buffer_append_uleb(&dictionary->stacks, depth);
 	for (uint32_t at = leaf; at; at = nodes[at].parent) {
 		uint64_t frame = content->frame_ids.items[nodes[at].frame];
-		wire_put_id(&dictionary->stacks, frame);
+		rowbinary_put_id(&dictionary->stacks, frame);
 		if (is_new(dictionary, OF_FRAMES, frame)) {
-			wire_put_id(&dictionary->frames, frame);
+			rowbinary_put_id(&dictionary->frames, frame);
 			put_frame(&dictionary->frames, catalog, node_frame(&content->whole, at));
 		}
 	}

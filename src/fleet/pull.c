@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "fleet/rowbinary.h"
 #include "fleet/schema.h"
-#include "fleet/wire.h"
 
 #define SUM_TOTALS                                                                                 \
 	"SELECT event, thread, stack, sum(samples), sum(weight), count() FROM {db}.totals "        \
@@ -49,7 +49,7 @@ static struct error *put_events(const struct capture_group *group, const struct 
 	for (size_t i = 0; i < group->count; i++) {
 		vec_each(event, &group->members[i]->events) {
 			size_t known = numbers->count;
-			if (idmap_number(numbers, wire_id_of_text(event->name), 0) <= known)
+			if (idmap_number(numbers, rowbinary_id_of_text(event->name), 0) <= known)
 				continue;
 			struct event_record record = {
 				.name = event->name,
@@ -78,7 +78,7 @@ static struct error *fetch_sums(struct pull *pull, const struct capture_group *g
 	SCOPED(vec_free) struct buffer uploads = { 0 }, answer = { 0 };
 	uint64_t rows_left = 0;
 	for (size_t i = 0; i < group->count; i++) {
-		wire_put_id(&uploads, group->members[i]->upload);
+		rowbinary_put_id(&uploads, group->members[i]->upload);
 		rows_left += group->members[i]->total_rows;
 	}
 	TRY(client_select(
@@ -91,10 +91,10 @@ static struct error *fetch_sums(struct pull *pull, const struct capture_group *g
 		struct sum sum = { .event = idmap_get(events, cursor_u64(&rows), 0) };
 		uint64_t thread = cursor_u64(&rows), stack = cursor_u64(&rows);
 		sum.order = thread ^ stack;
-		sum.thread = names_want(&pull->names.wanted_threads, thread);
-		sum.stack = names_want(&pull->names.wanted_stacks, stack);
-		sum.samples = wire_amount(&rows);
-		sum.weight = wire_amount(&rows);
+		sum.thread = name_cache_want(&pull->names.wanted_threads, thread);
+		sum.stack = name_cache_want(&pull->names.wanted_stacks, stack);
+		sum.samples = rowbinary_amount(&rows);
+		sum.weight = rowbinary_amount(&rows);
 		rows_left -= cursor_u64(&rows);
 		rows.failed |= !sum.event;
 		vec_push(sums, sum);
@@ -105,7 +105,7 @@ static struct error *fetch_sums(struct pull *pull, const struct capture_group *g
 	return rows_left ? client_totals_differ(pull->client) : NULL;
 }
 
-static struct error *put_sums(const struct names *names, const struct sums *sums,
+static struct error *put_sums(const struct name_cache *names, const struct sums *sums,
 			      const struct record_sink *sink)
 {
 	SCOPED(vec_free) VEC(struct named_frame) frames = { 0 };
@@ -141,7 +141,7 @@ static struct error *read_run(void *context, size_t index, const struct record_s
 	TRY(put_facts(pull, group, sink));
 	TRY(put_events(group, sink, &events));
 	TRY(fetch_sums(pull, group, &events, &sums));
-	TRY(names_fetch(&pull->names, pull->client));
+	TRY(name_cache_fetch(&pull->names, pull->client));
 	return put_sums(&pull->names, &sums, sink);
 }
 
@@ -154,5 +154,5 @@ struct run_source pull_source(struct pull *pull)
 
 void pull_free(struct pull *pull)
 {
-	names_free(&pull->names);
+	name_cache_free(&pull->names);
 }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "fleet/groups.h"
-#include "fleet/names.h"
+#include "fleet/name_cache.h"
 #include "import/importer.h"
 
 /* Set the first two and leave the rest zero. */
 struct pull {
 	struct client *client;
 	const struct capture_groups *groups;
-	struct names names;
+	struct name_cache names;
 };
 
 struct run_source pull_source(struct pull *pull);

@@ -4,8 +4,8 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "fleet/rowbinary.h"
 #include "fleet/schema.h"
-#include "fleet/wire.h"
 
 /* The server makes a part on disk for each insert, so few and large ones suit it. */
 #define BATCH_BYTES (24 << 20)
@@ -135,12 +135,12 @@ static struct error *add_run(struct push *push, struct content *content, uint32_
 	TRY(next_upload(push, &capture->upload));
 	for (const struct named_total *total = totals; total < totals + count; total++) {
 		content_add_names(content, total, &push->dictionary);
-		wire_put_id(&push->totals, capture->upload);
-		wire_put_id(&push->totals, total->event);
-		wire_put_id(&push->totals, total->stack);
-		wire_put_id(&push->totals, total->thread);
-		wire_put_double(&push->totals, total->samples);
-		wire_put_double(&push->totals, total->weight);
+		rowbinary_put_id(&push->totals, capture->upload);
+		rowbinary_put_id(&push->totals, total->event);
+		rowbinary_put_id(&push->totals, total->stack);
+		rowbinary_put_id(&push->totals, total->thread);
+		rowbinary_put_double(&push->totals, total->samples);
+		rowbinary_put_double(&push->totals, total->weight);
 	}
 	vec_push(&push->total_ends, push->totals.count);
 	return push->totals.count + push->dictionary.stacks.count > BATCH_BYTES ? push_finish(push)

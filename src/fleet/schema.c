@@ -2,7 +2,7 @@
 
 #include "base/macros.h"
 #include "base/text.h"
-#include "fleet/wire.h"
+#include "fleet/rowbinary.h"
 
 #define SCHEMA_VERSION 1
 
@@ -83,7 +83,7 @@ struct error *fleet_schema_create(struct client *client, const char *cluster)
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		TRY(create_table(client, &tables[i], cluster));
 	SCOPED(vec_free) struct buffer row = { 0 };
-	wire_put_number(&row, SCHEMA_VERSION, 4);
+	rowbinary_put_number(&row, SCHEMA_VERSION, 4);
 	return client_insert(client, cluster ? "schema_version_local" : "schema_version", &row);
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "fleet/wire.h"
+#include "fleet/rowbinary.h"
 #include "query/event_sets.h"
 
 #define RISK 0.05
@@ -41,7 +41,7 @@ static struct error *find_frames(struct trend *trend, struct client *client, con
 				 struct buffer *ids)
 {
 	SCOPED(vec_free) struct buffer name = { 0 }, answer = { 0 }, others = { 0 };
-	wire_put_text(&name, typed);
+	rowbinary_put_text(&name, typed);
 	TRY(client_select(
 		client, FIND_FRAMES,
 		(struct attachment[]){ { .name = "typed", .columns = "name String", .rows = &name },
@@ -51,9 +51,9 @@ static struct error *find_frames(struct trend *trend, struct client *client, con
 	const char *last = NULL;
 	for (size_t suggested = 0; cursor_left(&rows) && !rows.failed;) {
 		uint64_t id = cursor_u64(&rows);
-		const char *function = wire_text(&rows, &trend->texts);
+		const char *function = rowbinary_text(&rows, &trend->texts);
 		if (is_meant(function, typed)) {
-			wire_put_id(ids, id);
+			rowbinary_put_id(ids, id);
 			if (function != last)
 				vec_push(&trend->functions, function);
 		} else if (function != last && suggested++ < SUGGESTIONS) {
@@ -80,9 +80,9 @@ static struct error *find_stacks(struct client *client, const struct buffer *fra
 	struct cursor rows = client_rows(&answer);
 	while (cursor_left(&rows) && !rows.failed) {
 		uint64_t id = cursor_u64(&rows);
-		wire_put_id(through, id);
+		rowbinary_put_id(through, id);
 		if (cursor_u8(&rows))
-			wire_put_id(own, id);
+			rowbinary_put_id(own, id);
 	}
 	return rows.failed ? client_bad_answer(client) : NULL;
 }
@@ -117,7 +117,7 @@ static struct error *choose_events(struct trend *trend, const struct captures *c
 	vec_each(event, &set->events) {
 		const char *name = catalog->events.items[*event].name;
 		idmap_number(chosen, (uintptr_t)name, 0);
-		wire_put_id(ids, wire_id_of_text(name));
+		rowbinary_put_id(ids, rowbinary_id_of_text(name));
 	}
 	return NULL;
 }
@@ -142,12 +142,12 @@ static struct error *sum_captures(struct trend *trend, struct client *client,
 		if (spent.all == 0 ||
 		    idmap_number(&positions, capture->upload, 0) <= spending->count)
 			continue;
-		wire_put_id(&uploads, capture->upload);
+		rowbinary_put_id(&uploads, capture->upload);
 		vec_push(spending, spent);
 	}
 	/* No stack has the id 0, and a table must have a row. */
-	wire_put_id(&own, 0);
-	wire_put_id(&through, 0);
+	rowbinary_put_id(&own, 0);
+	rowbinary_put_id(&through, 0);
 	TRY(client_select(client, SUM_UPLOADS,
 			  (struct attachment[]){
 				  { .name = "chosen", .columns = "id UInt64", .rows = &uploads },
@@ -159,7 +159,7 @@ static struct error *sum_captures(struct trend *trend, struct client *client,
 	size_t whole = 0;
 	for (struct cursor rows = client_rows(&answer); cursor_left(&rows);) {
 		uint32_t position = idmap_get(&positions, cursor_u64(&rows), 0);
-		double self = wire_amount(&rows), total = wire_amount(&rows);
+		double self = rowbinary_amount(&rows), total = rowbinary_amount(&rows);
 		uint64_t count = cursor_u64(&rows);
 		if (rows.failed || !position)
 			return client_bad_answer(client);

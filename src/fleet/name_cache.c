@@ -1,34 +1,34 @@
-#include "fleet/names.h"
+#include "fleet/name_cache.h"
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "fleet/rowbinary.h"
 #include "fleet/schema.h"
-#include "fleet/wire.h"
 
 /* Keeps one answer to some megabytes. */
 #define IDS_PER_QUERY 200000
 
-uint32_t names_want(struct wanted_rows *rows, uint64_t id)
+uint32_t name_cache_want(struct wanted_rows *rows, uint64_t id)
 {
 	size_t known = rows->numbers.count;
 	uint32_t number = idmap_number(&rows->numbers, id, 0);
 	if (number > known)
-		wire_put_id(&rows->ids, id);
+		rowbinary_put_id(&rows->ids, id);
 	return number;
 }
 
-static const char *text_or_null(struct cursor *rows, struct names *names)
+static const char *text_or_null(struct cursor *rows, struct name_cache *names)
 {
-	const char *text = wire_text(rows, &names->texts);
+	const char *text = rowbinary_text(rows, &names->texts);
 	return *text ? text : NULL;
 }
 
 /* Each reads the rest of a row. The number is 0 for one that has come before. */
-static void take_frame(struct names *names, struct cursor *rows, uint32_t number)
+static void take_frame(struct name_cache *names, struct cursor *rows, uint32_t number)
 {
 	struct named_frame frame = { .function = text_or_null(rows, names), .verbatim = true };
 	frame.path = text_or_null(rows, names);
-	int kind = text_index(dso_kind_names, wire_text(rows, &names->texts));
+	int kind = text_index(dso_kind_names, rowbinary_text(rows, &names->texts));
 	frame.kind = (enum dso_kind)MAX(kind, 0);
 	frame.file = text_or_null(rows, names);
 	frame.inlined = cursor_u8(rows);
@@ -36,9 +36,9 @@ static void take_frame(struct names *names, struct cursor *rows, uint32_t number
 	names->frames.items[number] = frame;
 }
 
-static void take_stack(struct names *names, struct cursor *rows, uint32_t number)
+static void take_stack(struct name_cache *names, struct cursor *rows, uint32_t number)
 {
-	size_t depth = wire_count(rows, 8);
+	size_t depth = rowbinary_count(rows, 8);
 	rows->failed |= depth > MAX_STACK_DEPTH;
 	vec_extend_to(&names->stacks, number + 1);
 	names->stacks.items[number] =
@@ -46,11 +46,11 @@ static void take_stack(struct names *names, struct cursor *rows, uint32_t number
 	for (size_t i = 0; i < depth; i++) {
 		uint64_t frame = cursor_u64(rows);
 		if (number)
-			vec_push(&names->links, names_want(&names->wanted_frames, frame));
+			vec_push(&names->links, name_cache_want(&names->wanted_frames, frame));
 	}
 }
 
-static void take_thread(struct names *names, struct cursor *rows, uint32_t number)
+static void take_thread(struct name_cache *names, struct cursor *rows, uint32_t number)
 {
 	struct fetched_thread thread = { .process = text_or_null(rows, names) };
 	thread.thread = text_or_null(rows, names);
@@ -58,9 +58,9 @@ static void take_thread(struct names *names, struct cursor *rows, uint32_t numbe
 	names->threads.items[number] = thread;
 }
 
-static struct error *fetch(struct names *names, struct client *client, struct wanted_rows *wanted,
-			   const char *query,
-			   void (*take)(struct names *, struct cursor *, uint32_t))
+static struct error *fetch(struct name_cache *names, struct client *client,
+			   struct wanted_rows *wanted, const char *query,
+			   void (*take)(struct name_cache *, struct cursor *, uint32_t))
 {
 	size_t missing = wanted->ids.count / 8, first_new = wanted->numbers.count - missing + 1;
 	SCOPED(free_at) bool *has_come = xcalloc(missing + 1, sizeof(bool));
@@ -93,7 +93,7 @@ static struct error *fetch(struct names *names, struct client *client, struct wa
 		       : NULL;
 }
 
-struct error *names_fetch(struct names *names, struct client *client)
+struct error *name_cache_fetch(struct name_cache *names, struct client *client)
 {
 	TRY(fetch(names, client, &names->wanted_stacks,
 		  "SELECT id, frames FROM {db}.stacks WHERE id IN wanted", take_stack));
@@ -109,7 +109,7 @@ static void wanted_free(struct wanted_rows *rows)
 	vec_free(&rows->ids);
 }
 
-void names_free(struct names *names)
+void name_cache_free(struct name_cache *names)
 {
 	strpool_free(&names->texts);
 	wanted_free(&names->wanted_frames);

@@ -21,7 +21,7 @@ struct wanted_rows {
 };
 
 /* All zeroes is empty. */
-struct names {
+struct name_cache {
 	struct strpool texts;
 	struct wanted_rows wanted_frames, wanted_stacks, wanted_threads;
 	VEC(struct named_frame) frames;
@@ -30,7 +30,7 @@ struct names {
 	VEC(uint32_t) links; /* the numbers of each stack's frames, leaf first */
 };
 
-/* The row's number, which is an index once names_fetch() has succeeded. */
-uint32_t names_want(struct wanted_rows *rows, uint64_t id);
-struct error *names_fetch(struct names *names, struct client *client);
-void names_free(struct names *names);
+/* The row's number, which is an index once name_cache_fetch() has succeeded. */
+uint32_t name_cache_want(struct wanted_rows *rows, uint64_t id);
+struct error *name_cache_fetch(struct name_cache *names, struct client *client);
+void name_cache_free(struct name_cache *names);
