@@ -117,6 +117,8 @@ run_examples() {
 	local example shown
 	while IFS= read -rd '' -u 4 example && IFS= read -rd '' -u 4 shown; do
 		echo "$1: $example"
+		# Those need a server, and tests/fleet runs them.
+		[[ $1 != fleet* && $example != *"pdb fleet"* ]] || continue
 		# A word in capitals, outside quotes, is a placeholder.
 		if grep -qzP "\\A(?:'[^']*'|\"[^\"]*\"|[^'\"])*?[ [][A-Z]{2}" <<<"$example"; then
 			has_options "$(cut -d ' ' -f 2 <<<"$example")" "$example"
