@@ -71,16 +71,19 @@ static struct error *read_address(struct client *client, const char *text)
 			"PDB_FLEET must end in the name of a database, of letters, digits "
 			"and underscores, " ADDRESS_FORM);
 	client->database = xstrndup(path + 1, length);
-	client->endpoint = xasprintf("%s://%s:%s/", scheme, host, port);
-	client->address = xasprintf("%s%s", client->endpoint, client->database);
+	client->address = xasprintf("%s://%s:%s/%s", scheme, host, port, client->database);
 
 	const char *secret = password ? password : getenv("PDB_FLEET_PASSWORD");
-	if (user || secret)
+	/* libcurl looks a user up in .netrc only if the name comes in the URL. */
+	SCOPED(free_part_at) char *login = secret ? NULL : part_of(url, CURLUPART_USER, 0);
+	client->endpoint = xasprintf("%s://%s%s%s:%s/", scheme, login ? login : "",
+				     login ? "@" : "", host, port);
+	if (secret) {
 		curl_easy_setopt(client->curl, CURLOPT_USERNAME, user ? user : "default");
-	if (secret)
 		curl_easy_setopt(client->curl, CURLOPT_PASSWORD, secret);
-	else
+	} else {
 		curl_easy_setopt(client->curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+	}
 	return NULL;
 }
 

@@ -114,7 +114,7 @@ is_whole() {
 }
 
 @test "the password comes from the environment or .netrc, and is in no message" {
-	PDB_FLEET=http://guarded@$(endpoint)/$DATABASE
+	export PDB_FLEET=${PDB_FLEET/default/guarded}
 	PDB_FLEET_PASSWORD='open sesame' pdb fleet list
 	PDB_FLEET_PASSWORD=hunter2 run -1 pdb fleet list
 	contains "$output" 'refused the user or the password'

@@ -44,6 +44,7 @@ setup() {
 		! is_sharded || PDB_FLEET=http://$(endpoint "$server")/$DATABASE pdb fleet init --cluster fleet
 	done
 	PDB_FLEET=http://default@$(endpoint)/$DATABASE
+	export PDB_FLEET
 }
 
 # devices COUNT [STACKS]: writes N.folded for N from 1. Each has 1,000 samples in `main;work`, N in

@@ -102,6 +102,6 @@ same_top() {
 		count=$((count + 1))
 	done < <(sed -n '/^## Ask the fleet/,/^## /{/^pdb /p}' "$ROOT/docs/fleet.md")
 	((count >= 6))
-	equal "$(ask "$(sed -n '/^```sql/,/^```$/{/^```/!p}' "$ROOT/docs/fleet.md")" | head -n 1)" \
+	equal "$(ask "$(sed -n '/^SELECT function/,/^GROUP BY/p' "$ROOT/docs/fleet.md")" | head -n 1)" \
 		"$(json '.rows[0] | "\(.function)\t\(.self_weight)"' top perf.db)"
 }
