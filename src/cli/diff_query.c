@@ -63,6 +63,12 @@ static struct sampled_events sampled_events_of(const struct event_sets *sets)
 	return sampled;
 }
 
+static bool is_of_power(const struct event_set *set)
+{
+	const char *name = set->parsed.quantity;
+	return text_ends_with(name, "cpu_frequency") || text_ends_with(name, "cpu_idle");
+}
+
 /* Each side's name for the first event that has samples on both, if there is one. The names differ
  * where a side ran on one kind of core only. */
 static void find_shared_event(const struct event_sets *sets_before,
@@ -71,6 +77,9 @@ static void find_shared_event(const struct event_sets *sets_before,
 	SCOPED(vec_free) struct sampled_events before = sampled_events_of(sets_before);
 	SCOPED(vec_free) struct sampled_events after = sampled_events_of(sets_after);
 	vec_each(ours, &before) {
+		/* How often the CPU changed its pace says nothing of the code, so it comes last. */
+		if (names[BEFORE] && is_of_power(*ours))
+			continue;
 		const struct event_set *best = NULL;
 		vec_each(theirs, &after) {
 			if (text_equal((*ours)->parsed.quantity, (*theirs)->parsed.quantity) &&
@@ -81,7 +90,8 @@ static void find_shared_event(const struct event_sets *sets_before,
 			continue;
 		names[BEFORE] = (*ours)->name;
 		names[AFTER] = best->name;
-		return;
+		if (!is_of_power(*ours))
+			return;
 	}
 }
 

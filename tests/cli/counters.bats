@@ -133,7 +133,7 @@ trace() {
 @test "filters choose counters, and say what there is" {
 	trace | pdb import - -o perf.db
 	equal "$(json '[.rows[].name]' counters --cpu 1)" '["cpu_frequency","cpu_idle"]'
-	equal "$(json '[.rows[].name]' counters --pid 100 --name ^gpu --name rss)" '["rss_stat.anon","gpu_mem_total"]'
+	equal "$(json '[.rows[].name]' counters --pid 100 --name ^gpu --name rss)" '["gpu_mem_total","rss_stat.anon"]'
 	equal "$(json '.rows | length' counters --comm app)" 3
 	run -1 pdb counters --name cpu_frequncy
 	contains "$output" "did you mean 'cpu_frequency'"

@@ -48,6 +48,7 @@ placed() {
 	contains "$(pdb import capture late 2>&1)" "begins 798 s after the capture"
 	contains "$(pdb import capture own 2>&1)" "count from its own start"
 	contains "$(pdb import capture wall 2>&1)" "perf record -k mono"
+	contains "$(pdb info)" "3,000 samples over 3.00 s"
 	contains "$(json '.warnings[0]' counters)" "wall is a run of its own"
 	equal "$(placed capture wall)" "2 [0,1]"
 	equal "$(placed capture wall --offset 1.5)" "1 [1.5,2.5]"

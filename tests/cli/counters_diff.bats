@@ -82,26 +82,26 @@ verdicts() {
 @test "diff does not call a lower frequency slower code" {
 	clocked_run parse:2000000:1000 hash:2000000:1000 >before
 	START=200 clocked_run parse:1000000:2000 hash:1000000:2000 >after
-	equal "$(verdicts before after -e cpu-clock)" "hash unsure, main unsure, parse unsure"
-	contains "$(json '.warnings[0]' diff before after -e cpu-clock)" "2 GHz before, and 1 GHz after"
-	run -1 pdb diff before after -e cpu-clock --fail-above 10
+	equal "$(verdicts before after)" "hash unsure, main unsure, parse unsure"
+	contains "$(json '.warnings[0]' diff before after)" "2 GHz before, and 1 GHz after"
+	run -1 pdb diff before after --fail-above 10
 	contains "$output" "cannot tell: the CPU's frequency moved"
 	# Without the frequency, the same samples are a regression.
 	START=200 clocked_run parse:0:2000 hash:0:2000 >blind
-	run -3 pdb diff before blind -e cpu-clock --fail-above 10
+	run -3 pdb diff before blind --fail-above 10
 }
 
 @test "each function goes by the frequency at its own samples" {
 	clocked_run parse:2000000:1000 hash:2000000:1000 >before
 	START=200 clocked_run parse:2000000:1600 hash:1000000:2000 >after
-	equal "$(verdicts before after -e cpu-clock)" "hash unsure, main unsure, parse slower"
-	run -3 pdb diff before after -e cpu-clock --fail-above 10
+	equal "$(verdicts before after)" "hash unsure, main unsure, parse slower"
+	run -3 pdb diff before after --fail-above 10
 	contains "$output" "10%: parse"
 }
 
 @test "a higher frequency does not hide a regression from the gate" {
 	clocked_run parse:1000000:1000 >before
 	START=200 clocked_run parse:2000000:1000 >after
-	run -1 pdb diff before after -e cpu-clock --fail-above 10
+	run -1 pdb diff before after --fail-above 10
 	contains "$output" "cannot tell: the CPU's frequency moved"
 }

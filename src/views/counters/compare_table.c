@@ -188,7 +188,8 @@ static void build_line(struct table_row *line, const struct counter_change *row,
 		add_text(line, "Of", STYLE_TEXT, PLAIN, described);
 	each_side(side) {
 		add_text(line, headings[side], STYLE_PLAIN, PLAIN,
-			 counter_format(row->sides[side].mean).text);
+			 isnan(row->sides[side].mean) ? "none"
+						      : counter_format(row->sides[side].mean).text);
 		table_row_add(line, (struct column){ side_names[side] },
 			      counter_value(row->sides[side].mean));
 	}

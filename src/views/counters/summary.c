@@ -15,10 +15,9 @@ static double position_of(const struct catalog *catalog, const struct counter_se
 		       : (double)(piece - series->pieces.items);
 }
 
-static bool changes_at_will(const struct counter *counter)
+static bool is_of_trace(const struct counter *counter)
 {
-	return counter_kind_holds(counter->kind) && counter->has_times &&
-	       counter->origin == SINCE_CAPTURE_CLOCK;
+	return counter->has_times && counter->origin == SINCE_CAPTURE_CLOCK;
 }
 
 static struct course course_in_steps(const struct catalog *catalog,
@@ -50,7 +49,7 @@ struct course counter_course_of(const struct catalog *catalog, const struct coun
 {
 	const struct counter *counter = series->counter;
 	struct course course = { 0 };
-	if (series->pieces.count && changes_at_will(counter))
+	if (series->pieces.count && counter_kind_holds(counter->kind) && is_of_trace(counter))
 		return course_in_steps(catalog, series);
 	double usual = 0;
 	vec_each(piece, &series->pieces)
@@ -244,6 +243,13 @@ static int by_rank(const void *left, const void *right)
 {
 	const struct counter_row *a = left, *b = right;
 	int order = COMPARE(rank_of(b), rank_of(a));
+	/* A log's order is its tool's, but a trace's is chance. */
+	order = order ? order : COMPARE(a->counter->run, b->counter->run);
+	order = order ? order : COMPARE(is_of_trace(b->counter), is_of_trace(a->counter));
+	if (!order && is_of_trace(a->counter)) {
+		order = strcmp(a->counter->name, b->counter->name);
+		order = order ? order : compare_instances(a->counter, b->counter);
+	}
 	return order ? order : COMPARE(a->counter, b->counter);
 }
 

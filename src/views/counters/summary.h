@@ -28,7 +28,7 @@ struct ratio_row {
 
 struct counter_summary {
 	const struct catalog *catalog;
-	VEC(struct counter_row) rows; /* what is rising first, and the rest as in the input */
+	VEC(struct counter_row) rows; /* what is rising first */
 	VEC(struct ratio_row) ratios;
 	size_t points, rising, tested;
 };

@@ -52,7 +52,11 @@ void overview_build(struct overview *overview, const struct database *database)
 	*overview = (struct overview){ .seconds = -1,
 				       .lost = warnings_lost_records(catalog, ALL_RUNS) };
 	each_row(run, &catalog->runs) {
-		if (run->start_time != NO_TIME)
+		/* A log that could not join the capture adds nothing to its length. */
+		bool is_apart = catalog->counters.count > 1 &&
+				run->last_sample < run->first_sample &&
+				vec_last(&catalog->runs)->last_sample;
+		if (run->start_time != NO_TIME && !is_apart)
 			overview->seconds =
 				MAX(overview->seconds, 0) + run_seconds(run, run->end_time);
 	}
