@@ -81,7 +81,7 @@ static int compare_values(const void *left, const void *right)
 /* The mean without the highest and lowest values, so that a spike hides nothing. */
 static struct trend_point typical_point(struct stretch part)
 {
-	struct trend_point sorted[MAX_CELLS / PARTS + 1];
+	struct trend_point sorted[MAX_CELLS];
 	memcpy(sorted, part.points, part.count * sizeof(*sorted));
 	qsort(sorted, part.count, sizeof(*sorted), compare_values);
 	size_t trimmed = (size_t)((double)part.count * TRIMMED_SHARE);
@@ -132,34 +132,51 @@ static struct drift measure_drift(struct stretch stretch, double spent)
 	return drift;
 }
 
-/* Takes from each value what is usual at its time of day, which is fitted together with a line. */
-static void remove_daily_cycle(struct stretch stretch, struct trend_point *out)
+/* A log's points drift against the time of day, so this reads between them. NAN outside the
+ * stretch, and in a gap. */
+static double value_at(struct stretch stretch, double time)
 {
-	struct phase {
-		double count, time, value;
-	} phases[MAX_CELLS] = { 0 }, *phase_of[MAX_CELLS];
-	const struct trend_point *points = stretch.points;
-	double step = length_of(stretch) / (double)(stretch.count - 1);
-	size_t per_day = (size_t)round(DAY / step);
-	for (size_t i = 0; i < stretch.count; i++) {
-		double day = fmod((points[i].time - points->time) / DAY, 1);
-		struct phase *phase = &phases[(size_t)round(day * (double)per_day) % per_day];
-		phase_of[i] = phase;
-		phase->count++;
-		phase->time += (points[i].time - phase->time) / phase->count;
-		phase->value += (points[i].value - phase->value) / phase->count;
+	size_t next = count_while(i, stretch.count, stretch.points[i].time < time);
+	if (next < stretch.count && stretch.points[next].time == time)
+		return stretch.points[next].value;
+	if (!next || next == stretch.count)
+		return NAN;
+	const struct trend_point *after = &stretch.points[next], *before = after - 1;
+	double gap = after->time - before->time;
+	return gap > 3 * length_of(stretch) / (double)stretch.count
+		       ? NAN
+		       : before->value +
+				 (after->value - before->value) * (time - before->time) / gap;
+}
+
+/* Takes from each value what is usual at its time of day, but leaves the growth from day to day.
+ * False if too few points have their like on the next day. */
+static bool remove_daily_cycle(struct stretch stretch, struct trend_point *out)
+{
+	const struct trend_point *first = stretch.points, *end = first + stretch.count;
+	size_t count = 0;
+	for (const struct trend_point *point = first; point < end; point++) {
+		out[count] =
+			(struct trend_point){ point->time,
+					      value_at(stretch, point->time + DAY) - point->value };
+		count += !isnan(out[count].value);
 	}
-	double spread = 0, product = 0;
-	for (size_t i = 0; i < stretch.count; i++) {
-		double time = points[i].time - phase_of[i]->time;
-		spread += time * time;
-		product += time * (points[i].value - phase_of[i]->value);
+	if (count < stretch.count / 3)
+		return false;
+	double slope = typical_point((struct stretch){ out, count }).value / DAY;
+	for (const struct trend_point *point = first; point < end; point++) {
+		double days = 0, excess = 0;
+		for (int day = -(int)((point->time - first->time) / DAY);
+		     point->time + day * DAY <= end[-1].time; day++) {
+			double value = value_at(stretch, point->time + day * DAY);
+			if (!isnan(value))
+				excess += (point->value - value + slope * day * DAY - excess) /
+					  ++days;
+		}
+		*out++ = (struct trend_point){ point->time,
+					       slope * (point->time - first->time) + excess };
 	}
-	double slope = spread > 0 ? product / spread : 0;
-	for (size_t i = 0; i < stretch.count; i++)
-		out[i] = (struct trend_point){ points[i].time,
-					       points[i].value - phase_of[i]->value +
-						       slope * (phase_of[i]->time - points->time) };
+	return true;
 }
 
 static struct drift find_drift(struct stretch stretch)
@@ -169,8 +186,13 @@ static struct drift find_drift(struct stretch stretch)
 	if (days < 1.9 || (double)stretch.count < fmax(4 * days, 2 * PARTS))
 		return plain;
 	struct trend_point adjusted[MAX_CELLS];
-	remove_daily_cycle(stretch, adjusted);
+	if (!remove_daily_cycle(stretch, adjusted))
+		return plain;
 	struct stretch without = { adjusted, stretch.count };
+	struct drift cyclic = measure_drift(without, fmax(PARTS / days - 1, 0));
+	cyclic.has_daily_cycle = true;
+	if (days > 2.9 && cyclic.error < plain.error / 2)
+		return cyclic;
 	/* A fitted cycle takes out some noise by chance, and would turn a jump into a slope. A real
 	 * one does better than chance in both halves. */
 	for (size_t half = 0; half < 2; half++) {
@@ -179,8 +201,6 @@ static struct drift find_drift(struct stretch stretch)
 			      fit_line(part_of(stretch, half, half + 1, 2)).scatter))
 			return plain;
 	}
-	struct drift cyclic = measure_drift(without, fmax(PARTS / days - 1, 0));
-	cyclic.has_daily_cycle = true;
 	return cyclic;
 }
 

@@ -21,6 +21,7 @@ struct scene {
 	double correlation; /* of neighbouring points' noise; 1 is a random walk */
 	enum shape shape;
 	double leak;
+	double largest; /* of the shape, which is from a hundredth of that; 20,000 if 0 */
 };
 
 static double uniform(uint64_t *seed)
@@ -73,9 +74,11 @@ static struct tally simulate(const struct scene *scene)
 		double kept = scene->correlation, luck = uniform(&seed),
 		       noise = NOISE * normal(&seed);
 		double fresh = NOISE * (kept < 1 ? sqrt(1 - kept * kept) : 0.2);
-		double size = 200 * pow(100, uniform(&seed));
+		double size = (scene->largest ? scene->largest : 20000) * pow(0.01, uniform(&seed));
+		/* A loop that sleeps takes a little longer each time round. */
+		double step = HOURS / POINTS * (1 + 0.005 * uniform(&seed));
 		for (int i = 0; i < POINTS; i++) {
-			double hour = HOURS * i / POINTS;
+			double hour = step * i;
 			noise = kept * noise + fresh * normal(&seed);
 			double value =
 				30000 + scene->leak * hour + size * shape_at(scene, hour, luck);
@@ -116,6 +119,7 @@ TEST(a_slow_leak_is_found_with_its_rate)
 		{ "leak", 0.8, NOTHING, LEAK },
 		{ "leak", 0.9, NOTHING, LEAK },
 		{ "leak and daily sine", 0.8, SINE, LEAK },
+		{ "leak and a slight sine", 0.8, SINE, LEAK, 200 },
 		{ "leak and office hours", 0.8, OFFICE_HOURS, LEAK },
 		{ "leak and spikes", 0.8, SPIKES, LEAK },
 		{ "leak after a cache", 0, FILLS_AND_STOPS, LEAK },
