@@ -9,6 +9,8 @@ setup_file() {
 	for name in x86_64/perf-{fp,offcpu,server,server-system} mipsel/perf-{fp,fp-v2,kmem-dwarf} arm64/simpleperf-kgsl; do
 		import_fixture "$name" -o "${name/\//-}.db"
 	done
+	"$DATA/counters/simulate" >memory.log
+	printf 'app 7 1.0: 1000 %s:\n\t401000 main (/app)\n\n' cycles instructions cache-misses | pdb import - -o hardware.db
 	pdb import - -o own-events.db <<-'END'
 		app-7 [000] .... 1.000000: buf_get: dev=1 handle=1 len=64
 		app-7 [000] .... 2.000000: buf_get: dev=1 handle=2 len=32
@@ -20,6 +22,7 @@ setup_file() {
 fixture_for() {
 	case "$1 $2" in
 	*buf_get*) echo own-events ;;
+	*--events*) echo hardware ;;
 	why*) echo x86_64/perf-server ;;
 	spans.md* | *"pdb spans"*) echo x86_64/perf-server ;;
 	thread-states.md* | *"pdb sched"* | *"pdb why"* | *--why*) echo x86_64/perf-server-system ;;
@@ -46,6 +49,7 @@ stage() {
 		'-o '*) source= ;;
 		*' after.db' | *' branch.db') source=$BATS_FILE_TMPDIR/mipsel-perf-fp-v2.db ;;
 		*.db) source=$PWD/perf.db ;;
+		*.log) source=$BATS_FILE_TMPDIR/memory.log ;;
 		*.data | *.data.\*) source=$(echo "$folder"/perf.data*) ;;
 		*) source= ;;
 		esac
@@ -128,7 +132,7 @@ run_examples() {
 		stage "$(fixture_for "$1" "$example")" "$example"
 		run --separate-stderr eval "$example"
 		# shellcheck disable=SC2154 # run sets stderr
-		[[ $status == 0 || ($status == 3 && $example == *--fail-above*) ]] || equal "$stderr" "status 0"
+		[[ $status == 0 || ($status == 3 && $example == *--fail-*) ]] || equal "$stderr" "status 0"
 		shows "$output" "$shown"
 		count=$((count + 1))
 	done 4< <(examples)
@@ -152,7 +156,7 @@ run_examples() {
 
 @test "the manual's tables list only options that exist, and every command" {
 	local pair command
-	for pair in commands:top annotate:annotate diff:diff leaks:leaks flame-graphs:flame report:report thread-states:sched spans:spans; do
+	for pair in commands:top annotate:annotate diff:diff leaks:leaks flame-graphs:flame report:report thread-states:sched spans:spans counters:counters; do
 		has_options "${pair#*:}" "$(grep -oP '^\| `--(\\\||[^|])*' "$ROOT/docs/${pair%:*}.md")"
 	done
 	for command in $(command_names); do
@@ -189,6 +193,9 @@ documents_keys() {
 		documents_keys spans spans "$by" x86_64-perf-server.db
 	done
 	documents_keys spans diff --spans x86_64-perf-server.db x86_64-perf-server.db
+	documents_keys counters counters memory.log
+	documents_keys counters counters --list memory.log --limit 1
+	documents_keys counters diff memory.log memory.log
 	documents_keys diff diff mipsel-perf-fp.db mipsel-perf-fp-v2.db
 	documents_keys leaks leaks --list arm64-simpleperf-kgsl.db
 	documents_keys leaks leaks --by usage arm64-simpleperf-kgsl.db
@@ -199,7 +206,7 @@ documents_keys() {
 @test "the manual lists the columns of every SQL view" {
 	local view columns
 	import_fixture mips/perf-fp
-	for view in runs events notes samples frames functions thread_states spans; do
+	for view in runs events notes samples frames functions thread_states spans counters; do
 		columns=$(grep "^| \`$view\`" "$ROOT/docs/sql.md" | cut -d '|' -f 4 | grep -oP '\w+(?=`)')
 		equal "$columns" \
 			"$(sqlite3 perf.db "SELECT name FROM pragma_table_info('$view')")"

@@ -231,6 +231,7 @@ const struct command top_command = {
 		"also be a capture.",
 	.examples = "pdb top --limit 20\n"
 		    "pdb top --by thread --time 2,5\n"
+		    "pdb top --events cycles,instructions,cache-misses\n"
 		    "pdb top --sort total --focus '^json_' --format json",
 	.groups = { { "Options", options }, FILTER_OPTIONS, TABLE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },
 	.run = run,
