@@ -35,6 +35,7 @@ static const struct {
 	"this is a `perf report` table, not a capture; " GIVE_CAPTURE                              \
 	", or the output of `perf script`"
 #define SIMPLEPERF_REPORT "this is a `simpleperf report` table, not a capture; " GIVE_CAPTURE
+#define LATE_TRACE_EVENTS "this is Trace Event JSON with other text above it; remove that text"
 #define HTML "this is an HTML page, not a capture; " GIVE_CAPTURE
 
 /* A line that starts with `start`, after any blanks, and holds `part`. */
@@ -64,6 +65,9 @@ static const struct {
 	{ "<!DOCTYPE html", "", HTML },
 	{ "<!doctype html", "", HTML },
 	{ "<html", ">", HTML },
+	{ "{", "\"traceEvents\"", LATE_TRACE_EVENTS },
+	{ "\"traceEvents\"", "[", LATE_TRACE_EVENTS },
+	{ "[{", "\"ph\"", LATE_TRACE_EVENTS },
 	{ "{\"", "\":", "this is JSON, but has no trace events; " GIVE_CAPTURE },
 	{ "version https://git-lfs", "",
 	  "this is a Git LFS pointer; fetch the file itself with `git lfs pull`" },

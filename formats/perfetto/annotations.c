@@ -167,9 +167,11 @@ static void put_annotation(struct writer *writer, struct cursor annotation, bool
 /* Chromium's tasks all have one name, and differ in where they were posted from. */
 static void put_task(struct writer *writer, struct cursor task)
 {
-	struct wire_fields location =
-		wire_fields_of(sequence_interned(writer->sequence, INTERNED_SOURCE_LOCATION,
-						 wire_fields_of(task).at[TASK_POSTED_FROM].value));
+	struct cursor message = sequence_interned(writer->sequence, INTERNED_SOURCE_LOCATION,
+						  wire_fields_of(task).at[TASK_POSTED_FROM].value);
+	if (writer->error || (writer->error = name_budget_spend(writer->names, message.size)))
+		return;
+	struct wire_fields location = wire_fields_of(message);
 	put_key(writer, "src_file");
 	put_text(writer, wire_bytes(&location.at[LOCATION_FILE]));
 	put_key(writer, "src_func");
@@ -185,8 +187,7 @@ struct error *annotations_generate(struct trace *trace, const struct sequence *s
 				 .sequence = sequence,
 				 .names = &trace->held.names };
 	yajl_gen_map_open(writer.json);
-	wire_each(field, &track_event)
-	{
+	wire_each(field, &track_event) {
 		if (field.number == EVENT_ANNOTATION)
 			put_annotation(&writer, field.bytes, true);
 		else if (field.number == EVENT_TASK)

@@ -1,5 +1,6 @@
 #include "formats/perfetto/bundles.h"
 
+#include <endian.h>
 #include <inttypes.h>
 
 #include "base/bounds.h"
@@ -61,8 +62,7 @@ struct bundle {
 void bundles_survey(struct bundles *bundles, struct cursor bundle)
 {
 	uint64_t reading = 0, boot_reading = 0;
-	wire_each(field, &bundle)
-	{
+	wire_each(field, &bundle) {
 		if (field.number == BUNDLE_FTRACE_TIME)
 			reading = field.value;
 		else if (field.number == BUNDLE_BOOT_TIME)
@@ -129,7 +129,8 @@ static struct field_value text_value(const char *name, struct bytes text)
 static void read_field(const struct bundle *bundle, const struct ftrace_field *layout,
 		       const struct protobuf_field *field)
 {
-	if (!layout->name || field->is_bytes != (layout->type == FIELD_TEXT))
+	if (!layout->name || layout->type == FIELD_BYTES ||
+	    field->is_bytes != (layout->type == FIELD_TEXT))
 		return;
 	struct field_value value = { layout->name, layout->type, field->value };
 	if (field->is_bytes)
@@ -142,12 +143,29 @@ static void read_field(const struct bundle *bundle, const struct ftrace_field *l
 	set_field(bundle->all, value);
 }
 
+/* As a little-endian kernel of 64 bits has it. No event has two. */
+static void read_array(struct bundles *bundles, const struct ftrace_kind *kind,
+		       struct cursor payload)
+{
+	const struct ftrace_field *last = kind->fields.count ? vec_last(&kind->fields) : NULL;
+	if (!last || last->type != FIELD_BYTES)
+		return;
+	struct wire_list words = wire_list_of(payload, kind->fields.count - 1);
+	bundles->array.count = 0;
+	for (uint64_t word; wire_list_next(&words, &word);) {
+		word = htole64(word);
+		buffer_append(&bundles->array, &word, sizeof(word));
+	}
+	struct bytes data = { (const uint8_t *)bundles->array.items, bundles->array.count };
+	if (data.size)
+		set_field(bundles, (struct field_value){ last->name, FIELD_BYTES, .data = data });
+}
+
 static struct error *read_generic(struct bundles *bundles, struct cursor generic, uint32_t *event)
 {
 	struct held_records *held = &bundles->trace->held;
 	const char *name = NULL;
-	wire_each(each, &generic)
-	{
+	wire_each(each, &generic) {
 		if (each.number == GENERIC_NAME)
 			name = held_text(held, wire_bytes(&each));
 		if (each.number != GENERIC_FIELD)
@@ -234,13 +252,14 @@ static struct error *read_payload(struct bundle *bundle, struct protobuf_field p
 		return NULL;
 	TRY(ftrace_kinds_declare(&bundles->kinds, kind));
 	record->sample.event = kind->event;
-	wire_each(field, &payload.bytes)
-	{
+	struct cursor whole = payload.bytes;
+	wire_each(field, &payload.bytes) {
 		if (field.number < kind->fields.count)
 			read_field(bundle, &kind->fields.items[field.number], &field);
 	}
 	if (payload.bytes.failed)
 		return error_new("an event %s is malformed", kind->name);
+	read_array(bundles, kind, whole);
 	TRY(hold_sample(bundles, record));
 	if (payload.number == FTRACE_NEW_TASK)
 		add_birth(bundles, record->time);
@@ -253,8 +272,7 @@ static struct error *read_event(struct bundle *bundle, struct cursor event)
 {
 	struct protobuf_field payload = { 0 }, tid = { 0 }, flags = { 0 };
 	uint64_t reading = UINT64_MAX;
-	wire_each(field, &event)
-	{
+	wire_each(field, &event) {
 		if (field.is_bytes)
 			payload = field;
 		else if (field.number == EVENT_TIME)
@@ -329,8 +347,7 @@ static struct error *read_compact(struct bundle *bundle, struct cursor compact)
 							 { SWITCH_PRIORITIES, "next_prio" } };
 	struct cursor fields = compact;
 	bundle->all->comms.count = 0;
-	wire_each(field, &fields)
-	{
+	wire_each(field, &fields) {
 		if (field.number == COMPACT_COMMS)
 			vec_push(&bundle->all->comms, wire_bytes(&field));
 	}
@@ -396,8 +413,7 @@ struct error *bundles_add(struct bundles *bundles, const struct sequence *sequen
 	if (clock)
 		bundle.clock = clock == FTRACE_CLOCK_MONOTONIC_RAW ? CLOCK_ID_MONOTONIC_RAW
 								   : CLOCK_ID_FTRACE;
-	wire_each(field, &message)
-	{
+	wire_each(field, &message) {
 		if (field.number == BUNDLE_EVENT)
 			TRY(read_event(&bundle, field.bytes));
 	}
@@ -419,4 +435,5 @@ void bundles_free(struct bundles *bundles)
 	vec_free(&bundles->cpus);
 	vec_free(&bundles->fields);
 	vec_free(&bundles->comms);
+	vec_free(&bundles->array);
 }

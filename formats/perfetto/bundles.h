@@ -19,6 +19,7 @@ struct bundles {
 	uint64_t drops; /* times that the recorder lost packets, which may be of any CPU */
 	VEC(struct field_value) fields;
 	VEC(struct bytes) comms;
+	struct buffer array;
 };
 
 /* Takes what an FtraceEventBundle says of the others: clocks, and the layouts of events. */

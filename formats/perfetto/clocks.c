@@ -70,8 +70,7 @@ static void add_anchor(struct clock *clock, int64_t reading, int64_t time, uint6
 static bool time_of_snapshot(const struct clocks *clocks, struct cursor snapshot, int64_t *time)
 {
 	int best = 0;
-	wire_each(field, &snapshot)
-	{
+	wire_each(field, &snapshot) {
 		if (field.number != SNAPSHOT_CLOCK)
 			continue;
 		struct wire_fields reading = wire_fields_of(field.bytes);
@@ -95,8 +94,7 @@ static void add_readings(struct clocks *clocks, struct cursor snapshot, uint32_t
 {
 	int64_t time = 0, value;
 	bool is_tied = time_of_snapshot(clocks, snapshot, &time);
-	wire_each(field, &snapshot)
-	{
+	wire_each(field, &snapshot) {
 		struct wire_fields reading = wire_fields_of(field.bytes);
 		uint32_t id = (uint32_t)reading.at[READING_ID].value;
 		if (field.number != SNAPSHOT_CLOCK || is_own(id) != of_own ||
@@ -120,9 +118,9 @@ void clocks_add_shared(struct clocks *clocks, struct cursor snapshot)
 		clocks->trace_clock = primary ? primary : CLOCK_ID_BOOTTIME;
 	size_t shared = 0;
 	struct cursor readings = snapshot;
-	wire_each(field, &readings) shared +=
-		field.number == SNAPSHOT_CLOCK &&
-		!is_own(wire_fields_of(field.bytes).at[READING_ID].value);
+	wire_each(field, &readings)
+		shared += field.number == SNAPSHOT_CLOCK &&
+			  !is_own(wire_fields_of(field.bytes).at[READING_ID].value);
 	if (shared > 1)
 		add_readings(clocks, snapshot, 0, false);
 }

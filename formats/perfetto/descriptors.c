@@ -37,8 +37,7 @@ void descriptors_add_process(struct descriptors *tracks, struct cursor process, 
 	struct task_table *tasks = &tracks->trace->tasks;
 	struct wire_fields fields = wire_fields_of(process);
 	const char *name = task_table_name(tasks, wire_bytes(&fields.at[PROCESS_NAME]));
-	wire_each(field, &process)
-	{
+	wire_each(field, &process) {
 		if (!name && field.number == PROCESS_COMMAND)
 			name = task_table_name(tasks, wire_bytes(&field));
 	}

@@ -146,7 +146,8 @@ static const char event_names[] =
 
 /*
  * Each event's fields in the order of their numbers, from 1. Before the name, t is text, i signed,
- * u unsigned, p a pointer, c an address of code, s an interned symbol, and k an interned pointer.
+ * u unsigned, p a pointer, c an address of code, s an interned symbol, k an interned pointer,
+ * and a an array of words.
  */
 static const struct {
 	const char *name, *fields;
@@ -170,7 +171,7 @@ static const struct {
 	{ "sched_process_wait", "t:comm i:pid i:prio" },
 	{ "task_newtask", "i:pid t:comm u:clone_flags i:oom_score_adj" },
 	{ "task_rename", "i:pid t:oldcomm t:newcomm i:oom_score_adj" },
-	{ "sys_enter", "i:id" },
+	{ "sys_enter", "i:id a:args" },
 	{ "sys_exit", "i:id i:ret" },
 	{ "irq_handler_entry", "i:irq t:name" },
 	{ "irq_handler_exit", "i:irq i:ret" },
@@ -211,6 +212,11 @@ static const struct {
 	{ "clock_disable", CLOCK },
 	{ "clock_set_rate", CLOCK },
 	{ "suspend_resume", "t:action i:val u:start" },
+	{ "gpu_frequency", "u:gpu_id u:state" },
+	{ "wakeup_source_activate", "t:name u:state" },
+	{ "wakeup_source_deactivate", "t:name u:state" },
+	{ "signal_deliver", "i:code u:sa_flags i:sig" },
+	{ "signal_generate", "i:code t:comm i:group i:pid i:result i:sig" },
 	{ "thermal_temperature", "i:id i:temp i:temp_prev t:thermal_zone" },
 	{ "cdev_update", "u:target t:type" },
 	{ "gpu_mem_total", "u:gpu_id u:pid u:size" },
@@ -237,10 +243,10 @@ enum { TYPE_INT64 = 3, TYPE_INT32 = 5, TYPE_STRING = 9, TYPE_BYTES = 12 };
 
 static struct ftrace_field parse_field(struct held_records *held, struct str word)
 {
-	static const char letters[] = "tiupcsk";
+	static const char letters[] = "tiupcska";
 	static const enum field_type types[] = { FIELD_TEXT,    FIELD_SIGNED, FIELD_UNSIGNED,
 						 FIELD_POINTER, FIELD_CODE,   FIELD_CODE,
-						 FIELD_POINTER };
+						 FIELD_POINTER, FIELD_BYTES };
 	if (str_is(word, "-"))
 		return (struct ftrace_field){ 0 };
 	struct bytes name = { (const uint8_t *)word.at + 2, str_size(word) - 2 };
@@ -291,8 +297,7 @@ void ftrace_kinds_describe(struct ftrace_kinds *kinds, struct cursor description
 	struct wire_fields head = wire_fields_of(message);
 	kind->name = held_text(kinds->held, wire_bytes(&head.at[MESSAGE_NAME]));
 	vec_extend_to(&kind->fields, 1);
-	wire_each(each, &message)
-	{
+	wire_each(each, &message) {
 		struct wire_fields member = wire_fields_of(each.bytes);
 		uint64_t number = member.at[MEMBER_NUMBER].value,
 			 type = member.at[MEMBER_TYPE].value;

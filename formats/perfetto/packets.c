@@ -127,15 +127,15 @@ static void read_field(struct packet *packet, const struct protobuf_field *field
 
 static bool is_well_formed(struct cursor message)
 {
-	wire_each(field, &message) message.failed |= !field.number;
+	wire_each(field, &message)
+		message.failed |= !field.number;
 	return !message.failed;
 }
 
 static bool parse_packet(struct cursor message, struct packet *packet)
 {
 	*packet = (struct packet){ .message = message };
-	wire_each(field, &message)
-	{
+	wire_each(field, &message) {
 		message.failed |= !field.number;
 		read_field(packet, &field);
 	}
@@ -224,8 +224,7 @@ static struct error *walk_packet(struct walk *walk, struct cursor message)
 	struct cursor trace = cursor_over(
 		(struct bytes){ (const uint8_t *)walk->inflated.items, walk->inflated.count },
 		false);
-	wire_each(field, &trace)
-	{
+	wire_each(field, &trace) {
 		TRY(open_packet(field.bytes, &packet));
 		if (is_compressed(&packet))
 			return error_new("it holds a packet that is compressed again");
@@ -293,8 +292,7 @@ static bool is_number_field(uint64_t number)
 static bool looks_like_packet(struct cursor message, bool is_whole, bool *has_data)
 {
 	struct cursor rest = message;
-	wire_each(field, &message)
-	{
+	wire_each(field, &message) {
 		if (!field.number || field.is_bytes == is_number_field(field.number))
 			return false;
 		*has_data |= field.is_bytes && wire_name(kind_names, field.number).data &&

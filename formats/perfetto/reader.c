@@ -69,8 +69,7 @@ static struct error *read_system_info(struct reader *reader, struct cursor messa
 static void read_trace_stats(struct reader *reader, struct cursor stats)
 {
 	reader->overwritten = reader->discarded = 0;
-	wire_each(field, &stats)
-	{
+	wire_each(field, &stats) {
 		if (field.number != STATS_BUFFER)
 			continue;
 		struct wire_fields buffer = wire_fields_of(field.bytes);
@@ -84,8 +83,7 @@ static void read_ftrace_stats(struct reader *reader, struct cursor stats)
 	bool is_start = wire_fields_of(stats).at[FTRACE_PHASE].value == PHASE_START;
 	uint64_t *total = is_start ? &reader->overruns_before : &reader->overruns_after;
 	*total = 0;
-	wire_each(field, &stats)
-	{
+	wire_each(field, &stats) {
 		if (field.number != FTRACE_CPU)
 			continue;
 		struct wire_fields cpu = wire_fields_of(field.bytes);
@@ -140,8 +138,7 @@ static bool is_surveyed(uint64_t kind)
 static void read_process(struct task_table *tasks, struct cursor process, int64_t time)
 {
 	struct task_fact fact = { .id = NO_ID, .time = time };
-	wire_each(field, &process)
-	{
+	wire_each(field, &process) {
 		if (field.number == PROCESS_PID)
 			fact.id = fact.pid = wire_id(&field);
 		else if (field.number == PROCESS_COMMAND && !fact.process_name)
@@ -155,8 +152,7 @@ static void read_process(struct task_table *tasks, struct cursor process, int64_
 
 static void read_process_tree(struct task_table *tasks, struct cursor tree, int64_t time)
 {
-	wire_each(field, &tree)
-	{
+	wire_each(field, &tree) {
 		if (field.number == TREE_PROCESS)
 			read_process(tasks, field.bytes, time);
 		if (field.number != TREE_THREAD)

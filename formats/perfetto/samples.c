@@ -52,8 +52,7 @@ static void add_lines(struct stack_samples *samples, struct cursor address, uint
 	struct held_records *held = &samples->trace->held;
 	size_t first = samples->lines.count;
 	uint64_t value = wire_fields_of(address).at[ADDRESS_VALUE].value;
-	wire_each(field, &address)
-	{
+	wire_each(field, &address) {
 		if (field.number != ADDRESS_LINE)
 			continue;
 		struct wire_fields line = wire_fields_of(field.bytes);
@@ -75,8 +74,7 @@ void stack_samples_add_symbols(struct stack_samples *samples, struct cursor modu
 	struct wire_fields fields = wire_fields_of(module);
 	uint32_t key = module_key(wire_bytes(&fields.at[MODULE_PATH]),
 				  wire_bytes(&fields.at[MODULE_BUILD_ID]));
-	wire_each(field, &module)
-	{
+	wire_each(field, &module) {
 		if (field.number == MODULE_ADDRESS)
 			add_lines(samples, field.bytes, key);
 	}

@@ -56,8 +56,7 @@ static void read_track_defaults(struct sequence_state *state, struct cursor defa
 
 static void read_defaults(struct sequence_state *state, struct cursor defaults)
 {
-	wire_each(field, &defaults)
-	{
+	wire_each(field, &defaults) {
 		if (field.number == DEFAULT_CLOCK)
 			state->clock = (uint32_t)field.value;
 		else if (field.number == DEFAULT_TRACK_EVENT)
@@ -65,27 +64,33 @@ static void read_defaults(struct sequence_state *state, struct cursor defaults)
 	}
 }
 
+static bool is_text(uint64_t kind)
+{
+	return kind <= INTERNED_ARGUMENT_NAME || kind == INTERNED_FUNCTION ||
+	       (kind >= INTERNED_BUILD_ID && kind <= INTERNED_SOURCE_PATH) ||
+	       kind == INTERNED_KERNEL_SYMBOL || kind == INTERNED_ARGUMENT_TEXT;
+}
+
 static bool is_used(uint64_t kind)
 {
-	return kind <= INTERNED_CALLSTACK ||
-	       (kind >= INTERNED_BUILD_ID && kind <= INTERNED_MAPPING) ||
-	       kind == INTERNED_KERNEL_SYMBOL || kind == INTERNED_ARGUMENT_TEXT;
+	return is_text(kind) || kind <= INTERNED_CALLSTACK || kind == INTERNED_MAPPING;
 }
 
 static struct error *read_interned(struct sequence_state *state, struct cursor data)
 {
-	wire_each(entry, &data)
-	{
+	wire_each(entry, &data) {
 		if (!is_used(entry.number))
 			continue;
 		if (state->interned.count > MAX_SECTION_BYTES)
 			return error_new("a writer's interned data is past the limit of %d bytes",
 					 MAX_SECTION_BYTES);
-		uint64_t id = wire_fields_of(entry.bytes).at[INTERNED_ID].value;
-		*idmap_at(&state->interned_index, id, (uint32_t)entry.number) =
-			(uint32_t)state->interned.count + 1;
-		buffer_append_uleb(&state->interned, entry.bytes.size);
-		buffer_append(&state->interned, wire_bytes(&entry).data, entry.bytes.size);
+		struct wire_fields fields = wire_fields_of(entry.bytes);
+		struct bytes kept =
+			wire_bytes(is_text(entry.number) ? &fields.at[INTERNED_TEXT] : &entry);
+		*idmap_at(&state->interned_index, fields.at[INTERNED_ID].value,
+			  (uint32_t)entry.number) = (uint32_t)state->interned.count + 1;
+		buffer_append_uleb(&state->interned, kept.size);
+		buffer_append(&state->interned, kept.data, kept.size);
 	}
 	return data.failed ? error_new("its interned data is malformed") : NULL;
 }
@@ -125,11 +130,6 @@ struct cursor sequence_interned(const struct sequence *sequence, enum interned_k
 
 struct bytes sequence_text(const struct sequence *sequence, enum interned_kind kind, uint64_t id)
 {
-	struct cursor message = sequence_interned(sequence, kind, id);
-	wire_each(field, &message)
-	{
-		if (field.number == INTERNED_TEXT)
-			return wire_bytes(&field);
-	}
-	return (struct bytes){ (const uint8_t *)"", 0 };
+	struct cursor text = sequence_interned(sequence, kind, id);
+	return cursor_bytes(&text, text.size);
 }

@@ -101,8 +101,7 @@ static struct error *add_cpu_times(const struct poll *poll, struct cursor times)
 		.scope = COUNTER_OF_CPU,
 		.instance = (int32_t)wire_fields_of(times).at[ENTRY_KEY].value
 	};
-	wire_each(field, &times)
-	{
+	wire_each(field, &times) {
 		counter.value = (double)field.value;
 		if (field.number != ENTRY_KEY)
 			TRY(add_point(poll, cpu_names, field.number, counter));
@@ -170,7 +169,8 @@ struct error *stats_add_system(struct trace *trace, struct cursor stats, int64_t
 {
 	struct poll poll = { trace, time };
 	TRY(add_frequencies(&poll, stats));
-	wire_each(field, &stats) TRY(add_system_field(&poll, &field));
+	wire_each(field, &stats)
+		TRY(add_system_field(&poll, &field));
 	return NULL;
 }
 
@@ -178,8 +178,7 @@ static struct error *add_process(const struct poll *poll, struct cursor process)
 {
 	struct wire_fields fields = wire_fields_of(process);
 	int32_t pid = wire_id(&fields.at[PROCESS_PID]);
-	wire_each(field, &process)
-	{
+	wire_each(field, &process) {
 		bool is_size = field.number != PROCESS_OOM_SCORE;
 		struct counter_record counter = { .unit = is_size ? "kB" : NULL,
 						  .source = is_size ? SOURCE_PROCESS_STATUS : NULL,
@@ -194,8 +193,7 @@ static struct error *add_process(const struct poll *poll, struct cursor process)
 
 struct error *stats_add_processes(struct trace *trace, struct cursor stats, int64_t time)
 {
-	wire_each(field, &stats)
-	{
+	wire_each(field, &stats) {
 		if (field.number == STATS_PROCESS)
 			TRY(add_process(&(struct poll){ trace, time }, field.bytes));
 	}

@@ -194,8 +194,7 @@ static struct error *name_event(struct track_events *events, const struct sequen
 	for (uint64_t id; wire_list_next(&ids, &id);)
 		TRY(join_category(events, sequence_text(sequence, INTERNED_CATEGORY, id)));
 	struct cursor message = parsed->message;
-	wire_each(field, &message)
-	{
+	wire_each(field, &message) {
 		if (field.number == EVENT_CATEGORY)
 			TRY(join_category(events, wire_bytes(&field)));
 	}
@@ -331,7 +330,8 @@ struct error *track_events_add(struct track_events *events, struct sequence *seq
 	struct parsed_event parsed = { .message = event,
 				       .time = time,
 				       .track = sequence->state.track };
-	wire_each(field, &event) parse_field(events, sequence, &field, &parsed);
+	wire_each(field, &event)
+		parse_field(events, sequence, &field, &parsed);
 	if (parsed.time == NO_TIME) {
 		tally_add(&events->trace->unusable, "track events without a time", 1);
 		return NULL;

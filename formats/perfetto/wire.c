@@ -5,8 +5,7 @@
 struct wire_fields wire_fields_of(struct cursor message)
 {
 	struct wire_fields fields = { 0 };
-	wire_each(field, &message)
-	{
+	wire_each(field, &message) {
 		if (field.number < COUNT_OF(fields.at))
 			fields.at[field.number] = field;
 	}

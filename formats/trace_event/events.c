@@ -122,8 +122,7 @@ void json_events_add_frame(struct json_events *events, const struct json_value *
 static uint32_t stack_of(struct json_events *events, const struct json_value *json)
 {
 	uint32_t stack = stack_named(events, json_text(json, "sf"));
-	json_each(name, stack ? NULL : json_member(json, "stack"))
-	{
+	json_each(name, stack ? NULL : json_member(json, "stack")) {
 		uint32_t *callee =
 			idmap_at(&events->frames, label_of(events, name->text), stack + 1);
 		if (!*callee)
@@ -178,13 +177,8 @@ static struct error *read_span(struct json_events *events, const struct json_val
 {
 	const struct json_value *arguments = json_member(json, "args"),
 				*duration = json_member(json, "dur");
-	event->duration = -1;
-	if (event->phase == 'X' && duration && duration->type != JSON_NULL &&
-	    !json_to_nanoseconds(duration, MAX_HELD_TIME - MAX(event->time, 0), &event->duration)) {
-		tally_add(&events->trace->unusable, "events whose dur is no time in microseconds",
-			  1);
-		return NULL;
-	}
+	if (!json_to_nanoseconds(duration, MAX_HELD_TIME - MAX(event->time, 0), &event->duration))
+		event->duration = -1;
 	if (own_events_is_state(json))
 		return own_events_add_state(events->trace, json, event,
 					    idmap_at(&events->stated, (uint32_t)event->tid, 0));
@@ -207,6 +201,10 @@ struct error *json_events_add(struct json_events *events, const struct json_valu
 				     .name = json_text(json, "name"),
 				     .category = json_text(json, "cat"),
 				     .pid = pid_of(events, json) };
+	if (own_events_member(json, "length") && read_time(events, json, &event)) {
+		event.tid = tid_of(events, json, event.pid);
+		return own_events_add_extent(events->trace, json, &event);
+	}
 	if (event.phase == 'M') {
 		read_metadata(events, json, &event);
 		return NULL;

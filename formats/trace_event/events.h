@@ -13,7 +13,7 @@ struct json_events {
 };
 
 /* An element of traceEvents. */
-struct error *json_events_add(struct json_events *events, const struct json_value *event);
+struct error *json_events_add(struct json_events *events, const struct json_value *json);
 /* An element of samples, and a member of stackFrames. */
 struct error *json_events_add_sample(struct json_events *events, const struct json_value *sample);
 void json_events_add_frame(struct json_events *events, const struct json_value *frame);

@@ -6,11 +6,11 @@
 #include <yajl/yajl_parse.h>
 
 #include "base/arena.h"
-#include "base/bounds.h"
 #include "base/text.h"
 #include "formats/text/str.h"
 
 #define CHUNK_BYTES (64 << 10)
+#define MAX_PIECE_BYTES (256 << 20)
 #define MAX_PIECE_VALUES (1 << 23)
 
 struct open_value {
@@ -51,10 +51,10 @@ static int add_value(struct parser *parser, enum json_type type, const char *tex
 {
 	parser->has_progressed = true;
 	parser->bytes += size + parser->key.count;
-	if (++parser->values > MAX_PIECE_VALUES || parser->bytes > MAX_SECTION_BYTES)
+	if (++parser->values > MAX_PIECE_VALUES || parser->bytes > MAX_PIECE_BYTES)
 		return stop(parser,
 			    error_new("one event is past the limit of %d values or %d bytes",
-				      MAX_PIECE_VALUES, MAX_SECTION_BYTES));
+				      MAX_PIECE_VALUES, MAX_PIECE_BYTES));
 	struct json_value *value = arena_alloc(&parser->arena, sizeof(*value));
 	*value = (struct json_value){ .type = type,
 				      .text = size ? arena_text(&parser->arena, text, size) : "",
@@ -162,15 +162,20 @@ static void restart(struct parser *parser, const char *prefix)
 	yajl_parse(parser->yajl, (const unsigned char *)prefix, strlen(prefix));
 }
 
-static struct error *syntax_error(const struct parser *parser)
+/* `rest` starts at the last byte that the library read. */
+static struct error *syntax_error(const struct parser *parser, struct str rest)
 {
+	enum { SHOWN_BYTES = 16 };
+	const char *line_end = str_first(rest, '\n');
+	size_t shown = MIN(line_end ? (size_t)(line_end - rest.at) : str_size(rest), SHOWN_BYTES);
 	unsigned char *message = yajl_get_error(parser->yajl, 0, NULL, 0);
 	struct str cause = str_trim(str_of((const char *)message));
 	const char *colon = str_first(cause, ':');
 	cause.at = colon ? colon + strlen(": ") : cause.at;
 	str_drop(&cause, "\n");
 	str_drop(&cause, ".");
-	struct error *error = error_new("this is not JSON: %.*s", (int)str_size(cause), cause.at);
+	struct error *error = error_new("this is not JSON, near `%.*s`: %.*s", (int)shown, rest.at,
+					(int)str_size(cause), cause.at);
 	yajl_free_error(parser->yajl, message);
 	return error;
 }
@@ -184,10 +189,11 @@ static struct error *parse_chunk(struct parser *parser, struct bytes chunk, size
 	*taken = MIN(yajl_get_bytes_consumed(parser->yajl), chunk.size);
 	if (parser->error)
 		return parser->error;
+	struct str rest = str_over(chunk);
+	rest.at += *taken - (*taken > 0);
 	/* Programs that write an event at a time put a comma after the last one too. */
-	if (!parser->in_array_of_pieces || parser->open.count || !*taken ||
-	    chunk.data[*taken - 1] != ']')
-		return syntax_error(parser);
+	if (!parser->in_array_of_pieces || parser->open.count || !str_starts(rest, "]"))
+		return syntax_error(parser, rest);
 	restart(parser, parser->is_object ? "{\"\":[]" : "[]");
 	return NULL;
 }
@@ -206,8 +212,8 @@ static struct error *parse_all(struct parser *parser, struct input *input)
 	struct bytes chunk;
 	TRY(input_peek(input, CHUNK_BYTES, &chunk));
 	input_consume(input, bytes_start_with(chunk, "\xef\xbb\xbf", 3) ? 3 : 0);
-	for (size_t wanted = CHUNK_BYTES, taken;;) {
-		TRY(input_peek(input, wanted, &chunk));
+	for (size_t unfinished = 0, taken;;) {
+		TRY(input_peek(input, MAX(unfinished / 4, CHUNK_BYTES), &chunk));
 		if (!chunk.size)
 			break;
 		parser->has_progressed = false;
@@ -216,12 +222,12 @@ static struct error *parse_all(struct parser *parser, struct input *input)
 		input_consume(input, taken);
 		TRY(error_wrap(error, "line %" PRIu64 ", at byte %" PRIu64, line,
 			       input_offset(input)));
-		/* The library reads an unfinished string again with each chunk. */
-		wanted = parser->has_progressed ? CHUNK_BYTES : 2 * wanted;
-		if (wanted > MAX_SECTION_BYTES)
+		/* The library reads an unfinished string again with each chunk, so those grow. */
+		unfinished = parser->has_progressed ? 0 : unfinished + taken;
+		if (unfinished > MAX_PIECE_BYTES)
 			return error_new("line %" PRIu64
 					 ": a string is longer than the limit of %d bytes",
-					 line, MAX_SECTION_BYTES);
+					 line, MAX_PIECE_BYTES);
 	}
 	if (parser->depth > !parser->is_object)
 		input_mark_cut_off(input);
@@ -250,8 +256,7 @@ const struct json_value *json_member(const struct json_value *object, const char
 {
 	if (!object || object->type != JSON_OBJECT)
 		return NULL;
-	json_each(member, object)
-	{
+	json_each(member, object) {
 		if (*member->key == *key && text_equal(member->key, key))
 			return member;
 	}
@@ -338,8 +343,7 @@ void json_generate(yajl_gen generator, const struct json_value *value)
 		yajl_gen_number(generator, value->text, value->size);
 	} else {
 		(is_object ? yajl_gen_map_open : yajl_gen_array_open)(generator);
-		json_each(child, value)
-		{
+		json_each(child, value) {
 			if (is_object)
 				yajl_gen_string(generator, (const unsigned char *)child->key,
 						strlen(child->key));

@@ -59,6 +59,24 @@ struct error *own_events_add_state(struct trace *trace, const struct json_value 
 	return held_add(&trace->held, &record, 0);
 }
 
+/* A gap in a nest that has no spans does nothing but take its place in time. */
+struct error *own_events_add_extent(struct trace *trace, const struct json_value *json,
+				    const struct trace_event *event)
+{
+	struct record record = { RECORD_SPAN_EDGE, event->time, event->pid, event->tid,
+				 .span = { .edge = SPAN_GAP,
+					   .cpu = NO_ID,
+					   .process = NO_ID,
+					   .is_asynchronous = true,
+					   .key = UINT64_MAX } };
+	int64_t length = 0;
+	json_to_nanoseconds(own_events_member(json, "length"), MAX_HELD_TIME - MAX(event->time, 0),
+			    &length);
+	TRY(held_add(&trace->held, &record, 0));
+	record.time += MAX(length, 0);
+	return held_add(&trace->held, &record, 0);
+}
+
 struct error *own_events_add_counter(struct trace *trace, const struct json_value *json,
 				     const struct trace_event *event)
 {

@@ -103,7 +103,7 @@ static struct error *add_sample(struct trace *trace, const struct trace_event *e
 		fields[count++] = text_field("name", event->name, strlen(event->name));
 	if (event->category)
 		fields[count++] = text_field("category", event->category, strlen(event->category));
-	if (event->phase == 'X' && event->duration >= 0)
+	if (event->phase == 'X')
 		fields[count++] =
 			(struct field_value){ "duration", FIELD_SIGNED, (uint64_t)event->duration };
 	if (arguments.size > MAX_ARGUMENT_BYTES)
@@ -136,14 +136,17 @@ struct error *trace_add_event(struct trace *trace, const struct trace_event *eve
 				    .process = event->pid,
 				    .is_asynchronous = phase->pairing != ON_THREAD,
 				    .name = event->name };
-	if (span.edge == SPAN_WHOLE && event->duration < 0)
-		span.edge = SPAN_BEGIN;
-	else if (span.edge == SPAN_WHOLE)
-		span.duration = event->duration;
+	if (span.edge == SPAN_WHOLE && event->duration < 0) {
+		tally_add(&trace->unusable, "complete events without a dur", 1);
+		trace_take_arguments(trace);
+		return NULL;
+	}
+	span.duration = span.edge == SPAN_WHOLE ? event->duration : 0;
 	if (span.edge != SPAN_END && !(span.name && *span.name))
 		span.name = UNKNOWN_NAME;
 	/* On a thread, an end closes the innermost span whatever it says. */
-	if (span.edge == SPAN_END && (!span.is_asynchronous || (span.name && !*span.name)))
+	if (span.edge == SPAN_END && !event->is_gap &&
+	    (!span.is_asynchronous || (span.name && !*span.name)))
 		span.name = NULL;
 	if (span.edge == SPAN_END && event->is_gap)
 		span.edge = SPAN_GAP;
@@ -165,8 +168,7 @@ struct error *trace_add_counters(struct trace *trace, const struct trace_event *
 {
 	struct buffer *series = &trace->series_name;
 	const char *name = event->name ? event->name : "";
-	json_each(value, arguments)
-	{
+	json_each(value, arguments) {
 		struct record record = { RECORD_COUNTER, event->time, event->pid, NO_ID,
 					 .counter = { .scope = event->pid == NO_ID
 								       ? COUNTER_OF_WHOLE

@@ -22,7 +22,7 @@ struct trace {
 struct trace_event {
 	char phase;
 	int64_t time;
-	int64_t duration; /* of a complete event; negative if it had not ended */
+	int64_t duration; /* of a complete event; negative if it has none */
 	int32_t pid, tid;
 	const char *name, *category; /* may be NULL */
 	/* The phases of asynchronous events pair by these. */

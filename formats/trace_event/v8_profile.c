@@ -76,8 +76,7 @@ static void read_node(struct v8_profiles *profiles, const struct v8_profile *pro
 	held->caller = caller ? caller : held->caller;
 	held->is_hidden =
 		!held->caller && held->frame.function && text_equal(held->frame.function, "(root)");
-	json_each(child, json_member(node, "children"))
-	{
+	json_each(child, json_member(node, "children")) {
 		uint32_t callee = stack_of_node(profiles, profile, child);
 		if (callee)
 			stack_at(profiles, callee)->caller = stack;
@@ -141,8 +140,7 @@ static struct error *read_samples(struct v8_profiles *profiles, struct v8_profil
 				*cpus = json_first(json_member(data, "cpus"));
 	if (!deltas)
 		deltas = json_first(json_member(chunk, "timeDeltas"));
-	json_each(node, json_member(chunk, "samples"))
-	{
+	json_each(node, json_member(chunk, "samples")) {
 		int64_t delta, rest = 0, cpu = NO_ID;
 		if (!json_to_nanoseconds(take(&deltas), MAX_HELD_TIME, &delta) ||
 		    llabs(profile->elapsed + delta) >= MAX_HELD_TIME) {
@@ -171,24 +169,27 @@ static struct error *read_samples(struct v8_profiles *profiles, struct v8_profil
 struct error *v8_profiles_add(struct v8_profiles *profiles, const struct trace_event *event,
 			      const struct json_value *arguments, bool *is_profile)
 {
+	enum { BEGINNING, CHUNK, WHOLE };
 	static const char *const names[] = { "Profile", "ProfileChunk", "CpuProfile", NULL };
 	const struct json_value *data = json_member(arguments, "data"),
 				*chunk = json_member(data, "cpuProfile"),
 				*start = json_member(data, "startTime");
-	*is_profile = event->name && text_index(names, event->name) >= 0 && data;
-	if (!*is_profile)
+	int kind = event->name && data ? text_index(names, event->name) : -1;
+	*is_profile = kind >= 0;
+	if (kind < 0)
 		return NULL;
 	/* CpuProfile is a whole profile in one event, and has no id. */
-	bool is_whole = text_equal(event->name, "CpuProfile");
+	bool is_whole = kind == WHOLE;
 	uint32_t number = idmap_number(&profiles->index,
 				       is_whole ? ~(uint64_t)profiles->all.count : event->id,
 				       (uint32_t)event->pid);
 	vec_extend_to(&profiles->all, number);
 	struct v8_profile *profile = &profiles->all.items[number - 1];
-	if (is_whole || text_equal(event->name, "Profile"))
+	if (is_whole || kind == BEGINNING)
 		TRY(begin_profile(profiles->trace, profile, event, data,
 				  start ? start : json_member(chunk, "startTime")));
-	json_each(node, json_member(chunk, "nodes")) read_node(profiles, profile, node);
+	json_each(node, json_member(chunk, "nodes"))
+		read_node(profiles, profile, node);
 	return read_samples(profiles, profile, data, chunk);
 }
 

@@ -58,6 +58,11 @@ function findChromium() {
 	return places.find((place) => fs.existsSync(place)) ?? assert.fail(`${name} is not on PATH`);
 }
 
+/** Starts Chromium, with further flags. */
+export function launchChromium(...flags) {
+	return chromium.launch({ executablePath: findChromium(), args: [...QUIET_FLAGS, ...flags] });
+}
+
 /**
  * Opens a file of the scratch folder, which may end in "#fragment", and calls `use` with
  * Playwright's page. Fails on any console error, exception or dialog, and on any request but for
@@ -74,7 +79,7 @@ export async function withPage(file, use, { mayLoad, ...options } = {}) {
 		/^(data|blob):/.test(address) ||
 		(mayLoad && address.startsWith(`${pathToFileURL(mayLoad).href}/`));
 	const problems = [];
-	const browser = await chromium.launch({ executablePath: findChromium(), args: QUIET_FLAGS });
+	const browser = await launchChromium();
 	try {
 		const page = await browser.newPage({
 			viewport: { width: 1200, height: 800 },

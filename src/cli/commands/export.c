@@ -8,8 +8,15 @@
 
 #define TERMINAL_PPROF "profile.pb.gz"
 
-enum export_format { EXPORT_FOLDED, EXPORT_PPROF, EXPORT_SPEEDSCOPE, EXPORT_CSV };
-static const char *const format_names[] = { "folded", "pprof", "speedscope", "csv", NULL };
+enum export_format {
+	EXPORT_FOLDED,
+	EXPORT_PPROF,
+	EXPORT_SPEEDSCOPE,
+	EXPORT_CSV,
+	EXPORT_TRACE_EVENT
+};
+static const char *const format_names[] = { "folded", "pprof",       "speedscope",
+					    "csv",    "trace-event", NULL };
 
 static const struct option export_format_option = {
 	.name = "format",
@@ -29,6 +36,8 @@ static enum export_format format_of_path(const char *path)
 {
 	if (text_ends_with(path, ".pb.gz") || text_ends_with(path, ".pprof"))
 		return EXPORT_PPROF;
+	if (text_ends_with(path, ".trace.json"))
+		return EXPORT_TRACE_EVENT;
 	if (text_ends_with(path, ".json"))
 		return EXPORT_SPEEDSCOPE;
 	return text_ends_with(path, ".csv") ? EXPORT_CSV : EXPORT_FOLDED;
@@ -40,6 +49,9 @@ static struct error *write_export(const struct arguments *arguments, const struc
 	FILE *stream = query->destination.stream;
 	if (format == EXPORT_PPROF)
 		return export_pprof(stream, query->profile, warnings);
+	if (format == EXPORT_TRACE_EVENT)
+		return export_trace_events(stream, query->profile,
+					   option_given(arguments, &event_option), warnings);
 	if (format == EXPORT_CSV)
 		return export_sample_csv(stream, query->profile,
 					 !option_given(arguments, &no_stacks_option));
@@ -62,8 +74,14 @@ static struct error *run(const struct arguments *arguments)
 	if (option_given(arguments, &no_stacks_option) && format != EXPORT_CSV)
 		return error_usage("--no-stacks is only for --format csv");
 	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
+	/* The filters may keep spans and states of a thread that has no samples. */
+	request.may_be_empty = format == EXPORT_TRACE_EVENT;
 	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
-	query_find_warnings(query.profile, &warnings);
+	if (format == EXPORT_TRACE_EVENT && !query.profile->entries.count)
+		warnings_add_losses(&warnings, query.profile->catalog,
+				    query.profile->selection.runs, 0);
+	else
+		query_find_warnings(query.profile, &warnings);
 
 	bool spares_terminal = format == EXPORT_PPROF && !path && isatty(STDOUT_FILENO);
 	TRY(destination_open_export(&query.destination, arguments,
@@ -89,10 +107,13 @@ const struct command export_command = {
 		"              _[j] and _[i]\n"
 		"  pprof       gzipped, for pprof, Parca and Pyroscope (*.pb.gz, *.pprof)\n"
 		"  speedscope  each thread's samples in time order (*.json)\n"
-		"  csv         a row for each sample (*.csv)",
+		"  csv         a row for each sample (*.csv)\n"
+		"  trace-event spans, thread states, counters and samples, for Perfetto's UI\n"
+		"              (*.trace.json)",
 	.examples = "pdb export --format folded --weight samples > out.folded\n"
 		    "pdb export --format pprof -o profile.pb.gz\n"
-		    "pdb export --comm RenderThread -o render.speedscope.json",
+		    "pdb export --comm RenderThread -o render.speedscope.json\n"
+		    "pdb export --format trace-event -o frames.json",
 	.groups = { { "Options", options }, FILTER_OPTIONS, FILE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },
 	.run = run,
 };

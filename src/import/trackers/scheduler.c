@@ -338,6 +338,8 @@ void scheduler_state(struct scheduler *scheduler, const struct batch_entry *entr
 	struct track *track = own_track(scheduler, entry, NO_ID);
 	if (!track || track->is_over)
 		return;
+	if (!has_history(track))
+		now(track)->start = record->time - stated->duration;
 	timeline_change(&track->timeline, record->time - stated->duration, ENDED_UNSEEN,
 			stated->state, stated->cpu);
 	now(track)->waker = waker ? waker->timeline.thread : 0;

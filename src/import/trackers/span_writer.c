@@ -68,7 +68,8 @@ struct error *span_writer_add(struct span_writer *writer, const struct span_draf
 			inner.end = MAX(MIN(inner.end, outer->is.end), inner.start);
 	}
 	if (outer) {
-		int64_t end = inner.end_order ? inner.end : MIN(inner.end, outer->is.end);
+		bool ends_first = draft->end_order && draft->end_order <= outer->is.end_order;
+		int64_t end = ends_first ? inner.end : MIN(inner.end, outer->is.end);
 		int64_t room = outer->is.end - outer->is.start - outer->inner;
 		outer->inner += MIN(MAX(end - inner.start, 0), room);
 	}

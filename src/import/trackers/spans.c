@@ -212,10 +212,19 @@ static struct error *end_span(struct span_tracker *tracker, const struct edge *e
 	int64_t start = match->is.start;
 	if (edge->span->duration > 0)
 		time = start + MIN(edge->span->duration, INT64_MAX - start);
-	for (uint32_t inner = top->depth - match->depth; inner; inner--)
-		TRY(close_top(tracker, edge->stack, time, SPAN_UNFINISHED));
+	/* Asynchronous spans with one key may overlap, as Node's timers do. */
+	SCOPED(vec_free) VEC(struct span_draft) later = { 0 };
+	for (uint32_t inner = top->depth - match->depth; inner; inner--) {
+		if (edge->span->is_asynchronous)
+			vec_push(&later, span_stacks_pop(&tracker->open, edge->stack).is);
+		else
+			TRY(close_top(tracker, edge->stack, time, SPAN_UNFINISHED));
+	}
 	/* A clock that went back has measured nothing. */
-	return close_top(tracker, edge->stack, time, time < start ? SPAN_LOST : SPAN_FINISHED);
+	TRY(close_top(tracker, edge->stack, time, time < start ? SPAN_LOST : SPAN_FINISHED));
+	while (later.count)
+		span_stacks_push(&tracker->open, edge->stack, &later.items[--later.count]);
+	return NULL;
 }
 
 static struct error *lose_open_spans(struct span_tracker *tracker, const struct edge *edge)

@@ -15,3 +15,8 @@ struct error *export_speedscope(FILE *stream, const struct profile *profile, con
 
 /* A row for each sample, in time order. */
 struct error *export_sample_csv(FILE *stream, const struct profile *profile, bool with_stacks);
+
+/* Trace Event JSON, of all that the profile's filters keep of one run. The samples of a tracepoint
+ * with no stacks are left out unless the event `is_chosen`. */
+struct error *export_trace_events(FILE *stream, const struct profile *profile, bool is_chosen,
+				  struct warnings *warnings);

@@ -43,7 +43,10 @@ function message(count, names, i, found, out) {
 	}
 	if (event ~ /^sys_e/) {
 		split(text, names)
-		return event " { id: " names[2] (event == "sys_exit" ? " ret: " names[4] : "") " }"
+		if (event == "sys_exit") return event " { id: " names[2] " ret: " names[4] " }"
+		gsub(/.*\(|\)/, "", text)
+		gsub(/, /, ", 0x", text)
+		return event " { id: " names[2] " args: [0x" text "] }"
 	}
 	if (!(event in fields)) return "generic { event_name: " quoted(event) " }"
 	count = split(fields[event], names)
