@@ -132,7 +132,7 @@ static bool text_comes_next(struct cursor packed)
 
 static void put_pointer(struct str *format, struct printk_arguments *arguments, struct buffer *out)
 {
-	char kind = str_empty(*format) || !is_letter(*format->at) ? 'x' : *format->at;
+	int kind = str_empty(*format) || !is_letter(*format->at) ? 'x' : *format->at;
 	while (!str_empty(*format) && (is_letter(*format->at) || is_digit(*format->at)))
 		format->at++;
 	if (!strchr("sSfFxKe", kind) && text_comes_next(arguments->packed)) {

@@ -165,7 +165,7 @@ static bool parse_entries(struct ring *ring, struct cursor c, uint64_t time)
 		/* A length in a word of its own counts that word. */
 		uint64_t size = type == TYPE_LONG_DATA || type == TYPE_PADDING
 					? ((uint64_t)cursor_u32(&c) - 4 + 3) & ~UINT64_C(3)
-					: type * 4;
+					: (uint64_t)type * 4;
 		struct bytes data = cursor_bytes(&c, size);
 		if (type != TYPE_PADDING && data.size < COMMON_BYTES)
 			return false;

@@ -210,6 +210,19 @@ stacks_by_pdb() {
 	done
 }
 
+@test "a latency tracer's file holds the kernel's text" {
+	unpack_trace x86_64/function.txt
+	write_trace_dat made.dat 10 6
+	{ head -c "$(grep -abo flyrecord made.dat | cut -d : -f 1)" made.dat && printf 'latency  \0' && cat function.txt; } >latency.dat
+	equal "$(json .rows trace latency.dat)" "$(json .rows trace function.txt)"
+}
+
+@test "a trace with no stacks is not said to lack names" {
+	run -0 pdb import "$DATA/traces/x86_64/frames.dat.xz"
+	contains "$output" 'stacks   none'
+	lacks "$output" missing
+}
+
 @test "damage is named, and costs only its page" {
 	write_trace_dat whole.dat 2000 6
 	head -c 500 whole.dat >early.dat

@@ -441,7 +441,7 @@ static void put_cpu(struct buffer *out, struct buffer *table, int number, uint64
 	end_page(&cpu);
 	pad(out, PAGE_BYTES);
 	put(table, out->count, 8);
-	size_t chunk = CHUNK_PAGES * PAGE_BYTES, size = cpu.pages.count;
+	size_t chunk = (size_t)CHUNK_PAGES * PAGE_BYTES, size = cpu.pages.count;
 	if (is_compressed())
 		put(out, (size + chunk - 1) / chunk, 4);
 	size_t start = out->count;
@@ -476,7 +476,7 @@ static void put_version_6(struct buffer *out, uint64_t events)
 	put(out, OPTIONS, 2);
 	put_string(out, "flyrecord");
 	size_t table_offset = out->count;
-	vec_extend_to(out, out->count + CPUS * 16);
+	vec_extend_to(out, out->count + (size_t)CPUS * 16);
 	SCOPED(vec_free) struct buffer table = { 0 };
 	for (int cpu = 0; cpu < CPUS; cpu++)
 		put_cpu(out, &table, cpu, events / CPUS);

@@ -35,7 +35,8 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 		binary->samples += location->samples;
 		overview->samples += location->samples;
 		overview->has_frames |=
-			function_is_named(function) || location->has_offset || location->address;
+			location->samples > 0 &&
+			(function_is_named(function) || location->has_offset || location->address);
 		if (function_is_named(function)) {
 			overview->named_samples += location->samples;
 		} else {
