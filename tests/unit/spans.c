@@ -146,7 +146,19 @@ TEST(spans_past_the_limit_of_depth_are_unfinished)
 		     "4096");
 }
 
-RUN_TESTS(cmocka_unit_test(lengths_self_times_and_depths_are_the_models),
+TEST(probes_with_no_return_cost_no_other_span_its_end)
+{
+	struct buffer text = { 0 };
+	buffer_puts(&text, "a-7 [000] .... 1.000000: serve: (0x4000)\n");
+	for (int i = 0; i < 270000; i++)
+		buffer_printf(&text, "a-%d [000] .... 1.%06d: free: (0x5000)\n", 7 + i % 100, i);
+	buffer_puts(&text, "a-7 [000] .... 2.000000: served: (0x6000 <- 0x4000)\n");
+	DATABASE = import_bytes(text);
+	assert_query(database, "SELECT name, duration, depth FROM spans", "serve|1000000000|0");
+}
+
+RUN_TESTS(cmocka_unit_test(probes_with_no_return_cost_no_other_span_its_end),
+	  cmocka_unit_test(lengths_self_times_and_depths_are_the_models),
 	  cmocka_unit_test(also_when_they_go_through_the_scratch_file),
 	  cmocka_unit_test(a_loss_never_gives_a_span_another_length),
 	  cmocka_unit_test(spans_past_the_limit_of_depth_are_unfinished))

@@ -168,6 +168,20 @@ static struct error *abandon_all(struct span_tracker *tracker, int64_t time, uin
 	return NULL;
 }
 
+/* Probes with no return pile up, and must not cost the other spans their ends. */
+static struct error *make_room(struct span_tracker *tracker, int64_t time)
+{
+	SCOPED(vec_free) struct stack_keys stacks = span_stacks_keys(&tracker->open);
+	vec_each(stack, &stacks) {
+		if (is_lone_probe(tracker, &span_stacks_top(&tracker->open, *stack)->is) &&
+		    span_stacks_top(&tracker->open, *stack)->depth)
+			TRY(abandon(tracker, *stack, time, &tracker->abandoned));
+	}
+	return tracker->open.count > MAX_OPEN_SPANS / 2
+		       ? abandon_all(tracker, time, &tracker->abandoned)
+		       : NULL;
+}
+
 static struct error *begin_span(struct span_tracker *tracker, struct edge *edge)
 {
 	struct span_draft *draft = &edge->draft;
@@ -181,7 +195,7 @@ static struct error *begin_span(struct span_tracker *tracker, struct edge *edge)
 	else if (top && top->depth + 1 == MAX_SPAN_DEPTH)
 		TRY(abandon(tracker, edge->stack, draft->start, &tracker->abandoned));
 	if (tracker->open.count == MAX_OPEN_SPANS)
-		TRY(abandon_all(tracker, draft->start, &tracker->abandoned));
+		TRY(make_room(tracker, draft->start));
 	span_stacks_push(&tracker->open, edge->stack, draft);
 	return NULL;
 }
