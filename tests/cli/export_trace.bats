@@ -117,3 +117,11 @@ comes_back() {
 	pdb export two.db --format trace-event --run 2 -o out.json
 	comes_back "$SPANS" frames.db spans --list
 }
+
+@test "an export replaces an earlier export, but no recorded trace" {
+	pdb export frames.db --format trace-event -o out.json
+	pdb export server.db --format trace-event -o out.json
+	printf '{"traceEvents":[\n{"ph":"i","ts":1}]}' >recorded.json
+	run -1 pdb export frames.db --format trace-event -o recorded.json
+	contains "$output" "is a capture"
+}

@@ -84,8 +84,10 @@ static struct error *run(const struct arguments *arguments)
 		query_find_warnings(query.profile, &warnings);
 
 	bool spares_terminal = format == EXPORT_PPROF && !path && isatty(STDOUT_FILENO);
+	/* Chromium's traces are of the same format, and must not be replaced as an export may. */
+	const char *replaceable = format == EXPORT_TRACE_EVENT ? NULL : format_names[format];
 	TRY(destination_open_export(&query.destination, arguments,
-				    spares_terminal ? TERMINAL_PPROF : path, format_names[format]));
+				    spares_terminal ? TERMINAL_PPROF : path, replaceable));
 	TRY(write_export(arguments, &query, format, &warnings));
 	TRY(destination_finish(&query.destination));
 	query_print_warnings(&warnings);
