@@ -2,13 +2,13 @@
 
 #include <endian.h>
 #include <inttypes.h>
+#include <sched.h>
 
 #include "base/bounds.h"
 #include "base/text.h"
 
 /* No kernel address is this low, so such a value is the id of a symbol that was not recorded. */
 #define MAX_SYMBOL_ID (1 << 24)
-#define CLONE_THREAD_FLAG 0x10000
 
 enum {
 	BUNDLE_CPU = 1,
@@ -221,7 +221,7 @@ static struct error *add_call_edge(struct bundles *bundles, uint64_t number, str
 static void add_birth(struct bundles *bundles, int64_t time)
 {
 	uint64_t tid = field_named(bundles, "pid").number;
-	bool is_thread = field_named(bundles, "clone_flags").number & CLONE_THREAD_FLAG;
+	bool is_thread = field_named(bundles, "clone_flags").number & CLONE_THREAD;
 	if (tid && tid <= INT32_MAX)
 		task_table_add(&bundles->trace->tasks,
 			       (struct task_fact){ .id = (int32_t)tid,

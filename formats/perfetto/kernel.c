@@ -1,9 +1,9 @@
 #include "formats/perfetto/kernel.h"
 
+#include <sched.h>
+
 #include "base/text.h"
 #include "formats/text/str.h"
-
-#define CLONE_THREAD_FLAG 0x10000
 
 enum role {
 	ROLE_NONE,
@@ -149,7 +149,7 @@ static struct error *follow_birth(struct kernel_follower *follower, const struct
 		return NULL;
 	int32_t parent = task_table_now(follower->tasks, record->tid, record->time)->pid;
 	struct task_fact *child = task_table_now(follower->tasks, tid, record->time);
-	if (child->pid == NO_ID && find_field(record, "clone_flags").number & CLONE_THREAD_FLAG)
+	if (child->pid == NO_ID && find_field(record, "clone_flags").number & CLONE_THREAD)
 		child->pid = parent;
 	struct record fork = { RECORD_FORK, record->time, child->pid, tid,
 			       .fork = { .parent_pid = child->pid == tid ? parent : child->pid,

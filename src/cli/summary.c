@@ -25,13 +25,14 @@ static void put_naming(struct output *output, const struct overview *overview,
 		output_line(output, PLAIN, "  stacks   none");
 		return;
 	}
-	bool is_short = overview->named_samples < overview->samples ||
+	bool is_short = overview->named_samples < overview->nameable_samples ||
 			overview->complete_dumps < overview->dumps;
 	if (overview->samples > 0)
-		output_line(output, PLAIN, "  named    %s of samples",
-			    format_number(100 * overview->named_samples / overview->samples,
-					  STYLE_PERCENT)
-				    .text);
+		output_line(
+			output, PLAIN, "  named    %s of samples",
+			format_number(100 * overview->named_samples / overview->nameable_samples,
+				      STYLE_PERCENT)
+				.text);
 	if (overview->dumps)
 		output_line(output, PLAIN, "  unwound  %s of stacks in full",
 			    format_number(100 * (double)overview->complete_dumps /

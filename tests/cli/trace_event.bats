@@ -43,6 +43,11 @@ main;(anonymous)_[j];draw_[j] 2"
 main;start;copy 1"
 }
 
+@test "events without stacks do not count as unnamed samples" {
+	contains "$(pdb import "$EVERY_PHASE")" "named    100.00% of samples"
+	contains "$(printf 'a;[unknown] 1\na;b 3\n' | pdb import - --force)" "named    75.00% of samples"
+}
+
 @test "what is passed over is counted by name" {
 	contains "$(notes "$EVERY_PHASE")" "flow events (1), etwTraceEvents (1)"
 	contains "$(json '.warnings[]' spans "$EVERY_PHASE")" "events whose ts is no time in microseconds (1)"

@@ -269,11 +269,12 @@ static void put_heading(const struct info *info)
 	if (overview->seconds >= 0)
 		buffer_printf(&line, " over %s",
 			      format_number(overview->seconds * 1e9, STYLE_NANOSECONDS).text);
-	if (overview->samples > 0)
-		buffer_printf(&line, ", %s named",
-			      format_number(100 * overview->named_samples / overview->samples,
-					    STYLE_PERCENT)
-				      .text);
+	if (overview->nameable_samples > 0)
+		buffer_printf(
+			&line, ", %s named",
+			format_number(100 * overview->named_samples / overview->nameable_samples,
+				      STYLE_PERCENT)
+				.text);
 	output_line(info->output, BOLD, "%s", buffer_text(&line));
 	SCOPED(free_at) char *counters = overview_describe_counters(info->database);
 	if (counters)

@@ -17,6 +17,7 @@ static int compare_coverage(const void *left, const void *right)
 static void measure_coverage(struct overview *overview, const struct catalog *catalog)
 {
 	SCOPED(idmap_free) struct idmap index = { 0 };
+	double frameless = 0;
 	each_row(location, &catalog->locations) {
 		const struct dso *dso = &catalog->dsos.items[location->dso];
 		const struct function *function = &catalog->functions.items[catalog_holder(
@@ -34,9 +35,10 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 		struct binary_coverage *binary = &overview->binaries.items[*id - 1];
 		binary->samples += location->samples;
 		overview->samples += location->samples;
-		overview->has_frames |=
-			location->samples > 0 &&
-			(function_is_named(function) || location->has_offset || location->address);
+		if (function_is_named(function) || location->has_offset || location->address)
+			overview->has_frames |= location->samples > 0;
+		else
+			frameless += location->samples;
 		if (function_is_named(function)) {
 			overview->named_samples += location->samples;
 		} else {
@@ -44,6 +46,13 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 			binary->unnamed_addresses++;
 		}
 	}
+	/* A trace's own events have no code to name, unlike a sample whose frame is unknown. */
+	double events = 0;
+	each_row(row, &catalog->run_events) {
+		if (catalog->events.items[row->event].is_tracepoint && !row->call_graph)
+			events += row->samples;
+	}
+	overview->nameable_samples = overview->samples - MIN(frameless, events);
 	vec_sort(&overview->binaries, compare_coverage);
 }
 

@@ -13,8 +13,9 @@ struct binary_coverage {
 
 struct overview {
 	double samples, named_samples; /* of recorded events, not derived ones */
-	bool has_frames;               /* some sample has an address or a name */
-	double seconds;                /* summed over the runs; negative if there are no times */
+	double nameable_samples;
+	bool has_frames; /* some sample has an address or a name */
+	double seconds;  /* summed over the runs; negative if there are no times */
 	uint64_t lost;
 	uint64_t dumps, complete_dumps;
 	VEC(struct binary_coverage) binaries; /* most unnamed samples first */
