@@ -371,8 +371,9 @@ static void join_process(struct tasks *tasks, struct task *task, int32_t pid)
 static struct task *apply_span(struct tasks *tasks, const struct record *record)
 {
 	const struct span_record *span = &record->span;
-	struct task *task = record->tid == NO_ID ? task_named(tasks, record->pid, NULL)
-						 : task_of(tasks, record->pid, record->tid);
+	struct task *task = record->tid == NO_ID
+				    ? task_named(tasks, record->pid, &(struct sample_record){ 0 })
+				    : task_of(tasks, record->pid, record->tid);
 	if (record->tid > 0 && task->group->process.pid == NO_ID && span->process > 0 &&
 	    span->edge == SPAN_BEGIN && !span->is_asynchronous)
 		join_process(tasks, task, span->process);
