@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "symbols/demangle.h"
+#include "names/demangle.h"
 
 enum syntax { SYNTAX_ATT, SYNTAX_INTEL };
 

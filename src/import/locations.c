@@ -1,7 +1,7 @@
 #include "import/locations.h"
 
 #include "base/chain.h"
-#include "symbols/demangle.h"
+#include "names/demangle.h"
 
 void locations_init(struct locations *locations, struct catalog *catalog)
 {

@@ -1,6 +1,6 @@
 #include "import/recorded_symbols.h"
 
-#include "symbols/demangle.h"
+#include "names/demangle.h"
 #include "symbols/kallsyms.h"
 
 static uintptr_t path_key(struct recorded_symbols *recorded, const char *path)

@@ -1,9 +1,9 @@
 /* Looks up each location once, and merges the answer with what it had. */
 #include "base/parallel.h"
 #include "base/text.h"
+#include "names/demangle.h"
 #include "symbolize/chains.h"
 #include "symbolize/kernel.h"
-#include "symbols/demangle.h"
 #include "symbols/jit/map.h"
 
 /* The addresses whose lines are wanted from one binary, which many dsos may share. */

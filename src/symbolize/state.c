@@ -2,7 +2,7 @@
 
 #include "base/chain.h"
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "names/demangle.h"
 
 static void look_beside_capture(struct run_symbols *run, const char *capture)
 {

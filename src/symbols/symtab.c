@@ -3,7 +3,7 @@
 #include "base/radix_sort.h"
 #include "base/strpool.h"
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "names/demangle.h"
 
 /* Symbols are numbered from 1 here, and 0 is none. */
 struct nesting {
@@ -84,7 +84,8 @@ static struct name_rank name_rank_of(const char *name)
 							   text_starts_with(shown, "compat_SyS") };
 }
 
-/* Fewer leading underscores win, then the longer name. `held` caches the holder's looks. */
+/* Fewer leading underscores win, then the current version (`free`, not `cfree`), then the longer
+ * name. `held` caches the holder's looks. */
 static bool is_better(const struct symbol *challenger, const struct symbol *holder,
 		      struct name_rank *held)
 {
@@ -98,6 +99,8 @@ static bool is_better(const struct symbol *challenger, const struct symbol *hold
 	struct name_rank looks = name_rank_of(challenger->name);
 	if (looks.underscores != held->underscores)
 		return looks.underscores < held->underscores;
+	if (challenger->is_outdated != holder->is_outdated)
+		return holder->is_outdated;
 	return looks.length != held->length ? looks.length > held->length
 					    : held->is_system_call_alias;
 }

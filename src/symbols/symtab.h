@@ -13,6 +13,7 @@ struct symbol {
 	uint64_t size;    /* when added, 0 means up to the next symbol */
 	const char *name; /* mangled */
 	enum symbol_binding binding;
+	bool is_outdated; /* of a version that only old programs link to */
 	enum isa isa;
 	const char
 		*module; /* from kallsyms: a module's name or "bpf"; NULL for the kernel itself */

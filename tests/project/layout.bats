@@ -17,7 +17,7 @@ includes() {
 
 @test "includes point one way" {
 	local -A allowed=(
-		[base]='' [arch]='' [statistics]='' [output]=''
+		[base]='' [names]='' [arch]='' [statistics]='' [output]=''
 		[formats]='arch symbols' [isa]='arch' [symbols]='arch' [store]='arch'
 		[unwind]='arch isa symbols'
 		[symbolize]='arch isa symbols unwind store'
@@ -32,7 +32,7 @@ includes() {
 	includes | sed 's,/[^ ]*,,g' | sort -u >edges
 	[[ -s edges ]]
 	while read -r from to; do
-		contains "$from may include: base $from ${allowed[$from]?} " " $to "
+		contains "$from may include: base names $from ${allowed[$from]?} " " $to "
 	done <edges
 	run -1 grep -rP '\b(sqlite3|sql)_(?!damaged)' "$ROOT/src/views" "$ROOT/src/output"
 }

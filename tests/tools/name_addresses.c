@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "base/vec.h"
+#include "names/demangle.h"
 #include "symbols/binary.h"
-#include "symbols/demangle.h"
 
 static void print_name(const char *name)
 {

@@ -1,4 +1,4 @@
-#include "symbols/demangle.h"
+#include "names/demangle.h"
 
 #include "base/buffer.h"
 #include "tests/support/unit.h"

@@ -199,10 +199,26 @@ static bool names_code(const struct elf_symbol *symbol)
 	       (!is_hidden || symbol->size);
 }
 
+/* A full table spells the version after the name, and a dynamic one has it in `versions`. */
+static bool is_outdated(const struct elf_file *file, struct bytes versions, size_t index,
+			const char *name)
+{
+	enum { VERSION_HIDDEN = 0x8000 };
+	const char *version = strchr(name, '@');
+	if (version)
+		return version[1] != '@';
+	struct cursor c = cursor_over(versions, file->big_endian);
+	cursor_skip(&c, index * sizeof(Elf32_Versym));
+	return cursor_u16(&c) & VERSION_HIDDEN;
+}
+
 void elf_add_symbols(const struct elf_symbol_table *table, struct symtab *symtab,
 		     struct isa_marks *marks)
 {
 	const struct elf_file *file = table->file;
+	struct bytes versions = dynamic_bytes(table->file, DT_VERSYM);
+	if (!table->is_dynamic)
+		versions.size = 0;
 	for (size_t i = 0; i < table->count; i++) {
 		struct elf_symbol found = elf_symbol_at(table, i);
 		uint64_t end = end_of_code(file, &found);
@@ -232,6 +248,7 @@ void elf_add_symbols(const struct elf_symbol_table *table, struct symtab *symtab
 			.binding = found.binding == STB_GLOBAL ? BINDING_GLOBAL
 				   : found.binding == STB_WEAK ? BINDING_WEAK
 							       : BINDING_LOCAL,
+			.is_outdated = is_outdated(file, versions, i, found.name),
 			.isa = arch_symbol_isa(file->arch, marks_of(file, &found)),
 		};
 		symtab_add(symtab, symbol);

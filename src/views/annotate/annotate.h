@@ -75,7 +75,7 @@ struct annotation {
 };
 
 struct annotate_options {
-	/* Names are stored mangled. Give demangle() from symbols/demangle.h. */
+	/* Names are stored mangled. Give demangle() from names/demangle.h. */
 	char *(*demangle)(const char *name);
 	bool intel_syntax;
 	struct name_list source_dirs;

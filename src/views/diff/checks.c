@@ -4,11 +4,11 @@
 
 #include "arch/arch.h"
 #include "base/text.h"
+#include "names/stable.h"
 #include "query/events.h"
 #include "query/remedy.h"
 #include "views/diff/completeness.h"
 #include "views/diff/measure.h"
-#include "views/diff/names.h"
 #include "views/diff/stacks.h"
 
 #define NOTABLE_UNNAMED_SHARE 0.2
@@ -201,8 +201,7 @@ static double unnamed_share(const struct profile *profile)
 {
 	double unnamed = 0;
 	vec_each(entry, &profile->entries) {
-		if (diff_is_placeholder_name(
-			    function_name(node_function(profile->view, entry->node))))
+		if (name_is_placeholder(function_name(node_function(profile->view, entry->node))))
 			unnamed += entry->cost.samples;
 	}
 	return unnamed > 0 ? unnamed / profile->sum.samples : 0;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "views/diff/names.h"
+#include "names/stable.h"
 
 /* The kernel keeps this much of an executable's name as its task's. */
 #define TASK_NAME_BYTES 15
@@ -69,7 +69,7 @@ static void key_binaries(struct match *match)
 			uint32_t *key = &match->sides[side].binaries[row_id(&catalog->dsos, dso)];
 			if (dso->kind != DSO_JIT && is_matched(&binaries[*key]))
 				continue;
-			SCOPED(free_at) char *stable = diff_stable_binary_name(dso->name);
+			SCOPED(free_at) char *stable = name_stable_of_binary(dso->name);
 			*key = match_name(match, stable);
 		}
 	}
@@ -81,8 +81,7 @@ static uint32_t *key_function_names(struct match *match, enum side side)
 	const struct catalog *catalog = catalog_of(match, side);
 	uint32_t *names = xcalloc(catalog->functions.count, sizeof(*names));
 	each_row(function, &catalog->functions) {
-		SCOPED(free_at) char *stable =
-			function->name ? diff_stable_function_name(function->name) : NULL;
+		SCOPED(free_at) char *stable = function->name ? name_stable(function->name) : NULL;
 		if (stable && !text_equal(stable, UNKNOWN_NAME))
 			names[row_id(&catalog->functions, function)] = match_name(match, stable);
 	}

@@ -1,8 +1,8 @@
 #include "views/diff/rows.h"
 
 #include "base/text.h"
+#include "names/stable.h"
 #include "views/diff/measure.h"
-#include "views/diff/names.h"
 
 struct builder {
 	struct diff *diff;
@@ -20,7 +20,7 @@ static uint32_t row_for(struct builder *builder, uint64_t key, struct diff_row r
 	}
 	struct diff_row *known = &diff->rows.items[*id - 1];
 	if (row.group.function && !text_equal(known->group.function, row.group.function)) {
-		SCOPED(free_at) char *stable = diff_stable_function_name(row.group.function);
+		SCOPED(free_at) char *stable = name_stable(row.group.function);
 		row.group.function = strpool_intern(&diff->match.names, stable);
 	}
 	if (row.group.dso && text_equal(row.group.dso, UNKNOWN_NAME)) {
@@ -151,7 +151,7 @@ void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_m
 
 static bool lacks_name(const struct diff_row *row, const struct grouping *grouping)
 {
-	return grouping == GROUPING_BY_FUNCTION ? diff_is_placeholder_name(row->group.function)
+	return grouping == GROUPING_BY_FUNCTION ? name_is_placeholder(row->group.function)
 						: group_is_unknown(grouping, &row->group);
 }
 

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "names/stable.h"
 #include "views/diff/frequency.h"
 #include "views/diff/measure.h"
-#include "views/diff/names.h"
 
 struct builder {
 	struct call_tree *tree;
@@ -21,7 +21,7 @@ static uint32_t label_of(struct builder *builder, struct call_labeller *labeller
 	if (!builder->labels[key]) {
 		uint32_t spelt = call_label_of_frame(labeller, frame);
 		struct call_label label = builder->tree->labels.items[spelt];
-		SCOPED(free_at) char *name = diff_stable_function_name(label.name);
+		SCOPED(free_at) char *name = name_stable(label.name);
 		label.name = name;
 		builder->labels[key] = call_tree_label(builder->tree, label);
 	}
@@ -111,7 +111,7 @@ static void withhold_unnamed(const struct call_tree *tree, struct diff_measure *
 	SCOPED(free_at) bool *is_doubtful = xcalloc(count, sizeof(*is_doubtful));
 	for (size_t id = 1; id < count; id++) {
 		const struct call_node *node = &tree->nodes.items[id];
-		if (!diff_is_placeholder_name(call_label_of(tree, (uint32_t)id)->name))
+		if (!name_is_placeholder(call_label_of(tree, (uint32_t)id)->name))
 			continue;
 		diff_withhold_verdict(&totals[id].change);
 		each_side(side) {

@@ -1,8 +1,9 @@
-#include "symbols/demangle.h"
+#include "names/demangle.h"
 
 #include <setjmp.h>
 
 #include "base/text.h"
+#include "names/stable.h"
 
 /* Keeps libiberty.h out: it declares an xmalloc() and friends of its own. */
 #define LIBIBERTY_H
@@ -138,6 +139,17 @@ static size_t length_without_version(const char *name)
 	return is_version ? length : strlen(name);
 }
 
+/* libiberty refuses a name that has a hash after a dollar sign. */
+static char *demangle_around_hash(const char *name)
+{
+	const char *hash = strrchr(name, '$');
+	if (!hash || !name_module_hash(hash))
+		return demangle_with(name, CXXFILT_OPTIONS);
+	SCOPED(free_at) char *head = xstrndup(name, (size_t)(hash - name));
+	SCOPED(free_at) char *plain = demangle_with(head, CXXFILT_OPTIONS);
+	return plain ? xasprintf("%s%s", plain, hash) : demangle_with(name, CXXFILT_OPTIONS);
+}
+
 char *demangle(const char *name)
 {
 	bool in_linker = text_starts_with(name, LINKER_PREFIX);
@@ -148,7 +160,7 @@ char *demangle(const char *name)
 		xstrndup(name, strlen(name) - (is_stub ? strlen(PLT_SUFFIX) : 0));
 	bare[length_without_version(bare)] = '\0';
 
-	SCOPED(free_at) char *plain = demangle_with(bare, CXXFILT_OPTIONS);
+	SCOPED(free_at) char *plain = demangle_around_hash(bare);
 	return xasprintf("%s%s%s", in_linker ? "[linker]" : "", plain ? plain : bare,
 			 is_stub ? PLT_SUFFIX : "");
 }

@@ -1,4 +1,4 @@
-#include "views/diff/names.h"
+#include "names/stable.h"
 
 #include "tests/support/unit.h"
 
@@ -31,7 +31,7 @@ TEST(functions_lose_what_differs_between_builds)
 		{ "Main$$Lambda/0x00007f3c8c000a00.run", "Main$$Lambda.run" },
 		{ "bpf_prog_6deef7357e7b4530_filter", "bpf_prog_filter" },
 	};
-	check(diff_stable_function_name, pairs, COUNT_OF(pairs));
+	check(name_stable, pairs, COUNT_OF(pairs));
 }
 
 TEST(functions_keep_what_tells_them_apart)
@@ -43,7 +43,7 @@ TEST(functions_keep_what_tells_them_apart)
 		{ "ns::hash" },      { "name[abi:cxx11]()" },
 		{ ".cold" },         { "" },
 	};
-	check(diff_stable_function_name, pairs, COUNT_OF(pairs));
+	check(name_stable, pairs, COUNT_OF(pairs));
 }
 
 TEST(binaries_lose_versions_and_process_ids)
@@ -60,18 +60,18 @@ TEST(binaries_lose_versions_and_process_ids)
 		{ "[kernel.kallsyms]" },
 		{ ".so" },
 	};
-	check(diff_stable_binary_name, pairs, COUNT_OF(pairs));
+	check(name_stable_of_binary, pairs, COUNT_OF(pairs));
 }
 
 TEST(placeholders_are_not_names)
 {
-	assert_true(diff_is_placeholder_name("[unknown]"));
-	assert_true(diff_is_placeholder_name("[libc.so.6]"));
-	assert_true(diff_is_placeholder_name("0x7f12ab00"));
-	assert_true(diff_is_placeholder_name("libfoo.so[+1a2c]"));
-	assert_false(diff_is_placeholder_name("-[View draw]"));
-	assert_false(diff_is_placeholder_name("[linker]do_dlopen(char const*)"));
-	assert_false(diff_is_placeholder_name("operator[]"));
+	assert_true(name_is_placeholder("[unknown]"));
+	assert_true(name_is_placeholder("[libc.so.6]"));
+	assert_true(name_is_placeholder("0x7f12ab00"));
+	assert_true(name_is_placeholder("libfoo.so[+1a2c]"));
+	assert_false(name_is_placeholder("-[View draw]"));
+	assert_false(name_is_placeholder("[linker]do_dlopen(char const*)"));
+	assert_false(name_is_placeholder("operator[]"));
 }
 
 RUN_TESTS(cmocka_unit_test(functions_lose_what_differs_between_builds),

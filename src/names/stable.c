@@ -1,4 +1,4 @@
-#include "views/diff/names.h"
+#include "names/stable.h"
 
 #include "base/text.h"
 
@@ -7,6 +7,8 @@
 #define HASH_DIGITS 16
 /* Of a crate's hash, which is printed without leading zeroes. */
 #define FEWEST_HASH_DIGITS 12
+#define FEWEST_MODULE_HASH_DIGITS 8
+#define LONGEST_SUFFIX 64
 
 /* Each of these finders gives the length of the unstable part that starts at `at`, or 0. */
 
@@ -32,7 +34,7 @@ static size_t compiler_suffix(const char *at)
 		else if (text_index((const char *const[]){ ".cold", ".localalias", ".cfi", NULL },
 				    suffixes[i]) < 0)
 			continue;
-		if (!at[length] || strchr(".)@", at[length]))
+		if (!at[length] || strchr(".)@$", at[length]))
 			return length;
 	}
 	return 0;
@@ -41,9 +43,10 @@ static size_t compiler_suffix(const char *at)
 /* " [clone .isra.0]" from c++filt, and " (.llvm.123)" from LLVM's demangler. */
 static size_t demangled_suffix(const char *at)
 {
-	const char *end = after_prefix(at, " [clone .")                       ? strchr(at, ']')
-			  : after_prefix(at, " (") && compiler_suffix(at + 2) ? strchr(at, ')')
-									      : NULL;
+	bool is_clone = after_prefix(at, " [clone .");
+	if (!is_clone && !(after_prefix(at, " (") && compiler_suffix(at + 2)))
+		return 0;
+	const char *end = memchr(at, is_clone ? ']' : ')', strnlen(at, LONGEST_SUFFIX));
 	return end ? (size_t)(end - at) + 1 : 0;
 }
 
@@ -71,17 +74,60 @@ static size_t class_address(const char *at)
 	return digits == HASH_DIGITS ? prefix + digits : 0;
 }
 
-/* Copies a prefix after which V8 marks a function's tier, or BPF puts a hash, and skips that. */
-static const char *take_prefix(struct buffer *out, const char *name)
+size_t name_module_hash(const char *at)
 {
-	static const char *const scripts[] = { "JS:", "LazyCompile:", "Function:", "Eval:" };
-	for (size_t i = 0; i < COUNT_OF(scripts); i++) {
-		size_t prefix = after_prefix(name, scripts[i]);
-		if (prefix && name[prefix] && strchr("*~^+", name[prefix])) {
-			buffer_append(out, name, prefix);
-			return name + prefix + 1;
-		}
+	size_t digits = *at == '$' ? strspn(at + 1, HEX_DIGITS) : 0;
+	return digits >= FEWEST_MODULE_HASH_DIGITS && strchr(". @", at[1 + digits]) ? 1 + digits
+										    : 0;
+}
+
+/* A suffix that is a hash, and says nothing about the code: ".llvm.123", " (.llvm.123)". */
+static size_t hashed_suffix(const char *at)
+{
+	const char *suffix = at + after_prefix(at, " (") + after_prefix(at, " [clone ");
+	if (!after_prefix(suffix, ".llvm.") && !after_prefix(suffix, ".__uniq."))
+		return 0;
+	return suffix == at ? compiler_suffix(at) : demangled_suffix(at);
+}
+
+/* V8 puts the kind of code and a mark first. A script's own code changes its kind with its tier. */
+static char *without_v8_tier(const char *name)
+{
+	static const char *const kinds[] = { "JS:",   "LazyCompile:", "Function:",
+					     "Eval:", "Script:",      "InterpretedFunction:" };
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		const char *rest = name + after_prefix(name, kinds[i]);
+		size_t marks = strspn(rest, "*~^+'");
+		if (rest > name && *rest != ':' && (i || marks))
+			return xasprintf("JS:%s", rest + marks);
 	}
+	return NULL;
+}
+
+char *name_without_tier(const char *name)
+{
+	/* WebAssembly in V8, and .NET. */
+	static const char *const tiers[] = {
+		"-liftoff",       "-turbofan",
+		"[QuickJitted]",  "[OptimizedTier1]",
+		"[Optimized]",    "[OptimizedTier1OSR]",
+		"[MinOptJitted]", "[InstrumentedTier]",
+		"[PreJIT]",       "[InstrumentedTierOptimized]",
+	};
+	if (!strchr(name, ':'))
+		return NULL;
+	char *plain = without_v8_tier(name);
+	const char *last = name + strlen(name) - 1;
+	for (size_t i = 0; !plain && strchr("fn]", *last) && i < COUNT_OF(tiers); i++) {
+		if (text_ends_with(name, tiers[i]))
+			plain = xstrndup(name, strlen(name) - strlen(tiers[i]));
+	}
+	return plain;
+}
+
+/* Copies the prefix after which BPF puts a hash, and skips that. */
+static const char *take_bpf_prefix(struct buffer *out, const char *name)
+{
 	size_t prefix = after_prefix(name, "bpf_prog_");
 	if (!prefix || strspn(name + prefix, HEX_DIGITS) != HASH_DIGITS ||
 	    name[prefix + HASH_DIGITS] != '_')
@@ -90,25 +136,38 @@ static const char *take_prefix(struct buffer *out, const char *name)
 	return name + prefix + HASH_DIGITS + 1;
 }
 
-char *diff_stable_function_name(const char *name)
+static char *without_parts(const char *name, bool keeps_clones)
 {
-	static size_t (*const finders[])(const char *) = { compiler_suffix, demangled_suffix,
-							   rust_hash, symbol_version,
-							   class_address };
+	static size_t (*const finders[])(const char *) = {
+		rust_hash,     symbol_version,  class_address,    name_module_hash,
+		hashed_suffix, compiler_suffix, demangled_suffix,
+	};
+	size_t count = COUNT_OF(finders) - (keeps_clones ? 2 : 0);
+	SCOPED(free_at) char *plain = name_without_tier(name);
+	name = plain ? plain : name;
 	struct buffer out = { 0 };
-	for (const char *at = take_prefix(&out, name); *at;) {
+	for (const char *at = take_bpf_prefix(&out, name); *at;) {
 		size_t skipped = 0;
-		for (size_t i = 0; i < COUNT_OF(finders) && !skipped && at > name; i++)
-			skipped = strchr(". :[@/", *at) ? finders[i](at) : 0;
-		if (skipped)
-			at += skipped;
-		else
-			vec_push(&out, *at++);
+		for (size_t i = 0; i < count && !skipped && at > name; i++)
+			skipped = finders[i](at);
+		size_t kept = skipped ? 0 : 1 + strcspn(at + 1, ". :[@/$");
+		buffer_append(&out, at, kept);
+		at += skipped + kept;
 	}
 	return buffer_take(&out);
 }
 
-char *diff_stable_binary_name(const char *name)
+char *name_without_hashes(const char *name)
+{
+	return without_parts(name, true);
+}
+
+char *name_stable(const char *name)
+{
+	return without_parts(name, false);
+}
+
+char *name_stable_of_binary(const char *name)
 {
 	if (text_starts_with(name, "perf-") && text_ends_with(name, ".map"))
 		return xstrdup("perf-PID.map");
@@ -133,7 +192,7 @@ char *diff_stable_binary_name(const char *name)
 	return xasprintf("%.*s.so", (int)(end - name), name);
 }
 
-bool diff_is_placeholder_name(const char *name)
+bool name_is_placeholder(const char *name)
 {
 	size_t prefix = after_prefix(name, "0x");
 	if (prefix)
