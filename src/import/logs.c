@@ -263,7 +263,8 @@ bool logs_join(struct catalog *catalog, const struct log_clock *clock)
 {
 	uint32_t log = last_id(&catalog->runs), capture = log - 1;
 	if (!is_log(catalog, log) || vec_last(&catalog->run_events)->run == log ||
-	    vec_last(&catalog->processes)->run == log || vec_last(&catalog->dsos)->run == log)
+	    vec_last(&catalog->processes)->run == log || vec_last(&catalog->dsos)->run == log ||
+	    vec_last(&catalog->losses)->run == log)
 		return false;
 	while (capture && is_log(catalog, capture))
 		capture--;

@@ -149,6 +149,21 @@ static int64_t last_moment(const struct catalog *catalog, const struct counter *
 	return MAX(MIN(end, MAX_COUNTER_TIME), last_point);
 }
 
+/* A change may be among the records that were lost, so a level is known only up to there. */
+static int64_t known_until(const struct catalog *catalog, const struct counter *counter,
+			   const struct counter_piece *piece)
+{
+	const struct loss *losses = catalog->losses.items;
+	size_t next =
+		count_while(i, catalog->losses.count,
+			    losses[i].run < counter->run || (losses[i].run == counter->run &&
+							     losses[i].end_time <= piece->start));
+	if (counter->origin != SINCE_CAPTURE_CLOCK || next == catalog->losses.count ||
+	    losses[next].run != counter->run)
+		return piece->end;
+	return MIN(piece->end, MAX(losses[next].start_time, piece->start));
+}
+
 static struct counter_piece piece_of(const struct counter_selection *selection,
 				     const struct counter *counter, size_t index)
 {
@@ -160,12 +175,15 @@ static struct counter_piece piece_of(const struct counter_selection *selection,
 				       .part = 1 };
 	if (!counter->has_times)
 		return piece;
-	if (counter_kind_holds(counter->kind))
-		piece.end = !next ? last_moment(selection->catalog, counter, point->time)
-			    : next->after_restart ? point->time
-						  : next->time;
-	else if (!point->interval && next && !next->after_restart)
+	if (counter_kind_holds(counter->kind)) {
+		if (!next)
+			piece.end = last_moment(selection->catalog, counter, point->time);
+		else if (!next->after_restart)
+			piece.end = next->time;
+		piece.end = known_until(selection->catalog, counter, &piece);
+	} else if (!point->interval && next && !next->after_restart) {
 		piece.start -= next->interval;
+	}
 	return piece;
 }
 

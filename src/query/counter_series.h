@@ -58,7 +58,6 @@ static inline double counter_piece_length(const struct counter_piece *piece)
 static inline double counter_seconds(const struct catalog *catalog, const struct counter *counter,
 				     int64_t time)
 {
-	return (double)(time - MIN(MAX(catalog->runs.items[counter->run].start_time, 0),
-				   MAX_COUNTER_TIME)) /
+	return (double)((long double)time - MAX(catalog->runs.items[counter->run].start_time, 0)) /
 	       1e9;
 }

@@ -95,6 +95,7 @@ struct residencies cpu_clocks_residencies(const struct cpu_clocks *clocks,
 					  const struct catalog *catalog)
 {
 	struct residencies all = { 0 };
+	vec_reserve(&all, clocks->cpus.count);
 	vec_each(series, &clocks->cpus) {
 		const struct counter *counter = series->counter;
 		const struct run *run = &catalog->runs.items[counter->run];

@@ -21,7 +21,7 @@ bool cpu_clocks_at(const struct cpu_clocks *clocks, uint32_t run, int32_t cpu, i
 struct residency {
 	uint32_t run;
 	int32_t cpu;
-	double kilohertz; /* 0 for the time before it is first known */
+	double kilohertz; /* 0 for the time in which it is not known */
 	int64_t duration;
 };
 

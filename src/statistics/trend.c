@@ -269,7 +269,7 @@ static struct series_trend judge(struct stretch all)
 		return steady_trend(&whole);
 	/* A leak may follow a start in which caches fill, or itself begin late. The tail of a
 	 * filling cache looks much the same, so this second try is stricter. */
-	bool has_halves = all.count >= 4 * PARTS;
+	bool has_halves = all.count >= (size_t)4 * PARTS;
 	struct drift late = has_halves ? find_drift(part_of(all, 1, 2, 2)) : whole;
 	if (has_halves && is_steady(&late, VERDICT_RISK / 2, 0.7))
 		return steady_trend(&late);

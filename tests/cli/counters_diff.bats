@@ -79,6 +79,36 @@ verdicts() {
 	contains "$(pdb info run | tr -s ' ')" "0 1,000 MHz 500.0 ms 50.00%"
 }
 
+@test "a frequency is unknown from lost records to its next change" {
+	cat >trace <<-'END'
+		# tracer: nop
+		app-7 [000] .... 10.000000: cpu_frequency: state=1000000 cpu_id=0
+		app-7 [000] .... 11.000000: tick: n=1
+		CPU:0 [LOST 5 EVENTS]
+		app-7 [000] .... 12.000000: tick: n=2
+		app-7 [000] .... 13.000000: cpu_frequency: state=2000000 cpu_id=0
+		app-7 [000] .... 14.000000: tick: n=3
+	END
+	equal "$(json '[.frequencies[] | [.khz, .duration / 1e9]]' info trace)" '[[2000000,1],[1000000,1],[null,2]]'
+	equal "$(json '.rows[0].mean' counters trace)" 1500000
+}
+
+@test "diff --spans does not call a lower frequency slower code" {
+	frames() {
+		awk -v khz="$1" -v known="$2" 'BEGIN {
+			print "# tracer: nop"
+			if (known) print "app-7 [000] .... 10.000000: cpu_frequency: state=" khz " cpu_id=0"
+			for (i = 0; i < 200; i++)
+				printf "app-7 [000] .... %.6f: tracing_mark_write: B|7|draw\napp-7 [000] .... %.6f: tracing_mark_write: E\n",
+					10 + i / 10, 10 + i / 10 + (10000 + i) / khz
+		}'
+	}
+	frames 2000000 1 >before
+	frames 1000000 1 >after
+	frames 1000000 0 >blind
+	equal "$(verdicts before after --spans), $(verdicts before blind --spans)" "draw unsure, draw slower"
+}
+
 @test "diff does not call a lower frequency slower code" {
 	clocked_run parse:2000000:1000 hash:2000000:1000 >before
 	START=200 clocked_run parse:1000000:2000 hash:1000000:2000 >after

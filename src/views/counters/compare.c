@@ -360,7 +360,8 @@ static void check_side(struct counter_comparison *out, enum side side,
 	vec_each(text, &losses)
 		warnings_add(&out->warnings, "%s: %s", side_names[side], *text);
 	each_row(note, &selection->catalog->notes) {
-		if (note->kind == NOTE_LOST || note->kind == NOTE_DAMAGED)
+		if ((note->kind == NOTE_LOST || note->kind == NOTE_DAMAGED) &&
+		    run_set_has(selection->selection.runs, note->run))
 			out->damage = note->message;
 	}
 }

@@ -36,6 +36,8 @@ static char *find_lack_of_evidence(const struct counter_summary *summary)
 				 row->counter->name);
 	}
 	each_row(note, &summary->catalog->notes) {
+		if (!run_set_has(summary->runs, note->run))
+			continue;
 		if (note->kind == NOTE_LOST || note->kind == NOTE_DAMAGED ||
 		    note->id == NOTE_POINTS_SKIPPED)
 			return xasprintf("some points may be missing: %s", note->message);

@@ -109,7 +109,7 @@ static void fill_spark(struct counter_row *row, const struct course *course)
 	row->spark_count = length > 0 ? MIN(course->count, SPARK_WIDTH) : 0;
 	for (size_t i = 0; row->spark_count && i < course->count; i++) {
 		double share = (course->items[i].time - course->items->time) / length;
-		size_t bin = course->count <= 2 * SPARK_WIDTH
+		size_t bin = course->count <= (size_t)2 * SPARK_WIDTH
 				     ? i * row->spark_count / course->count
 				     : MIN((size_t)(share * SPARK_WIDTH), SPARK_WIDTH - 1);
 		row->spark[bin] += (course->items[i].value - row->spark[bin]) / ++counts[bin];
@@ -256,7 +256,8 @@ static int by_rank(const void *left, const void *right)
 struct error *counter_summary_build(struct counter_summary *summary,
 				    struct counter_selection *selection)
 {
-	*summary = (struct counter_summary){ .catalog = selection->catalog };
+	*summary = (struct counter_summary){ .catalog = selection->catalog,
+					     .runs = selection->selection.runs };
 	SCOPED(counter_series_free) struct counter_series series = { 0 };
 	vec_each(id, &selection->counters) {
 		TRY(counter_series_load(selection, *id, &series));

@@ -28,6 +28,7 @@ struct ratio_row {
 
 struct counter_summary {
 	const struct catalog *catalog;
+	struct run_set runs;
 	VEC(struct counter_row) rows; /* what is rising first */
 	VEC(struct ratio_row) ratios;
 	size_t points, rising, tested;
