@@ -36,6 +36,7 @@ verdicts() {
 		stat_output "cycles=$((1080000000 + i * 1000000))" | tee -a after >"after-$i"
 	done
 	equal "$(verdicts before-1 after-1) $(json .basis diff before-1 after-1)" "cycles unsure assumed"
+	equal "$(verdicts before-1 before-1)" "cycles same"
 	equal "$(verdicts before-1 after-1 --noise 1)" "cycles slower"
 	equal "$(verdicts before after)" "cycles slower"
 	pdb import before-* -o before.db

@@ -349,6 +349,13 @@ static void test_rows(struct counter_change *rows, size_t count, double least)
 	for (size_t i = 0; i < count; i++) {
 		rows[i].place = i;
 		test_row(&rows[i], RISK / fmax(tested, 1), least);
+		/* Two measurements do not agree in every digit of every counter, so it is one. */
+		if (tested == 0 &&
+		    rows[i].sides[BEFORE].variance == rows[i].sides[AFTER].variance &&
+		    counter_is_on_both(&rows[i]))
+			rows[i].change = (struct change){ .size = 0,
+							  .interval = { NAN, NAN },
+							  .verdict = VERDICT_SAME };
 	}
 }
 
