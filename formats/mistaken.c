@@ -18,7 +18,7 @@ static const struct {
 	{ MAGIC(0, "\177ELF"),
 	  "this is an ELF binary, not a capture; give the perf.data, and the binary's folder with --symfs" },
 	{ MAGIC(0, "SQLite format 3\0"),
-	  "this is an SQLite database, not a capture; query one that pdb made with `pdb top FILE`, or give the perf.data" },
+	  "this is an SQLite database, not a capture; query one that pdb made with `pdb top FILE`, merge it with `pdb import --add`, or give the perf.data" },
 	{ MAGIC(0, "PK\3\4"), "this is a zip archive; " UNPACK },
 	{ MAGIC(257, "ustar\0"), "this is a tar archive; " UNPACK },
 	{ MAGIC(257, "ustar  \0"), "this is a tar archive; " UNPACK },

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "query/remedy.h"
+#include "query/run_filter.h"
+#include "store/run_labels.h"
 
 static const struct option normalize_option = {
 	.name = "normalize",
@@ -31,6 +33,54 @@ static const struct option period_option = {
 
 const struct option *const comparison_options[] = { &normalize_option, &min_change_option,
 						    &noise_option, &period_option, NULL };
+
+const struct option side_options[SIDE_COUNT] = {
+	{ .name = "before",
+	  .type = OPTION_LIST,
+	  .placeholder = "KEY=VALUE",
+	  .help = "the runs with this label are the first side; one DB may then hold both" },
+	{ .name = "after",
+	  .type = OPTION_LIST,
+	  .placeholder = "KEY=VALUE",
+	  .help = "likewise for the second side" },
+};
+
+static struct error *check_sides_apart(struct database *const databases[SIDE_COUNT])
+{
+	struct run_set before = run_filter_choose(&(struct filter){ 0 }, databases[BEFORE]);
+	struct run_set after = run_filter_choose(&(struct filter){ 0 }, databases[AFTER]);
+	for (uint32_t run = 1; run < databases[AFTER]->catalog->runs.count; run++) {
+		if (run < databases[BEFORE]->catalog->runs.count && run_set_has(before, run) &&
+		    run_set_has(after, run))
+			return error_new("run %u has the labels of both --before and --after", run);
+	}
+	return NULL;
+}
+
+struct error *diff_query_open_sides(const struct arguments *arguments,
+				    struct database *databases[SIDE_COUNT])
+{
+	const char *paths[] = { arguments_operand(arguments, BEFORE),
+				arguments_operand(arguments, AFTER) };
+	size_t labelled = option_given(arguments, &side_options[BEFORE]) +
+			  option_given(arguments, &side_options[AFTER]);
+	bool is_one = !paths[AFTER] && labelled == SIDE_COUNT;
+	if (!paths[AFTER] && !is_one && (paths[BEFORE] || labelled))
+		return error_usage("give two databases, or one with both --before and --after");
+	if (!paths[BEFORE])
+		paths[BEFORE] = is_one ? DEFAULT_DATABASE : DEFAULT_DATABASE ".old";
+	if (!paths[AFTER])
+		paths[AFTER] = is_one ? paths[BEFORE] : DEFAULT_DATABASE;
+	if (text_equal(paths[BEFORE], "-") && text_equal(paths[AFTER], "-"))
+		return error_usage("only one side can come from standard input");
+	each_side(side) {
+		struct name_list labels = option_list(arguments, &side_options[side]);
+		TRY(run_labels_check(labels));
+		TRY(sources_open_database(arguments, paths[side], &databases[side]));
+		databases[side]->labels = labels;
+	}
+	return is_one ? check_sides_apart(databases) : NULL;
+}
 
 struct diff_options diff_options_from(const struct arguments *arguments, double gate)
 {
@@ -116,8 +166,10 @@ struct error *diff_query_open(struct database *const databases[SIDE_COUNT],
 	if (!request.event)
 		find_shared_event(&before, &after, events);
 	request.filter.may_match_nothing = true;
-	each_side(side)
+	each_side(side) {
 		TRY(open_profile(databases[side], request, events[side], &out[side]));
+		profile_divide_by_captures(out[side]);
+	}
 	if (out[BEFORE]->entries.count || out[AFTER]->entries.count)
 		return NULL;
 	/* Asked strictly, a side says what there is instead. */

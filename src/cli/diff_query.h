@@ -16,3 +16,10 @@ struct diff_options diff_options_from(const struct arguments *arguments, double 
  */
 struct error *diff_query_open(struct database *const databases[SIDE_COUNT],
 			      struct profile_request request, struct profile *out[SIDE_COUNT]);
+
+/* --before and --after. */
+extern const struct option side_options[SIDE_COUNT];
+/* Opens what the operands name: two databases, one for both sides, or with none the last import and
+ * the one before it. The caller owns what is opened, even if this fails. */
+struct error *diff_query_open_sides(const struct arguments *arguments,
+				    struct database *databases[SIDE_COUNT]);

@@ -242,7 +242,7 @@ static struct error *open_or_import(const struct arguments *arguments, const cha
 		options.arguments = buffer_text(&words);
 		SCOPED(progress_clear) struct progress progress;
 		progress_attach(&progress, &options);
-		return import_to_temporary(path, &options, out);
+		return import_to_temporary((const char *[]){ path }, 1, &options, out);
 	}
 	read_set_add(path ? path : DEFAULT_DATABASE);
 	TRY(path ? database_open(path, path, out) : open_default(out));

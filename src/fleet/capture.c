@@ -138,6 +138,20 @@ static int compare_pushes(const void *left, const void *right)
 					    : COMPARE(a->upload, b->upload);
 }
 
+/* "KEY=" chooses the captures that lack a label. */
+static void drop_labelled(struct captures *captures, const char *condition)
+{
+	SCOPED(free_at) char *key = xstrndup(condition, strcspn(condition, "="));
+	size_t kept = 0;
+	vec_each(capture, captures) {
+		if (!condition[strlen(key) + 1] && run_labels_find(&capture->labels, key))
+			capture_free(capture);
+		else
+			captures->items[kept++] = *capture;
+	}
+	captures->count = kept;
+}
+
 struct error *captures_select(struct client *client, struct name_list where, struct captures *out)
 {
 	SCOPED(vec_free) struct buffer query = { 0 };
@@ -146,12 +160,15 @@ struct error *captures_select(struct client *client, struct name_list where, str
 		SCOPED(free_at) char *key = NULL;
 		const char *value;
 		TRY(run_label_parse(where.items[i], &key, &value));
-		buffer_printf(&query, " AND has(label_ids, toUInt64(%" PRIu64 "))",
-			      rowbinary_id_of_label(key, value));
+		if (*value)
+			buffer_printf(&query, " AND has(label_ids, toUInt64(%" PRIu64 "))",
+				      rowbinary_id_of_label(key, value));
 	}
 	bool exists;
 	TRY(fleet_schema_check(client, &exists));
 	TRY(exists ? load(client, buffer_text(&query), NULL, out) : NULL);
+	for (size_t i = 0; i < where.count; i++)
+		drop_labelled(out, where.items[i]);
 	vec_sort(out, compare_pushes);
 	return NULL;
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/reader.h"
 #include "import/stages.h"
+#include "store/run_labels.h"
 #include "store/upgrade.h"
 #include "symbolize/code/code.h"
 
@@ -205,6 +206,7 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 	importer->fields = field_writer_new(&importer->writer, importer->catalog);
 	TRY(options->source ? read_source(importer, options->source)
 			    : read_captures(importer, captures, count));
+	run_labels_set(importer->catalog, NULL, options->labels);
 	importer->catalog->runs.items[1].import_arguments =
 		catalog_text(importer->catalog, options->arguments);
 	report_progress(importer, "symbols", -1);
@@ -240,13 +242,13 @@ struct error *import_to_file(const char *const *captures, size_t count,
 	return NULL;
 }
 
-struct error *import_to_temporary(const char *capture, const struct import_options *options,
-				  struct database **out)
+struct error *import_to_temporary(const char *const *captures, size_t count,
+				  const struct import_options *options, struct database **out)
 {
 	SCOPED(importer_free) struct importer importer = { .options = options,
 							   .catalog = catalog_new() };
-	TRY(run_import(&importer, &capture, 1, NULL));
-	return db_writer_open_temporary(&importer.writer, importer.catalog, capture, out);
+	TRY(run_import(&importer, captures, count, NULL));
+	return db_writer_open_temporary(&importer.writer, importer.catalog, captures[0], out);
 }
 
 struct error *import_symbols(struct database *database, const struct symbol_sources *sources,

@@ -1,6 +1,7 @@
 /* Turns captures into a database. */
 #pragma once
 
+#include "base/option.h"
 #include "import/logs.h"
 #include "store/database.h"
 #include "symbolize/symbolizer.h"
@@ -20,6 +21,7 @@ struct import_options {
 	const char *input_format;        /* one of capture_format_names; NULL to recognise it */
 	const char *formats;             /* a copy of tracefs events/; may be NULL */
 	const struct run_source *source; /* in place of the captures; may be NULL */
+	struct name_list labels;         /* KEY=VALUE, for every run */
 	enum run_grouping runs;
 	struct log_clock log_clock;
 	const char *arguments; /* for run.import_arguments; may be NULL */
@@ -35,9 +37,9 @@ struct error *import_to_file(const char *const *captures, size_t count,
 			     const struct import_options *options, const char *path,
 			     struct catalog **out);
 
-/* Reads one capture into a database that vanishes when it is closed. */
-struct error *import_to_temporary(const char *capture, const struct import_options *options,
-				  struct database **out);
+/* The same into a database that vanishes when it is closed, and is named after the first. */
+struct error *import_to_temporary(const char *const *captures, size_t count,
+				  const struct import_options *options, struct database **out);
 
 /* Resolves an open database's addresses again, in its catalog, and writes it to `path`, which
  * may be its own. */

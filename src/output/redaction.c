@@ -139,9 +139,14 @@ void redaction_learn_path(const char *path)
 	}
 }
 
+static bool names_host(const char *key)
+{
+	return text_equal(key, FACT_HOSTNAME) || text_equal(key, "label:host");
+}
+
 void redaction_learn_fact(const char *key, const char *value)
 {
-	if (text_equal(key, FACT_HOSTNAME))
+	if (names_host(key))
 		add_host(value);
 	if (text_equal(key, FACT_COMMAND))
 		add_secret(SECRET_COMMAND, value, strlen(value));
@@ -161,7 +166,7 @@ void redaction_learn_name(const char *name)
 
 const char *redaction_of_fact(const char *key, const char *value)
 {
-	bool is_private = text_equal(key, FACT_HOSTNAME) || text_equal(key, FACT_COMMAND);
+	bool is_private = names_host(key) || text_equal(key, FACT_COMMAND);
 	return is_private && !known.is_off ? LEFT_OUT : value;
 }
 

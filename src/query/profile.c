@@ -6,6 +6,7 @@
 #include "query/events.h"
 #include "query/filter_table.h"
 #include "query/run_filter.h"
+#include "store/run_labels.h"
 #include "store/total_reader.h"
 
 static enum unit unit_of_field(const char *name)
@@ -216,4 +217,26 @@ const char *profile_weight_field(const struct profile *profile)
 struct run_event profile_event_totals(const struct profile *profile, struct run_set runs)
 {
 	return event_set_totals(profile->catalog, profile->events, runs);
+}
+
+void profile_divide_by_captures(struct profile *profile)
+{
+	const struct catalog *catalog = profile->catalog;
+	SCOPED(free_at) double *counts = NULL;
+	each_row(fact, &catalog->facts) {
+		if (!text_equal(fact->key, FACT_CAPTURES))
+			continue;
+		counts = counts ? counts : xcalloc(catalog->runs.count, sizeof(*counts));
+		counts[fact->run] = (double)strtoull(fact->value, NULL, 10);
+	}
+	if (!counts)
+		return;
+	profile->sum = (struct cost){ 0 };
+	vec_each(entry, &profile->entries) {
+		double count = MAX(counts[catalog_process_of(catalog, entry->thread)->run], 1);
+		entry->cost.samples /= count;
+		entry->cost.weight /= count;
+		entry->cost.weight_squares /= count * count;
+		cost_add(&profile->sum, &entry->cost);
+	}
 }

@@ -64,3 +64,6 @@ struct error *profile_each_sample(const struct profile *profile,
 				  struct error *(*visit)(void *context,
 							 const struct sample *sample),
 				  void *context);
+
+/* Makes each run that is a sum of captures, as from a fleet, weigh what one of them does. */
+void profile_divide_by_captures(struct profile *profile);

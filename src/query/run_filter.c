@@ -18,7 +18,7 @@ static bool holds(const struct run_labels *labels, const char *condition)
 
 struct run_set run_filter_choose(const struct filter *filter, const struct database *database)
 {
-	if (!filter->labels.count)
+	if (!filter->labels.count && !database->labels.count)
 		return ONE_RUN(filter->run_number);
 	struct catalog *catalog = database->catalog;
 	SCOPED(run_labels_free) struct labelled_runs runs = run_labels_load(catalog);
@@ -27,6 +27,8 @@ struct run_set run_filter_choose(const struct filter *filter, const struct datab
 		kept[run] = run != 0;
 		for (size_t i = 0; i < filter->labels.count; i++)
 			kept[run] &= holds(&runs.items[run], filter->labels.items[i]);
+		for (size_t i = 0; i < database->labels.count; i++)
+			kept[run] &= holds(&runs.items[run], database->labels.items[i]);
 	}
 	return (struct run_set){ .only = filter->run_number, .kept = kept };
 }
@@ -57,9 +59,11 @@ static struct error *no_run_error(const struct selection *selection)
 		run_labels_load(selection->database->catalog);
 	for (size_t i = 0; i < filter->labels.count; i++)
 		TRY(check_condition(&runs, filter->labels.items[i]));
+	for (size_t i = 0; i < selection->database->labels.count; i++)
+		TRY(check_condition(&runs, selection->database->labels.items[i]));
 	return filter->run_number
-		       ? error_new("run %u does not have the labels of --where", filter->run_number)
-		       : error_new("no run has all the labels of --where");
+		       ? error_new("run %u does not have those labels", filter->run_number)
+		       : error_new("no run has all of those labels");
 }
 
 struct error *run_filter_narrow(struct selection *selection)
@@ -70,7 +74,7 @@ struct error *run_filter_narrow(struct selection *selection)
 		return error_new("no run %u; the last is run %zu", filter->run_number,
 				 catalog->runs.count - 1);
 	selection->runs = run_filter_choose(filter, selection->database);
-	if (filter->labels.count && !run_set_first(selection->runs, catalog))
+	if (selection->runs.kept && !run_set_first(selection->runs, catalog))
 		return no_run_error(selection);
 	for (uint32_t thread = 1; thread < catalog->threads.count; thread++)
 		selection->kept_threads.items[thread] &=

@@ -1,6 +1,7 @@
 /* An open database: read-only, and trusted no more than a capture. */
 #pragma once
 
+#include "base/option.h"
 #include "store/block_reader.h"
 #include "store/catalog.h"
 #include "store/stack_loader.h"
@@ -11,6 +12,7 @@ struct database {
 	char *name;       /* as the user knows it: a capture's, if this is its temporary database */
 	unsigned version; /* of its format */
 	bool is_temporary;
+	struct name_list labels; /* KEY=VALUE: queries see only the runs that have these */
 	sqlite3 *sql;
 	struct catalog *catalog;
 	struct stored_stacks stacks;

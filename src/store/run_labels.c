@@ -75,3 +75,47 @@ struct error *run_label_parse(const char *text, char **key, const char **value)
 	*value = equals + 1;
 	return NULL;
 }
+
+struct error *run_labels_check(struct name_list labels)
+{
+	for (size_t i = 0; i < labels.count; i++) {
+		SCOPED(free_at) char *key = NULL;
+		const char *value;
+		TRY(run_label_parse(labels.items[i], &key, &value));
+		for (size_t j = 0; j < i; j++) {
+			if (!strncmp(labels.items[j], labels.items[i], strlen(key) + 1) &&
+			    !text_equal(labels.items[j], labels.items[i]))
+				return error_usage(
+					"a run has one value of a label, but %s and %s were given",
+					labels.items[j], labels.items[i]);
+		}
+	}
+	return NULL;
+}
+
+static void set_fact(struct catalog *catalog, const bool *runs, struct fact label)
+{
+	SCOPED(free_at) bool *is_set = xcalloc(catalog->runs.count, sizeof(*is_set));
+	each_row(fact, &catalog->facts) {
+		if (fact->key == label.key && (!runs || runs[fact->run])) {
+			fact->value = label.value;
+			is_set[fact->run] = true;
+		}
+	}
+	for (label.run = 1; label.run < catalog->runs.count; label.run++) {
+		if (!is_set[label.run] && (!runs || runs[label.run]))
+			vec_push(&catalog->facts, label);
+	}
+}
+
+void run_labels_set(struct catalog *catalog, const bool *runs, struct name_list labels)
+{
+	for (size_t i = 0; i < labels.count; i++) {
+		const char *text = labels.items[i];
+		int length = (int)strcspn(text, "=");
+		SCOPED(free_at) char *key = xasprintf(FACT_LABEL_PREFIX "%.*s", length, text);
+		set_fact(catalog, runs,
+			 (struct fact){ .key = catalog_text(catalog, key),
+					.value = catalog_text(catalog, text + length + 1) });
+	}
+}

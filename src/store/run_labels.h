@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/option.h"
 #include "store/catalog.h"
 
 /* Before the key of a label that was set. An empty value takes away one that pdb would give. */
@@ -30,6 +31,10 @@ void run_labels_free(struct labelled_runs *runs);
 
 /* NULL if there is none. */
 const char *run_labels_find(const struct run_labels *labels, const char *key);
+
+/* Each item of these is KEY=VALUE. `runs` says by id which get the labels, and is NULL for all. */
+struct error *run_labels_check(struct name_list labels);
+void run_labels_set(struct catalog *catalog, const bool *runs, struct name_list labels);
 
 /* Splits "KEY=VALUE". The caller owns *key, and *value points into `text`. */
 struct error *run_label_parse(const char *text, char **key, const char **value);

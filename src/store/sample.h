@@ -27,6 +27,17 @@ struct field_reading {
 	uint32_t location; /* of a FIELD_CODE; else 0 */
 };
 
+static inline struct cell field_reading_cell(const struct field_reading *reading)
+{
+	if (reading->kind == READING_ABSENT)
+		return (struct cell){ 0 };
+	if (reading->kind == READING_NUMBER)
+		return integer_cell(reading->number);
+	return (struct cell){ .type = reading->kind == READING_TEXT ? CELL_TEXT : CELL_BLOB,
+			      .size = (uint32_t)reading->data.size,
+			      .data = reading->data.data };
+}
+
 struct stored_sample {
 	int64_t id;
 	const struct sample_row *row;

@@ -5,8 +5,12 @@
 #include "store/schema.h"
 
 /* Format 1 told whether a field keeps to its type by the type of its column. */
-static void find_field_types(struct catalog *catalog, sqlite3 *sql)
+void db_upgrade_field_types(const struct database *database)
 {
+	struct catalog *catalog = database->catalog;
+	sqlite3 *sql = database->sql;
+	if (database->version > 1)
+		return;
 	each_row(field, &catalog->fields) {
 		SCOPED(free_at) char *table = xasprintf(FIELD_TABLE_PREFIX "%u", field->event);
 		SCOPED(free_at) char *column =
@@ -36,17 +40,6 @@ struct copier {
 	const struct sample_reader *reader;
 };
 
-static struct cell cell_of(const struct field_reading *reading)
-{
-	if (reading->kind == READING_ABSENT)
-		return (struct cell){ 0 };
-	if (reading->kind == READING_NUMBER)
-		return integer_cell(reading->number);
-	return (struct cell){ .type = reading->kind == READING_TEXT ? CELL_TEXT : CELL_BLOB,
-			      .size = (uint32_t)reading->data.size,
-			      .data = reading->data.data };
-}
-
 static struct error *copy_sample(void *context, const struct stored_sample *sample)
 {
 	const struct copier *copier = context;
@@ -57,7 +50,8 @@ static struct error *copy_sample(void *context, const struct stored_sample *samp
 	bool has_fields = copier->writer->original->catalog->events.items[event].is_tracepoint;
 	for (size_t i = 0; i < ids->count; i++) {
 		const struct field_reading *reading = &sample->fields[ids->items[i]];
-		field_writer_set(copier->fields, event, i, cell_of(reading), reading->location);
+		field_writer_set(copier->fields, event, i, field_reading_cell(reading),
+				 reading->location);
 		has_fields |= reading->kind != READING_ABSENT;
 	}
 	if (has_fields)
@@ -71,7 +65,7 @@ struct error *db_upgrade(struct db_writer *writer)
 	struct catalog *catalog = original->catalog;
 	if (original->version == PDB_FORMAT_VERSION)
 		return NULL;
-	find_field_types(catalog, original->sql);
+	db_upgrade_field_types(original);
 	TRY(db_write_error(writer, replace_schema(writer->sql, original)));
 	each_row(stack, &original->stacks)
 		TRY(db_write_stack(writer, &(uint32_t){ stack->parent }, stack->location));

@@ -10,6 +10,19 @@ SELECT id AS run, start_time, end_time,
 	(SELECT value FROM fact WHERE fact.run = run.id AND key = 'command') AS command
 FROM run;
 
+-- As in run_labels.c: those that were set, and then those that pdb gives.
+CREATE VIEW labels AS
+SELECT run, key, value FROM (
+	SELECT run, key, value, min(rank) FROM (
+		SELECT run, substr(key, 7) AS key, value, 1 AS rank FROM fact WHERE key GLOB 'label:*'
+		UNION ALL
+		SELECT run, CASE key WHEN 'hostname' THEN 'host' WHEN 'arch' THEN 'arch' ELSE 'kernel' END, value, 2
+		FROM fact WHERE key IN ('arch', 'hostname', 'kernel_release')
+		UNION ALL
+		SELECT id, 'date', date(recorded_at / 1000000000, 'unixepoch'), 2 FROM run WHERE recorded_at >= 1000000000)
+	GROUP BY run, key)
+WHERE value != '';
+
 CREATE VIEW notes AS SELECT run, kind, count, message FROM note;
 
 CREATE VIEW events AS

@@ -11,6 +11,8 @@ setup_file() {
 	done
 	"$DATA/counters/simulate" >memory.log
 	printf 'app 7 1.0: 1000 %s:\n\t401000 main (/app)\n\n' cycles instructions cache-misses | pdb import - -o hardware.db
+	pdb import --add mipsel-perf-fp.db mipsel-perf-fp.db --label firmware=2.0 --label device=ap-1 -o all.db
+	pdb import --add mipsel-perf-fp-v2.db --label firmware=2.1 --label device=ap-2 -o all.db
 	pdb import - -o own-events.db <<-'END'
 		app-7 [000] .... 1.000000: buf_get: dev=1 handle=1 len=64
 		app-7 [000] .... 2.000000: buf_get: dev=1 handle=2 len=32
@@ -46,6 +48,7 @@ stage() {
 		'--symfs '*) source=$folder/sysroot ;;
 		'--kallsyms '*) source=$folder/kallsyms.xz ;;
 		'--source-dir '*) source=$ROOT/scripts/capture/workloads ;;
+		*' all.db') cp "$BATS_FILE_TMPDIR/all.db" . && source= ;;
 		'-o '*) source= ;;
 		*' after.db' | *' branch.db') source=$BATS_FILE_TMPDIR/mipsel-perf-fp-v2.db ;;
 		*.db) source=$PWD/perf.db ;;
@@ -169,7 +172,7 @@ documents_keys() {
 	local page key keys
 	page=$(cat "$ROOT/docs/$1.md")
 	shift
-	keys=$(json 'del(.warnings, .runs[]?.facts, .rows[]?.fields, .objects[]?.key) |
+	keys=$(json 'del(.warnings, .runs[]?.facts, .runs[]?.labels[]?, .rows[]?.labels[]?, .rows[]?.fields, .objects[]?.key) |
 		[paths[] | strings] | unique[]' "$@")
 	for key in $keys; do
 		[[ $1 != diff ]] || key=${key#total_} key=${key#p50_} key=${key#mean_}
@@ -196,6 +199,7 @@ documents_keys() {
 	documents_keys counters counters memory.log
 	documents_keys counters counters --list memory.log --limit 1
 	documents_keys counters diff memory.log memory.log
+	documents_keys labels outliers all.db
 	documents_keys diff diff mipsel-perf-fp.db mipsel-perf-fp-v2.db
 	documents_keys leaks leaks --list arm64-simpleperf-kgsl.db
 	documents_keys leaks leaks --by usage arm64-simpleperf-kgsl.db
@@ -206,7 +210,7 @@ documents_keys() {
 @test "the manual lists the columns of every SQL view" {
 	local view columns
 	import_fixture mips/perf-fp
-	for view in runs events notes samples frames functions thread_states spans counters; do
+	for view in labels runs events notes samples frames functions thread_states spans counters; do
 		columns=$(grep "^| \`$view\`" "$ROOT/docs/sql.md" | cut -d '|' -f 4 | grep -oP '\w+(?=`)')
 		equal "$columns" \
 			"$(sqlite3 perf.db "SELECT name FROM pragma_table_info('$view')")"

@@ -284,7 +284,8 @@ void fuzz_import(struct bytes input)
 	struct import_options options = { .symbols = { symfs, COUNT_OF(symfs), .jobs = 1 } };
 	SCOPED(memory_file_close) struct memory_file file = memory_file_of(input);
 	SCOPED(database_close_at) struct database *database = NULL;
-	struct error *error = import_to_temporary(file.path, &options, &database);
+	struct error *error =
+		import_to_temporary((const char *[]){ file.path }, 1, &options, &database);
 	/* Whatever the readers accept must make a database that pdb accepts. */
 	assert(!error || (text_starts_with(error->message, file.path) &&
 			  !strstr(error->message, "database is damaged")));

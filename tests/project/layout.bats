@@ -26,7 +26,7 @@ includes() {
 		[views]='arch isa store query statistics output'
 		[cli]='arch formats symbols unwind store symbolize import query statistics output views'
 		[manual]='cli'
-		[fleet]='formats store import query statistics output cli'
+		[fleet]='formats store import query statistics output views cli'
 	)
 	local from to
 	includes | sed 's,/[^ ]*,,g' | sort -u >edges

@@ -14,8 +14,8 @@ static struct error *try_import(struct buffer *bytes, struct database **out)
 	assert_ok(scratch_append(fd, bytes->items, bytes->count));
 	vec_free(bytes);
 	SCOPED(free_at) char *path = xasprintf("/proc/self/fd/%d", fd);
-	struct error *error =
-		import_to_temporary(path, &(struct import_options){ { .jobs = 2 } }, out);
+	struct error *error = import_to_temporary((const char *[]){ path }, 1,
+						  &(struct import_options){ { .jobs = 2 } }, out);
 	close(fd);
 	return error;
 }

@@ -54,7 +54,7 @@ static struct database *import_with_jobs(const struct buffer *bytes, unsigned jo
 	assert_ok(scratch_open(&fd));
 	assert_ok(scratch_append(fd, bytes->items, bytes->count));
 	SCOPED(free_at) char *path = xasprintf("/proc/self/fd/%d", fd);
-	assert_ok(import_to_temporary(path, &options, &database));
+	assert_ok(import_to_temporary((const char *[]){ path }, 1, &options, &database));
 	close(fd);
 	return database;
 }

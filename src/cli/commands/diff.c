@@ -58,10 +58,17 @@ static const struct option counters_option = {
 	.excludes = "spans",
 };
 
-static const struct option *const options[] = {
-	&by_option,    &sort_option,     &fail_above_option,   &why_option, &spans_option,
-	&flame_option, &counters_option, &counter_name_option, NULL
-};
+static const struct option *const options[] = { &by_option,
+						&sort_option,
+						&fail_above_option,
+						&why_option,
+						&spans_option,
+						&flame_option,
+						&counters_option,
+						&counter_name_option,
+						&side_options[BEFORE],
+						&side_options[AFTER],
+						NULL };
 
 struct comparison {
 	struct database *databases[SIDE_COUNT];
@@ -212,9 +219,7 @@ static struct error *compare_spans(const struct arguments *arguments)
 	TRY(check_span_options(arguments));
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
 	request.filter.spans.is_slowest_by_run = true;
-	each_side(side)
-		TRY(sources_open_database(arguments, arguments_operand(arguments, side),
-					  &sides.databases[side]));
+	TRY(diff_query_open_sides(arguments, sides.databases));
 	TRY(span_comparison_build(&comparison, sides.databases, &request.filter,
 				  diff_options_from(arguments, threshold)));
 
@@ -252,9 +257,6 @@ static struct error *compare_counters(struct comparison *comparison,
 
 static struct error *run(const struct arguments *arguments)
 {
-	if (text_equal(arguments_operand(arguments, BEFORE), "-") &&
-	    text_equal(arguments_operand(arguments, AFTER), "-"))
-		return error_usage("only one side can come from standard input");
 	if (option_given(arguments, &spans_option) && option_given(arguments, &counter_name_option))
 		return error_usage("--name chooses counters; --span chooses spans");
 	if (option_given(arguments, &spans_option))
@@ -262,9 +264,7 @@ static struct error *run(const struct arguments *arguments)
 	TRY(query_check_flame_option(arguments, &flame_option));
 	SCOPED(comparison_close) struct comparison comparison = { 0 };
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &(struct profile_request){ 0 }));
-	each_side(side)
-		TRY(sources_open_database(arguments, arguments_operand(arguments, side),
-					  &comparison.databases[side]));
+	TRY(diff_query_open_sides(arguments, comparison.databases));
 	if (option_given(arguments, &counters_option) ||
 	    option_given(arguments, &counter_name_option) ||
 	    (!option_given(arguments, &why_option) && counter_diff_is_meant(comparison.databases)))
@@ -284,8 +284,7 @@ static struct error *run(const struct arguments *arguments)
 
 const struct command diff_command = {
 	.name = "diff",
-	.operands = "BEFORE AFTER",
-	.min_operands = 2,
+	.operands = "[BEFORE [AFTER]]",
 	.max_operands = 2,
 	.summary = "say what got slower or faster, and how sure that is",
 	.description =

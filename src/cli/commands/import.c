@@ -4,12 +4,14 @@
 
 #include "base/read_set.h"
 #include "base/text.h"
+#include "cli/adding.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/provenance.h"
 #include "cli/replacing.h"
 #include "cli/sources.h"
 #include "cli/summary.h"
+#include "store/run_labels.h"
 
 #define MAX_OFFSET_SECONDS 1e8
 
@@ -43,11 +45,22 @@ static const struct option zone_option = {
 	.placeholder = "ZONE",
 	.help = "the zone of a log's local times, such as +09:00 or UTC",
 };
-static const struct option *const options[] = { &import_output_option, &force_option,
-						&concat_option,        &separate_option,
-						&offset_option,        &zone_option,
-						&input_format_option,  &arch_option,
-						&formats_option,       NULL };
+static const struct option add_option = {
+	.name = "add",
+	.type = OPTION_FLAG,
+	.help = "add the runs to those of DB; the inputs may then be databases too",
+};
+static const struct option label_option = {
+	.name = "label",
+	.type = OPTION_LIST,
+	.placeholder = "KEY=VALUE",
+	.help = "give the runs this label, such as firmware=2.1; may be repeated",
+};
+static const struct option *const options[] = {
+	&import_output_option, &add_option,      &label_option,   &force_option,
+	&concat_option,        &separate_option, &offset_option,  &zone_option,
+	&input_format_option,  &arch_option,     &formats_option, NULL
+};
 
 static struct error *check_captures(struct name_list captures)
 {
@@ -108,6 +121,8 @@ static struct error *run(const struct arguments *arguments)
 	if (option_given(arguments, &concat_option) && option_given(arguments, &separate_option))
 		return error_usage("give --concat or --separate, not both");
 	TRY(log_clock_from(arguments, &settings.log_clock));
+	settings.labels = option_list(arguments, &label_option);
+	TRY(run_labels_check(settings.labels));
 	TRY(check_captures(captures));
 	SCOPED(free_at) char *replaced = NULL;
 	TRY(replacing_check_database(arguments, path, &replaced));
@@ -115,17 +130,25 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(vec_free) struct buffer words = { 0 };
 	provenance_add_captures(&words, captures);
 	provenance_add_options(&words, arguments,
-			       (const struct option *const[]){ &concat_option, &separate_option,
-							       &offset_option, &zone_option,
-							       NULL });
+			       (const struct option *const[]){ &label_option, &concat_option,
+							       &separate_option, &offset_option,
+							       &zone_option, NULL });
 	provenance_add_options(&words, arguments, lasting_options);
 	settings.arguments = buffer_text(&words);
 
 	SCOPED(catalog_free_at) struct catalog *catalog = NULL;
 	SCOPED(progress_clear) struct progress progress;
 	progress_attach(&progress, &settings);
-	TRY(import_to_file(captures.items, captures.count, &settings, path, &catalog));
+	size_t known_runs = 0;
+	TRY(option_given(arguments, &add_option)
+		    ? adding_import(captures, &settings, path, &catalog, &known_runs)
+		    : import_to_file(captures.items, captures.count, &settings, path, &catalog));
 	progress_clear(&progress);
+	if (known_runs) {
+		free(replaced);
+		replaced = xasprintf("the database of the first %zu run%s, which is now %s.old",
+				     known_runs, plural((double)known_runs), path);
+	}
 	return summary_print(catalog, path, replaced);
 }
 

@@ -6,6 +6,7 @@
 #include "views/info/advice.h"
 #include "views/info/frequencies.h"
 #include "views/info/overview.h"
+#include "views/labels/values.h"
 
 #define DEFAULT_ROWS 12
 #define DEFAULT_FREQUENCIES 40
@@ -43,7 +44,7 @@ static void put_facts(const struct info *info, uint32_t run)
 static void put_runs(const struct info *info)
 {
 	static const struct column columns[] = {
-		{ "run" }, { "seconds" }, { "lost" }, { "facts" }
+		{ "run" }, { "seconds" }, { "lost" }, { "facts" }, { "labels" }
 	};
 	const struct catalog *catalog = info->catalog;
 	struct table table = { .key = "runs",
@@ -51,6 +52,9 @@ static void put_runs(const struct info *info)
 			       .columns = columns,
 			       .column_count = COUNT_OF(columns),
 			       .is_hidden = true };
+	SCOPED(run_labels_free) struct labelled_runs labels =
+		run_labels_load(info->database->catalog);
+	SCOPED(arena_free) struct arena arena = { 0 };
 	output_begin_table(info->output, &table);
 	each_row(run, &catalog->runs) {
 		uint32_t id = row_id(&catalog->runs, run);
@@ -65,7 +69,8 @@ static void put_runs(const struct info *info)
 				   unsigned_value(id),
 				   run->start_time == NO_TIME ? (struct value){ 0 } : seconds,
 				   unsigned_value(warnings_lost_records(catalog, ONE_RUN(id))),
-				   object_value(facts.items, facts.count) });
+				   object_value(facts.items, facts.count),
+				   labels_value(&arena, &labels.items[id]) });
 	}
 	output_end_table(info->output);
 	for (uint32_t run = 1; run < catalog->runs.count; run++)

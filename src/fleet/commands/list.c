@@ -1,19 +1,12 @@
 #include "base/text.h"
 #include "cli/query.h"
 #include "fleet/commands/commands.h"
+#include "views/labels/values.h"
 
 #define DEFAULT_ROWS 30
 #define SHOWN_ID_DIGITS 12
 
 static const struct option *const options[] = { &fleet_where_option, NULL };
-
-static struct value labels_value(struct arena *arena, const struct run_labels *labels)
-{
-	struct value *items = arena_alloc(arena, (labels->count + 1) * sizeof(*items));
-	for (size_t i = 0; i < labels->count; i++)
-		items[i] = keyed(labels->items[i].key, text_value(labels->items[i].value));
-	return object_value(items, labels->count);
-}
 
 static struct value events_value(struct arena *arena, const struct capture *capture)
 {

@@ -52,7 +52,8 @@ static struct error *run(const struct arguments *arguments)
 	struct import_options settings = { .symbols = sources_for_symbols(arguments),
 					   .source = &source };
 	SCOPED(database_close_at) struct database *database = NULL;
-	TRY(import_to_temporary(client_address(choice.client), &settings, &database));
+	TRY(import_to_temporary((const char *[]){ client_address(choice.client) }, 1, &settings,
+				&database));
 	pull_free(&pull);
 	struct arguments of_top = *arguments;
 	of_top.opened = &database;

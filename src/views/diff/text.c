@@ -82,8 +82,11 @@ char *diff_describe_side(const struct diff *diff, enum side side)
 	const struct diff_side *source = &diff->sides[side];
 	double runs = (double)source->runs.count, samples = round(diff_samples_per_run(diff, side));
 	struct buffer text = { 0 };
-	buffer_printf(&text, "%s, %.0f run%s", source->profile->selection.database->name, runs,
-		      plural(runs));
+	const struct database *database = source->profile->selection.database;
+	buffer_puts(&text, database->name);
+	for (size_t i = 0; i < database->labels.count; i++)
+		buffer_printf(&text, " %s", database->labels.items[i]);
+	buffer_printf(&text, ", %.0f run%s", runs, plural(runs));
 	if (!source->counts_unknown && !diff->options.is_of_causes)
 		buffer_printf(&text, " of %s%s sample%s", runs > 1 ? "about " : "",
 			      format_number(samples, STYLE_COUNT).text, plural(samples));
