@@ -82,6 +82,8 @@ struct sample_record {
 	const struct field_value *fields;
 	size_t field_count;
 	enum cpu_context context;
+	/* A promise that saves comparing names: the fields are its event's, all and in order. */
+	bool has_declared_fields;
 	bool may_be_off_cpu; /* the sample does not show that its thread was running at its time */
 	bool has_kernel_tid;
 	int32_t kernel_tid; /* see struct named_task */

@@ -305,24 +305,30 @@ void tracepoint_decode_common(struct cursor raw, struct sample_record *sample)
 size_t tracepoint_decode(struct tracing *tracing, const struct tracepoint *tracepoint,
 			 struct cursor raw, struct field_value *values)
 {
-	size_t count = 0;
+	struct field_value *value = values;
 	for (size_t i = 0; i < tracepoint->field_count; i++) {
 		const struct tracepoint_field *field = &tracepoint->fields[i];
-		struct field_value value = { .name = field->name, .type = field->type };
 		struct cursor c = raw;
 		cursor_seek(&c, field->offset);
+		uint64_t number = 0;
+		struct bytes data = { 0 };
 		if (field->type == FIELD_TEXT || field->type == FIELD_BYTES)
-			value.data = field_bytes(field, &c);
+			data = field_bytes(field, &c);
 		else
-			value.number = cursor_uint(&c, field->size);
+			number = cursor_uint(&c, field->size);
+		if (c.failed)
+			continue;
 		if (field->type == FIELD_TEXT)
-			value.data.size = strnlen((const char *)value.data.data, value.data.size);
+			data.size = strnlen((const char *)data.data, data.size);
 		if (field->type == FIELD_SIGNED && field->size)
-			value.number = (uint64_t)sign_extend(value.number, 8 * field->size);
-		if (field->labeller && !c.failed)
-			value.label = label_of(tracing, field, value.number);
-		if (!c.failed)
-			values[count++] = value;
+			number = (uint64_t)sign_extend(number, 8 * field->size);
+		*value++ = (struct field_value){
+			.name = field->name,
+			.type = field->type,
+			.number = number,
+			.data = data,
+			.label = field->labeller ? label_of(tracing, field, number) : NULL,
+		};
 	}
-	return count;
+	return (size_t)(value - values);
 }

@@ -7,10 +7,10 @@
 /* A tracepoint's sample, and the record that is being made from it. */
 struct translation {
 	struct translator *translator;
-	const struct translated_event *event;
+	struct translated_event *event;
 	const struct sample_record *sample;
-	struct record out;
-	char *name; /* owned, for `out` to point to */
+	struct record out; /* its time and task are set, and the rest is not cleared */
+	char *name;        /* owned, for `out` to point to */
 };
 
 struct translation_rule {
@@ -20,14 +20,19 @@ struct translation_rule {
 	int variant;
 };
 
+#define MAX_KNOWN_FIELDS 8
+
 struct translated_event {
 	const struct translation_rule *rule; /* or NULL */
 	const char *suffix; /* what follows the rule's prefix; else the whole name */
 	bool is_in_probe_system;
 	bool may_be_probe; /* until its first sample has told */
+	/* Where the fields that the rule has asked for are among the declared ones. */
+	const char *known_names[MAX_KNOWN_FIELDS];
+	size_t known_places[MAX_KNOWN_FIELDS];
 };
 
-/* NULL if there is none. */
+/* NULL if there is none. Here and below, `name` is a string literal. */
 const struct field_value *translation_field(const struct translation *t, const char *name);
 bool translation_number(const struct translation *t, const char *name, uint64_t *out);
 /* Empty if there is none. */

@@ -6,14 +6,34 @@
 #include "formats/atrace.h"
 #include "formats/span_rules.h"
 
+/* The number of fields if there is none. */
+static size_t find_field(const struct sample_record *sample, const char *name)
+{
+	size_t place = 0;
+	while (place < sample->field_count && (*sample->fields[place].name != *name ||
+					       !text_equal(sample->fields[place].name, name)))
+		place++;
+	return place;
+}
+
+static inline size_t place_of_field(const struct translation *t, const char *name)
+{
+	struct translated_event *event = t->event;
+	for (size_t i = 0; t->sample->has_declared_fields && i < MAX_KNOWN_FIELDS; i++) {
+		if (!event->known_names[i]) {
+			event->known_names[i] = name;
+			event->known_places[i] = find_field(t->sample, name);
+		}
+		if (event->known_names[i] == name)
+			return event->known_places[i];
+	}
+	return find_field(t->sample, name);
+}
+
 const struct field_value *translation_field(const struct translation *t, const char *name)
 {
-	for (size_t i = 0; i < t->sample->field_count; i++) {
-		const char *own = t->sample->fields[i].name;
-		if (*own == *name && text_equal(own, name))
-			return &t->sample->fields[i];
-	}
-	return NULL;
+	size_t place = place_of_field(t, name);
+	return place < t->sample->field_count ? &t->sample->fields[place] : NULL;
 }
 
 bool translation_number(const struct translation *t, const char *name, uint64_t *out)
@@ -38,13 +58,12 @@ struct str translation_text(const struct translation *t, const char *name)
 					 : str_of(field && field->label ? field->label : "");
 }
 
-static struct named_task task_in_fields(const struct translation *t, const char *id,
-					const char *comm)
+static void read_task(const struct translation *t, const char *id, const char *comm,
+		      struct named_task *out)
 {
-	struct named_task task = { .kernel_tid = id_field(t, id) };
 	struct str name = translation_text(t, comm);
-	memcpy(task.comm, name.at, MIN(str_size(name), sizeof(task.comm) - 1));
-	return task;
+	*out = (struct named_task){ .kernel_tid = id_field(t, id) };
+	memcpy(out->comm, name.at, MIN(str_size(name), sizeof(out->comm) - 1));
 }
 
 static struct tracepoint_origin origin_of(const struct translation *t)
@@ -93,8 +112,8 @@ static bool translate_switch(struct translation *t)
 		.kind = t->sample->weight > 1 ? SWITCH_SAMPLED : SWITCH_TRACED,
 		.cpu = t->sample->cpu,
 		.origin = origin_of(t),
-		.next = task_in_fields(t, "next_pid", "next_comm"),
 	};
+	read_task(t, "next_pid", "next_comm", &t->out.context_switch.next);
 	int32_t previous = id_field(t, "prev_pid");
 	if (previous != NO_ID)
 		t->out.context_switch.origin.kernel_tid = previous;
@@ -136,8 +155,8 @@ static bool translate_wakeup(struct translation *t)
 						.cpu = t->sample->cpu,
 						.context = t->sample->context ? t->sample->context
 									      : context_of_stack(t),
-						.origin = origin_of(t),
-						.woken = task_in_fields(t, "pid", "comm") };
+						.origin = origin_of(t) };
+	read_task(t, "pid", "comm", &t->out.wakeup.woken);
 	/* Old kernels also trace the attempts on a task that is awake. */
 	return t->out.wakeup.woken.kernel_tid > 0 && id_field(t, "success") != 0;
 }
@@ -342,19 +361,22 @@ static struct error *translate(struct translator *translator, const struct recor
 	if (!(event->rule || event->may_be_probe) || record->time == NO_TIME ||
 	    record->sample.may_be_off_cpu)
 		return NULL;
-	struct translation t = {
-		.translator = translator,
-		.event = event,
-		.sample = &record->sample,
-		.out = { .time = record->time, .pid = record->pid, .tid = record->tid }
-	};
+	struct translation t;
+	t.translator = translator;
+	t.event = event;
+	t.sample = &record->sample;
+	t.name = NULL;
+	t.out.time = record->time;
+	t.out.pid = record->pid;
+	t.out.tid = record->tid;
 	if (event->may_be_probe)
 		event->rule = span_rule_for_probe(&t);
 	event->may_be_probe = false;
 	struct error *error = event->rule && event->rule->translate(&t)
 				      ? sink_emit(translator->sink, &t.out)
 				      : NULL;
-	free(t.name);
+	if (t.name)
+		free(t.name);
 	return error;
 }
 

@@ -359,7 +359,8 @@ struct error *dat_events_deliver(struct dat_events *events, const struct ring *r
 	record->tid = sample->has_kernel_tid ? sample->kernel_tid : NO_ID;
 	sample->field_count =
 		tracepoint_decode(&events->tracing, &type->tracepoint, raw, events->fields);
-	events->short_payloads += sample->field_count < type->tracepoint.field_count;
+	sample->has_declared_fields = sample->field_count == type->tracepoint.field_count;
+	events->short_payloads += !sample->has_declared_fields;
 	if (type->has_strings || type->kind == EVENT_MARKER)
 		put_in_words(events, type, raw, sample->field_count);
 	if (events->file->instances > 1 && is_repeat(events, record, ring->region.instance)) {

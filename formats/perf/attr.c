@@ -4,6 +4,8 @@
 
 #define ATTR_KNOWN_BYTES 88
 #define SIMPLEPERF_COUNTER_PERIOD (UINT64_C(1) << 62)
+#define TRAILER_FIELDS                                                                             \
+	(SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER)
 
 /* Bit positions as a little-endian compiler lays them out. */
 enum attr_flag {
@@ -20,6 +22,32 @@ enum attr_flag {
 static bool has_flag(uint64_t flags, enum attr_flag bit, bool big_endian)
 {
 	return flags >> (big_endian ? 63 - bit : bit) & 1;
+}
+
+/* Adds the field's word if `type` has it, and returns its offset. */
+static uint8_t place(struct perf_places *places, uint64_t type, uint64_t fields)
+{
+	uint8_t offset = places->size;
+	places->size += (uint8_t)(8 * words_in(type & fields));
+	return offset;
+}
+
+static struct perf_places find_places(uint64_t type, bool is_trailer)
+{
+	struct perf_places places = { 0 };
+	uint64_t head_type = is_trailer ? 0 : type;
+	uint8_t first = place(&places, head_type, SAMPLE_IDENTIFIER);
+	places.ip = place(&places, head_type, SAMPLE_IP);
+	places.task = place(&places, type, SAMPLE_TID);
+	places.time = place(&places, type, SAMPLE_TIME);
+	place(&places, head_type, SAMPLE_ADDR);
+	places.id = place(&places, type, SAMPLE_ID);
+	place(&places, type, SAMPLE_STREAM_ID);
+	places.cpu = place(&places, type, SAMPLE_CPU);
+	places.period = place(&places, head_type, SAMPLE_PERIOD);
+	if (type & SAMPLE_IDENTIFIER)
+		places.id = is_trailer ? place(&places, type, SAMPLE_IDENTIFIER) : first;
+	return places;
 }
 
 struct error *perf_attrs_add(struct perf_attrs *attrs, struct cursor bytes)
@@ -52,7 +80,12 @@ struct error *perf_attrs_add(struct perf_attrs *attrs, struct cursor bytes)
 	attr.is_precise = has_flag(flags, FLAG_PRECISE_LOW, c.big_endian) ||
 			  has_flag(flags, FLAG_PRECISE_HIGH, c.big_endian);
 	attr.sample_id_all = has_flag(flags, FLAG_SAMPLE_ID_ALL, c.big_endian);
+	attr.head = find_places(attr.sample_type, false);
+	attr.trailer = find_places(attr.sample_id_all ? attr.sample_type : 0, true);
 	vec_push(&attrs->list, attr);
+	const struct perf_attr *first = attrs->list.items;
+	attrs->trailers_differ |= attr.sample_id_all != first->sample_id_all ||
+				  ((attr.sample_type ^ first->sample_type) & TRAILER_FIELDS);
 	return NULL;
 }
 
@@ -88,13 +121,10 @@ const struct perf_attr *perf_attrs_of_record(const struct perf_attrs *attrs,
 	const struct perf_attr *first = attrs->list.items;
 	uint64_t type = first->sample_type;
 	bool is_sample = record->type == PERF_SAMPLE;
-	if (!(type & (SAMPLE_ID | SAMPLE_IDENTIFIER)) || !(is_sample || first->sample_id_all))
+	if (!(type & (SAMPLE_ID | SAMPLE_IDENTIFIER)) ||
+	    !(is_sample || (first->sample_id_all && attrs->trailers_differ)))
 		return first;
-	uint64_t before_id = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR;
-	uint64_t after_id = SAMPLE_STREAM_ID | SAMPLE_CPU;
-	size_t gap = type & SAMPLE_IDENTIFIER
-			     ? 0
-			     : 8 * words_in(type & (is_sample ? before_id : after_id));
+	size_t gap = is_sample ? first->head.id : first->trailer.size - first->trailer.id - 8U;
 	if (record->body.size < gap + 8)
 		return first;
 	size_t position = is_sample ? gap : record->body.size - gap - 8;

@@ -8,21 +8,29 @@
 
 #define ATTR_MIN_BYTES 64
 
+/* Where the fields lie in the head of a sample, or in the trailer of another record. Each offset
+ * holds only if the sample type has that field. */
+struct perf_places {
+	uint8_t size, ip, task, time, id, cpu, period;
+};
+
 struct perf_attr {
 	uint32_t type;
 	uint64_t config;
 	uint64_t period; /* a frequency if uses_frequency */
 	uint64_t sample_type, read_format, branch_type, user_register_mask;
 	bool uses_frequency, inherit, exclude_user, exclude_kernel, is_precise, sample_id_all;
-	char *name;   /* NULL until the capture gives one */
-	char *unit;   /* of `perf stat`, after `scale`; or NULL */
-	double scale; /* 0 for none */
+	struct perf_places head, trailer; /* the trailer is empty without sample_id_all */
+	char *name;                       /* NULL until the capture gives one */
+	char *unit;                       /* of `perf stat`, after `scale`; or NULL */
+	double scale;                     /* 0 for none */
 	const struct tracepoint *tracepoint;
 };
 
 struct perf_attrs {
 	VEC(struct perf_attr) list;
 	struct idmap by_id; /* to index + 1 */
+	bool trailers_differ;
 };
 
 /* Adds the attr in `bytes`, of any age: missing fields are zero and extra ones ignored. */

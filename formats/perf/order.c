@@ -7,7 +7,7 @@
 #include "base/scratch.h"
 
 #define SPILL_BUFFER_BYTES (64 << 10)
-#define PREFETCH_DISTANCE 4
+#define PREFETCH_DISTANCE 6
 #define PREFETCH_BYTES 512
 #define CACHE_LINE_BYTES 64
 
@@ -19,16 +19,23 @@ struct held {
 };
 
 struct entry {
-	uint64_t time;
-	const struct held *held;
+	struct held held;
 	const void *body;
 };
 
 /* The memory of one pass's records. */
 struct pass {
+	VEC(struct entry) entries; /* in the order of the file */
 	struct arena arena;
 	VEC(struct buffer) input_buffers;
 	size_t bytes;
+};
+
+/* Entries that came in order already: usually one CPU's share of a pass. */
+struct stretch {
+	uint64_t time;   /* of `next` */
+	uint64_t number; /* its place in the file */
+	const struct entry *next, *end;
 };
 
 /* A sorted part of the temporary file. */
@@ -44,7 +51,8 @@ struct perf_order {
 	void *context;
 	size_t memory_limit;
 
-	VEC(struct entry) entries, sorting_space;
+	VEC(struct stretch) stretches; /* a heap, with the next record at its top */
+	uint64_t stretch_count;
 	/* A pass's records are all gone by the end of the next, so two take turns. */
 	struct pass passes[2];
 	unsigned turn;
@@ -74,7 +82,7 @@ static void clear_pass(struct perf_order *order, struct pass *pass)
 	arena_reset(&pass->arena);
 	vec_each(buffer, &pass->input_buffers)
 		vec_push(&order->spare_buffers, *buffer);
-	pass->input_buffers.count = pass->bytes = 0;
+	pass->entries.count = pass->input_buffers.count = pass->bytes = 0;
 }
 
 void perf_order_set_input(struct perf_order *order, struct input *input)
@@ -101,10 +109,10 @@ void perf_order_free(struct perf_order *order)
 {
 	if (!order)
 		return;
-	vec_free(&order->entries);
-	vec_free(&order->sorting_space);
+	vec_free(&order->stretches);
 	for (size_t i = 0; i < COUNT_OF(order->passes); i++) {
 		clear_pass(order, &order->passes[i]);
+		vec_free(&order->passes[i].entries);
 		arena_free(&order->passes[i].arena);
 		vec_free(&order->passes[i].input_buffers);
 	}
@@ -119,32 +127,66 @@ void perf_order_free(struct perf_order *order)
 	free(order);
 }
 
-static size_t ascending_end(const struct entry *entries, size_t start, size_t count)
+static bool is_earlier(const struct stretch *a, const struct stretch *b)
 {
-	while (start + 1 < count && entries[start].time <= entries[start + 1].time)
-		start++;
-	return MIN(start + 1, count);
+	return a->time != b->time ? a->time < b->time : a->number < b->number;
 }
 
-/* A merge sort of the stretches that are in order already: usually one for each CPU. */
-static void sort_entries(struct perf_order *order)
+static inline void sift_down(struct perf_order *order, size_t at)
 {
-	size_t count = order->entries.count;
-	vec_reserve(&order->sorting_space, count);
-	struct entry *from = order->entries.items, *to = order->sorting_space.items;
-	while (ascending_end(from, 0, count) < count) {
-		for (size_t out = 0; out < count;) {
-			size_t left = out, middle = ascending_end(from, left, count);
-			size_t right = middle, end = ascending_end(from, middle, count);
-			while (out < end) {
-				bool take_left =
-					right == end ||
-					(left < middle && from[left].time <= from[right].time);
-				to[out++] = from[take_left ? left++ : right++];
-			}
-		}
-		memcpy(from, to, count * sizeof(*from));
+	struct stretch *heap = order->stretches.items;
+	for (size_t child; (child = 2 * at + 1) < order->stretches.count; at = child) {
+		child += child + 1 < order->stretches.count &&
+			 is_earlier(&heap[child + 1], &heap[child]);
+		if (!is_earlier(&heap[child], &heap[at]))
+			return;
+		struct stretch parent = heap[at];
+		heap[at] = heap[child];
+		heap[child] = parent;
 	}
+}
+
+/* The current pass can take no more entries after this. */
+static void add_stretches(struct perf_order *order)
+{
+	const struct pass *pass = &order->passes[order->turn];
+	const struct entry *entries = pass->entries.items;
+	for (size_t start = 0, end = 1; start < pass->entries.count; start = end++) {
+		while (end < pass->entries.count &&
+		       entries[end - 1].held.time <= entries[end].held.time)
+			end++;
+		vec_push(&order->stretches, (struct stretch){ .time = entries[start].held.time,
+							      .number = order->stretch_count++,
+							      .next = entries + start,
+							      .end = entries + end });
+	}
+	for (size_t at = order->stretches.count / 2; at--;)
+		sift_down(order, at);
+}
+
+/* A record has usually left the CPU's cache by the time that its turn comes. */
+static inline void prefetch_record(const struct entry *entry)
+{
+	for (size_t offset = 0; offset < MIN(entry->held.size, PREFETCH_BYTES);
+	     offset += CACHE_LINE_BYTES)
+		prefetch((const char *)entry->body + offset);
+}
+
+/* NULL if there is none up to that time. */
+static inline const struct entry *take_oldest(struct perf_order *order, uint64_t limit)
+{
+	struct stretch *top = order->stretches.items;
+	if (!order->stretches.count || top->time > limit)
+		return NULL;
+	const struct entry *entry = top->next++;
+	if (top->end - entry > PREFETCH_DISTANCE)
+		prefetch_record(entry + PREFETCH_DISTANCE);
+	if (top->next < top->end)
+		top->time = top->next->held.time;
+	else
+		*top = order->stretches.items[--order->stretches.count];
+	sift_down(order, 0);
+	return entry;
 }
 
 static struct error *fill_window(struct perf_order *order, struct batch *batch, size_t wanted)
@@ -173,19 +215,18 @@ static struct error *spill(struct perf_order *order)
 {
 	if (order->fd < 0)
 		TRY(scratch_open(&order->fd));
-	sort_entries(order);
+	add_stretches(order);
 	SCOPED(vec_free) struct buffer pending = { 0 };
 	uint64_t start = order->spilled_bytes;
-	vec_each(entry, &order->entries) {
-		buffer_append(&pending, entry->held, sizeof(struct held));
-		buffer_append(&pending, entry->body, entry->held->size);
-		if (pending.count >= SPILL_BUFFER_BYTES || entry == vec_last(&order->entries)) {
+	for (const struct entry *entry; (entry = take_oldest(order, UINT64_MAX));) {
+		buffer_append(&pending, &entry->held, sizeof(entry->held));
+		buffer_append(&pending, entry->body, entry->held.size);
+		if (pending.count >= SPILL_BUFFER_BYTES || !order->stretches.count) {
 			TRY(scratch_append(order->fd, pending.items, pending.count));
 			order->spilled_bytes += pending.count;
 			pending.count = 0;
 		}
 	}
-	order->entries.count = 0;
 	clear_pass(order, &order->passes[0]);
 	clear_pass(order, &order->passes[1]);
 	vec_push(&order->batches, (struct batch){ .next = start, .end = order->spilled_bytes });
@@ -197,18 +238,18 @@ struct error *perf_order_add(struct perf_order *order, uint64_t time,
 {
 	struct pass *pass = &order->passes[order->turn];
 	bool is_kept = order->input && input_keep(order->input, record->body);
-	size_t size = sizeof(struct held) + (is_kept ? 0 : record->body.size);
-	struct held *held = arena_alloc(&pass->arena, size);
-	*held = (struct held){ .time = time,
-			       .offset = record->offset,
-			       .type = record->type,
-			       .misc = record->misc,
-			       .size = (uint16_t)record->body.size };
 	const void *body = is_kept ? record->body.data
-				   : memcpy(held + 1, record->body.data, record->body.size);
-	vec_push(&order->entries, (struct entry){ .time = time, .held = held, .body = body });
+				   : arena_copy(&pass->arena, record->body.data, record->body.size);
+	vec_reserve(&pass->entries, pass->entries.count + 1);
+	pass->entries.items[pass->entries.count++] =
+		(struct entry){ .held = { .time = time,
+					  .offset = record->offset,
+					  .type = record->type,
+					  .misc = record->misc,
+					  .size = (uint16_t)record->body.size },
+				.body = body };
 	order->newest = MAX(order->newest, time);
-	pass->bytes += size;
+	pass->bytes += sizeof(struct entry) + (is_kept ? 0 : record->body.size);
 	return order->passes[0].bytes + order->passes[1].bytes > order->memory_limit ? spill(order)
 										     : NULL;
 }
@@ -247,29 +288,14 @@ static struct error *deliver_batches(struct perf_order *order, uint64_t limit)
 	return NULL;
 }
 
-/* A record has usually left the CPU's cache by the time that its turn comes. */
-static void prefetch_record(const struct entry *entry)
-{
-	prefetch(entry->held);
-	for (size_t offset = 0; offset < PREFETCH_BYTES; offset += CACHE_LINE_BYTES)
-		prefetch((const char *)entry->body + offset);
-}
-
 static struct error *deliver_up_to(struct perf_order *order, uint64_t limit)
 {
-	sort_entries(order);
-	size_t done = 0;
-	for (; done < order->entries.count && order->entries.items[done].time <= limit; done++) {
-		const struct held *held = order->entries.items[done].held;
-		if (done + PREFETCH_DISTANCE < order->entries.count)
-			prefetch_record(&order->entries.items[done + PREFETCH_DISTANCE]);
-		TRY(deliver_batches(order, held->time));
-		TRY(deliver(order, held, order->entries.items[done].body));
+	add_stretches(order);
+	for (const struct entry *entry; (entry = take_oldest(order, limit));) {
+		if (order->batches.count)
+			TRY(deliver_batches(order, entry->held.time));
+		TRY(deliver(order, &entry->held, entry->body));
 	}
-	order->entries.count -= done;
-	if (done)
-		memmove(order->entries.items, order->entries.items + done,
-			order->entries.count * sizeof(struct entry));
 	return deliver_batches(order, limit);
 }
 

@@ -63,11 +63,14 @@ static struct error *apply_side_record(struct perf_session *session,
 {
 	const struct perf_attr *attr =
 		perf_attrs_of_record(&session->attrs, record, session->big_endian);
-	struct perf_origin origin = perf_trailer_parse(attr, body);
+	struct perf_origin origin;
+	perf_trailer_parse(attr, body, &origin);
+	/* Each case sets its own part of the record, as clearing all of it takes long. */
+	struct record out;
 	/* Time 0 marks a record that the recorder made up. */
-	struct record out = { .time = origin.time ? origin.time : NO_TIME,
-			      .pid = origin.pid,
-			      .tid = origin.tid };
+	out.time = origin.time ? origin.time : NO_TIME;
+	out.pid = origin.pid;
+	out.tid = origin.tid;
 	switch (record->type) {
 	case PERF_MMAP:
 	case PERF_MMAP2:
@@ -114,13 +117,13 @@ static struct error *apply_side_record(struct perf_session *session,
 struct error *perf_apply_record(void *context, const struct perf_record *record)
 {
 	struct perf_session *session = context;
-	if (record->type == PERF_SAMPLE)
-		return perf_error_at(perf_apply_sample(session, record), record->offset);
 	struct cursor body = cursor_over(record->body, session->big_endian);
-	struct error *error = apply_side_record(session, record, &body);
+	struct error *error = record->type == PERF_SAMPLE
+				      ? perf_apply_sample(session, record)
+				      : apply_side_record(session, record, &body);
 	if (!error && body.failed)
 		error = error_new("it is too short for its type, %u", record->type);
-	return perf_error_at(error, record->offset);
+	return error ? perf_error_at(error, record->offset) : NULL;
 }
 
 static struct error *read_pipe_attr(struct perf_session *session, struct cursor *body)

@@ -10,36 +10,33 @@ enum registers_abi {
 	REGISTERS_ABI_SIMD = 1 << 2, /* vector and predicate registers follow the others */
 };
 
-static const uint64_t trailer_fields =
-	SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER;
-
-/* The part that samples and trailers have in common, from TID to CPU. */
-static struct perf_origin read_origin(struct cursor *c, uint64_t type)
+/* The part that samples and trailers have in common. `data` holds all of `places`. */
+static inline void read_origin(const uint8_t *data, const struct perf_places *places, uint64_t type,
+			       bool big_endian, struct perf_origin *out)
 {
-	struct perf_origin origin = { .time = NO_TIME, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
-	if (type & SAMPLE_TID) {
-		origin.pid = (int32_t)cursor_u32(c);
-		origin.tid = (int32_t)cursor_u32(c);
-	}
-	if (type & SAMPLE_TIME) {
-		uint64_t time = cursor_u64(c);
-		origin.time = time > INT64_MAX ? NO_TIME : (int64_t)time;
-	}
-	cursor_skip(c, 8 * words_in(type & (SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID)));
-	if (type & SAMPLE_CPU) {
-		origin.cpu = (int32_t)cursor_u32(c);
-		cursor_skip(c, 4);
-	}
-	return origin;
+	bool has_task = type & SAMPLE_TID;
+	uint64_t time = type & SAMPLE_TIME ? load_u64(data + places->time, big_endian) : UINT64_MAX;
+	out->time = time > INT64_MAX ? NO_TIME : (int64_t)time;
+	int32_t pid = has_task ? (int32_t)load_u32(data + places->task, big_endian) : NO_ID;
+	int32_t tid = has_task ? (int32_t)load_u32(data + places->task + 4, big_endian) : NO_ID;
+	out->pid = pid;
+	out->tid = tid;
+	out->cpu = type & SAMPLE_CPU ? (int32_t)load_u32(data + places->cpu, big_endian) : NO_ID;
 }
 
+/* `out` is all zeroes. */
 static inline struct error *read_array(struct cursor *c, uint64_t count, size_t width,
 				       const char *what, struct cursor *out)
 {
 	size_t fit = cursor_left(c) / width;
 	if (count > fit)
 		return error_new("%s claims %" PRIu64 " entries, %zu fit", what, count, fit);
-	*out = cursor_slice(c, count * width);
+	struct bytes items = cursor_bytes(c, count * width);
+	/* Member by member: a copy of a struct that was just put together stalls the CPU. */
+	out->data = items.data;
+	out->size = items.size;
+	out->big_endian = c->big_endian;
+	out->failed = c->failed;
 	return NULL;
 }
 
@@ -117,21 +114,28 @@ static struct error *read_user_state(struct cursor *c, const struct perf_attr *a
 	return NULL;
 }
 
+static struct error *too_short(void)
+{
+	return error_new("the sample is shorter than its event's fields");
+}
+
 struct error *perf_sample_parse(const struct perf_attr *attr, const struct perf_record *record,
 				bool big_endian, struct perf_sample *out)
 {
 	struct cursor c = cursor_over(record->body, big_endian);
 	uint64_t type = attr->sample_type;
-	*out = (struct perf_sample){ .attr = attr, .mode = record->misc & MISC_MODE_MASK };
-	if (type & SAMPLE_IDENTIFIER)
-		cursor_skip(&c, 8);
-	if (type & SAMPLE_IP)
-		out->ip = cursor_u64(&c);
-	out->origin = read_origin(&c, type);
-	if (type & SAMPLE_PERIOD)
-		out->period = cursor_u64(&c);
-	else
-		out->period = attr->period;
+	const uint8_t *head = record->body.data;
+	if (!cursor_skip(&c, attr->head.size))
+		return too_short();
+	/* One assignment would first clear it all, with an instruction that is slow to start. */
+	out->attr = attr;
+	out->mode = record->misc & MISC_MODE_MASK;
+	out->ip = type & SAMPLE_IP ? load_u64(head + attr->head.ip, big_endian) : 0;
+	out->period = type & SAMPLE_PERIOD ? load_u64(head + attr->head.period, big_endian)
+					   : attr->period;
+	read_origin(head, &attr->head, type, big_endian, &out->origin);
+	out->counters = out->chain = out->raw = out->branches = (struct cursor){ 0 };
+	out->user = (struct user_state){ 0 };
 	if (type & SAMPLE_READ)
 		TRY(read_counters(&c, attr->read_format, &out->counters));
 	if (type & SAMPLE_CALLCHAIN)
@@ -142,19 +146,20 @@ struct error *perf_sample_parse(const struct perf_attr *attr, const struct perf_
 		TRY(read_branches(&c, attr->branch_type, &out->branches));
 	TRY(read_user_state(&c, attr, &out->user));
 	/* pdb uses none of the later fields, and the record's size steps over them. */
-	return c.failed ? error_new("the sample is shorter than its event's fields") : NULL;
+	return c.failed ? too_short() : NULL;
 }
 
-struct perf_origin perf_trailer_parse(const struct perf_attr *attr, struct cursor *body)
+void perf_trailer_parse(const struct perf_attr *attr, struct cursor *body, struct perf_origin *out)
 {
-	uint64_t type = attr && attr->sample_id_all ? attr->sample_type & trailer_fields : 0;
-	size_t size = 8 * words_in(type);
-	if (size > cursor_left(body))
-		return read_origin(body, 0);
-	struct cursor trailer = *body;
-	body->size -= size;
-	cursor_seek(&trailer, body->size);
-	return read_origin(&trailer, type);
+	if (!attr || !attr->trailer.size || attr->trailer.size > cursor_left(body)) {
+		*out = (struct perf_origin){
+			.time = NO_TIME, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID
+		};
+		return;
+	}
+	body->size -= attr->trailer.size;
+	read_origin(body->data + body->size, &attr->trailer, attr->sample_type, body->big_endian,
+		    out);
 }
 
 uint64_t perf_record_time(const struct perf_attr *attr, const struct perf_record *record,
@@ -162,13 +167,13 @@ uint64_t perf_record_time(const struct perf_attr *attr, const struct perf_record
 {
 	if (!attr || !(attr->sample_type & SAMPLE_TIME))
 		return 0;
-	struct cursor c = cursor_over(record->body, big_endian);
-	if (record->type != PERF_SAMPLE) {
-		int64_t time = perf_trailer_parse(attr, &c).time;
-		return time == NO_TIME ? 0 : (uint64_t)time;
-	}
-	cursor_skip(&c,
-		    8 * words_in(attr->sample_type & (SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID)));
-	uint64_t time = cursor_u64(&c);
+	size_t size = record->body.size;
+	bool is_sample = record->type == PERF_SAMPLE;
+	if (is_sample ? size < attr->head.time + 8U
+		      : !attr->trailer.size || size < attr->trailer.size)
+		return 0;
+	size_t offset =
+		is_sample ? attr->head.time : size - attr->trailer.size + attr->trailer.time;
+	uint64_t time = load_u64(record->body.data + offset, big_endian);
 	return time > INT64_MAX ? 0 : time;
 }

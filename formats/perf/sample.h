@@ -25,7 +25,7 @@ struct error *perf_sample_parse(const struct perf_attr *attr, const struct perf_
 				bool big_endian, struct perf_sample *out);
 
 /* Reads the trailer of a kernel record other than a sample, and shortens `body` by it. */
-struct perf_origin perf_trailer_parse(const struct perf_attr *attr, struct cursor *body);
+void perf_trailer_parse(const struct perf_attr *attr, struct cursor *body, struct perf_origin *out);
 
 /* The time of any kernel record, or 0. */
 uint64_t perf_record_time(const struct perf_attr *attr, const struct perf_record *record,

@@ -66,27 +66,33 @@ static void weigh(struct perf_session *session, const struct perf_sample *sample
 }
 
 /* The record of a sample, but for its event, weight and stack. */
-static struct record describe(struct perf_session *session, const struct perf_sample *sample,
-			      uint32_t late_stack)
+static struct record *describe(struct perf_session *session, const struct perf_sample *sample,
+			       uint32_t late_stack)
 {
-	struct record out = {
-		.type = RECORD_SAMPLE,
-		.time = sample->origin.time,
-		.pid = sample->origin.pid,
-		.tid = sample->origin.tid,
-		.sample = { .cpu = sample->origin.cpu,
-			    .count = 1,
-			    .fields = session->fields.items,
-			    .late_stack = late_stack },
-	};
+	struct record *record = &session->sample;
+	struct sample_record *out = &record->sample;
+	const struct tracepoint *tracepoint = sample->attr->tracepoint;
+	record->type = RECORD_SAMPLE;
+	record->time = sample->origin.time;
+	record->pid = sample->origin.pid;
+	record->tid = sample->origin.tid;
+	out->cpu = sample->origin.cpu;
+	out->count = 1;
+	out->late_stack = late_stack;
+	out->fields = session->fields.items;
+	out->field_count = 0;
+	out->context = CONTEXT_UNKNOWN;
+	out->kernel_tid = 0;
+	out->has_kernel_tid = out->has_declared_fields = false;
 	if (sample->attr->type != TYPE_TRACEPOINT || !sample->raw.size)
-		return out;
-	tracepoint_decode_common(sample->raw, &out.sample);
-	if (sample->attr->tracepoint)
-		out.sample.field_count =
-			tracepoint_decode(&session->tracing, sample->attr->tracepoint, sample->raw,
-					  session->fields.items);
-	return out;
+		return record;
+	tracepoint_decode_common(sample->raw, out);
+	if (!tracepoint)
+		return record;
+	out->field_count = tracepoint_decode(&session->tracing, tracepoint, sample->raw,
+					     session->fields.items);
+	out->has_declared_fields = out->field_count == tracepoint->field_count;
+	return record;
 }
 
 static struct error *deliver(struct perf_session *session, const struct perf_sample *sample,
@@ -94,26 +100,27 @@ static struct error *deliver(struct perf_session *session, const struct perf_sam
 			     const struct perf_weight *weights, size_t count)
 {
 	const struct tracepoint *tracepoint = sample->attr->tracepoint;
-	struct record out = describe(session, sample, late_stack);
+	struct record *out = describe(session, sample, late_stack);
 	if (sample->attr->type == TYPE_TRACEPOINT && sample->raw.size) {
 		session->tallies.samples_without_format += !tracepoint;
 		session->tallies.short_raw_data +=
-			tracepoint && out.sample.field_count < tracepoint->field_count;
+			tracepoint && out->sample.field_count < tracepoint->field_count;
 	}
 	struct chain_recorder recorder = { .adjusts_callers = session->simpleperf.adjusts_callers,
 					   .follows_frame_pointers =
 						   !session->is_simpleperf ||
 						   session->simpleperf.follows_frame_pointers };
 	perf_stack_build(&session->stack, sample, deferred, recorder);
-	out.sample.depth = session->stack.addresses.count;
-	out.sample.addresses = session->stack.addresses.items;
-	out.sample.flags = session->stack.flags.items;
-	out.sample.user = sample->user;
+	out->sample.depth = session->stack.addresses.count;
+	out->sample.addresses = session->stack.addresses.items;
+	out->sample.flags = session->stack.flags.items;
+	out->sample.user = sample->user;
 	for (size_t i = 0; i < count; i++) {
-		out.sample.event = weights[i].event;
-		out.sample.weight = (double)weights[i].value;
-		TRY(sink_emit(session->sink, &out));
-		out.sample.field_count = 0;
+		out->sample.event = weights[i].event;
+		out->sample.weight = (double)weights[i].value;
+		TRY(sink_emit(session->sink, out));
+		out->sample.field_count = 0;
+		out->sample.has_declared_fields = false;
 	}
 	return NULL;
 }
@@ -193,7 +200,9 @@ static struct error *wait_for_chain(struct perf_session *session, const struct p
 		memcpy(xmalloc(record->body.size), record->body.data, record->body.size);
 	vec_push(&list->samples, waiting);
 
-	struct record notice = describe(session, sample, waiting.number);
+	struct record notice = *describe(session, sample, waiting.number);
+	notice.sample.depth = 0;
+	notice.sample.user = (struct user_state){ 0 };
 	notice.sample.is_notice = true;
 	notice.sample.event = waiting.weights[0].event;
 	notice.sample.weight = (double)waiting.weights[0].value;
@@ -210,7 +219,8 @@ struct error *perf_apply_sample(struct perf_session *session, const struct perf_
 	}
 	struct perf_sample sample;
 	uint64_t cookie;
-	TRY(perf_declare_events(session));
+	if (session->declared_events < session->attrs.list.count)
+		TRY(perf_declare_events(session));
 	TRY(perf_sample_parse(attr, record, session->big_endian, &sample));
 	TRY(perf_unpack_wait(session, &sample));
 	weigh(session, &sample);

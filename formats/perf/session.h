@@ -64,6 +64,7 @@ struct perf_session {
 	struct idmap threads;   /* each tid and pid that differ */
 
 	/* Reused from sample to sample. */
+	struct record sample;
 	struct perf_stack stack;
 	VEC(struct perf_weight) weights;
 	VEC(struct field_value) fields;

@@ -25,9 +25,10 @@ struct error *perf_error_at(struct error *error, uint64_t offset)
 }
 
 /* Takes a header apart, and returns the size that it gives for the whole record. */
-static size_t parse_header(struct bytes bytes, bool big_endian, struct perf_record *record)
+static inline size_t parse_header(struct bytes bytes, bool big_endian, struct perf_record *record)
 {
-	struct cursor c = cursor_over(bytes, big_endian);
+	struct cursor c =
+		cursor_over((struct bytes){ bytes.data, PERF_RECORD_HEADER_BYTES }, big_endian);
 	record->type = cursor_u32(&c);
 	record->misc = cursor_u16(&c);
 	size_t size = cursor_u16(&c);
@@ -203,6 +204,25 @@ static struct error *read_record(struct splitter *splitter, struct bytes next)
 	return take_plain(splitter, &record);
 }
 
+/* Nearly all records are the kernel's, and lie whole in `next`. This stops at any other. */
+static struct error *read_kernel_records(struct splitter *splitter, struct bytes next)
+{
+	const struct perf_stream *stream = splitter->stream;
+	struct perf_record record = { .offset = input_offset(splitter->input) };
+	next.size = MIN(next.size, stream->end - record.offset);
+	while (next.size >= PERF_RECORD_HEADER_BYTES) {
+		size_t size = parse_header(next, stream->big_endian, &record);
+		if (!record.type || record.type >= PERF_ATTR || size < PERF_RECORD_HEADER_BYTES ||
+		    size > next.size)
+			break;
+		input_consume(splitter->input, size);
+		TRY(stream->handle(stream->context, &record));
+		record.offset += size;
+		next = (struct bytes){ next.data + size, next.size - size };
+	}
+	return NULL;
+}
+
 static struct error *read_records(struct splitter *splitter)
 {
 	struct perf_stream *stream = splitter->stream;
@@ -211,6 +231,10 @@ static struct error *read_records(struct splitter *splitter)
 		TRY(input_peek(splitter->input, PERF_RECORD_HEADER_BYTES, &next));
 		if (!next.size)
 			break;
+		uint64_t start = input_offset(splitter->input);
+		TRY(read_kernel_records(splitter, next));
+		if (input_offset(splitter->input) > start)
+			continue;
 		if (stream->is_pipe && message_length(next)) {
 			TRY(input_peek(splitter->input, UINT16_MAX, &next));
 			size_t length = message_length(next);

@@ -69,7 +69,13 @@ void utf8_append(struct buffer *out, uint32_t character)
 
 bool utf8_is_valid(const char *text, size_t length)
 {
-	for (size_t i = 0; i < length;) {
+	size_t i = 0;
+	for (uint64_t word; i + sizeof(word) <= length; i += sizeof(word)) {
+		memcpy(&word, text + i, sizeof(word));
+		if (word & UINT64_C(0x8080808080808080))
+			break;
+	}
+	while (i < length) {
 		if ((uint8_t)text[i] < 0x80) {
 			i++;
 			continue;

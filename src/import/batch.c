@@ -1,12 +1,18 @@
 #include "import/batch.h"
 
+#define SHORT_RECORD_BYTES                                                                         \
+	(offsetof(struct record, wakeup) +                                                         \
+	 MAX(sizeof(struct switch_record), sizeof(struct wakeup_record)))
+
 struct batch_entry *batch_add(struct batch *batch, const struct record *record)
 {
 	vec_reserve(&batch->entries, batch->entries.count + 1);
 	struct batch_entry *entry = &batch->entries.items[batch->entries.count++];
-	/* One assignment would first clear it all, with an instruction that is slow to start. */
-	entry->record = *record;
-	memset((char *)entry + sizeof(*record), 0, sizeof(*entry) - sizeof(*record));
+	memset(entry, 0, offsetof(struct batch_entry, record));
+	if (record->type == RECORD_SWITCH || record->type == RECORD_WAKEUP)
+		memcpy(&entry->record, record, SHORT_RECORD_BYTES);
+	else
+		entry->record = *record;
 	batch->bytes += sizeof(*entry);
 	return entry;
 }

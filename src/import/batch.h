@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "import/address_space.h"
+#include "store/sample.h"
 
 /* A function and those inlined into it, as the capture named them. */
 struct named_location {
@@ -17,7 +18,6 @@ struct named_location {
 /* A sample's field of type FIELD_CODE. */
 struct code_field {
 	uint32_t position;          /* among the sample's fields */
-	uint32_t location;          /* from the intern stage */
 	struct named_location name; /* its number is 0 if the field holds an address */
 };
 
@@ -28,16 +28,8 @@ struct task_view {
 	bool is_main, has_exited;
 };
 
+/* The record comes last, since most kinds use only its start and the rest is then never touched. */
 struct batch_entry {
-	/* From the decode stage. All but the record are for samples. */
-	struct record record;
-	const struct named_location *names; /* root first; they replace record.sample.frames */
-	struct code_field *code_fields;
-	struct user_stack *user_stack; /* if it has user registers; the unwind stage fills it in */
-	uint32_t name_count, code_field_count;
-	bool lacks_stack;   /* as most samples of a trace do; it has no `names` either */
-	bool repeats_stack; /* its stack is that of the sample before, and was not copied */
-
 	/* From the tasks stage. */
 	struct task_view task;
 	const struct process_maps *maps; /* of a sample, or a span with code */
@@ -48,6 +40,20 @@ struct batch_entry {
 
 	/* From the store stage, for a sample or an event. Valid until the next entry is stored. */
 	const struct capture_event *event;
+
+	/* From the decode stage. All but the record are for samples. */
+	const struct named_location *names; /* root first; they replace record.sample.frames */
+	/* Those of the fields, whose locations are from the intern stage. record.sample.fields has
+	 * only names and types, and is NULL if they are as in the event's last sample with fields.
+	 */
+	struct field_row *values;
+	struct code_field *code_fields;
+	struct user_stack *user_stack; /* if it has user registers; the unwind stage fills it in */
+	uint32_t name_count;
+	uint16_t code_field_count;
+	bool lacks_stack;   /* as most samples of a trace do; it has no `names` either */
+	bool repeats_stack; /* its stack is that of the sample before, and was not copied */
+	struct record record;
 };
 
 /* All zeroes is an empty batch. */

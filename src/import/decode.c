@@ -14,8 +14,10 @@
 
 struct decoded_event {
 	bool derived, has_dumps;
-	VEC(const char *)
-	field_names; /* those of its last sample, which the next will likely have */
+	/* Of its last sample with fields, as the next will likely have the same. */
+	VEC(struct field_value) headings;
+	uint16_t code_field_count;
+	bool were_declared;
 };
 
 struct decoder {
@@ -43,7 +45,7 @@ void decoder_begin_run(struct decoder *decoder)
 static void forget_events(struct decoder *decoder)
 {
 	vec_each(event, &decoder->events)
-		vec_free(&event->field_names);
+		vec_free(&event->headings);
 	vec_free(&decoder->events);
 }
 
@@ -131,8 +133,9 @@ static void copy_raw_stack(const struct decoder *decoder, struct batch *batch,
 			   struct batch_entry *entry, const struct sample_record *lent)
 {
 	struct sample_record *sample = &entry->record.sample;
-	sample->addresses = batch_copy(batch, lent->addresses, lent->depth * sizeof(uint64_t));
-	sample->flags = batch_copy(batch, lent->flags, lent->depth);
+	uint64_t *addresses = batch_alloc(batch, lent->depth * (sizeof(uint64_t) + 1));
+	sample->addresses = memcpy(addresses, lent->addresses, lent->depth * sizeof(uint64_t));
+	sample->flags = memcpy(addresses + lent->depth, lent->flags, lent->depth);
 	if (!lent->user.mask || (lent->flags[0] & FRAME_FOREIGN))
 		return;
 	sample->user = lent->user;
@@ -166,21 +169,63 @@ static void copy_stack(struct decoder *decoder, struct batch *batch, struct batc
 	decoder->has_samples = true;
 }
 
-static const struct field_value *copy_fields(struct decoder *decoder, struct batch *batch,
-					     struct decoded_event *event,
-					     const struct field_value *fields, size_t count)
+static struct field_value heading_of(struct decoder *decoder, const struct field_value *field)
 {
-	struct field_value *copies = batch_copy(batch, fields, count * sizeof(*fields));
-	vec_extend_to(&event->field_names, count);
-	for (size_t i = 0; i < count; i++) {
-		const char **name = &event->field_names.items[i];
-		if (!*name || !text_equal(*name, fields[i].name))
-			*name = strpool_intern(&decoder->field_names, fields[i].name);
-		copies[i].name = *name;
-		copies[i].label = NULL; /* it has a record of its own */
-		copies[i].data = copy_bytes(batch, fields[i].data);
+	return (struct field_value){ .name = strpool_intern(&decoder->field_names, field->name),
+				     .type = field->type };
+}
+
+/* False if the event had those of the sample already. */
+static bool update_headings(struct decoder *decoder, struct decoded_event *event,
+			    const struct sample_record *sample)
+{
+	if (sample->has_declared_fields && event->were_declared)
+		return false;
+	bool has_changed = sample->field_count != event->headings.count;
+	vec_extend_to(&event->headings, sample->field_count);
+	event->headings.count = sample->field_count;
+	event->were_declared = sample->has_declared_fields;
+	event->code_field_count = 0;
+	for (size_t i = 0; i < sample->field_count; i++) {
+		const struct field_value *field = &sample->fields[i];
+		struct field_value *heading = &event->headings.items[i];
+		event->code_field_count += field->type == FIELD_CODE;
+		if (heading->name && heading->type == field->type &&
+		    text_equal(heading->name, field->name))
+			continue;
+		*heading = heading_of(decoder, field);
+		has_changed = true;
 	}
-	return copies;
+	return has_changed;
+}
+
+static struct cell repaired_text(struct batch *batch, struct bytes text)
+{
+	SCOPED(vec_free) struct buffer repaired = { 0 };
+	utf8_append_repaired(&repaired, (const char *)text.data, text.size);
+	return text_cell(batch_text(batch, buffer_text(&repaired)));
+}
+
+static struct field_row *copy_values(struct batch *batch, const struct field_value *fields,
+				     size_t count)
+{
+	struct field_row *values = batch_alloc(batch, count * sizeof(*values));
+	for (size_t i = 0; i < count; i++) {
+		struct bytes data = fields[i].data;
+		values[i].location = 0;
+		if (!data.data)
+			values[i].value = integer_cell((int64_t)fields[i].number);
+		else if (fields[i].type != FIELD_BYTES &&
+			 !utf8_is_valid((const char *)data.data, data.size))
+			values[i].value = repaired_text(batch, data);
+		else
+			values[i].value = (struct cell){
+				.type = fields[i].type == FIELD_BYTES ? CELL_BLOB : CELL_TEXT,
+				.size = (uint32_t)data.size,
+				.data = batch_copy(batch, data.data, data.size),
+			};
+	}
+	return values;
 }
 
 /* Text may give an address of code as "symbol+0x10/0x80 [module]". */
@@ -197,20 +242,17 @@ static struct named_location name_code(struct decoder *decoder, struct batch *ba
 }
 
 static void list_code_fields(struct decoder *decoder, struct batch *batch,
-			     struct batch_entry *entry)
+			     struct batch_entry *entry, const struct field_value *fields,
+			     size_t count)
 {
-	const struct sample_record *sample = &entry->record.sample;
-	size_t count = 0;
-	for (size_t i = 0; i < sample->field_count; i++)
-		count += sample->fields[i].type == FIELD_CODE;
 	entry->code_fields = batch_alloc(batch, count * sizeof(struct code_field));
 	for (uint32_t i = 0; entry->code_field_count < count; i++) {
-		if (sample->fields[i].type != FIELD_CODE)
+		if (fields[i].type != FIELD_CODE)
 			continue;
 		struct code_field *field = &entry->code_fields[entry->code_field_count++];
 		*field = (struct code_field){ .position = i };
-		if (sample->fields[i].data.data)
-			field->name = name_code(decoder, batch, sample->fields[i].data);
+		if (fields[i].data.data)
+			field->name = name_code(decoder, batch, fields[i].data);
 	}
 }
 
@@ -218,14 +260,21 @@ static void copy_sample(struct decoder *decoder, struct batch *batch, struct bat
 			const struct sample_record *lent)
 {
 	struct sample_record *sample = &entry->record.sample;
-	sample->comm = batch_text(batch, lent->comm);
-	sample->process_name = batch_text(batch, lent->process_name);
+	if (lent->comm || lent->process_name) {
+		sample->comm = batch_text(batch, lent->comm);
+		sample->process_name = batch_text(batch, lent->process_name);
+	}
 	copy_stack(decoder, batch, entry, lent);
+	sample->fields = NULL;
 	if (!lent->field_count)
 		return;
-	sample->fields = copy_fields(decoder, batch, &decoder->events.items[lent->event],
-				     lent->fields, lent->field_count);
-	list_code_fields(decoder, batch, entry);
+	struct decoded_event *event = &decoder->events.items[lent->event];
+	if (update_headings(decoder, event, lent))
+		sample->fields = batch_copy(batch, event->headings.items,
+					    lent->field_count * sizeof(struct field_value));
+	entry->values = copy_values(batch, lent->fields, lent->field_count);
+	if (event->code_field_count)
+		list_code_fields(decoder, batch, entry, lent->fields, event->code_field_count);
 }
 
 static void copy_event(struct decoder *decoder, struct batch *batch, struct event_record *event)
@@ -234,8 +283,10 @@ static void copy_event(struct decoder *decoder, struct batch *batch, struct even
 		 (struct decoded_event){ .derived = event->derived,
 					 .has_dumps = event->call_graph == CALL_GRAPH_DWARF });
 	event->name = batch_text(batch, event->name);
-	event->fields = copy_fields(decoder, batch, vec_last(&decoder->events), event->fields,
-				    event->field_count);
+	struct field_value *headings = batch_alloc(batch, event->field_count * sizeof(*headings));
+	for (size_t i = 0; i < event->field_count; i++)
+		headings[i] = heading_of(decoder, &event->fields[i]);
+	event->fields = headings;
 }
 
 static void copy_symbols(struct batch *batch, struct symbols_record *table)
@@ -274,7 +325,7 @@ static struct error *check_limits(const struct decoder *decoder, const struct re
 	assert(sample->event < decoder->events.count);
 	if (!(fabs(sample->weight) <= MAX_WEIGHT && fabs(sample->count) <= MAX_WEIGHT))
 		return error_new("a sample's weight is past the limit of 2^64");
-	return stacks_check_depth(sample->depth);
+	return sample->depth > 1 ? stacks_check_depth(sample->depth) : NULL;
 }
 
 struct error *decoder_add(struct decoder *decoder, const struct record *record, struct batch *batch)

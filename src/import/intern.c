@@ -17,6 +17,7 @@ struct interner {
 	struct unwind_review *review;
 	struct frames *frames;
 	struct stacks *stacks;
+	VEC(uint32_t) lone_stacks; /* by location: the stack with no other frame, or 0 */
 	uint32_t last_stack;
 	uint32_t empty_stack; /* of the current run, once it is needed */
 
@@ -39,11 +40,28 @@ struct interner *interner_new(struct catalog *catalog, struct symbolizer *symbol
 
 void interner_free(struct interner *interner)
 {
+	vec_free(&interner->lone_stacks);
 	stacks_free(interner->stacks);
 	frames_free(interner->frames);
 	unwind_review_free(interner->review);
 	locations_free(&interner->locations);
 	free(interner);
+}
+
+/* A recording without call chains has no other stacks than these. */
+static struct error *intern_lone_frame(struct interner *interner, uint32_t location, uint32_t *id)
+{
+	vec_extend_to(&interner->lone_stacks, (size_t)location + 1);
+	uint32_t *known = &interner->lone_stacks.items[location];
+	if (!*known) {
+		struct stack_step step = { .location = location };
+		step.path = stack_path_child(step.path, location);
+		TRY(stacks_intern(interner->stacks,
+				  (struct stack_tail){ .steps = &step, .count = 1 }, known));
+		TRY(stacks_flush(interner->stacks));
+	}
+	*id = *known;
+	return NULL;
 }
 
 static struct error *intern_stack(struct interner *interner, struct batch_entry *entry)
@@ -54,6 +72,11 @@ static struct error *intern_stack(struct interner *interner, struct batch_entry 
 		return stacks_intern(interner->stacks, frames_of_names(interner->frames, entry),
 				     &entry->stack);
 	const struct sample_record *sample = &entry->record.sample;
+	if (sample->depth == 1 && !entry->user_stack)
+		return intern_lone_frame(
+			interner,
+			frames_locate(interner->frames, entry, *sample->addresses, *sample->flags),
+			&entry->stack);
 	struct raw_stack raw = { .addresses = sample->addresses,
 				 .flags = sample->flags,
 				 .depth = sample->depth };
@@ -70,12 +93,13 @@ static struct error *intern_sample(struct interner *interner, struct batch_entry
 	if (!entry->repeats_stack)
 		TRY(intern_stack(interner, entry));
 	for (size_t i = 0; i < entry->code_field_count; i++) {
-		struct code_field *field = &entry->code_fields[i];
-		uint64_t address = entry->record.sample.fields[field->position].number;
-		field->location = field->name.number
-					  ? locations_of_name(&interner->locations, &field->name)
-					  : frames_locate(interner->frames, entry, address,
-							  FRAME_KERNEL | FRAME_RETURN);
+		const struct code_field *field = &entry->code_fields[i];
+		struct field_row *row = &entry->values[field->position];
+		uint64_t address = (uint64_t)row->value.integer;
+		row->location = field->name.number
+					? locations_of_name(&interner->locations, &field->name)
+					: frames_locate(interner->frames, entry, address,
+							FRAME_KERNEL | FRAME_RETURN);
 	}
 	return NULL;
 }
@@ -151,10 +175,10 @@ static void prefetch_after(const struct interner *interner, const struct batch *
 	if (index + ENTRIES_AHEAD < batch->entries.count)
 		prefetch_bytes(&batch->entries.items[index + ENTRIES_AHEAD],
 			       sizeof(struct batch_entry));
-	const struct record *record = &batch->entries.items[index].record;
-	if (record->type == RECORD_SAMPLE) /* for the store stage */
-		prefetch_bytes(record->sample.fields,
-			       record->sample.field_count * sizeof(struct field_value));
+	const struct batch_entry *entry = &batch->entries.items[index];
+	if (entry->values) /* for the store stage */
+		prefetch_bytes(entry->values,
+			       entry->record.sample.field_count * sizeof(*entry->values));
 	const struct sample_record *sample = raw_sample_at(batch, index + 2 * PREFETCH_DISTANCE);
 	if (sample) {
 		prefetch_bytes(sample->addresses, sample->depth * sizeof(uint64_t));
@@ -186,11 +210,9 @@ struct error *interner_empty_stack(struct interner *interner, uint32_t *id)
 {
 	if ((*id = interner->empty_stack))
 		return NULL;
-	struct stack_step step = { .location = locations_add_named(&interner->locations,
-								   &(struct named_frame){ 0 }, 1) };
-	step.path = stack_path_child(step.path, step.location);
-	TRY(stacks_intern(interner->stacks, (struct stack_tail){ .steps = &step, .count = 1 }, id));
-	TRY(stacks_flush(interner->stacks));
+	uint32_t location =
+		locations_add_named(&interner->locations, &(struct named_frame){ 0 }, 1);
+	TRY(intern_lone_frame(interner, location, id));
 	interner->empty_stack = *id;
 	return NULL;
 }

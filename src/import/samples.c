@@ -1,16 +1,9 @@
 #include "import/samples.h"
 
-#include "base/text.h"
-
-/* The field that an event's last sample had at some position. */
-struct known_field {
-	const char *name;
-	size_t index; /* the field writer's */
-};
-
+/* The field writer's column for each field of an event's last sample. */
 struct known_fields {
-	struct known_field *items;
-	size_t count, capacity;
+	VEC(size_t) columns;
+	bool are_in_order; /* each has the column of its own position */
 };
 
 struct samples {
@@ -19,9 +12,8 @@ struct samples {
 	struct db_writer *writer;
 	struct field_writer *fields;
 	VEC(struct capture_event) capture_events;
-	VEC(struct known_fields) known_fields; /* by event */
+	VEC(struct known_fields) known_fields; /* like `capture_events` */
 	int64_t last_time;
-	struct arena repaired_text;
 };
 
 struct samples *samples_new(struct catalog *catalog, struct events *events,
@@ -37,10 +29,9 @@ struct samples *samples_new(struct catalog *catalog, struct events *events,
 void samples_free(struct samples *samples)
 {
 	vec_each(known, &samples->known_fields)
-		vec_free(known);
+		vec_free(&known->columns);
 	vec_free(&samples->known_fields);
 	vec_free(&samples->capture_events);
-	arena_free(&samples->repaired_text);
 	free(samples);
 }
 
@@ -77,41 +68,33 @@ struct error *samples_add_row(struct samples *samples, const struct capture_even
 	return db_write_sample(samples->writer, row);
 }
 
-static struct cell cell_of_field(struct samples *samples, const struct field_value *field)
+static struct error *find_columns(struct samples *samples, const struct batch_entry *entry,
+				  struct known_fields *known)
 {
-	if (!field->data.data)
-		return integer_cell((int64_t)field->number);
-	struct cell cell = { .type = field->type == FIELD_BYTES ? CELL_BLOB : CELL_TEXT,
-			     .size = (uint32_t)field->data.size,
-			     .data = field->data.data };
-	if (cell.type == CELL_BLOB || utf8_is_valid(cell.data, cell.size))
-		return cell;
-	SCOPED(vec_free) struct buffer repaired = { 0 };
-	utf8_append_repaired(&repaired, cell.data, cell.size);
-	return text_cell(arena_text(&samples->repaired_text, repaired.items, repaired.count));
+	const struct sample_record *sample = &entry->record.sample;
+	vec_extend_to(&known->columns, sample->field_count);
+	known->are_in_order = true;
+	for (size_t i = 0; i < sample->field_count; i++) {
+		TRY(field_writer_find(samples->fields, entry->event->id, sample->fields[i].name,
+				      sample->fields[i].type, i, &known->columns.items[i]));
+		known->are_in_order &= known->columns.items[i] == i;
+	}
+	return NULL;
 }
 
 static struct error *write_fields(struct samples *samples, const struct batch_entry *entry)
 {
 	const struct sample_record *sample = &entry->record.sample;
-	const struct code_field *code = entry->code_fields;
-	uint32_t event = entry->event->id;
-	arena_reset(&samples->repaired_text);
-	vec_extend_to(&samples->known_fields, (size_t)event + 1);
-	struct known_fields *known = &samples->known_fields.items[event];
-	vec_extend_to(known, sample->field_count);
-	for (size_t i = 0; i < sample->field_count; i++) {
-		const struct field_value *field = &sample->fields[i];
-		struct known_field *last = &known->items[i];
-		/* The decode stage gives equal names one address. */
-		if (last->name != field->name)
-			TRY(field_writer_find(samples->fields, event, field->name, field->type, i,
-					      &last->index));
-		last->name = field->name;
-		field_writer_set(samples->fields, event, last->index, cell_of_field(samples, field),
-				 field->type == FIELD_CODE ? code++->location : 0);
-	}
-	return field_writer_write_row(samples->fields, event);
+	struct known_fields *known = &samples->known_fields.items[sample->event];
+	if (sample->fields)
+		TRY(find_columns(samples, entry, known));
+	if (known->are_in_order)
+		return field_writer_add_row(samples->fields, entry->event->id, entry->values,
+					    sample->field_count);
+	for (size_t i = 0; i < sample->field_count; i++)
+		field_writer_set(samples->fields, known->columns.items[i], entry->values[i].value,
+				 entry->values[i].location);
+	return field_writer_write_row(samples->fields, entry->event->id);
 }
 
 static struct error *store_sample(struct samples *samples, struct batch_entry *entry)
@@ -137,6 +120,7 @@ static struct error *store_event(struct samples *samples, struct batch_entry *en
 	struct capture_event event;
 	TRY(events_find(samples->events, record, &event));
 	vec_push(&samples->capture_events, event);
+	vec_extend_to(&samples->known_fields, samples->capture_events.count);
 	entry->event = vec_last(&samples->capture_events);
 	if (record->is_tracepoint)
 		field_writer_add_event(samples->fields, event.id);

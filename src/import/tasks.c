@@ -49,6 +49,7 @@ struct tasks {
 	struct arena arena;
 	struct idmap task_index, named_index, group_index, hint_index;
 	struct idmap owner_index; /* numbers the processes of those, by name and pid */
+	struct task *last_task;   /* as a thread's records mostly come several in a row */
 	VEC(struct task *) all_tasks;
 	VEC(struct task_group *) all_groups;
 	VEC(struct binary_hint *) hints;
@@ -78,10 +79,12 @@ static struct task_group *find_group(const struct tasks *tasks, int32_t pid)
 	return id ? tasks->all_groups.items[id - 1] : NULL;
 }
 
-static struct task *find_task(const struct tasks *tasks, int32_t tid)
+static inline struct task *find_task(struct tasks *tasks, int32_t tid)
 {
+	if (tasks->last_task && tasks->last_task->tid == tid)
+		return tasks->last_task;
 	uint32_t id = idmap_get(&tasks->task_index, (uint32_t)tid, 0);
-	return id ? tasks->all_tasks.items[id - 1] : NULL;
+	return tasks->last_task = id ? tasks->all_tasks.items[id - 1] : NULL;
 }
 
 static void update_row(struct tasks *tasks, const struct task_group *group)
@@ -155,17 +158,22 @@ static struct task *add_task(struct tasks *tasks, struct task_group *group, int3
 	return task;
 }
 
-static struct task *task_of(struct tasks *tasks, int32_t pid, int32_t tid)
+static struct task *task_anew(struct tasks *tasks, struct task *task, int32_t pid, int32_t tid)
 {
-	struct task *task = find_task(tasks, tid);
-	if (task && (pid == NO_ID || task->group->process.pid == pid))
-		return task;
 	/* If it was known without its pid, it is still the same thread. */
 	struct task known = task && task->group->process.pid == NO_ID ? *task : (struct task){ 0 };
 	task = add_task(tasks, group_of(tasks, pid), tid);
 	task->life = known.life;
 	set_name(tasks, task, known.name);
 	return task;
+}
+
+static inline struct task *task_of(struct tasks *tasks, int32_t pid, int32_t tid)
+{
+	struct task *task = find_task(tasks, tid);
+	return task && (pid == NO_ID || task->group->process.pid == pid)
+		       ? task
+		       : task_anew(tasks, task, pid, tid);
 }
 
 /* Processes that map the same part of the same file will need the same binary. */

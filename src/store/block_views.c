@@ -50,22 +50,32 @@ void block_view_keep_whole(struct buffer *query, size_t column_count)
 	buffer_puts(query, " WHERE 0");
 }
 
+bool block_view_has_row_numbers(const struct db_table *table)
+{
+	return table == &stack_table || table == &sample_table;
+}
+
 /* Each BETWEEN serves one order of the join: from a block to its rows, or from a row to its block.
  */
 struct error *block_view_create(sqlite3 *sql, const struct db_table *table)
 {
 	SCOPED(vec_free) struct buffer query = { 0 };
 	size_t count = 2;
-	buffer_puts(&query, "SELECT n.id AS id");
+	bool is_numbered = block_view_has_row_numbers(table);
+	buffer_puts(&query, is_numbered ? "SELECT n.id AS id" : "SELECT b.id + n.id - 1 AS id");
 	each_column(column, table) {
-		append_column(&query, table, column, "n.id - b.id");
+		append_column(&query, table, column, is_numbered ? "n.id - b.id" : "n.id - 1");
 		count++;
 	}
-	buffer_printf(
-		&query,
-		",\n\tkey_mask\nFROM %s b JOIN %s n\n"
-		"ON n.id BETWEEN b.id AND b.id + row_count - 1 AND b.id BETWEEN n.id - %d AND n.id",
-		table->name, row_number_table.name, BLOCK_ROWS - 1);
+	buffer_printf(&query, ",\n\tkey_mask\nFROM %s b ", table->name);
+	if (is_numbered)
+		buffer_printf(&query,
+			      "JOIN %s n\nON n.id BETWEEN b.id AND b.id + row_count - 1"
+			      " AND b.id BETWEEN n.id - %d AND n.id",
+			      row_number_table.name, BLOCK_ROWS - 1);
+	else
+		buffer_printf(&query, "CROSS JOIN %s n ON n.id <= row_count",
+			      row_number_table.name);
 	if (!table->is_found_by_id)
 		block_view_keep_whole(&query, count);
 	return sql_run(sql, "CREATE VIEW %s AS\n%s", table->view, buffer_text(&query));

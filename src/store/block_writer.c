@@ -3,26 +3,28 @@
 #include "base/pipeline.h"
 #include "store/block_packer.h"
 
-/* The queue's thread may fall this far behind, and catch up while symbols are being loaded. */
-#define QUEUE_BYTES (8 << 20)
-#define QUEUE_LENGTH 512
-#define PREFETCH_BYTES 256
+/* Waking the queue's thread costs about as much as packing a block, so it gets several at once. */
+#define GROUP_BLOCKS 32
+#define GROUP_TEXT_BYTES (512 << 10)
+/* It may fall so many groups behind, and catch up while symbols are being loaded. */
+#define QUEUE_GROUPS 10
+
+struct group {
+	/* Each writer as it was when its block ended. Its rows' memory stays for a later block. */
+	struct block_writer blocks[GROUP_BLOCKS];
+	size_t count, text_bytes;
+};
 
 struct block_queue {
 	struct block_packer *packer;
 	struct pipeline *pipeline;
-	size_t byte_limit;
-	struct queued_block {
-		struct block_writer state; /* as it was when the block ended, with its buffers */
-		size_t bytes;
-	} blocks[QUEUE_LENGTH];
-	size_t submitted, written, queued_bytes; /* as far as the caller's thread knows */
+	struct group groups[QUEUE_GROUPS];
+	size_t length;    /* how many of them are used */
+	size_t submitted; /* and so the number of the group that is being filled */
 };
 
-static struct error *write_block(void *context, size_t item)
+static struct error *write_block(struct block_queue *queue, struct block_writer *block)
 {
-	struct block_queue *queue = context;
-	struct block_writer *block = &queue->blocks[item % QUEUE_LENGTH].state;
 	if (block->observe)
 		block->observe(block->context, block->rows.items, block->open_rows);
 	int64_t first_row = block->row_count - (int64_t)block->open_rows + 1;
@@ -32,7 +34,17 @@ static struct error *write_block(void *context, size_t item)
 						     .rows = block->rows.items,
 						     .row_count = block->open_rows,
 						     .texts = block->texts.items }));
-	block_writer_free(block);
+	vec_free(&block->texts);
+	return NULL;
+}
+
+static struct error *write_group(void *context, size_t item)
+{
+	struct block_queue *queue = context;
+	struct group *group = &queue->groups[item % queue->length];
+	for (size_t i = 0; i < group->count; i++)
+		TRY(write_block(queue, &group->blocks[i]));
+	group->count = group->text_bytes = 0;
 	return NULL;
 }
 
@@ -40,10 +52,10 @@ struct block_queue *block_queue_new(sqlite3 *sql, bool threaded)
 {
 	struct block_queue *queue = xcalloc(1, sizeof(*queue));
 	queue->packer = block_packer_new(sql);
-	queue->byte_limit = threaded ? QUEUE_BYTES : 0;
+	queue->length = threaded ? QUEUE_GROUPS : 1;
 	queue->pipeline =
 		pipeline_new(threaded ? 2 : 1,
-			     (struct pipeline_steps){ .finish = write_block, .context = queue });
+			     (struct pipeline_steps){ .finish = write_group, .context = queue });
 	return queue;
 }
 
@@ -53,24 +65,35 @@ void block_queue_free(struct block_queue *queue)
 		return;
 	pipeline_free(queue->pipeline);
 	block_packer_free(queue->packer);
-	for (size_t i = 0; i < QUEUE_LENGTH; i++)
-		block_writer_free(&queue->blocks[i].state);
+	for (size_t group = 0; group < queue->length; group++) {
+		for (size_t i = 0; i < GROUP_BLOCKS; i++)
+			block_writer_free(&queue->groups[group].blocks[i]);
+	}
 	free(queue);
 }
 
-/* Waits until at most so many blocks, and bytes, are unwritten. */
-static struct error *shorten(struct block_queue *queue, size_t blocks, size_t bytes)
+static void submit(struct block_queue *queue)
 {
-	while (queue->submitted - queue->written > blocks || queue->queued_bytes > bytes) {
-		TRY(pipeline_wait(queue->pipeline, queue->written + 1));
-		queue->queued_bytes -= queue->blocks[queue->written++ % QUEUE_LENGTH].bytes;
-	}
-	return NULL;
+	queue->submitted++;
+	pipeline_submit(queue->pipeline);
+}
+
+/* Waits until the group that is being filled is no longer being written. */
+static struct error *open_group(struct block_queue *queue, struct group **out)
+{
+	*out = &queue->groups[queue->submitted % queue->length];
+	return queue->submitted < queue->length
+		       ? NULL
+		       : pipeline_wait(queue->pipeline, queue->submitted - queue->length + 1);
 }
 
 struct error *block_queue_drain(struct block_queue *queue)
 {
-	return shorten(queue, 0, 0);
+	struct group *group;
+	TRY(open_group(queue, &group));
+	if (group->count)
+		submit(queue);
+	return pipeline_wait(queue->pipeline, queue->submitted);
 }
 
 struct error *block_queue_finish(struct block_queue *queue)
@@ -84,37 +107,28 @@ struct error *block_writer_end_block(struct block_writer *writer)
 	struct block_queue *queue = writer->queue;
 	if (!writer->open_rows)
 		return NULL;
-	TRY(shorten(queue, QUEUE_LENGTH - 1, queue->byte_limit));
-	size_t bytes = writer->rows.capacity + writer->texts.capacity, size = writer->rows.count;
-	queue->blocks[queue->submitted++ % QUEUE_LENGTH] =
-		(struct queued_block){ .state = *writer, .bytes = bytes };
-	queue->queued_bytes += bytes;
-	pipeline_submit(queue->pipeline);
+	struct group *group;
+	TRY(open_group(queue, &group));
+	struct block_writer *block = &group->blocks[group->count++];
+	struct buffer spare = block->rows;
+	*block = *writer;
 	writer->open_rows = 0;
-	writer->rows = writer->texts = (struct buffer){ 0 };
-	vec_reserve(&writer->rows, size + 1);
+	writer->rows = spare;
+	writer->texts = (struct buffer){ 0 };
+	if (block->texts.count)
+		vec_reserve(&writer->texts,
+			    MIN(block->texts.count, GROUP_TEXT_BYTES / GROUP_BLOCKS));
+	group->text_bytes += block->texts.capacity;
+	if (group->count == GROUP_BLOCKS || group->text_bytes >= GROUP_TEXT_BYTES)
+		submit(queue);
 	return NULL;
 }
 
-struct cell block_writer_hold(struct block_writer *writer, struct cell cell)
+void block_writer_hold(struct block_writer *writer, struct cell *cell)
 {
-	if (cell.type < CELL_TEXT)
-		return cell;
 	int64_t offset = (int64_t)writer->texts.count;
-	vec_reserve(&writer->texts, 1);
-	buffer_append(&writer->texts, cell.data, cell.size);
-	cell.integer = offset;
-	return cell;
-}
-
-struct error *block_writer_add(struct block_writer *writer, const void *row)
-{
-	buffer_append(&writer->rows, row, writer->table->row_size);
-	/* The queue's thread had this memory last. */
-	prefetch(writer->rows.items +
-		 MIN(writer->rows.count + PREFETCH_BYTES, writer->rows.capacity));
-	writer->row_count++;
-	return ++writer->open_rows == BLOCK_ROWS ? block_writer_end_block(writer) : NULL;
+	buffer_append(&writer->texts, cell->data, cell->size);
+	cell->integer = offset;
 }
 
 void block_writer_free(struct block_writer *writer)

@@ -29,14 +29,34 @@ struct block_writer {
 
 	int64_t row_count; /* so far; a row's number counts from 1 */
 	size_t open_rows;
-	struct buffer rows, texts;
+	struct buffer rows, texts; /* `rows` leaves its count at 0 */
 };
 
-/* Copies the table's struct, which has no cell with text. A failure may be that of an earlier row.
- */
-struct error *block_writer_add(struct block_writer *writer, const void *row);
-/* Copies the text or blob of a cell, and gives the cell to put in the next row. */
-struct cell block_writer_hold(struct block_writer *writer, struct cell cell);
 /* A block ends by itself when it is full. The last one must be ended with this. */
 struct error *block_writer_end_block(struct block_writer *writer);
 void block_writer_free(struct block_writer *writer);
+
+/* Room for the table's struct, which is `size` bytes. Fill it in, and then end the row. */
+static inline void *block_writer_next_row(struct block_writer *writer, size_t size)
+{
+	vec_reserve(&writer->rows, (writer->open_rows + 1) * size);
+	return writer->rows.items + writer->open_rows * size;
+}
+
+/* Copies the text or blob of a cell of that row, and makes the cell refer to the copy. */
+void block_writer_hold(struct block_writer *writer, struct cell *cell);
+
+/* A failure may be that of an earlier row. */
+static inline struct error *block_writer_end_row(struct block_writer *writer)
+{
+	writer->row_count++;
+	return ++writer->open_rows == BLOCK_ROWS ? block_writer_end_block(writer) : NULL;
+}
+
+/* Adds a whole row, which has no cell with text. */
+static inline struct error *block_writer_add(struct block_writer *writer, const void *row,
+					     size_t size)
+{
+	memcpy(block_writer_next_row(writer, size), row, size);
+	return block_writer_end_row(writer);
+}

@@ -40,7 +40,7 @@ struct error *db_write_points(struct db_writer *writer, uint32_t counter,
 			.counted_parts = (uint32_t)lround(point->counted * COUNTED_PARTS),
 			.after_restart = point->after_restart,
 		};
-		TRY(db_write_error(writer, block_writer_add(&writer->points, &row)));
+		TRY(db_write_error(writer, block_writer_add(&writer->points, &row, sizeof(row))));
 	}
 	return db_write_error(writer, block_writer_end_block(&writer->points));
 }

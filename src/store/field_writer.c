@@ -5,12 +5,13 @@
 #include "store/event_views.h"
 #include "store/tables.h"
 
+static const struct field_row absent;
+
 struct field_column {
 	uint32_t field;
 	const char *name; /* as the capture spells it */
 	enum field_type type;
 	bool is_declared, has_other_values;
-	struct field_row next;
 	struct block_writer values;
 };
 
@@ -24,6 +25,7 @@ struct field_writer {
 	struct db_writer *writer;
 	struct catalog *catalog;
 	VEC(struct event_fields) events;
+	VEC(struct field_row) row; /* that is being set */
 };
 
 void field_writer_add_event(struct field_writer *fields, uint32_t event)
@@ -69,6 +71,7 @@ void field_writer_free(struct field_writer *fields)
 		vec_free(&event->columns);
 	}
 	vec_free(&fields->events);
+	vec_free(&fields->row);
 	free(fields);
 }
 
@@ -97,7 +100,7 @@ struct error *field_writer_find(struct field_writer *fields, uint32_t event, con
 	struct block_writer *values = &vec_last(&known->columns)->values;
 	while (values->row_count < known->row_count)
 		TRY(db_write_error(fields->writer,
-				   block_writer_add(values, &(struct field_row){ 0 })));
+				   block_writer_add(values, &absent, sizeof(absent))));
 	return NULL;
 }
 
@@ -107,28 +110,45 @@ void field_writer_fix_types(struct field_writer *fields, uint32_t event)
 		column->is_declared = true;
 }
 
-void field_writer_set(struct field_writer *fields, uint32_t event, size_t index, struct cell value,
+struct error *field_writer_add_row(struct field_writer *fields, uint32_t event,
+				   const struct field_row *values, size_t count)
+{
+	if (event >= fields->events.count)
+		field_writer_add_event(fields, event);
+	struct event_fields *known = &fields->events.items[event];
+	known->has_view = true;
+	fields->writer->next_field_row = ++known->row_count;
+	for (size_t i = 0; i < known->columns.count; i++) {
+		struct field_column *column = &known->columns.items[i];
+		const struct field_row *given = i < count ? &values[i] : &absent;
+		struct field_row *row = block_writer_next_row(&column->values, sizeof(*row));
+		row->value = given->value;
+		row->location = column->type == FIELD_CODE ? given->location : 0;
+		if (given->value.type >= CELL_TEXT)
+			block_writer_hold(&column->values, &row->value);
+		column->has_other_values |=
+			given->value.type &&
+			given->value.type !=
+				(column->type == FIELD_TEXT ? CELL_TEXT : CELL_INTEGER);
+		struct error *error = block_writer_end_row(&column->values);
+		if (error)
+			return db_write_error(fields->writer, error);
+	}
+	return NULL;
+}
+
+void field_writer_set(struct field_writer *fields, size_t index, struct cell value,
 		      uint32_t location)
 {
-	struct field_column *column = &fields->events.items[event].columns.items[index];
-	column->has_other_values |=
-		value.type && value.type != (column->type == FIELD_TEXT ? CELL_TEXT : CELL_INTEGER);
-	column->next = (struct field_row){ .value = block_writer_hold(&column->values, value),
-					   .location = column->type == FIELD_CODE ? location : 0 };
+	vec_extend_to(&fields->row, index + 1);
+	fields->row.items[index] = (struct field_row){ .value = value, .location = location };
 }
 
 struct error *field_writer_write_row(struct field_writer *fields, uint32_t event)
 {
-	field_writer_add_event(fields, event);
-	struct event_fields *known = &fields->events.items[event];
-	fields->writer->next_field_row = ++known->row_count;
-	vec_each(column, &known->columns) {
-		struct error *error = block_writer_add(&column->values, &column->next);
-		if (error)
-			return db_write_error(fields->writer, error);
-		column->next = (struct field_row){ 0 };
-	}
-	return NULL;
+	size_t count = fields->row.count;
+	fields->row.count = 0;
+	return field_writer_add_row(fields, event, fields->row.items, count);
 }
 
 static struct error *finish(struct field_writer *fields)

@@ -22,11 +22,15 @@ void field_writer_fix_types(struct field_writer *fields, uint32_t event);
 struct error *field_writer_find(struct field_writer *fields, uint32_t event, const char *name,
 				enum field_type type, size_t position, size_t *index);
 
-/* Sets a field of the event's next row. `location` is for FIELD_CODE, else 0. The value is copied.
- */
-void field_writer_set(struct field_writer *fields, uint32_t event, size_t index, struct cell value,
+/* Copies the fields of the next sample to be written, each at its index. Those from `count` on are
+ * absent. */
+struct error *field_writer_add_row(struct field_writer *fields, uint32_t event,
+				   const struct field_row *values, size_t count);
+
+/* The same, a field at a time. `location` is for FIELD_CODE, else 0. The value's text is borrowed
+ * until the row is written. */
+void field_writer_set(struct field_writer *fields, size_t index, struct cell value,
 		      uint32_t location);
-/* The row is that of the next sample to be written. */
 struct error *field_writer_write_row(struct field_writer *fields, uint32_t event);
 
 /* Creates the views, and notes their names in the catalog. */

@@ -83,7 +83,7 @@ static struct error *add_sample(void *context, const struct stored_sample *sampl
 	row.stack = source->stacks[row.stack];
 	vec_each(id, ids) {
 		const struct field_reading *reading = &sample->fields[*id];
-		field_writer_set(source->merge->fields, row.event, source->columns[*id],
+		field_writer_set(source->merge->fields, source->columns[*id],
 				 field_reading_cell(reading), source->locations[reading->location]);
 		has_fields |= reading->kind != READING_ABSENT;
 	}

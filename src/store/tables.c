@@ -113,8 +113,9 @@ const struct db_table value_table = {
 	.columns = { { "value", AS_CELL } },
 };
 
-/* The ids 1, 2, 3 and so on, as far as any packed table goes. pdb does not read it. With it, other
- * clients can list the rows of a block, and find a row by its id without a scan. */
+/* The ids 1, 2, 3 and so on, as far as the samples, the stacks or any block go. pdb does not read
+ * it. With it, other clients can list the rows of a block, and find a row by its id without a scan.
+ */
 const struct db_table row_number_table = { .name = "row_number", .since = 2 };
 
 /* The samples, summed by thread and stack. See total_block.h. */

@@ -50,8 +50,7 @@ static struct error *copy_sample(void *context, const struct stored_sample *samp
 	bool has_fields = copier->writer->original->catalog->events.items[event].is_tracepoint;
 	for (size_t i = 0; i < ids->count; i++) {
 		const struct field_reading *reading = &sample->fields[ids->items[i]];
-		field_writer_set(copier->fields, event, i, field_reading_cell(reading),
-				 reading->location);
+		field_writer_set(copier->fields, i, field_reading_cell(reading), reading->location);
 		has_fields |= reading->kind != READING_ABSENT;
 	}
 	if (has_fields)

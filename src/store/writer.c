@@ -126,16 +126,17 @@ struct error *db_write_stack(struct db_writer *writer, uint32_t *stack, uint32_t
 		return error_new("more than the limit of %u distinct stacks", UINT32_MAX - 1);
 	vec_push(&writer->stack_leaves, location);
 	*stack = last_id(&writer->stack_leaves);
-	return db_write_error(writer, block_writer_add(&writer->stacks, &row));
+	return db_write_error(writer, block_writer_add(&writer->stacks, &row, sizeof(row)));
 }
 
 struct error *db_write_sample(struct db_writer *writer, const struct sample_row *sample)
 {
-	struct sample_row row = *sample;
-	row.field_row = writer->next_field_row;
+	struct sample_row *row = block_writer_next_row(&writer->samples, sizeof(*row));
+	*row = *sample;
+	row->field_row = writer->next_field_row;
 	writer->next_field_row = 0;
 	writer->sample_count++;
-	return db_write_error(writer, block_writer_add(&writer->samples, &row));
+	return db_write_error(writer, block_writer_end_row(&writer->samples));
 }
 
 struct error *db_write_interval(struct db_writer *writer, const struct thread_interval *interval)
@@ -143,12 +144,13 @@ struct error *db_write_interval(struct db_writer *writer, const struct thread_in
 	if (interval->life != writer->last_life)
 		TRY(db_write_error(writer, block_writer_end_block(&writer->intervals)));
 	writer->last_life = interval->life;
-	return db_write_error(writer, block_writer_add(&writer->intervals, interval));
+	return db_write_error(writer,
+			      block_writer_add(&writer->intervals, interval, sizeof(*interval)));
 }
 
 struct error *db_write_span(struct db_writer *writer, const struct span *span)
 {
-	return db_write_error(writer, block_writer_add(&writer->spans, span));
+	return db_write_error(writer, block_writer_add(&writer->spans, span, sizeof(*span)));
 }
 
 static struct error *write_totals(struct db_writer *writer, const struct catalog *catalog)

@@ -132,7 +132,7 @@ static void write_samples(struct db_writer *writer, struct catalog *catalog)
 			assert_ok(field_writer_find(fields, 1, names[field],
 						    field ? FIELD_SIGNED : FIELD_CODE, field,
 						    &index));
-			field_writer_set(fields, 1, index, made[i].fields[field].value,
+			field_writer_set(fields, index, made[i].fields[field].value,
 					 made[i].fields[field].location);
 		}
 		if (made[i].row.event == 1)

@@ -10,19 +10,17 @@ void losses_free(struct losses *losses)
 	vec_each(cpu, &losses->cpus)
 		vec_free(&cpu->windows);
 	vec_free(&losses->cpus);
-	idmap_free(&losses->cpu_index);
+	idmap_free(&losses->cpu_index.all);
 	vec_free(&losses->of_any);
 	vec_free(&losses->of_unknown_cpu);
 }
 
-static struct cpu_losses *cpu_of(struct losses *losses, int32_t cpu)
+static inline struct cpu_losses *cpu_of(struct losses *losses, int32_t cpu)
 {
-	uint32_t *id = idmap_at(&losses->cpu_index, (uint32_t)cpu, 0);
-	if (!*id) {
-		vec_extend_to(&losses->cpus, losses->cpus.count + 1);
-		*id = (uint32_t)losses->cpus.count;
-	}
-	return &losses->cpus.items[*id - 1];
+	uint32_t id = cpu_index_number(&losses->cpu_index, cpu);
+	if (id > losses->cpus.count)
+		vec_extend_to(&losses->cpus, id);
+	return &losses->cpus.items[id - 1];
 }
 
 void losses_saw_record(struct losses *losses, int32_t cpu, int64_t time)
@@ -89,7 +87,7 @@ int64_t losses_whole_until(const struct losses *losses, int32_t cpu, int64_t sta
 {
 	if (cpu == NO_ID || !losses->of_any.count)
 		return whole_until(&losses->of_any, start, end);
-	uint32_t id = idmap_get(&losses->cpu_index, (uint32_t)cpu, 0);
+	uint32_t id = idmap_get(&losses->cpu_index.all, (uint32_t)cpu, 0);
 	if (id)
 		end = whole_until(&losses->cpus.items[id - 1].windows, start, end);
 	return whole_until(&losses->of_unknown_cpu, start, end);

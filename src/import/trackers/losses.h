@@ -1,9 +1,9 @@
 /* Knows when each CPU's records are missing. All zeroes is a run with no losses. */
 #pragma once
 
-#include "base/idmap.h"
 #include "base/vec.h"
 #include "formats/record.h"
+#include "import/trackers/cpu_index.h"
 
 /* In order, and apart from each other. */
 struct loss_windows {
@@ -14,7 +14,7 @@ struct loss_windows {
 };
 
 struct losses {
-	struct idmap cpu_index;
+	struct cpu_index cpu_index;
 	VEC(struct cpu_losses) cpus;
 	struct loss_windows of_any, of_unknown_cpu;
 	int64_t oldest; /* no CPU's last record is older */

@@ -13,7 +13,7 @@ void scheduler_free(struct scheduler *scheduler)
 {
 	tracks_free(&scheduler->tracks);
 	losses_free(&scheduler->losses);
-	idmap_free(&scheduler->cpu_index);
+	idmap_free(&scheduler->cpu_index.all);
 	vec_free(&scheduler->running);
 }
 
@@ -117,12 +117,10 @@ static void occupy(struct scheduler *scheduler, int32_t cpu, struct track *track
 {
 	if (cpu == NO_ID)
 		return;
-	uint32_t *id = idmap_at(&scheduler->cpu_index, (uint32_t)cpu, 0);
-	if (!*id) {
+	uint32_t id = cpu_index_number(&scheduler->cpu_index, cpu);
+	if (id > scheduler->running.count)
 		vec_push(&scheduler->running, NULL);
-		*id = (uint32_t)scheduler->running.count;
-	}
-	struct track **slot = &scheduler->running.items[*id - 1], *other = *slot;
+	struct track **slot = &scheduler->running.items[id - 1], *other = *slot;
 	if (other && other != track && !other->is_over && now(other)->state == THREAD_RUNNING &&
 	    now(other)->cpu == cpu)
 		lose_sight(other);

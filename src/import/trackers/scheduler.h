@@ -17,7 +17,7 @@ struct stack_reference {
 struct scheduler {
 	struct tracks tracks;
 	struct losses losses;
-	struct idmap cpu_index;
+	struct cpu_index cpu_index;
 	VEC(struct track *) running; /* on each CPU, or NULL */
 	int64_t last_switch;
 

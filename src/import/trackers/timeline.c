@@ -82,13 +82,17 @@ void timeline_drop(struct timeline *timeline, size_t count)
 {
 	if (!count)
 		return;
-	/* A thread that was busy once does not keep that much memory. */
 	struct draft_interval *all = timeline->closed.items;
-	size_t kept = timeline->closed.count - count;
+	size_t kept = timeline->closed.count -= count;
+	timeline->has_been_drained = true;
+	if (kept > timeline->closed.capacity / 8) {
+		memmove(all, all + count, kept * sizeof(*all));
+		return;
+	}
+	/* A thread that was busy once does not keep that much memory. */
 	timeline->closed.items =
 		kept ? memcpy(xmalloc(kept * sizeof(*all)), all + count, kept * sizeof(*all))
 		     : NULL;
-	timeline->closed.count = timeline->closed.capacity = kept;
-	timeline->has_been_drained = true;
+	timeline->closed.capacity = kept;
 	free(all);
 }
