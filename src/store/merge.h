@@ -21,8 +21,8 @@ struct merge {
 /* `path` must outlive the merge, which must stay where it is. Call merge_close() even if this
  * fails. */
 struct error *merge_open(struct merge *merge, const char *path);
-/* Its runs follow those so far. The source may be closed afterwards. */
-struct error *merge_add(struct merge *merge, const struct database *source);
+/* Its runs follow those so far. It may be closed afterwards. */
+struct error *merge_add(struct merge *merge, const struct database *database);
 /* Replaces the file, keeping what was there as PATH.old. */
 struct error *merge_commit(struct merge *merge);
 void merge_close(struct merge *merge);

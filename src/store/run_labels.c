@@ -80,10 +80,11 @@ struct error *run_labels_check(struct name_list labels)
 {
 	for (size_t i = 0; i < labels.count; i++) {
 		SCOPED(free_at) char *key = NULL;
-		const char *value;
+		const char *value = labels.items[i];
 		TRY(run_label_parse(labels.items[i], &key, &value));
 		for (size_t j = 0; j < i; j++) {
-			if (!strncmp(labels.items[j], labels.items[i], strlen(key) + 1) &&
+			if (!strncmp(labels.items[j], labels.items[i],
+				     (size_t)(value - labels.items[i])) &&
 			    !text_equal(labels.items[j], labels.items[i]))
 				return error_usage(
 					"a run has one value of a label, but %s and %s were given",

@@ -129,12 +129,12 @@ static void judge(struct odd_runs *runs)
 {
 	vec_sort(runs, compare_runs);
 	double median = excess_of(&runs->items[runs->count / 2]);
-	SCOPED(vec_free) VEC(double) deviations = { 0 };
-	vec_each(run, runs)
-		vec_push(&deviations, fabs(excess_of(run) - median));
-	vec_sort(&deviations, compare_numbers);
-	double margin = MAX(DEVIATIONS * DEVIATIONS_PER_MAD * deviations.items[runs->count / 2],
-			    LEAST_EXCESS);
+	SCOPED(free_at) double *deviations = xcalloc(runs->count, sizeof(*deviations));
+	for (size_t i = 0; i < runs->count; i++)
+		deviations[i] = fabs(excess_of(&runs->items[i]) - median);
+	sort_items(deviations, runs->count, sizeof(*deviations), compare_numbers);
+	double margin =
+		MAX(DEVIATIONS * DEVIATIONS_PER_MAD * deviations[runs->count / 2], LEAST_EXCESS);
 	/* A run of few samples may be far off by chance. */
 	vec_each(run, runs)
 		run->is_outlier = excess_of(run) - median > MAX(margin, 2 * run->noise);
