@@ -25,7 +25,7 @@ fixture_for() {
 	case "$1 $2" in
 	*buf_get*) echo own-events ;;
 	*--events*) echo hardware ;;
-	why*) echo x86_64/perf-server ;;
+	why* | "README.md pdb why"*) echo x86_64/perf-server ;;
 	spans.md* | *"pdb spans"*) echo x86_64/perf-server ;;
 	thread-states.md* | *"pdb sched"* | *"pdb why"* | *--why*) echo x86_64/perf-server-system ;;
 	*off-cpu*) echo x86_64/perf-offcpu ;;
