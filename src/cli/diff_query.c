@@ -163,7 +163,9 @@ struct error *diff_query_open(struct database *const databases[SIDE_COUNT],
 		event_sets_of(databases[BEFORE]->catalog);
 	SCOPED(event_sets_free) struct event_sets after = event_sets_of(databases[AFTER]->catalog);
 	const char *events[] = { request.event, request.event };
-	if (!request.event)
+	/* Fields choose the event that has them. */
+	if (!request.event && !trait_request_has_fields(&request.filter.traits) &&
+	    !filter_values(&request.filter, "field").count)
 		find_shared_event(&before, &after, events);
 	request.filter.may_match_nothing = true;
 	each_side(side) {

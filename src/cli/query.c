@@ -5,6 +5,8 @@
 #include "query/filter_table.h"
 #include "query/remedy.h"
 #include "views/info/overview.h"
+#include "views/top/idle.h"
+#include "views/top/moved.h"
 
 #define NOTABLE_UNNAMED_PERCENT 20
 
@@ -15,6 +17,13 @@ static const char *suggest_weight(size_t index)
 	return (const char *[]){ "period", "samples", NULL }[index];
 }
 
+const struct option group_option = {
+	.name = "by",
+	.type = OPTION_TEXT,
+	.placeholder = "KEY,...",
+	.help = "what a row is: function (the default), dso, thread, process, comm, cpu, context, file, line, directory, class, package, label:KEY or a tracepoint's FIELD",
+	.suggest = grouping_key_name,
+};
 const struct option event_option = {
 	.name = "event",
 	.type = OPTION_TEXT,
@@ -69,6 +78,7 @@ struct error *query_request(const struct arguments *arguments, enum inlines inli
 		.filter.view.inlines = inlines == STACKS_SHOW_INLINES
 					       ? !option_given(arguments, &no_inline_option)
 					       : option_given(arguments, &inline_option),
+		.refuses_inlines = option_given(arguments, &no_inline_option),
 		.filter.view.art_frames = option_given(arguments, &show_art_frames_option),
 	};
 	for (size_t i = 0; filter_option(i); i++) {
@@ -205,6 +215,33 @@ static void put_other_events(struct output *output, const struct profile *profil
 		output_line(output, DIM, "Other events, for --event: %s", other_list);
 }
 
+static void put_moved(struct output *output, const struct profile *profile)
+{
+	SCOPED(free_at) char *moved = moved_cost_describe(profile);
+	if (!moved)
+		return;
+	output_line(output, PLAIN, "%s", moved);
+	output_value(output, "moved_samples",
+		     number_value(profile->moved.samples + profile->moved_from_art.samples));
+	output_value(output, "moved_weight",
+		     number_value(profile->moved.weight + profile->moved_from_art.weight));
+}
+
+static void put_idle(struct output *output, const struct profile *profile)
+{
+	struct cost idle;
+	if (!idle_find_cost(profile, &idle))
+		return;
+	if (idle.samples == 0)
+		output_line(output, PLAIN, "No sample is of an idle CPU");
+	else
+		output_line(output, PLAIN, "%.1f%% of this was idle, in %s sample%s",
+			    share_value(idle.weight, profile->sum.weight).number,
+			    format_number(idle.samples, STYLE_COUNT).text, plural(idle.samples));
+	output_value(output, "idle_samples", number_value(idle.samples));
+	output_value(output, "idle_weight", number_value(idle.weight));
+}
+
 void query_put_heading(struct output *output, const struct profile *profile)
 {
 	SCOPED(free_at) char *summary = query_describe_profile(profile);
@@ -213,6 +250,8 @@ void query_put_heading(struct output *output, const struct profile *profile)
 	output_line(output, BOLD, "%s", summary);
 	if (shares)
 		output_line(output, PLAIN, "%s", shares);
+	put_idle(output, profile);
+	put_moved(output, profile);
 	put_other_events(output, profile);
 	query_find_warnings(profile, &warnings);
 	query_put_warnings(output, &warnings);

@@ -4,12 +4,14 @@
 #include "cli/destination.h"
 #include "cli/sources.h"
 #include "query/filter_table.h"
-#include "query/profile.h"
+#include "query/grouping.h"
 #include "query/warnings.h"
 
 /* For --sort. */
 extern const char *const sort_names[];
 
+/* --by, for grouping_parse(). */
+extern const struct option group_option;
 extern const struct option event_option, weight_option, inline_option, no_inline_option;
 /* The filters, with the options that choose an event and the frames to show. */
 const struct option *query_option(size_t index);

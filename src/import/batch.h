@@ -17,7 +17,8 @@ struct named_location {
 
 /* A sample's field of type FIELD_CODE. */
 struct code_field {
-	uint32_t position;          /* among the sample's fields */
+	uint32_t position; /* among the sample's fields */
+	bool is_call_site;
 	struct named_location name; /* its number is 0 if the field holds an address */
 };
 

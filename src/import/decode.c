@@ -250,7 +250,9 @@ static void list_code_fields(struct decoder *decoder, struct batch *batch,
 		if (fields[i].type != FIELD_CODE)
 			continue;
 		struct code_field *field = &entry->code_fields[entry->code_field_count++];
-		*field = (struct code_field){ .position = i };
+		*field = (struct code_field){ .position = i,
+					      .is_call_site =
+						      text_equal(fields[i].name, "call_site") };
 		if (fields[i].data.data)
 			field->name = name_code(decoder, batch, fields[i].data);
 	}

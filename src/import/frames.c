@@ -1,5 +1,7 @@
 #include "import/frames.h"
 
+#include "base/bounds.h"
+
 #define LOCATION_CACHE_BITS 15
 
 struct cached_location {
@@ -25,6 +27,7 @@ struct frames {
 	struct idmap recent_index; /* by life */
 	VEC(struct recent_stack) recent;
 	struct steps named;
+	struct steps *last; /* of the tail that was made last */
 	uint32_t truncated; /* the location that stands for missing outer frames, once needed */
 	struct cached_location cache[1 << LOCATION_CACHE_BITS];
 };
@@ -112,6 +115,7 @@ static void add_step(struct steps *steps, uint32_t location)
 struct stack_tail frames_of_names(struct frames *frames, const struct batch_entry *sample)
 {
 	frames->named.count = 0;
+	frames->last = &frames->named;
 	for (size_t i = 0; i < sample->name_count; i++)
 		add_step(&frames->named, locations_of_name(frames->locations, &sample->names[i]));
 	return (struct stack_tail){ .steps = frames->named.items, .count = frames->named.count };
@@ -146,7 +150,7 @@ static struct steps *recent_steps(struct frames *frames, const struct batch_entr
 struct stack_tail frames_of_addresses(struct frames *frames, const struct batch_entry *sample,
 				      const struct raw_stack *raw)
 {
-	struct steps *steps = recent_steps(frames, sample, raw->is_truncated);
+	struct steps *steps = frames->last = recent_steps(frames, sample, raw->is_truncated);
 	const uint64_t *addresses = raw->addresses;
 	const uint8_t *flags = raw->flags;
 	size_t shared = raw->is_truncated, left = raw->depth;
@@ -172,5 +176,34 @@ struct stack_tail frames_of_addresses(struct frames *frames, const struct batch_
 					     .flags = flags[left] };
 	}
 	size_t first = shared ? shared - 1 : 0;
+	return (struct stack_tail){ .steps = steps->items + first, .count = steps->count - first };
+}
+
+/* What a sample has in place of its address, on machines that record none. */
+static bool is_blank(const struct catalog *catalog, uint32_t id)
+{
+	const struct location *location = &catalog->locations.items[id];
+	return !location->offset && (location->has_offset ||
+				     !catalog->functions.items[catalog_holder(catalog, id)].name);
+}
+
+struct stack_tail frames_add_call_site(struct frames *frames, struct stack_tail tail,
+				       uint32_t call_site)
+{
+	const struct catalog *catalog = frames->locations->catalog;
+	struct steps *steps = frames->last;
+	size_t first = steps->count - tail.count;
+	uint32_t leaf = steps->count ? vec_last(steps)->location : 0;
+	if (steps->count >= MAX_STACK_DEPTH)
+		return tail;
+	if (leaf && is_blank(catalog, leaf))
+		steps->count--;
+	else if (leaf &&
+		 dso_kind_is_kernel(catalog->dsos.items[catalog->locations.items[leaf].dso].kind))
+		return tail;
+	first = MIN(first, steps->count ? steps->count - 1 : 0);
+	add_step(steps, call_site);
+	/* No recorded frame has every flag, so the thread's next stack will not share the step. */
+	vec_last(steps)->flags = UINT8_MAX;
 	return (struct stack_tail){ .steps = steps->items + first, .count = steps->count - first };
 }

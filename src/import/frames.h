@@ -15,6 +15,11 @@ struct stack_tail frames_of_addresses(struct frames *frames, const struct batch_
 				      const struct raw_stack *raw);
 struct stack_tail frames_of_names(struct frames *frames, const struct batch_entry *sample);
 
+/* Takes the tail that was made last. If that has no frame in the kernel, it gets `call_site` as its
+ * leaf. */
+struct stack_tail frames_add_call_site(struct frames *frames, struct stack_tail tail,
+				       uint32_t call_site);
+
 /* The location of an address in the sample's process. `flags` is an enum frame_flags. */
 uint32_t frames_locate(struct frames *frames, const struct batch_entry *sample, uint64_t address,
 		       uint8_t flags);

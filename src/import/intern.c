@@ -64,34 +64,10 @@ static struct error *intern_lone_frame(struct interner *interner, uint32_t locat
 	return NULL;
 }
 
-static struct error *intern_stack(struct interner *interner, struct batch_entry *entry)
+/* Returns the location of the call_site field, or 0. */
+static uint32_t locate_code_fields(struct interner *interner, struct batch_entry *entry)
 {
-	if (entry->lacks_stack)
-		return interner_empty_stack(interner, &entry->stack);
-	if (entry->names)
-		return stacks_intern(interner->stacks, frames_of_names(interner->frames, entry),
-				     &entry->stack);
-	const struct sample_record *sample = &entry->record.sample;
-	if (sample->depth == 1 && !entry->user_stack)
-		return intern_lone_frame(
-			interner,
-			frames_locate(interner->frames, entry, *sample->addresses, *sample->flags),
-			&entry->stack);
-	struct raw_stack raw = { .addresses = sample->addresses,
-				 .flags = sample->flags,
-				 .depth = sample->depth };
-	if (entry->user_stack) {
-		raw = unwind_review_sample(interner->review, entry);
-		TRY(stacks_check_depth(raw.depth));
-	}
-	return stacks_intern(interner->stacks, frames_of_addresses(interner->frames, entry, &raw),
-			     &entry->stack);
-}
-
-static struct error *intern_sample(struct interner *interner, struct batch_entry *entry)
-{
-	if (!entry->repeats_stack)
-		TRY(intern_stack(interner, entry));
+	uint32_t call_site = 0;
 	for (size_t i = 0; i < entry->code_field_count; i++) {
 		const struct code_field *field = &entry->code_fields[i];
 		struct field_row *row = &entry->values[field->position];
@@ -100,8 +76,54 @@ static struct error *intern_sample(struct interner *interner, struct batch_entry
 					? locations_of_name(&interner->locations, &field->name)
 					: frames_locate(interner->frames, entry, address,
 							FRAME_KERNEL | FRAME_RETURN);
+		call_site = field->is_call_site ? row->location : call_site;
 	}
-	return NULL;
+	return call_site;
+}
+
+/* The fields follow the stack, since they may have a name that only the stack spells out. */
+static struct error *intern_tail(struct interner *interner, struct batch_entry *entry,
+				 struct stack_tail tail)
+{
+	uint32_t call_site = locate_code_fields(interner, entry);
+	if (call_site)
+		tail = frames_add_call_site(interner->frames, tail, call_site);
+	return stacks_intern(interner->stacks, tail, &entry->stack);
+}
+
+static struct error *intern_sample(struct interner *interner, struct batch_entry *entry)
+{
+	if (entry->repeats_stack) {
+		locate_code_fields(interner, entry);
+		return NULL;
+	}
+	if (entry->lacks_stack) {
+		uint32_t call_site = locate_code_fields(interner, entry);
+		return call_site ? intern_lone_frame(interner, call_site, &entry->stack)
+				 : interner_empty_stack(interner, &entry->stack);
+	}
+	if (entry->names)
+		return intern_tail(interner, entry, frames_of_names(interner->frames, entry));
+	const struct sample_record *sample = &entry->record.sample;
+	if (sample->depth == 1 && !entry->user_stack &&
+	    (!entry->code_field_count || *sample->flags & FRAME_KERNEL)) {
+		uint32_t call_site = locate_code_fields(interner, entry);
+		return intern_lone_frame(interner,
+					 call_site && !*sample->addresses
+						 ? call_site
+						 : frames_locate(interner->frames, entry,
+								 *sample->addresses,
+								 *sample->flags),
+					 &entry->stack);
+	}
+	struct raw_stack raw = { .addresses = sample->addresses,
+				 .flags = sample->flags,
+				 .depth = sample->depth };
+	if (entry->user_stack) {
+		raw = unwind_review_sample(interner->review, entry);
+		TRY(stacks_check_depth(raw.depth));
+	}
+	return intern_tail(interner, entry, frames_of_addresses(interner->frames, entry, &raw));
 }
 
 /* The search for binaries goes by the facts, so they cannot wait for the store stage. */

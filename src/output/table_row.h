@@ -7,7 +7,7 @@
 #include "base/arena.h"
 #include "output/output.h"
 
-#define MAX_ROW_COLUMNS 40
+#define MAX_ROW_COLUMNS 64
 
 /* All zeroes is empty. */
 struct table_row {

@@ -87,6 +87,7 @@ void art_frames_build_nodes_without(struct stack_view *view, bool inlines)
 {
 	SCOPED(free_at) uint32_t *dex_frames = find_dex_frames(view->catalog);
 	SCOPED(free_at) struct ending *endings = xcalloc(view->stacks->count, sizeof(*endings));
+	vec_extend_to(&view->ends_in_art, view->stacks->count);
 	each_row(stack, view->stacks) {
 		struct stack_link link =
 			stack_repair_link(&view->repair, row_id(view->stacks, stack));
@@ -115,6 +116,8 @@ void art_frames_build_nodes_without(struct stack_view *view, bool inlines)
 					       ? ending.hidden
 					       : stack_view_descend(view, caller->shown,
 								    stack->location, inlines);
+			view->ends_in_art.items[row_id(view->stacks, stack)] =
+				ending.follows_java && caller->role != ROLE_TRAMPOLINE;
 		}
 		view->leaves.items[row_id(view->stacks, stack)] = ending.shown;
 		endings[row_id(view->stacks, stack)] = ending;

@@ -130,7 +130,8 @@ static enum call_kind kind_of(const struct call_labeller *labeller, const struct
 		return CALL_TASK;
 	if (frame->inlined)
 		return CALL_INLINED;
-	if (is_detailed && (!function_is_named(function) || function_is_marker(function)))
+	if (is_detailed && (!function_is_named(function) || function_is_marker(function) ||
+			    text_equal(dso->name, HIDDEN_NAME)))
 		return CALL_UNKNOWN;
 	if (dso_kind_is_kernel(dso->kind))
 		return CALL_KERNEL;
@@ -205,6 +206,22 @@ uint32_t call_label_of_thread(struct call_labeller *labeller, uint32_t id)
 		       (struct call_label){ .name = name, .dso = "", .kind = CALL_TASK });
 }
 
+uint32_t call_label_of_root(struct call_labeller *labeller, struct sample_origin origin,
+			    uint32_t node)
+{
+	const struct grouping *grouping = labeller->options.root_grouping;
+	if (!grouping)
+		return call_label_of_thread(labeller, origin.thread);
+	const struct selection *selection = &labeller->profile->selection;
+	struct group of_frame =
+		group_of_frame(grouping, selection, node_frame(&selection->view, node));
+	struct group of_task = group_of_task(grouping, selection, origin);
+	struct group group = group_join(grouping, &of_frame, &of_task);
+	SCOPED(free_at) char *name = group_describe(grouping, &group);
+	return call_tree_label(labeller->tree,
+			       (struct call_label){ .name = name, .dso = "", .kind = CALL_TASK });
+}
+
 void call_labeller_free(struct call_labeller *labeller)
 {
 	free(labeller->frames);
@@ -251,18 +268,19 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile,
 	vec_reserve(&tree->nodes, profile->view->nodes.count);
 
 	/* Entries are taken root by root, through a list for each, counted from 1. */
-	SCOPED(free_at) uint32_t *first_of_root =
-		xcalloc(profile->catalog->threads.count + 1, sizeof(uint32_t));
+	SCOPED(vec_free) VEC(uint32_t) first_of_root = { 0 };
 	SCOPED(free_at) uint32_t *next = xcalloc(profile->entries.count + 1, sizeof(*next));
 	for (uint32_t id = (uint32_t)profile->entries.count; id; id--) {
-		uint32_t label = call_label_of_thread(&builder.labeller,
-						      profile->entries.items[id - 1].thread);
+		const struct profile_entry *entry = &profile->entries.items[id - 1];
+		uint32_t label =
+			call_label_of_root(&builder.labeller, origin_of_entry(entry), entry->node);
 		uint32_t root = label ? call_tree_child(tree, 0, label) : 0;
-		next[id] = first_of_root[root];
-		first_of_root[root] = id;
+		vec_extend_to(&first_of_root, (size_t)root + 1);
+		next[id] = first_of_root.items[root];
+		first_of_root.items[root] = id;
 	}
-	for (uint32_t root = 0; root <= profile->catalog->threads.count; root++) {
-		for (uint32_t id = first_of_root[root]; id; id = next[id]) {
+	for (uint32_t root = 0; root < first_of_root.count; root++) {
+		for (uint32_t id = first_of_root.items[root]; id; id = next[id]) {
 			const struct profile_entry *entry = &profile->entries.items[id - 1];
 			uint32_t leaf = merge_stack(&builder, root, entry->node);
 			cost_add(&tree->nodes.items[leaf].self, &entry->cost);

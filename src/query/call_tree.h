@@ -1,7 +1,7 @@
 /* Stacks merged by function: what a flame graph draws and folded text lists. */
 #pragma once
 
-#include "query/profile.h"
+#include "query/grouping.h"
 
 /* ROOT_COMM gives threads of one name one root. */
 enum call_root { ROOT_NONE, ROOT_COMM, ROOT_THREAD, ROOT_PROCESS };
@@ -43,6 +43,8 @@ struct call_tree {
 
 struct call_tree_options {
 	enum call_root root; /* stacks of input that has no threads get no root */
+	const struct grouping
+		*root_grouping; /* if it is not NULL, its groups are the roots instead */
 	/* Tells apart only what folded text can: names, and kernel, JIT and inlined frames. */
 	bool merge_binaries;
 };
@@ -87,3 +89,6 @@ void call_labeller_free(struct call_labeller *labeller);
 /* Each takes an id of the catalog. A thread whose stacks get no root gives 0. */
 uint32_t call_label_of_frame(struct call_labeller *labeller, uint32_t id);
 uint32_t call_label_of_thread(struct call_labeller *labeller, uint32_t id);
+/* The root of a stack that ends in `node`, or 0 if it gets none. */
+uint32_t call_label_of_root(struct call_labeller *labeller, struct sample_origin origin,
+			    uint32_t node);

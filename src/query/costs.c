@@ -142,7 +142,8 @@ static void add_stack(struct run_summing *run, const struct profile_entry *entry
 		vec_push(&run->nodes, run->path.items[--run->path.count]);
 }
 
-static void finish_run(struct run_summing *run, uint32_t id, const struct run_cost_request *request)
+static void finish_run(struct run_summing *run, uint32_t id, uint32_t entry_key,
+		       const struct run_cost_request *request)
 {
 	const struct summing *sums = &run->sums;
 	while (run->nodes.count) {
@@ -156,10 +157,40 @@ static void finish_run(struct run_summing *run, uint32_t id, const struct run_co
 		sums->is_present[node] = false;
 	}
 	vec_each(key, &run->keys) {
-		request->visit(request->context, id, *key, &sums->costs[*key]);
+		bool is_pair = request->node_keys && request->entry_keys;
+		request->visit(request->context, id,
+			       is_pair ? idmap_number(request->pairs, entry_key, *key) - 1 : *key,
+			       &sums->costs[*key]);
 		sums->costs[*key] = (struct key_cost){ 0 };
 	}
 	run->keys.count = 0;
+}
+
+/* Lists of entries, which are counted from 1. */
+struct entry_lists {
+	uint32_t *next;
+	uint32_t *first_of_key; /* all 0 between runs */
+};
+
+/* Takes a run's entries apart by their keys, and sums the stacks of each. */
+static void sum_pairs(struct run_summing *run, uint32_t id, uint32_t first,
+		      struct entry_lists lists, const struct run_cost_request *request)
+{
+	SCOPED(vec_free) VEC(uint32_t) keys = { 0 };
+	for (uint32_t i = first, after; i; i = after) {
+		uint32_t *head = &lists.first_of_key[request->entry_keys[i - 1]];
+		if (!*head)
+			vec_push(&keys, request->entry_keys[i - 1]);
+		after = lists.next[i];
+		lists.next[i] = *head;
+		*head = i;
+	}
+	vec_each(key, &keys) {
+		for (uint32_t i = lists.first_of_key[*key]; i; i = lists.next[i])
+			add_stack(run, &run->sums.profile->entries.items[i - 1]);
+		lists.first_of_key[*key] = 0;
+		finish_run(run, id, *key, request);
+	}
 }
 
 void costs_by_run(const struct profile *profile, const struct run_cost_request *request)
@@ -188,7 +219,15 @@ void costs_by_run(const struct profile *profile, const struct run_cost_request *
 		next[i] = first[id];
 		first[id] = i;
 	}
+	SCOPED(free_at) uint32_t *first_of_key = xcalloc(request->key_count, sizeof(*first_of_key));
 	for (uint32_t id = 1; id < catalog->runs.count; id++) {
+		if (request->node_keys && request->entry_keys) {
+			sum_pairs(
+				&run, id, first[id],
+				(struct entry_lists){ .next = next, .first_of_key = first_of_key },
+				request);
+			continue;
+		}
 		for (uint32_t i = first[id]; i; i = next[i]) {
 			const struct profile_entry *entry = &profile->entries.items[i - 1];
 			if (request->node_keys) {
@@ -199,7 +238,7 @@ void costs_by_run(const struct profile *profile, const struct run_cost_request *
 			cost_add(&cost->self, &entry->cost);
 			cost->total = cost->self;
 		}
-		finish_run(&run, id, request);
+		finish_run(&run, id, 0, request);
 	}
 	vec_free(&run.keys);
 	vec_free(&run.path);

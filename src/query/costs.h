@@ -15,9 +15,12 @@ struct key_cost *costs_by_key(const struct profile *profile, const uint32_t *nod
 			      size_t key_count);
 
 struct run_cost_request {
-	/* One of these: a key for each node of the view, or for each entry of the profile. */
+	/* A key for each node of the view, for each entry of the profile, or both. */
 	const uint32_t *node_keys, *entry_keys;
-	size_t key_count;
+	size_t key_count; /* of either kind */
+	/* With both, it numbers each entry key and node key that occur together. The key that is
+	 * visited is that number less 1. */
+	struct idmap *pairs;
 	void (*visit)(void *context, uint32_t run, uint32_t key, const struct key_cost *cost);
 	void *context;
 };

@@ -48,7 +48,10 @@ static struct error *keep_tasks(struct selection *selection, const struct filter
 	} kinds[] = {
 		{ "pid", { .what = "counter of pid", .name_of = pid_of } },
 		{ "tid", { .what = "counter of tid", .name_of = tid_of } },
-		{ "comm", { .what = "counter of a task named", .name_of = comm_of } },
+		{ "comm",
+		  { .what = "counter of a task named",
+		    .name_of = comm_of,
+		    .is_meant = filter_name_matches } },
 	};
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
 		struct name_list values = filter_values(filter, kinds[i].option);

@@ -3,7 +3,7 @@
 
 #include "base/option.h"
 #include "query/run_set.h"
-#include "query/stack_view.h"
+#include "query/traits.h"
 
 #define MAX_FILTER_KINDS 40
 
@@ -41,8 +41,12 @@ struct filter {
 	double from, to; /* seconds from the run's first sample: from <= time < to */
 
 	struct span_choice spans;
+	unsigned contexts; /* a bit for each enum work_context; 0 for all */
+	bool hides_frames;
 	struct view_options view;
+	struct trait_request traits;
 	bool may_match_nothing; /* rather than fail and say what there is */
-	/* The caller adds frames to the stacks, and then asks selection_keeps_paths() itself. */
+	/* The caller adds frames to the stacks, and then applies selection_keeps_paths() and
+	 * selection_shown_node() itself. */
 	bool defers_frames;
 };

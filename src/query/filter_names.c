@@ -1,9 +1,40 @@
 #include "query/filter_names.h"
 
+#include <fnmatch.h>
 #include <regex.h>
 
 #include "base/choices.h"
 #include "base/text.h"
+
+bool filter_name_matches(const char *name, const char *typed)
+{
+	return text_equal(name, typed) || fnmatch(typed, name, 0) == 0;
+}
+
+/* "ath9k_hw" for "[ath9k_hw]" and "ath9k-hw.ko.xz"; NULL if it is spelt as no module is. The caller
+ * owns it. */
+static char *module_name(const char *name, bool may_be_bare)
+{
+	const char *suffix =
+		text_ends_with(name, ".ko") ? strrchr(name, '.') : strstr(name, ".ko.");
+	char *bare = NULL;
+	if (name[0] == '[' && text_ends_with(name, "]"))
+		bare = xstrndup(name + 1, strlen(name) - 2);
+	else if (suffix || may_be_bare)
+		bare = xstrndup(name, suffix ? (size_t)(suffix - name) : strlen(name));
+	for (char *dash = bare; dash && (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return bare;
+}
+
+bool filter_binary_matches(const char *name, const char *typed)
+{
+	if (typed[0] == '[' ? text_equal(name, typed) : filter_name_matches(name, typed))
+		return true;
+	SCOPED(free_at) char *module = module_name(name, false);
+	SCOPED(free_at) char *wanted = module_name(typed, true);
+	return module && filter_name_matches(module, wanted);
+}
 
 static bool mark_named(const struct catalog *catalog, const struct chooser *chooser,
 		       const char *wanted, bool *marks)
@@ -12,7 +43,8 @@ static bool mark_named(const struct catalog *catalog, const struct chooser *choo
 	for (uint32_t row = 1; row < chooser->count; row++) {
 		char space[NAME_SPACE];
 		const char *name = chooser->name_of(catalog, row, space);
-		if (name && text_equal(name, wanted))
+		if (name && (chooser->is_meant ? chooser->is_meant(name, wanted)
+					       : text_equal(name, wanted)))
 			found = marks[row] = true;
 	}
 	return found;

@@ -13,10 +13,17 @@ struct chooser {
 	/* NULL if the row has none. `space` is for a name that must be made up. */
 	const char *(*name_of)(const struct catalog *catalog, uint32_t row,
 			       char space[static NAME_SPACE]);
+	/* Whether a name is the one that was typed; NULL if it must be the same. */
+	bool (*is_meant)(const char *name, const char *typed);
 	/* Gets the names that no row has, as "binary 'x'". If it is NULL, such a name is an error.
 	 */
 	struct strpool *unmatched;
 };
+
+/* For a chooser: the same name, or one that a shell pattern matches. */
+bool filter_name_matches(const char *name, const char *typed);
+/* Likewise for a binary. Modules are the same with or without brackets and ".ko". */
+bool filter_binary_matches(const char *name, const char *typed);
 
 /* Clears kept[row] for every row that the list does not name. */
 struct error *filter_keep_named(const struct catalog *catalog, const struct chooser *chooser,

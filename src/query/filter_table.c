@@ -1,13 +1,13 @@
 #include "query/filter_table.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "query/filter_names.h"
+#include "query/frame_filters.h"
 #include "query/run_filter.h"
 #include "query/span_filter.h"
+#include "query/task_filters.h"
 #include "store/run_labels.h"
 
 #define MAX_CPU 65535
@@ -16,7 +16,7 @@ struct filter_kind {
 	struct option option;
 	/* Checks one value before any database is opened. May be NULL. */
 	struct error *(*parse)(struct filter *filter, const char *value);
-	/* NULL for the rows that choose runs or spans, which act together. */
+	/* NULL for the rows that act together, or that `parse` does all of. */
 	struct error *(*narrow)(struct selection *selection, struct name_list values);
 	bool is_particular; /* see filter_is_particular() */
 };
@@ -32,70 +32,6 @@ static struct error *parse_where(struct filter *filter, const char *value)
 	SCOPED(free_at) char *key = NULL;
 	filter->labels = filter_values(filter, "where");
 	return run_label_parse(value, &key, &value);
-}
-
-static struct strpool *unmatched_of(struct selection *selection)
-{
-	return selection->filter.may_match_nothing ? &selection->unmatched : NULL;
-}
-
-static struct error *narrow_threads(struct selection *selection, struct name_list values,
-				    struct chooser chooser)
-{
-	chooser.count = selection->catalog->threads.count;
-	chooser.unmatched = unmatched_of(selection);
-	return filter_keep_named(selection->catalog, &chooser, values,
-				 selection->kept_threads.items);
-}
-
-static const char *number_name(int32_t number, char space[static NAME_SPACE])
-{
-	snprintf(space, NAME_SPACE, "%d", number);
-	return number == NO_ID ? NULL : space;
-}
-
-static const char *pid_of(const struct catalog *catalog, uint32_t thread,
-			  char space[static NAME_SPACE])
-{
-	return number_name(catalog_process_of(catalog, thread)->pid, space);
-}
-
-static const char *tid_of(const struct catalog *catalog, uint32_t thread,
-			  char space[static NAME_SPACE])
-{
-	return number_name(catalog->threads.items[thread].tid, space);
-}
-
-static const char *comm_of(const struct catalog *catalog, uint32_t thread,
-			   char space[static NAME_SPACE])
-{
-	*space = '\0';
-	return catalog->threads.items[thread].name;
-}
-
-static const char *dso_name_of(const struct catalog *catalog, uint32_t dso,
-			       char space[static NAME_SPACE])
-{
-	*space = '\0';
-	return catalog->dsos.items[dso].name;
-}
-
-static struct error *narrow_pid(struct selection *selection, struct name_list values)
-{
-	return narrow_threads(selection, values,
-			      (struct chooser){ .what = "pid", .name_of = pid_of });
-}
-
-static struct error *narrow_tid(struct selection *selection, struct name_list values)
-{
-	return narrow_threads(selection, values,
-			      (struct chooser){ .what = "tid", .name_of = tid_of });
-}
-
-static struct error *narrow_comm(struct selection *selection, struct name_list values)
-{
-	return narrow_threads(selection, values,
-			      (struct chooser){ .what = "thread name", .name_of = comm_of });
 }
 
 /* "0,2-3", as perf takes them. */
@@ -123,50 +59,6 @@ static struct error *narrow_cpu(struct selection *selection, struct name_list va
 	for (size_t i = 0; i < values.count; i++)
 		TRY(mark_cpus(values.items[i], selection->kept_cpus.items));
 	return NULL;
-}
-
-static void keep_leaves_in(struct selection *selection, const bool *dsos)
-{
-	const struct catalog *catalog = selection->catalog;
-	bool *functions = xcalloc(catalog->functions.count, sizeof(bool));
-	for (size_t id = 1; id < catalog->functions.count; id++)
-		functions[id] = dsos[catalog->functions.items[id].dso];
-	selection_add_frame_rule(selection, LEAF_MATCHES, functions);
-}
-
-static struct error *narrow_dso(struct selection *selection, struct name_list values)
-{
-	struct chooser chooser = { .what = "binary",
-				   .count = selection->catalog->dsos.count,
-				   .name_of = dso_name_of,
-				   .unmatched = unmatched_of(selection) };
-	SCOPED(free_at) bool *dsos = xcalloc(chooser.count, sizeof(bool));
-	memset(dsos, true, chooser.count);
-	TRY(filter_keep_named(selection->catalog, &chooser, values, dsos));
-	keep_leaves_in(selection, dsos);
-	return NULL;
-}
-
-static struct error *narrow_mode(struct selection *selection, bool is_kernel)
-{
-	const struct catalog *catalog = selection->catalog;
-	SCOPED(free_at) bool *dsos = xcalloc(catalog->dsos.count, sizeof(bool));
-	each_row(dso, &catalog->dsos)
-		dsos[row_id(&catalog->dsos, dso)] = dso_kind_is_kernel(dso->kind) == is_kernel;
-	keep_leaves_in(selection, dsos);
-	return NULL;
-}
-
-static struct error *narrow_kernel(struct selection *selection, struct name_list values)
-{
-	(void)values;
-	return narrow_mode(selection, true);
-}
-
-static struct error *narrow_user(struct selection *selection, struct name_list values)
-{
-	(void)values;
-	return narrow_mode(selection, false);
 }
 
 /* An empty text leaves *seconds as it was. */
@@ -202,28 +94,43 @@ static struct error *narrow_time(struct selection *selection, struct name_list v
 	return NULL;
 }
 
-/* Each pattern is a rule of its own, so a stack must pass them all. */
-static struct error *narrow_by_patterns(struct selection *selection, struct name_list patterns,
-					enum frame_test test)
+static struct error *parse_context(struct filter *filter, const char *value)
 {
-	bool may_match_nothing = selection->filter.may_match_nothing || test == NO_FRAME_MATCHES;
-	for (size_t i = 0; i < patterns.count; i++) {
-		bool *functions = xcalloc(selection->catalog->functions.count, sizeof(bool));
-		selection_add_frame_rule(selection, test, functions);
-		TRY(filter_match_functions(selection->catalog, patterns.items[i], may_match_nothing,
-					   functions));
+	SCOPED(free_at) char *copy = xstrdup(value);
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+		int context = text_index(work_context_names, name);
+		if (context < 0)
+			return error_usage(
+				"--context takes user, syscall, fault, softirq, irq, kernel and idle, not '%s'",
+				name);
+		filter->contexts |= 1U << context;
 	}
 	return NULL;
 }
 
-static struct error *narrow_focus(struct selection *selection, struct name_list values)
+static const char *suggest_context(size_t index)
 {
-	return narrow_by_patterns(selection, values, SOME_FRAME_MATCHES);
+	return work_context_names[index];
 }
 
-static struct error *narrow_ignore(struct selection *selection, struct name_list values)
+static struct error *parse_field(struct filter *filter, const char *value)
 {
-	return narrow_by_patterns(selection, values, NO_FRAME_MATCHES);
+	SCOPED(free_at) char *name = NULL;
+	(void)filter;
+	return field_condition_name(value, &name);
+}
+
+static struct error *narrow_field(struct selection *selection, struct name_list values)
+{
+	return field_filter_new(selection->catalog, values.items, values.count,
+				selection->filter.may_match_nothing, &selection->fields);
+}
+
+static struct error *parse_hiding(struct filter *filter, const char *value)
+{
+	(void)value;
+	filter->hides_frames = true;
+	return NULL;
 }
 
 static struct error *parse_span(struct filter *filter, const char *value)
@@ -289,20 +196,36 @@ static const struct filter_kind kinds[] = {
 		      .type = OPTION_LIST,
 		      .placeholder = "PID,...",
 		      .help = "only these processes" },
-	  .narrow = narrow_pid,
+	  .narrow = task_filter_pid,
 	  .is_particular = true },
 	{ .option = { .name = "tid",
 		      .type = OPTION_LIST,
 		      .placeholder = "TID,...",
 		      .help = "only these threads" },
-	  .narrow = narrow_tid,
+	  .narrow = task_filter_tid,
 	  .is_particular = true },
 	{ .option = { .name = "comm",
 		      .type = OPTION_LIST,
 		      .placeholder = "NAME,...",
-		      .help = "only threads with these names" },
-	  .narrow = narrow_comm,
+		      .help = "only threads with these names, or shell patterns" },
+	  .narrow = task_filter_comm,
 	  .is_particular = true },
+	{ .option = { .name = "process",
+		      .type = OPTION_LIST,
+		      .placeholder = "NAME,...",
+		      .help = "only processes with these names, or shell patterns" },
+	  .narrow = task_filter_process,
+	  .is_particular = true },
+	{ .option = { .name = "not-comm",
+		      .type = OPTION_LIST,
+		      .placeholder = "NAME,...",
+		      .help = "no threads with these names" },
+	  .narrow = task_filter_not_comm },
+	{ .option = { .name = "not-process",
+		      .type = OPTION_LIST,
+		      .placeholder = "NAME,...",
+		      .help = "no processes with these names" },
+	  .narrow = task_filter_not_process },
 	{ .option = { .name = "cpu",
 		      .type = OPTION_LIST,
 		      .placeholder = "LIST",
@@ -313,17 +236,36 @@ static const struct filter_kind kinds[] = {
 		      .type = OPTION_LIST,
 		      .placeholder = "NAME,...",
 		      .help = "only samples taken in these binaries" },
-	  .narrow = narrow_dso,
+	  .narrow = frame_filter_dso,
+	  .is_particular = true },
+	{ .option = { .name = "through",
+		      .type = OPTION_LIST,
+		      .placeholder = "DSO,...",
+		      .help = "only stacks that pass through one of these binaries or modules" },
+	  .narrow = frame_filter_through,
+	  .is_particular = true },
+	{ .option = { .name = "context",
+		      .type = OPTION_LIST,
+		      .placeholder = "LIST",
+		      .help = "only samples in user, syscall, fault, softirq, irq, kernel or idle",
+		      .suggest = suggest_context },
+	  .parse = parse_context },
+	{ .option = { .name = "field",
+		      .type = OPTION_LIST,
+		      .placeholder = "TEST",
+		      .help = "only samples whose field passes, such as 'size>=4096'; if repeated, each" },
+	  .parse = parse_field,
+	  .narrow = narrow_field,
 	  .is_particular = true },
 	{ .option = { .name = "kernel",
 		      .type = OPTION_FLAG,
 		      .help = "only samples taken in the kernel",
 		      .excludes = "user" },
-	  .narrow = narrow_kernel },
+	  .narrow = frame_filter_kernel },
 	{ .option = { .name = "user",
 		      .type = OPTION_FLAG,
 		      .help = "only samples taken outside the kernel" },
-	  .narrow = narrow_user },
+	  .narrow = frame_filter_user },
 	{ .option = { .name = "time",
 		      .type = OPTION_TEXT,
 		      .placeholder = "FROM,TO",
@@ -335,12 +277,28 @@ static const struct filter_kind kinds[] = {
 		      .type = OPTION_LIST,
 		      .placeholder = "REGEX",
 		      .help = "only stacks with a function that matches; if repeated, with one for each" },
-	  .narrow = narrow_focus },
+	  .narrow = frame_filter_focus },
 	{ .option = { .name = "ignore",
 		      .type = OPTION_LIST,
 		      .placeholder = "REGEX",
 		      .help = "only stacks with no function that matches; may be repeated" },
-	  .narrow = narrow_ignore },
+	  .narrow = frame_filter_ignore },
+	{ .option = { .name = "hide",
+		      .type = OPTION_LIST,
+		      .placeholder = "REGEX",
+		      .help = "take these functions out of stacks, and charge their callers" },
+	  .parse = parse_hiding,
+	  .narrow = frame_filter_hide },
+	{ .option = { .name = "show",
+		      .type = OPTION_LIST,
+		      .placeholder = "REGEX",
+		      .help = "hide all functions but these" },
+	  .parse = parse_hiding },
+	{ .option = { .name = "show-dso",
+		      .type = OPTION_LIST,
+		      .placeholder = "NAME,...",
+		      .help = "hide all functions but those of these binaries" },
+	  .parse = parse_hiding },
 	{ .option = { .name = "span",
 		      .type = OPTION_TEXT,
 		      .placeholder = "REGEX",
@@ -453,6 +411,8 @@ struct error *filter_select(const struct filter *filter, const struct database *
 		if (filter->values[kind].count && kinds[kind].narrow)
 			TRY(kinds[kind].narrow(out, filter->values[kind]));
 	}
+	TRY(frame_filter_show(out, filter_values(filter, "show"),
+			      filter_values(filter, "show-dso")));
 	const struct span_choice *spans = &filter->spans;
 	if (!spans->is_listed &&
 	    (spans->pattern || spans->begin || span_choice_is_by_length(spans)))

@@ -39,20 +39,44 @@ static struct error *choose_weight(struct profile *profile, const char *weight)
 	return NULL;
 }
 
+static void note_moved(struct profile *profile, uint32_t stack, const struct cost *cost)
+{
+	if (selection_moves_stack(&profile->selection, stack))
+		cost_add(&profile->moved, cost);
+	else if (profile->view->ends_in_art.count && profile->view->ends_in_art.items[stack])
+		cost_add(&profile->moved_from_art, cost);
+}
+
+static bool is_idle(const struct selection *selection, struct context_evidence evidence)
+{
+	return thread_is_idle_task(&selection->catalog->threads.items[evidence.thread]) &&
+	       selection_context_of(selection, evidence) == WORK_IDLE;
+}
+
 static void keep_total(void *context, const struct total *total)
 {
 	struct profile *profile = context;
-	struct cost cost = { .samples = total->samples,
-			     .weight = total->weight,
-			     .weight_squares = total->weight_squares };
+	const struct selection *selection = &profile->selection;
+	struct context_evidence evidence = { .thread = total->thread,
+					     .node = selection_whole_leaf(selection, total->stack),
+					     .event = profile->event };
+	if (!selection_keeps_stack(selection, total->thread, total->stack) ||
+	    !selection_keeps_context(selection, evidence))
+		return;
+	struct profile_entry entry = { .thread = total->thread,
+				       .node = profile->view->leaves.items[total->stack],
+				       .cpu = NO_ID,
+				       .is_idle = is_idle(selection, evidence),
+				       .cost = { .samples = total->samples,
+						 .weight = total->weight,
+						 .weight_squares = total->weight_squares } };
 	if (profile->weighting == WEIGHT_SAMPLES)
-		cost.weight = cost.weight_squares = cost.samples;
-	if (selection_keeps_stack(&profile->selection, total->thread, total->stack))
-		vec_push(&profile->entries,
-			 (struct profile_entry){ .thread = total->thread,
-						 .node = profile->view->leaves.items[total->stack],
-						 .cpu = NO_ID,
-						 .cost = cost });
+		entry.cost.weight = entry.cost.weight_squares = entry.cost.samples;
+	if (selection->filter.traits.context)
+		entry.traits = trait_table_id(
+			selection->traits, selection_context_of(selection, evidence), 0, 0, NULL);
+	note_moved(profile, total->stack, &entry.cost);
+	vec_push(&profile->entries, entry);
 }
 
 static struct error *load_totals(struct profile *profile, const struct database *database)
@@ -116,43 +140,90 @@ struct error *profile_each_sample(const struct profile *profile,
 struct summing {
 	struct profile *profile;
 	bool by_cpu;
-	struct idmap index;
+	struct idmap kinds, index;
 };
 
 static struct error *add_sample(void *context, const struct sample *sample)
 {
 	struct summing *summing = context;
 	struct profile *profile = summing->profile;
-	int32_t cpu = summing->by_cpu ? sample->cpu : NO_ID;
-	uint32_t *id =
-		idmap_at(&summing->index, pack_ids(sample->thread, sample->node), (uint32_t)cpu);
-	if (!*id) {
-		vec_push(&profile->entries, (struct profile_entry){ .thread = sample->thread,
-								    .node = sample->node,
-								    .cpu = cpu });
-		*id = (uint32_t)profile->entries.count;
-	}
+	const struct selection *selection = &profile->selection;
+	struct profile_entry entry = { .thread = sample->thread,
+				       .node = sample->node,
+				       .cpu = summing->by_cpu ? sample->cpu : NO_ID,
+				       .traits = sample_traits(selection, sample),
+				       .is_idle = is_idle(selection,
+							  sample_evidence(selection, sample)) };
+	uint32_t kind = idmap_number(&summing->kinds, pack_ids((uint32_t)entry.cpu, entry.traits),
+				     entry.is_idle);
+	uint32_t id = idmap_number(&summing->index, pack_ids(entry.thread, entry.node), kind);
+	if (id > profile->entries.count)
+		vec_push(&profile->entries, entry);
 	double squares = sample->count != 0 ? sample->weight * sample->weight / sample->count : 0;
-	cost_add(&profile->entries.items[*id - 1].cost,
-		 &(struct cost){ .samples = sample->count,
-				 .weight = sample->weight,
-				 .weight_squares = squares });
+	struct cost cost = { .samples = sample->count,
+			     .weight = sample->weight,
+			     .weight_squares = squares };
+	cost_add(&profile->entries.items[id - 1].cost, &cost);
+	note_moved(profile, sample->stack, &cost);
 	return NULL;
+}
+
+static bool needs_samples(const struct profile *profile, const struct profile_request *request)
+{
+	const struct filter *filter = &request->filter;
+	/* Each sample of a tracepoint has flags that tell an interrupt. */
+	bool needs_flags = (filter->contexts || filter->traits.context) &&
+			   profile->catalog->events.items[profile->event].is_tracepoint;
+	return request->by_cpu || profile->weighting == WEIGHT_FIELD || needs_flags ||
+	       trait_request_has_fields(&filter->traits) ||
+	       selection_needs_samples(&profile->selection);
 }
 
 static struct error *load_entries(struct profile *profile, const struct database *database,
 				  const struct profile_request *request)
 {
 	TRY(filter_select(&request->filter, database, &profile->selection));
-	if (!request->by_cpu && profile->weighting != WEIGHT_FIELD &&
-	    !selection_needs_samples(&profile->selection))
+	if (!needs_samples(profile, request))
 		return error_wrap(load_totals(profile, database), "%s", database->name);
 	struct summing summing = { .profile = profile, .by_cpu = request->by_cpu };
 	struct error *error = scan_weighed(
 		(struct weighing){ .profile = profile, .visit = add_sample, .context = &summing },
 		false);
+	idmap_free(&summing.kinds);
 	idmap_free(&summing.index);
 	return error;
+}
+
+static bool has_fields_asked_for(const struct catalog *catalog, uint32_t event,
+				 const struct filter *filter)
+{
+	for (size_t key = 0; key < MAX_GROUP_KEYS; key++) {
+		if (filter->traits.fields[key] &&
+		    !event_field(catalog, event, filter->traits.fields[key]))
+			return false;
+	}
+	struct name_list conditions = filter_values(filter, "field");
+	for (size_t i = 0; i < conditions.count; i++) {
+		SCOPED(free_at) char *name = NULL;
+		error_free(field_condition_name(conditions.items[i], &name));
+		if (!name || !event_field(catalog, event, name))
+			return false;
+	}
+	return true;
+}
+
+/* The first with samples that has the fields which the filter names, if there is one. */
+static const struct event_set *default_event(const struct event_sets *sets,
+					     const struct database *database,
+					     const struct filter *filter)
+{
+	struct run_set runs = run_filter_choose(filter, database);
+	each_row(row, &sets->catalog->run_events) {
+		if (row->samples != 0 && run_set_has(runs, row->run) &&
+		    has_fields_asked_for(sets->catalog, row->event, filter))
+			return event_sets_whole(sets, row->event);
+	}
+	return event_sets_default(sets, runs);
 }
 
 static struct error *fill_profile(struct profile *profile, const struct database *database,
@@ -161,8 +232,7 @@ static struct error *fill_profile(struct profile *profile, const struct database
 	const struct catalog *catalog = database->catalog;
 	const struct filter *filter = &request->filter;
 	profile->event_sets = event_sets_of(catalog);
-	profile->events =
-		event_sets_default(&profile->event_sets, run_filter_choose(filter, database));
+	profile->events = default_event(&profile->event_sets, database, filter);
 	if (request->event)
 		TRY(event_sets_find(&profile->event_sets, request->event, &profile->events));
 	profile->event = profile->events->events.items[0];

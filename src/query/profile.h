@@ -20,7 +20,9 @@ static inline void cost_add(struct cost *sum, const struct cost *more)
 /* Several entries may have the same thread and node. */
 struct profile_entry {
 	uint32_t thread, node;
-	int32_t cpu; /* NO_ID unless the request was by_cpu */
+	int32_t cpu;          /* NO_ID unless the request was by_cpu */
+	uint32_t traits : 31; /* in the selection's table; 0 unless the request asked for some */
+	uint32_t is_idle : 1;
 	struct cost cost;
 };
 
@@ -29,7 +31,9 @@ struct profile_request {
 	const char *event;  /* NULL: the first with samples */
 	const char *weight; /* "period" or NULL, "samples", or a field */
 	bool by_cpu;
-	bool may_be_empty; /* though each name in the filter must still match something */
+	bool refuses_inlines; /* the user does, so a grouping should not turn them on unless it must
+			       */
+	bool may_be_empty;    /* though each name in the filter must still match something */
 };
 
 struct profile {
@@ -44,6 +48,7 @@ struct profile {
 	enum unit unit;
 	VEC(struct profile_entry) entries;
 	struct cost sum;
+	struct cost moved, moved_from_art; /* to callers, from hidden frames */
 };
 
 /* Fails if the filters leave nothing of an event that has samples, unless they may. The database

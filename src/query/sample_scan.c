@@ -55,6 +55,37 @@ static struct time_window wait_of(const struct sample_row *row, enum extent exte
 				     .to = row->time + MIN(length, INT64_MAX - row->time) };
 }
 
+/* Every filter but those on threads. */
+static bool passes(const struct selection *selection, enum extent extent, struct sample *sample)
+{
+	if (!selection->kept_stacks.items[sample->stack] ||
+	    (selection->filter.contexts &&
+	     !selection_keeps_context(selection, sample_evidence(selection, sample))))
+		return false;
+	if (!selection_needs_samples(selection))
+		return true;
+	if (selection->fields &&
+	    !field_filter_keeps(selection->fields, sample->run, sample->event, sample->fields))
+		return false;
+	return sample->wait.from < sample->wait.to
+		       ? clip_wait(selection, extent, sample)
+		       : selection_keeps_moment(selection, sample->thread, sample->time,
+						sample->cpu);
+}
+
+uint32_t sample_traits(const struct selection *selection, const struct sample *sample)
+{
+	const struct trait_request *request = &selection->filter.traits;
+	if (!request->context && !trait_request_has_fields(request))
+		return 0;
+	enum work_context context =
+		request->context
+			? selection_context_of(selection, sample_evidence(selection, sample))
+			: WORK_KERNEL;
+	return trait_table_id(selection->traits, context, sample->run, sample->event,
+			      sample->fields);
+}
+
 static struct error *visit_sample(void *context, const struct stored_sample *stored)
 {
 	struct scanner *scanner = context;
@@ -74,14 +105,12 @@ static struct error *visit_sample(void *context, const struct stored_sample *sto
 		.count = row->count,
 		.weight = row->weight,
 		.wait = wait_of(row, extent),
-		.is_kept = selection_keeps_stack(selection, row->thread, row->stack),
 		.fields = stored->fields,
 	};
-	if (sample.is_kept && selection_needs_samples(selection))
-		sample.is_kept = sample.wait.from < sample.wait.to
-					 ? clip_wait(selection, extent, &sample)
-					 : selection_keeps_moment(selection, row->thread, row->time,
-								  row->cpu);
+	bool keeps_thread = selection->kept_threads.items[row->thread];
+	sample.is_kept_but_for_thread = (keeps_thread || scanner->scan->with_rejected) &&
+					passes(selection, extent, &sample);
+	sample.is_kept = keeps_thread && sample.is_kept_but_for_thread;
 	if (!sample.is_kept && !scanner->scan->with_rejected)
 		return NULL;
 	TRY(scanner->scan->visit(scanner->scan->context, &sample, &scanner->stopped));
@@ -111,6 +140,12 @@ static struct error *scan_runs(struct scanner *scanner)
 		is_wanted[extents[id]] |= scan->events[id];
 	}
 	scanner->extents = extents;
+	SCOPED(free_at) bool *fields = xcalloc(catalog->fields.count, sizeof(*fields));
+	if (scan->fields)
+		memcpy(fields, scan->fields, catalog->fields.count * sizeof(*fields));
+	if (selection->fields)
+		field_filter_want(selection->fields, fields);
+	trait_table_want(selection->traits, fields);
 	SCOPED(sample_reader_free) struct sample_reader reader;
 	sample_reader_init(&reader, selection->database);
 	each_row(run, &selection->catalog->runs) {
@@ -120,7 +155,7 @@ static struct error *scan_runs(struct scanner *scanner)
 			continue;
 		struct sample_query query = sample_query_of_run(run);
 		query.events = scan->events;
-		query.fields = scan->fields;
+		query.fields = memchr(fields, true, catalog->fields.count) ? fields : NULL;
 		if (!scan->with_rejected) {
 			struct time_window window = selection_run_window(selection, scanner->run);
 			/* A wait may reach into the window from any distance. */

@@ -15,6 +15,7 @@ struct sample {
 	 */
 	struct time_window wait;
 	bool is_kept; /* by the filters */
+	bool is_kept_but_for_thread;
 	/* By the catalog's field ids. Only the wanted fields of this event mean anything. */
 	const struct field_reading *fields;
 };
@@ -30,5 +31,17 @@ struct sample_scan {
 	struct error *(*visit)(void *context, const struct sample *sample, bool *stop);
 	void *context;
 };
+
+static inline struct context_evidence sample_evidence(const struct selection *selection,
+						      const struct sample *sample)
+{
+	return (struct context_evidence){ .thread = sample->thread,
+					  .node = selection_whole_leaf(selection, sample->stack),
+					  .event = sample->event,
+					  .flags = sample->context };
+}
+
+/* The id of the traits that the selection's filter asks for, or 0 if it asks for none. */
+uint32_t sample_traits(const struct selection *selection, const struct sample *sample);
 
 struct error *scan_samples(const struct selection *selection, const struct sample_scan *scan);

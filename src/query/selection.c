@@ -12,6 +12,10 @@ struct error *selection_init(struct selection *selection, const struct database 
 	const struct catalog *catalog = database->catalog;
 	*selection =
 		(struct selection){ .database = database, .catalog = catalog, .filter = *filter };
+	selection->contexts = context_finder_new();
+	selection->traits = trait_table_new(database->catalog, &filter->traits);
+	if (filter->hides_frames)
+		selection->hiding = frame_hiding_new(database->catalog);
 	TRY(stack_view_load(&selection->view, database, filter->view));
 	vec_extend_to(&selection->kept_threads, catalog->threads.count);
 	vec_extend_to(&selection->kept_stacks, selection->view.stacks->count);
@@ -28,6 +32,11 @@ void selection_free(struct selection *selection)
 	vec_each(rule, &selection->frame_rules)
 		free(rule->functions);
 	vec_free(&selection->frame_rules);
+	field_filter_free(selection->fields);
+	frame_hiding_free(selection->hiding);
+	vec_free(&selection->whole_leaves);
+	context_finder_free(selection->contexts);
+	trait_table_free(selection->traits);
 	strpool_free(&selection->unmatched);
 	vec_free(&selection->kept_threads);
 	vec_free(&selection->kept_stacks);
@@ -85,6 +94,20 @@ void selection_apply_frame_rules(struct selection *selection)
 {
 	vec_each(rule, &selection->frame_rules)
 		apply_frame_rule(selection, rule);
+	if (!selection->hiding)
+		return;
+	vec_each(leaf, &selection->view.leaves) {
+		vec_push(&selection->whole_leaves, *leaf);
+		*leaf = selection_shown_node(selection, *leaf);
+	}
+}
+
+bool selection_moves_stack(const struct selection *selection, uint32_t stack)
+{
+	const struct stack_view *view = &selection->view;
+	return selection->whole_leaves.count &&
+	       selection->hiding->functions
+		       .items[node_frame(view, selection->whole_leaves.items[stack])->function];
 }
 
 bool selection_keeps_paths(const struct selection *selection, const uint32_t *leaves, size_t count)
@@ -254,7 +277,10 @@ struct error *selection_empty_error(const struct selection *selection, const cha
 			"; only those count that a span's own thread took inside the %zu chosen",
 			selection->span_count);
 	if (!facts.count)
-		buffer_printf(&facts, "; `%s --by dso` and `--by thread` show what there is",
-			      remedy_query(selection->database, "top", NULL));
+		buffer_printf(&facts, "; `%s --by %s` and `--by thread` show what there is",
+			      remedy_query(selection->database, "top", NULL),
+			      selection->fields            ? "FIELD"
+			      : selection->filter.contexts ? "context"
+							   : "dso");
 	return error_new("no sample of %s passes the filters%s", what, buffer_text(&facts));
 }

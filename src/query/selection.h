@@ -2,7 +2,9 @@
  */
 #pragma once
 
+#include "query/field_filter.h"
 #include "query/filter.h"
+#include "query/frame_hiding.h"
 
 /* Timestamps in nanoseconds: from <= time < to. */
 struct time_window {
@@ -33,7 +35,15 @@ struct selection {
 	struct stack_view view;
 	struct run_set runs;
 	VEC(bool) kept_threads, kept_stacks;
+	bool names_tasks; /* the filters say which threads to keep, not only which to drop */
 	VEC(struct frame_rule) frame_rules;
+	/* These two are NULL while they change nothing. */
+	struct field_filter *fields;
+	struct frame_hiding *hiding;
+	VEC(uint32_t)
+	whole_leaves; /* the view's, from before any frames were hidden; may be empty */
+	struct context_finder *contexts;
+	struct trait_table *traits;
 	struct strpool unmatched; /* the filter's names that nothing has, if it may match nothing */
 	/* Each of these is empty while it keeps everything. */
 	VEC(bool) kept_cpus;
@@ -58,9 +68,15 @@ static inline size_t selection_run_count(const struct selection *selection)
 	return run_set_count(selection->runs, selection->catalog);
 }
 
+/* Where a filter's names that nothing has are gathered; NULL if such a name is an error. */
+static inline struct strpool *selection_unmatched(struct selection *selection)
+{
+	return selection->filter.may_match_nothing ? &selection->unmatched : NULL;
+}
+
 /* Takes `functions`. The rules on the leaf become one, which must hold of a single frame. */
 void selection_add_frame_rule(struct selection *selection, enum frame_test test, bool *functions);
-/* Drops the stacks that break a frame rule. */
+/* Drops the stacks that break a frame rule, and then hides frames in all. */
 void selection_apply_frame_rules(struct selection *selection);
 /* Keeps of a thread's time only what lies in `windows`, which are in order and apart. */
 void selection_narrow_time(struct selection *selection, uint32_t thread,
@@ -72,14 +88,43 @@ static inline bool selection_keeps_stack(const struct selection *selection, uint
 	return selection->kept_threads.items[thread] && selection->kept_stacks.items[stack];
 }
 
+/* The node that a stack ends in, with no frame hidden. */
+static inline uint32_t selection_whole_leaf(const struct selection *selection, uint32_t stack)
+{
+	return selection->whole_leaves.count ? selection->whole_leaves.items[stack]
+					     : selection->view.leaves.items[stack];
+}
+
+/* What is left of the stack that ends in `node` once frames are hidden. */
+static inline uint32_t selection_shown_node(struct selection *selection, uint32_t node)
+{
+	return frame_hiding_apply(selection->hiding, &selection->view, node);
+}
+
+/* Whether the cost of a stack goes to another frame than its innermost, which is hidden. */
+bool selection_moves_stack(const struct selection *selection, uint32_t stack);
+
+static inline enum work_context selection_context_of(const struct selection *selection,
+						     struct context_evidence evidence)
+{
+	return context_find(selection->contexts, &selection->view, evidence);
+}
+
+static inline bool selection_keeps_context(const struct selection *selection,
+					   struct context_evidence evidence)
+{
+	unsigned kept = selection->filter.contexts;
+	return !kept || kept >> selection_context_of(selection, evidence) & 1;
+}
+
 /* The frame rules, for a stack that the caller has put together from the stacks that end in these
  * nodes. It has no one leaf, so any of its frames may satisfy the rule on the leaf. */
 bool selection_keeps_paths(const struct selection *selection, const uint32_t *leaves, size_t count);
 
-/* Whether it also goes by time or CPU, which only single samples have. */
+/* Whether it also goes by time, CPU or fields, which only single samples have. */
 static inline bool selection_needs_samples(const struct selection *selection)
 {
-	return selection->thread_windows.count || selection->kept_cpus.count;
+	return selection->thread_windows.count || selection->kept_cpus.count || selection->fields;
 }
 
 static inline bool selection_keeps_cpu(const struct selection *selection, int32_t cpu)

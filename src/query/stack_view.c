@@ -45,6 +45,7 @@ struct error *stack_view_load(struct stack_view *view, const struct database *da
 {
 	*view = (struct stack_view){ .catalog = database->catalog,
 				     .stacks = &database->stacks,
+				     .has_inlines = options.inlines,
 				     .repair = stack_repair_of(database) };
 	if (options.inlines)
 		TRY(error_wrap(check_inline_depth(view), "%s", database->name));
@@ -71,6 +72,7 @@ struct error *stack_view_load(struct stack_view *view, const struct database *da
 void stack_view_free(struct stack_view *view)
 {
 	vec_free(&view->leaves);
+	vec_free(&view->ends_in_art);
 	vec_free(&view->nodes);
 	vec_free(&view->function_keys);
 }

@@ -13,7 +13,9 @@ struct stack_view {
 	const struct catalog *catalog;
 	const struct stored_stacks *stacks;
 	struct stack_repair repair;
-	VEC(uint32_t) leaves; /* the node that each stack ends in */
+	bool has_inlines;
+	VEC(uint32_t) leaves;  /* the node that each stack ends in */
+	VEC(bool) ends_in_art; /* by stack: its leaf is a hidden frame of ART; may be empty */
 	VEC(struct stack_node) nodes;
 	/* For each function, the first with the same name and dso name: those make one row. */
 	VEC(uint32_t) function_keys;

@@ -18,49 +18,62 @@ char *top_task_label(const char *name, int32_t id)
 	return id == NO_ID ? xstrdup(UNKNOWN_NAME) : xasprintf(":%d", id);
 }
 
+/* A row for each group of tasks, with no cost yet. The caller owns the result, which has the row of
+ * each entry. */
+static uint32_t *find_task_rows(const struct profile *profile, const struct grouping *grouping,
+				struct top_rows *rows)
+{
+	uint32_t *keys = xcalloc(profile->entries.count, sizeof(*keys));
+	SCOPED(idmap_free) struct idmap numbers = { 0 }, index = { 0 };
+	for (size_t i = 0; i < profile->entries.count; i++) {
+		struct group group = group_of_task(grouping, &profile->selection,
+						   origin_of_entry(&profile->entries.items[i]));
+		keys[i] = idmap_number(&index, group_number(&numbers, grouping, &group), 0) - 1;
+		if (keys[i] == rows->count)
+			vec_push(rows, (struct top_row){ .group = group });
+	}
+	return keys;
+}
+
 static struct top_rows rows_by_task(const struct profile *profile, const struct grouping *grouping)
 {
 	struct top_rows rows = { 0 };
-	SCOPED(idmap_free) struct idmap numbers = { 0 }, index = { 0 };
-	vec_reserve(&rows, profile->catalog->threads.count);
-	vec_each(entry, &profile->entries) {
-		struct group group =
-			group_of_task(grouping, profile->catalog, entry->thread, entry->cpu);
-		uint32_t id = idmap_number(&index, group_number(&numbers, grouping, &group), 0);
-		if (id > rows.count)
-			vec_push(&rows, (struct top_row){ .group = group });
-		cost_add(&rows.items[id - 1].self, &entry->cost);
-		cost_add(&rows.items[id - 1].total, &entry->cost);
+	vec_reserve(&rows, 1);
+	SCOPED(free_at) uint32_t *keys = find_task_rows(profile, grouping, &rows);
+	for (size_t i = 0; i < profile->entries.count; i++) {
+		cost_add(&rows.items[keys[i]].self, &profile->entries.items[i].cost);
+		cost_add(&rows.items[keys[i]].total, &profile->entries.items[i].cost);
 	}
 	return rows;
 }
 
-/* For each frame, the first that belongs in the same row. The caller owns the result. */
-static uint32_t *find_frame_keys(const struct stack_view *view, const struct grouping *grouping)
+/* For each node, the first frame that belongs in the same row. The caller owns the result. */
+static uint32_t *find_node_keys(const struct profile *profile, const struct grouping *grouping)
 {
-	const struct catalog *catalog = view->catalog;
-	uint32_t *keys = xcalloc(catalog->frames.count, sizeof(*keys));
+	const struct catalog *catalog = profile->catalog;
+	const struct stack_view *view = profile->view;
+	SCOPED(free_at) uint32_t *frame_keys = xcalloc(catalog->frames.count, sizeof(*frame_keys));
 	SCOPED(idmap_free) struct idmap numbers = { 0 };
 	SCOPED(vec_free) VEC(uint32_t) firsts = { 0 };
 	for (uint32_t id = 1; id < catalog->frames.count; id++) {
-		struct group group = group_of_frame(grouping, view, &catalog->frames.items[id]);
+		struct group group =
+			group_of_frame(grouping, &profile->selection, &catalog->frames.items[id]);
 		uint32_t number = group_number(&numbers, grouping, &group);
 		vec_extend_to(&firsts, (size_t)number + 1);
 		if (!firsts.items[number])
 			firsts.items[number] = id;
-		keys[id] = firsts.items[number];
+		frame_keys[id] = firsts.items[number];
 	}
+	uint32_t *keys = xcalloc(view->nodes.count, sizeof(*keys));
+	for (size_t node = 1; node < view->nodes.count; node++)
+		keys[node] = frame_keys[view->nodes.items[node].frame];
 	return keys;
 }
 
 static struct top_rows rows_by_frame(const struct profile *profile, const struct grouping *grouping)
 {
 	const struct catalog *catalog = profile->catalog;
-	const struct stack_view *view = profile->view;
-	SCOPED(free_at) uint32_t *frame_keys = find_frame_keys(view, grouping);
-	SCOPED(free_at) uint32_t *node_keys = xcalloc(view->nodes.count, sizeof(*node_keys));
-	for (size_t node = 1; node < view->nodes.count; node++)
-		node_keys[node] = frame_keys[view->nodes.items[node].frame];
+	SCOPED(free_at) uint32_t *node_keys = find_node_keys(profile, grouping);
 	SCOPED(free_at) struct key_cost *costs =
 		costs_by_key(profile, node_keys, catalog->frames.count);
 
@@ -69,19 +82,57 @@ static struct top_rows rows_by_frame(const struct profile *profile, const struct
 		const struct frame *frame = &catalog->frames.items[key];
 		if (!costs[key].is_present)
 			continue;
-		vec_push(&rows, (struct top_row){
-					.group = group_of_frame(grouping, view, frame),
-					.self = costs[key].self,
-					.total = costs[key].total,
-				});
+		vec_push(&rows,
+			 (struct top_row){
+				 .group = group_of_frame(grouping, &profile->selection, frame),
+				 .self = costs[key].self,
+				 .total = costs[key].total,
+			 });
+	}
+	return rows;
+}
+
+static void add_pair_cost(void *context, uint32_t run, uint32_t pair, const struct key_cost *cost)
+{
+	struct top_rows *rows = context;
+	(void)run;
+	vec_extend_to(rows, (size_t)pair + 1);
+	cost_add(&rows->items[pair].self, &cost->self);
+	cost_add(&rows->items[pair].total, &cost->total);
+}
+
+static struct top_rows rows_by_both(const struct profile *profile, const struct grouping *grouping)
+{
+	const struct catalog *catalog = profile->catalog;
+	struct top_rows rows = { 0 };
+	SCOPED(vec_free) struct top_rows tasks = { 0 };
+	SCOPED(idmap_free) struct idmap pairs = { 0 };
+	SCOPED(free_at) uint32_t *entry_keys = find_task_rows(profile, grouping, &tasks);
+	SCOPED(free_at) uint32_t *node_keys = find_node_keys(profile, grouping);
+	costs_by_run(profile, &(struct run_cost_request){
+				      .node_keys = node_keys,
+				      .entry_keys = entry_keys,
+				      .key_count = MAX(catalog->frames.count, tasks.count),
+				      .pairs = &pairs,
+				      .visit = add_pair_cost,
+				      .context = &rows });
+	for (size_t i = 0; i < pairs.capacity; i++) {
+		const struct idmap_slot *pair = &pairs.slots[i];
+		if (!pair->id)
+			continue;
+		struct group group = group_of_frame(grouping, &profile->selection,
+						    &catalog->frames.items[pair->subkey]);
+		rows.items[pair->id - 1].group =
+			group_join(grouping, &group, &tasks.items[pair->key].group);
 	}
 	return rows;
 }
 
 struct top_rows top_rows(const struct profile *profile, const struct grouping *grouping)
 {
-	return grouping_is_of_frames(grouping) ? rows_by_frame(profile, grouping)
-					       : rows_by_task(profile, grouping);
+	return !grouping->is_of_frames ? rows_by_task(profile, grouping)
+	       : grouping->is_of_tasks ? rows_by_both(profile, grouping)
+				       : rows_by_frame(profile, grouping);
 }
 
 static int compare_self(const void *left, const void *right)

@@ -88,6 +88,9 @@ struct user_frame user_frame_of_stack(struct user_frame_finder *finder, uint32_t
 		    !text_starts_with(function_name(node_function(view, holder_of(view, node))),
 				      "std::"))
 			role = RUNTIME;
+		if (role == OWN && finder->hiding &&
+		    finder->hiding->functions.items[node_frame(view, node)->function])
+			role = RUNTIME;
 		bool is_start = role == RUNTIME &&
 				(has_left_runtime ||
 				 strstr(function_name(node_function(view, node)), "start"));

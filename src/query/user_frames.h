@@ -1,7 +1,7 @@
 /* Finds the user's own function in a stack, above the kernel and the language's runtime. */
 #pragma once
 
-#include "query/stack_view.h"
+#include "query/frame_hiding.h"
 
 /* Each is a node of the view, or 0. */
 struct user_frame {
@@ -13,7 +13,8 @@ struct user_frame {
 /* Set `view` and leave the rest zero. */
 struct user_frame_finder {
 	const struct stack_view *view;
-	VEC(uint8_t) roles; /* by function */
+	const struct frame_hiding *hiding; /* may be set too: what it hides is not the user's */
+	VEC(uint8_t) roles;                /* by function */
 };
 
 struct user_frame user_frame_of_stack(struct user_frame_finder *finder, uint32_t node);

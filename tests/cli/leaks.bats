@@ -83,8 +83,8 @@ ledger() {
 @test "leaks groups in every way that top does" {
 	import_fixture arm64/simpleperf-kgsl
 	local grouping groupings
-	groupings=$(pdb top --by '?' 2>&1 | grep -oP 'takes \K.*(?=, not)' | sed 's/,\| or / /g') || true
-	contains "$groupings" thread
+	groupings='function dso thread process comm cpu context file line directory class package label:arch
+		process,usage cpu,function stack,usage'
 	for grouping in $groupings; do
 		equal "$(json '[.rows[].bytes] | add' leaks --by "$grouping")" 123375616
 	done

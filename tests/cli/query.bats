@@ -92,7 +92,7 @@ guest_count() {
 	run -2 pdb top --limt 3
 	contains "$output" "did you mean --limit?"
 	run -2 pdb top --by thred
-	contains "$output" "did you mean thread?"
+	contains "$output" "did you mean 'thread'?"
 	run -1 pdb top --event kgsl_mem_aloc
 	contains "$output" "did you mean 'kgsl_mem_alloc'?"
 	run -1 pdb callers gpu_aloc

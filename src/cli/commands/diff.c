@@ -15,12 +15,6 @@
 #define MOST_DEFAULT_ROWS 50
 #define OTHER_FINDINGS 10
 
-static const struct option by_option = {
-	.name = "by",
-	.type = OPTION_CHOICE,
-	.help = "what a row is (default: function)",
-	.choices = grouping_names,
-};
 static const struct option sort_option = {
 	.name = "sort",
 	.type = OPTION_CHOICE,
@@ -58,7 +52,7 @@ static const struct option counters_option = {
 	.excludes = "spans",
 };
 
-static const struct option *const options[] = { &by_option,
+static const struct option *const options[] = { &group_option,
 						&sort_option,
 						&fail_above_option,
 						&why_option,
@@ -73,6 +67,7 @@ static const struct option *const options[] = { &by_option,
 struct comparison {
 	struct database *databases[SIDE_COUNT];
 	struct profile *profiles[SIDE_COUNT], *stacks[SIDE_COUNT];
+	struct grouping *grouping;
 	struct diff diff;
 	struct warnings warnings; /* from loading the sides */
 };
@@ -86,6 +81,7 @@ static void comparison_close(struct comparison *comparison)
 		profile_close(comparison->profiles[side]);
 		database_close(comparison->databases[side]);
 	}
+	free(comparison->grouping);
 }
 
 static struct error *open_sides(struct comparison *comparison, const struct arguments *arguments,
@@ -109,12 +105,17 @@ static struct error *compare(struct comparison *comparison, const struct argumen
 {
 	struct diff_options settings = diff_options_from(
 		arguments, option_number(arguments, &fail_above_option, INFINITY));
-	settings.grouping = &groupings[option_choice(arguments, &by_option, 0)];
+	TRY(grouping_parse(option_text(arguments, &group_option), &comparison->grouping));
+	settings.grouping = comparison->grouping;
 	settings.is_of_causes = option_given(arguments, &why_option);
 	struct profile_request request;
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
 	grouping_prepare_request(settings.grouping, &request);
 	TRY(open_sides(comparison, arguments, request, WHY_SENTENCES, comparison->profiles));
+	each_side(side)
+		TRY(error_wrap(
+			grouping_check_profile(settings.grouping, comparison->profiles[side]), "%s",
+			comparison->profiles[side]->selection.database->name));
 	TRY(diff_build(&comparison->diff, comparison->profiles[BEFORE], comparison->profiles[AFTER],
 		       settings));
 	vec_each(text, &comparison->warnings)
@@ -199,9 +200,11 @@ static struct error *error_of_gate(const struct diff_gate *gate)
 
 static struct error *check_span_options(const struct arguments *arguments)
 {
-	static const char *const of_samples[] = { "by",     "sort",  "why",    "flame", "normalize",
-						  "period", "event", "weight", "dso",   "kernel",
-						  "user",   "focus", "ignore", NULL };
+	static const char *const of_samples[] = { "by",        "sort",    "why",      "flame",
+						  "normalize", "period",  "event",    "weight",
+						  "dso",       "kernel",  "user",     "focus",
+						  "ignore",    "through", "context",  "field",
+						  "hide",      "show",    "show-dso", NULL };
 	vec_each(given, &arguments->options) {
 		if (text_index(of_samples, given->option->name) >= 0)
 			return error_usage("--%s is about samples, and does not go with --spans",

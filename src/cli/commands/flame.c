@@ -1,14 +1,21 @@
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/query.h"
 #include "query/run_filter.h"
 #include "views/flame/flame.h"
+#include "views/top/moved.h"
 #include "views/why/profile.h"
 
 #define TERMINAL_OUTPUT "flame.svg"
 #define NARROWEST_PAGE 200
 #define WIDEST_PAGE 100000
+
+static const char *suggest_root(size_t index)
+{
+	return index ? grouping_key_name(index - 1) : call_root_names[ROOT_NONE];
+}
 
 static const struct option reverse_option = {
 	.name = "reverse",
@@ -23,9 +30,10 @@ static const struct option chart_option = {
 };
 static const struct option root_option = {
 	.name = "root",
-	.type = OPTION_CHOICE,
-	.help = "what stacks grow from (default: comm, a thread's name; with --chart thread, with --reverse none)",
-	.choices = call_root_names,
+	.type = OPTION_TEXT,
+	.placeholder = "KEY,...",
+	.help = "what stacks grow from: none, or as for top --by (default: comm, a thread's name; with --chart thread, with --reverse none)",
+	.suggest = suggest_root,
 };
 static const struct option why_option = {
 	.name = "why",
@@ -84,12 +92,26 @@ static struct error *flame_from(const struct arguments *arguments, struct flame 
 	return NULL;
 }
 
-static enum call_root root_from(const struct arguments *arguments)
+/* The caller owns *grouping, which stays NULL for the roots that go by threads. */
+static struct error *roots_from(const struct arguments *arguments, struct profile_request *request,
+				struct grouping **grouping, struct call_tree_options *out)
 {
 	enum call_root usual = option_given(arguments, &chart_option)     ? ROOT_THREAD
 			       : option_given(arguments, &reverse_option) ? ROOT_NONE
 									  : ROOT_COMM;
-	return (enum call_root)option_choice(arguments, &root_option, (int)usual);
+	const char *keys = option_text(arguments, &root_option);
+	int root = keys ? text_index(call_root_names, keys) : (int)usual;
+	*out = (struct call_tree_options){ .root = root < 0 ? ROOT_NONE : (enum call_root)root };
+	if (root >= 0)
+		return NULL;
+	TRY(grouping_parse(keys, grouping));
+	grouping_prepare_request(*grouping, request);
+	out->root_grouping = *grouping;
+	if (option_given(arguments, &why_option) &&
+	    ((*grouping)->is_of_frames || request->by_cpu || request->filter.traits.context))
+		return error_usage(
+			"with --why, --root takes none, comm, thread, process and labels");
+	return NULL;
 }
 
 /* The caller owns it. */
@@ -114,6 +136,9 @@ static char *subtitle_of(const struct arguments *arguments, const struct profile
 	buffer_puts(&text, summary);
 	if (shares)
 		buffer_printf(&text, "\n%s", shares);
+	SCOPED(free_at) char *moved = moved_cost_describe(profile);
+	if (moved)
+		buffer_printf(&text, "\n%s", moved);
 	if (option_given(arguments, &reverse_option))
 		buffer_puts(
 			&text,
@@ -177,22 +202,27 @@ static struct error *load(struct query *query, const struct arguments *arguments
 static struct error *run(const struct arguments *arguments)
 {
 	struct flame flame;
+	SCOPED(free_at) struct grouping *grouping = NULL;
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	SCOPED(warnings_free) struct warnings warnings = { 0 };
 	TRY(flame_from(arguments, &flame));
 	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
+	struct call_tree_options roots;
+	TRY(roots_from(arguments, &request, &grouping, &roots));
 	TRY(load(&query, arguments, &request, &warnings));
+	if (grouping)
+		TRY(grouping_check_profile(grouping, query.profile));
 	query_print_warnings(&warnings);
 
 	SCOPED(call_tree_free) struct call_tree tree;
 	SCOPED(flame_excerpt_free) struct flame_excerpt excerpt = { 0 };
-	call_tree_build(&tree, query.profile, (struct call_tree_options){ root_from(arguments) });
+	call_tree_build(&tree, query.profile, roots);
 	flame.tree = &tree;
 	if (option_given(arguments, &reverse_option))
 		flame_reverse(&excerpt, &tree, flame_excerpt_least(&flame));
 	if (option_given(arguments, &chart_option))
-		TRY(flame_chart(&excerpt, &tree, query.profile, root_from(arguments),
+		TRY(flame_chart(&excerpt, &tree, query.profile, roots,
 				flame_excerpt_least(&flame)));
 	SCOPED(free_at) char *subtitle = subtitle_of(arguments, query.profile, &excerpt);
 	flame.excerpt = excerpt.nodes.count ? &excerpt : NULL;

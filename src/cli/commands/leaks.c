@@ -15,7 +15,7 @@ static const char *suggest_preset(size_t index)
 
 static const char *suggest_grouping(size_t index)
 {
-	return index ? grouping_names[index - 1] : leak_grouping_names[LEAKS_BY_STACK];
+	return index ? grouping_key_name(index - 1) : leak_grouping_names[LEAKS_BY_STACK];
 }
 
 static const char *suggest_moment(size_t index)
@@ -98,8 +98,8 @@ static const struct option *const pairing_options[] = { &preset_option,
 static const struct option by_option = {
 	.name = "by",
 	.type = OPTION_TEXT,
-	.placeholder = "WHAT",
-	.help = "a row is a stack (the default), a FIELD, or as in top",
+	.placeholder = "KEY,...",
+	.help = "a row is a stack (the default), a FIELD, or as in top; stack may be the first of several",
 	.suggest = suggest_grouping,
 };
 static const struct option at_option = {
@@ -170,6 +170,11 @@ static struct error *leak_request_from(const struct arguments *arguments, struct
 	const char *by = option_text(arguments, &by_option),
 		   *at = option_text(arguments, &at_option);
 	int grouping = by ? text_index(leak_grouping_names, by) : LEAKS_BY_STACK;
+	const char *keys = grouping < 0 ? by : NULL;
+	if (keys && text_starts_with(keys, "stack,")) {
+		grouping = LEAKS_BY_STACK;
+		keys += strlen("stack,");
+	}
 	*out = (struct leak_request){
 		.choice = { .preset = option_text(arguments, &preset_option),
 			    .allocs = option_list(arguments, &alloc_option),
@@ -183,7 +188,7 @@ static struct error *leak_request_from(const struct arguments *arguments, struct
 		.filter = shared.filter,
 		.event = shared.event,
 		.grouping = grouping < 0 ? LEAKS_BY_FIELD : (enum leak_grouping)grouping,
-		.field = by,
+		.field = keys,
 		.exited_is_outstanding = option_given(arguments, &include_exited_option),
 	};
 	if (at)

@@ -37,8 +37,10 @@ static const struct option list_option = {
 	.help = "list each stretch of time in one state, in time order",
 };
 
-static const struct option *const options[] = { &by_option, &sort_option, &delays_option,
-						&list_option, NULL };
+static const struct option refused_field_option = { .name = "field" };
+
+static const struct option *const options[] = { &by_option,   &sort_option,          &delays_option,
+						&list_option, &refused_field_option, NULL };
 
 struct answer {
 	struct query query;

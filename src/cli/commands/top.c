@@ -4,6 +4,8 @@
 #include "cli/query.h"
 #include "views/top/events.h"
 #include "views/top/group_columns.h"
+#include "views/top/idle.h"
+#include "views/top/moved.h"
 
 #define DEFAULT_ROWS 30
 #define HOT_PERCENT 5
@@ -13,12 +15,6 @@ static const struct option user_function_option = {
 	.name = "user-function",
 	.type = OPTION_FLAG,
 	.help = "count what happens in the kernel and the runtime in the program's function that called them (the default for off-cpu, unless --by is given)",
-};
-static const struct option by_option = {
-	.name = "by",
-	.type = OPTION_CHOICE,
-	.help = "what a row is (default: function)",
-	.choices = grouping_names,
 };
 static const struct option sort_option = {
 	.name = "sort",
@@ -35,7 +31,7 @@ static const struct option events_option = {
 	.excludes = "event",
 };
 
-static const struct option *const options[] = { &by_option, &sort_option, &events_option,
+static const struct option *const options[] = { &group_option, &sort_option, &events_option,
 						&user_function_option, NULL };
 
 static void add_shares(struct table_row *line, const struct profile *profile,
@@ -60,11 +56,13 @@ static void add_shares(struct table_row *line, const struct profile *profile,
 }
 
 static void build_line(struct table_row *line, const struct profile *profile,
-		       const struct top_row *row, const struct grouping *grouping)
+		       const struct top_row *row, const struct grouping *grouping,
+		       const struct cpu_loads *loads)
 {
 	table_row_reset(line);
-	add_shares(line, profile, row, grouping_is_of_frames(grouping));
+	add_shares(line, profile, row, grouping->is_of_frames);
 	group_columns_add(line, grouping, &row->group, 0, true);
+	idle_add_columns(line, loads, row->group.cpu, &row->self);
 	table_row_add(line, (struct column){ "self_samples" }, number_value(row->self.samples));
 	table_row_add(line, (struct column){ "self_weight" }, number_value(row->self.weight));
 	table_row_add(line, (struct column){ "total_samples" }, number_value(row->total.samples));
@@ -74,12 +72,19 @@ static void build_line(struct table_row *line, const struct profile *profile,
 static void warn_if_unrecorded(struct output *output, const struct top_rows *rows,
 			       const struct grouping *grouping)
 {
-	bool is_known = !rows->count;
-	vec_each(row, rows)
-		is_known |= !group_is_unknown(grouping, &row->group);
-	if (grouping->parts & GROUP_CPU && !is_known)
+	bool lacks_cpus = false, lacks_lines = false;
+	for (size_t key = 0; key < grouping->key_count; key++) {
+		const struct key_kind *kind = grouping->keys[key].kind;
+		bool is_lacking = rows->count;
+		vec_each(row, rows)
+			is_lacking &= group_lacks_key(grouping, &row->group, key);
+		lacks_cpus |= is_lacking && kind->parts & GROUP_CPU;
+		lacks_lines |= is_lacking &&
+			       (kind->source == KEY_OF_FILE || kind->source == KEY_OF_DIRECTORY);
+	}
+	if (lacks_cpus)
 		output_warning(output, "the capture has no CPU numbers: record with --sample-cpu");
-	if (grouping->is_of_source && !is_known)
+	if (lacks_lines)
 		output_warning(
 			output,
 			"there are no source lines: they need binaries with debug information, "
@@ -119,6 +124,7 @@ static struct error *add_event(struct side_by_side *all, struct profile_request 
 	/* The filters may leave nothing of a rare event. */
 	request.filter.may_match_nothing = count > 0;
 	TRY(profile_open(all->database, &request, &all->profiles[count]));
+	TRY(grouping_check_profile(all->table.grouping, all->profiles[count]));
 	for (size_t i = 0; i < count; i++) {
 		if (text_equal(profile_event_name(all->profiles[i]),
 			       profile_event_name(all->profiles[count])))
@@ -136,7 +142,10 @@ static struct error *put_events(const struct side_by_side *all, const struct arg
 	struct output *output = destination.output;
 	for (size_t i = 0; i < table->event_count; i++) {
 		SCOPED(free_at) char *summary = query_describe_profile(all->profiles[i]);
+		SCOPED(free_at) char *moved = moved_cost_describe(all->profiles[i]);
 		output_line(output, BOLD, "%s", summary);
+		if (moved)
+			output_line(output, PLAIN, "%s", moved);
 	}
 	event_table_put_heading(output, table);
 	SCOPED(free_at) char *filters = filter_describe(&all->profiles[0]->selection.filter);
@@ -180,7 +189,8 @@ static struct error *run_side_by_side(const struct arguments *arguments,
 
 static struct error *run(const struct arguments *arguments)
 {
-	const struct grouping *grouping = &groupings[option_choice(arguments, &by_option, 0)];
+	SCOPED(free_at) struct grouping *grouping = NULL;
+	TRY(grouping_parse(option_text(arguments, &group_option), &grouping));
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
@@ -188,9 +198,10 @@ static struct error *run(const struct arguments *arguments)
 	if (option_given(arguments, &events_option))
 		return run_side_by_side(arguments, grouping, request);
 	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
+	TRY(grouping_check_profile(grouping, query.profile));
 	/* Every wait ends in the scheduler, which tells nothing. */
 	bool is_of_user = option_given(arguments, &user_function_option) ||
-			  (!option_given(arguments, &by_option) &&
+			  (!option_given(arguments, &group_option) &&
 			   text_equal(profile_event_name(query.profile), OFF_CPU_NAME));
 	if (is_of_user)
 		top_count_in_user_frames(query.profile);
@@ -205,13 +216,16 @@ static struct error *run(const struct arguments *arguments)
 			output, DIM,
 			"A wait counts in the program's own function; --by function shows the kernel's");
 	warn_if_unrecorded(output, &rows, grouping);
+	SCOPED(vec_free) struct cpu_loads loads = { 0 };
+	if (grouping->key_count == 1)
+		loads = idle_find_loads(query.profile);
 	SCOPED(table_row_free) struct table_row header = { 0 }, line = { 0 };
-	build_line(&header, query.profile, &(struct top_row){ 0 }, grouping);
+	build_line(&header, query.profile, &(struct top_row){ 0 }, grouping, &loads);
 	struct table table = { "rows", NULL, header.columns, header.count, .is_main = true };
 	size_t shown = destination_rows_to_show(arguments, rows.count, DEFAULT_ROWS);
 	output_begin_table(output, &table);
 	for (size_t i = 0; i < shown; i++) {
-		build_line(&line, query.profile, &rows.items[i], grouping);
+		build_line(&line, query.profile, &rows.items[i], grouping, &loads);
 		output_row(output, line.values);
 	}
 	output_end_table(output);
@@ -231,6 +245,7 @@ const struct command top_command = {
 		"also be a capture.",
 	.examples = "pdb top --limit 20\n"
 		    "pdb top --by thread --time 2,5\n"
+		    "pdb top --by context,function\n"
 		    "pdb top --events cycles,instructions,cache-misses\n"
 		    "pdb top --sort total --focus '^json_' --format json",
 	.groups = { { "Options", options }, FILTER_OPTIONS, TABLE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },

@@ -13,8 +13,10 @@ static const struct option clock_option = {
 	.letter = 'e',
 };
 static const struct option refused_weight_option = { .name = "weight" };
+static const struct option refused_field_option = { .name = "field" };
 
-static const struct option *const options[] = { &clock_option, &refused_weight_option, NULL };
+static const struct option *const options[] = { &clock_option, &refused_weight_option,
+						&refused_field_option, NULL };
 
 static void put_heading(struct output *output, const struct why *why)
 {

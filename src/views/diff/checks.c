@@ -124,7 +124,8 @@ static void check_inlines(struct diff *diff)
 {
 	each_side(side) {
 		const struct profile *profile = diff->sides[side].profile;
-		if (diff->options.grouping != GROUPING_BY_FUNCTION ||
+		if (!(diff->options.grouping->parts & GROUP_FUNCTION) ||
+		    diff->options.grouping->is_of_source ||
 		    !profile->selection.filter.view.inlines ||
 		    has_debug_information(profile->catalog, false) ||
 		    !has_debug_information(diff->sides[other_side(side)].profile->catalog, true))
@@ -233,7 +234,7 @@ void diff_check_result(struct diff *diff, size_t hidden)
 {
 	const struct typical_change *typical = &diff->model.typical;
 	const struct grouping *grouping = diff->options.grouping;
-	if (grouping->parts & GROUP_FUNCTION || grouping->is_of_source)
+	if (grouping->is_of_frames && (grouping->parts != GROUP_DSO || grouping->is_of_source))
 		check_coverage(diff, hidden);
 	if (grouping->parts & GROUP_LINE)
 		warnings_add(&diff->warnings,

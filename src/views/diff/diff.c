@@ -122,6 +122,9 @@ void diff_free(struct diff *diff)
 		diff_side_free(&diff->sides[side]);
 	free(diff->doubt);
 	vec_free(&diff->rows);
+	if (diff->pairs)
+		idmap_free(diff->pairs);
+	free(diff->pairs);
 	warnings_free(&diff->warnings);
 	verdict_model_free(&diff->model);
 	match_free(&diff->match);

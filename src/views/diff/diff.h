@@ -41,9 +41,10 @@ struct diff_side {
 	VEC(uint32_t) runs;
 	uint32_t *run_indexes; /* by id: its place in `runs` */
 	double *run_weights;   /* by place */
-	uint32_t *node_rows;   /* the row of each node of the view; NULL if rows are of tasks */
-	uint32_t *entry_rows;  /* if they are, the row of each of the profile's entries */
-	double lost_share;     /* of all that should have been recorded */
+	uint32_t *node_rows;   /* the row of each node of the view, if rows are of frames alone */
+	/* For costs_by_run(), whichever the grouping has. Each is a row unless it has both. */
+	uint32_t *node_keys, *entry_keys;
+	double lost_share; /* of all that should have been recorded */
 	bool counts_unknown;
 	double least_period; /* what a sample weighs at least, if they are */
 };
@@ -69,6 +70,8 @@ struct diff {
 	bool stacks_differ; /* they were recorded in different ways, so totals get no verdicts */
 	struct diff_measure overall; /* never of shares; it has no verdict when normalizing */
 	VEC(struct diff_row) rows;
+	size_t key_count;
+	struct idmap *pairs; /* that are the rows, if they go by both frames and tasks */
 	struct warnings warnings;
 	struct verdict_model model;
 	struct match match;

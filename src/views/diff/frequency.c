@@ -34,7 +34,7 @@ struct clocked_side {
 	struct cpu_clocks clocks;
 	struct interval unknown; /* what to assume where the capture does not say */
 	struct profile profile;  /* the side's, but for its entries, which have clocked costs */
-	struct idmap entry_index;
+	struct idmap entry_kinds, entry_index;
 	bool is_by_cpu;
 	struct cost whole;
 	struct key_cost *rows; /* in the order of the diff's */
@@ -50,6 +50,7 @@ static void clocked_free(struct clocked *clocked)
 	each_side(side) {
 		cpu_clocks_free(&clocked->sides[side].clocks);
 		vec_free(&clocked->sides[side].profile.entries);
+		idmap_free(&clocked->sides[side].entry_kinds);
 		idmap_free(&clocked->sides[side].entry_index);
 		free(clocked->sides[side].rows);
 	}
@@ -64,7 +65,9 @@ static struct error *add_sample(void *context, const struct sample *sample)
 		frequency = side->unknown;
 	struct cost cost = clocked_cost(fabs(sample->weight), frequency.low, frequency.high);
 	uint32_t entry = idmap_get(&side->entry_index, pack_ids(sample->thread, sample->node),
-				   (uint32_t)(side->is_by_cpu ? sample->cpu : NO_ID));
+				   idmap_get(&side->entry_kinds,
+					     (uint32_t)(side->is_by_cpu ? sample->cpu : NO_ID),
+					     sample_traits(&side->profile.selection, sample)));
 	if (entry)
 		cost_add(&side->profile.entries.items[entry - 1].cost, &cost);
 	cost_add(&side->whole, &cost);
@@ -89,13 +92,16 @@ static struct error *clock_samples(struct clocked_side *out, const struct diff *
 		vec_push(&out->profile.entries, (struct profile_entry){ .thread = entry->thread,
 									.node = entry->node,
 									.cpu = entry->cpu });
-		*idmap_at(&out->entry_index, pack_ids(entry->thread, entry->node),
-			  (uint32_t)entry->cpu) = (uint32_t)out->profile.entries.count;
+		uint32_t kind =
+			idmap_number(&out->entry_kinds, (uint32_t)entry->cpu, entry->traits);
+		*idmap_at(&out->entry_index, pack_ids(entry->thread, entry->node), kind) =
+			(uint32_t)out->profile.entries.count;
 	}
 	TRY(profile_each_sample(side->profile, add_sample, out));
-	costs_by_run(&out->profile, &(struct run_cost_request){ .node_keys = side->node_rows,
-								.entry_keys = side->entry_rows,
-								.key_count = diff->rows.count + 1,
+	costs_by_run(&out->profile, &(struct run_cost_request){ .node_keys = side->node_keys,
+								.entry_keys = side->entry_keys,
+								.key_count = diff->key_count,
+								.pairs = diff->pairs,
 								.visit = add_row,
 								.context = out->rows });
 	return NULL;

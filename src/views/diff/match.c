@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "names/stable.h"
+#include "query/grouping.h"
 
 /* The kernel keeps this much of an executable's name as its task's. */
 #define TASK_NAME_BYTES 15
@@ -237,6 +238,7 @@ void match_free(struct match *match)
 		free(match->sides[side].binaries);
 		free(match->sides[side].functions);
 		idmap_free(&match->sides[side].path_endings);
+		idmap_free(&match->sides[side].directories);
 	}
 	strpool_free(&match->names);
 	idmap_free(&match->function_keys);
@@ -280,4 +282,38 @@ uint32_t match_file(struct match *match, enum side side, const char *path)
 			return match_name(match, at);
 	}
 	return whole;
+}
+
+#define NO_SHARED_FILE UINT32_MAX
+
+static void index_directories(struct match *match, enum side side)
+{
+	struct catalog *catalog = match->sides[side].profile->selection.database->catalog;
+	SCOPED(idmap_free) struct idmap seen = { 0 };
+	each_row(frame, &catalog->frames) {
+		if (!frame->file || (*idmap_at(&seen, (uintptr_t)frame->file, 0))++)
+			continue;
+		uint32_t file = match_file(match, side, frame->file);
+		if (!idmap_get(&match->sides[other_side(side)].path_endings, file, 0))
+			file = NO_SHARED_FILE;
+		uint32_t *first =
+			idmap_at(&match->sides[side].directories,
+				 match_name(match, grouping_directory_of(catalog, frame)), 0);
+		*first = *first ? MIN(*first, file) : file;
+	}
+}
+
+uint32_t match_directory(struct match *match, enum side side, const char *path)
+{
+	if (!match->sides[side].directories.count &&
+	    !match->sides[other_side(side)].directories.count) {
+		index_directories(match, side);
+		index_directories(match, other_side(side));
+	}
+	uint32_t name = match_name(match, path);
+	uint32_t file = idmap_get(&match->sides[side].directories, name, 0);
+	return file == NO_SHARED_FILE ||
+			       idmap_get(&match->sides[other_side(side)].directories, name, 0)
+		       ? name
+		       : file;
 }

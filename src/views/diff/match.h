@@ -9,6 +9,8 @@ struct match_side {
 	uint32_t *binaries, *functions; /* keys, by id in the catalog */
 	const char *executable;         /* the busiest one's name, or NULL */
 	struct idmap path_endings;      /* of its source files: "a/b.c" and "b.c" */
+	struct idmap
+		directories; /* by its name's key: that of the first file which both sides have */
 };
 
 struct match {
@@ -28,3 +30,5 @@ uint32_t match_name(struct match *match, const char *name);
 uint32_t match_task(struct match *match, enum side side, const char *name);
 /* Goes by the longest ending of the path that the other side has too. */
 uint32_t match_file(struct match *match, enum side side, const char *path);
+/* One that the other side lacks goes by the files in it that the other side has. */
+uint32_t match_directory(struct match *match, enum side side, const char *path);

@@ -47,8 +47,8 @@ void diff_side_free(struct diff_side *side)
 	vec_free(&side->runs);
 	free(side->run_indexes);
 	free(side->run_weights);
-	free(side->node_rows);
-	free(side->entry_rows);
+	free(side->node_keys);
+	free(side->entry_keys);
 }
 
 struct cost_matrix diff_matrix_new(const struct diff *diff, size_t row_count)

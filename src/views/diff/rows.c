@@ -10,10 +10,10 @@ struct builder {
 };
 
 /* The index of the row with this key. Later spellings replace earlier ones. */
-static uint32_t row_for(struct builder *builder, uint64_t key, struct diff_row row)
+static uint32_t row_for(struct builder *builder, uint64_t key, bool is_task, struct diff_row row)
 {
 	struct diff *diff = builder->diff;
-	uint32_t *id = idmap_at(&builder->index, key, 0);
+	uint32_t *id = idmap_at(&builder->index, key, is_task);
 	if (!*id) {
 		vec_push(&diff->rows, row);
 		*id = (uint32_t)diff->rows.count;
@@ -39,24 +39,29 @@ static uint32_t row_of_frame(struct builder *builder, enum side side, const stru
 	const struct catalog *catalog = keys->profile->catalog;
 	uint32_t dso = catalog->functions.items[frame->function].dso;
 	enum dso_kind kind = catalog->dsos.items[dso].kind;
-	struct diff_row row = { .group = group_of_frame(grouping, keys->profile->view, frame),
+	struct diff_row row = { .group = group_of_frame(grouping, &keys->profile->selection, frame),
 				.binary = keys->binaries[dso],
 				.is_kernel = dso_kind_is_kernel(kind) };
 	if (kind == DSO_JIT && row.binary && row.group.dso)
 		row.group.dso = strpool_text(&match->names, row.binary);
-	const char *text = row.group.text;
-	uint32_t place = 0, owner = 0;
-	if (text)
-		place = idmap_number(&builder->places,
-				     grouping->is_of_source ? match_file(match, side, text)
-							    : match_name(match, text),
-				     row.group.line);
+	uint32_t place = idmap_number(&builder->places, row.group.line, 0), owner = 0;
+	bool has_text = false;
+	for (size_t i = 0; i < grouping->key_count; i++) {
+		const char *text = row.group.values[i].text;
+		enum key_source source = grouping->keys[i].kind->source;
+		uint32_t name = !text                        ? 0
+				: source == KEY_OF_FILE      ? match_file(match, side, text)
+				: source == KEY_OF_DIRECTORY ? match_directory(match, side, text)
+							     : match_name(match, text);
+		place = source ? idmap_number(&builder->places, name, place) : place;
+		has_text |= name != 0;
+	}
 	/* As in top, code that lacks the text stays apart, by function or by binary. */
 	if (grouping->parts & GROUP_FUNCTION)
 		owner = keys->functions[frame->function];
-	else if (grouping->parts & GROUP_DSO && !(text && match->ignores_binaries))
+	else if (grouping->parts & GROUP_DSO && !(has_text && match->ignores_binaries))
 		owner = row.binary;
-	return row_for(builder, pack_ids(place, owner), row);
+	return row_for(builder, pack_ids(place, owner), false, row);
 }
 
 static uint32_t row_of_task(struct builder *builder, enum side side,
@@ -64,13 +69,20 @@ static uint32_t row_of_task(struct builder *builder, enum side side,
 {
 	struct diff *diff = builder->diff;
 	const struct grouping *grouping = diff->options.grouping;
-	struct group group = group_of_task(grouping, diff->sides[side].profile->catalog,
-					   entry->thread, entry->cpu);
-	uint32_t name = grouping->thread_text ? match_task(&diff->match, side, group.text) : 0;
-	group.text = name ? strpool_text(&diff->match.names, name) : NULL;
+	struct group group = group_of_task(grouping, &diff->sides[side].profile->selection,
+					   origin_of_entry(entry));
+	uint32_t key = idmap_number(&builder->places, (uint32_t)group.cpu, 0);
+	for (size_t i = 0; i < grouping->key_count; i++) {
+		const char **text = &group.values[i].text;
+		uint32_t name = grouping->keys[i].kind->source == KEY_OF_TASK
+					? match_task(&diff->match, side, *text)
+				: *text ? match_name(&diff->match, *text)
+					: 0;
+		*text = name ? strpool_text(&diff->match.names, name) : NULL;
+		key = idmap_number(&builder->places, name, key);
+	}
 	group.pid = group.tid = NO_ID;
-	return row_for(builder, pack_ids(name, (uint32_t)group.cpu),
-		       (struct diff_row){ .group = group });
+	return row_for(builder, key, true, (struct diff_row){ .group = group });
 }
 
 static uint32_t *rows_of_entries(struct builder *builder, enum side side)
@@ -120,30 +132,70 @@ static void add_row_cost(void *context, uint32_t run, uint32_t index, const stru
 	diff_matrix_add(costs->diff, costs->total, index, costs->side, run, &cost->total);
 }
 
+static struct run_cost_request request_of(const struct diff *diff, enum side side)
+{
+	return (struct run_cost_request){ .node_keys = diff->sides[side].node_keys,
+					  .entry_keys = diff->sides[side].entry_keys,
+					  .key_count = diff->key_count,
+					  .pairs = diff->pairs };
+}
+
+static void ignore_cost(void *context, uint32_t run, uint32_t index, const struct key_cost *cost)
+{
+	(void)context, (void)run, (void)index, (void)cost;
+}
+
+/* Replaces the rows of frames and of tasks with one for each pair of them that occurs. */
+static void pair_rows(struct diff *diff)
+{
+	diff->pairs = xcalloc(1, sizeof(*diff->pairs));
+	each_side(side) {
+		struct run_cost_request request = request_of(diff, side);
+		request.visit = ignore_cost;
+		costs_by_run(diff->sides[side].profile, &request);
+	}
+	SCOPED(free_at) struct diff_row *halves = diff->rows.items;
+	memset(&diff->rows, 0, sizeof(diff->rows));
+	vec_extend_to(&diff->rows, diff->pairs->count);
+	for (size_t i = 0; i < diff->pairs->capacity; i++) {
+		const struct idmap_slot *pair = &diff->pairs->slots[i];
+		if (!pair->id)
+			continue;
+		struct diff_row *row = &diff->rows.items[pair->id - 1];
+		*row = halves[pair->subkey];
+		row->group =
+			group_join(diff->options.grouping, &row->group, &halves[pair->key].group);
+	}
+}
+
 void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_matrix *total)
 {
-	bool by_task = !grouping_is_of_frames(diff->options.grouping);
+	const struct grouping *grouping = diff->options.grouping;
 	struct builder builder = { .diff = diff };
 	each_side(side) {
-		if (by_task)
-			diff->sides[side].entry_rows = rows_of_entries(&builder, side);
+		struct diff_side *source = &diff->sides[side];
+		if (grouping->is_of_frames)
+			source->node_keys = rows_of_nodes(&builder, side);
+		if (grouping->is_of_tasks)
+			source->entry_keys = rows_of_entries(&builder, side);
 		else
-			diff->sides[side].node_rows = rows_of_nodes(&builder, side);
+			source->node_rows = source->node_keys;
 	}
 	idmap_free(&builder.index);
 	idmap_free(&builder.places);
+	diff->key_count = diff->rows.count + 1;
+	if (grouping->is_of_frames && grouping->is_of_tasks)
+		pair_rows(diff);
 	*self = diff_matrix_new(diff, diff->rows.count);
 	*total = diff_matrix_new(diff, diff->rows.count);
 	each_side(side) {
 		struct row_costs costs = {
 			.diff = diff, .side = side, .self = self, .total = total
 		};
-		costs_by_run(diff->sides[side].profile,
-			     &(struct run_cost_request){ .node_keys = diff->sides[side].node_rows,
-							 .entry_keys = diff->sides[side].entry_rows,
-							 .key_count = diff->rows.count + 1,
-							 .visit = add_row_cost,
-							 .context = &costs });
+		struct run_cost_request request = request_of(diff, side);
+		request.visit = add_row_cost;
+		request.context = &costs;
+		costs_by_run(diff->sides[side].profile, &request);
 	}
 	cost_matrix_finish(self);
 	cost_matrix_finish(total);
@@ -151,8 +203,9 @@ void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_m
 
 static bool lacks_name(const struct diff_row *row, const struct grouping *grouping)
 {
-	return grouping == GROUPING_BY_FUNCTION ? name_is_placeholder(row->group.function)
-						: group_is_unknown(grouping, &row->group);
+	return (grouping->parts & GROUP_FUNCTION && !grouping->is_of_source &&
+		name_is_placeholder(row->group.function)) ||
+	       group_is_unknown(grouping, &row->group);
 }
 
 /* The shares of one binary that have no name. */

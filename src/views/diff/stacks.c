@@ -88,6 +88,8 @@ static void check_depths(struct diff *diff)
 
 static bool is_filtered_by_callers(const struct selection *selection)
 {
+	if (selection->hiding || selection->filter.contexts || selection->filter.traits.context)
+		return true;
 	vec_each(rule, &selection->frame_rules) {
 		if (rule->test != LEAF_MATCHES)
 			return true;
@@ -100,8 +102,9 @@ void diff_check_stack_modes(struct diff *diff)
 	check_modes(diff);
 	if (diff->stacks_differ && is_filtered_by_callers(&diff->sides[AFTER].profile->selection)) {
 		diff->basis = BASIS_NONE;
-		warnings_add(&diff->warnings,
-			     "--focus and --ignore go by stacks, so there are no verdicts at all");
+		warnings_add(
+			&diff->warnings,
+			"the filters or the rows go by stacks, so there are no verdicts at all");
 		diff_add_doubt(
 			diff,
 			"the filters go by stacks, which were recorded in different ways; record both sides with the same --call-graph");

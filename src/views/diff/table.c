@@ -6,6 +6,7 @@
 #include "output/table_row.h"
 #include "views/diff/text.h"
 #include "views/top/group_columns.h"
+#include "views/top/moved.h"
 
 /* A narrower terminal has no room for shares and binaries beside the names. */
 #define ROOMY_WIDTH 100
@@ -83,9 +84,10 @@ static void add_name(struct table_row *line, const struct layout *layout,
 	const struct diff *diff = layout->diff;
 	const struct grouping *grouping = diff->options.grouping;
 	SCOPED(free_at) char *name = diff_describe_row(diff, row);
-	bool has_binary = grouping->parts & GROUP_DSO &&
-			  (grouping->parts != GROUP_DSO || grouping_has_text(grouping));
-	has_binary &= !diff->match.ignores_binaries;
+	bool has_binary = grouping->parts & GROUP_DSO && !diff->match.ignores_binaries;
+	for (size_t i = 0; i < grouping->key_count; i++)
+		has_binary &= grouping->keys[i].kind->parts != GROUP_DSO ||
+			      grouping->keys[i].kind->source;
 	bool is_ambiguous = text_equal(name, UNKNOWN_NAME) ||
 			    idmap_get(&layout->name_counts, hash_bytes(name, strlen(name)), 0) > 1;
 	SCOPED(free_at) char *placed =
@@ -275,6 +277,11 @@ void diff_put_heading(struct output *output, const struct diff *diff, const char
 	each_side(side)
 		put_side(output, diff, side);
 	put_overall(output, diff);
+	each_side(side) {
+		SCOPED(free_at) char *moved = moved_cost_describe(diff->sides[side].profile);
+		if (moved)
+			output_line(output, PLAIN, "%s (%s)", moved, side_names[side]);
+	}
 	if (filters)
 		output_line(output, PLAIN, "Both sides are what %s keeps", filters);
 	if (match->is_renamed)

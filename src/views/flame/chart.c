@@ -144,7 +144,11 @@ static struct error *chart_sample(void *context, const struct sample *sample)
 		return error_new("--chart needs the time of each sample, which this input lacks");
 	if (sample->weight < 0)
 		return error_new("a sample has a negative weight, which no width can show");
-	uint32_t root = call_label_of_thread(&chart->labeller, sample->thread);
+	struct sample_origin origin = { .thread = sample->thread,
+					.traits = sample_traits(&chart->labeller.profile->selection,
+								sample),
+					.cpu = sample->cpu };
+	uint32_t root = call_label_of_root(&chart->labeller, origin, sample->node);
 	struct lane *lane = lane_of(chart, root);
 	const struct run *run = &chart->labeller.profile->catalog->runs.items[sample->run];
 	lane->slice_to = run_seconds(run, sample->time);
@@ -189,11 +193,10 @@ static void join_lanes(struct chart *chart, const struct call_tree *tree)
 }
 
 struct error *flame_chart(struct flame_excerpt *out, struct call_tree *tree,
-			  const struct profile *profile, enum call_root root, double least)
+			  const struct profile *profile, struct call_tree_options options,
+			  double least)
 {
-	struct chart chart = { .out = out,
-			       .labeller = { tree, profile, { root } },
-			       .least = least };
+	struct chart chart = { .out = out, .labeller = { tree, profile, options }, .least = least };
 	flame_excerpt_start(out);
 	struct error *error = profile_each_sample(profile, chart_sample, &chart);
 	join_lanes(&chart, tree);

@@ -34,7 +34,8 @@ void flame_reverse(struct flame_excerpt *out, const struct call_tree *tree, doub
  * `tree` must be of this profile and root. Call flame_excerpt_free() even if this fails.
  */
 struct error *flame_chart(struct flame_excerpt *out, struct call_tree *tree,
-			  const struct profile *profile, enum call_root root, double least);
+			  const struct profile *profile, struct call_tree_options options,
+			  double least);
 
 void flame_excerpt_free(struct flame_excerpt *excerpt);
 

@@ -8,7 +8,7 @@ struct walker {
 };
 
 /* The walkers of one reversed node that go on to one label. */
-struct group {
+struct label_group {
 	const struct call_label *label;
 	uint32_t walkers;
 	struct cost cost;
@@ -19,7 +19,7 @@ struct reversal {
 	const struct call_tree *tree;
 	struct walker *walkers;
 	uint32_t *group_of_label; /* an index plus one */
-	VEC(struct group) groups;
+	VEC(struct label_group) groups;
 	VEC(uint32_t) waiting; /* the walkers of each reversed node */
 };
 
@@ -41,10 +41,10 @@ static void group_walkers(struct reversal *reversal, uint32_t first)
 		uint32_t *index = &reversal->group_of_label[node->label];
 		if (!*index) {
 			vec_push(&reversal->groups,
-				 (struct group){ .label = &tree->labels.items[node->label] });
+				 (struct label_group){ .label = &tree->labels.items[node->label] });
 			*index = (uint32_t)reversal->groups.count;
 		}
-		struct group *group = &reversal->groups.items[*index - 1];
+		struct label_group *group = &reversal->groups.items[*index - 1];
 		uint32_t onward = is_task(tree, walker->at) ? leaf : node->parent;
 		*walker = (struct walker){ .at = is_task(tree, onward) ? 0 : onward,
 					   .next = group->walkers };
@@ -55,8 +55,8 @@ static void group_walkers(struct reversal *reversal, uint32_t first)
 
 static int compare_groups(const void *left, const void *right)
 {
-	return call_label_compare(((const struct group *)left)->label,
-				  ((const struct group *)right)->label);
+	return call_label_compare(((const struct label_group *)left)->label,
+				  ((const struct label_group *)right)->label);
 }
 
 static void add_callers(struct reversal *reversal, uint32_t parent, double least)

@@ -98,7 +98,7 @@ static void advise_on_addresses(struct warnings *warnings, const struct catalog 
 		warnings_add(
 			warnings,
 			"this kernel's tracepoints record no address, so their samples have no "
-			"function; `pdb trace` and `pdb leaks` name a call_site field instead");
+			"function unless they have a call_site field");
 	if (hidden > 0)
 		warnings_add(
 			warnings,

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "query/events.h"
+#include "query/field_text.h"
 #include "views/leaks/replay.h"
 
 /* No machine hands out more at once, and sums of such sizes stay exact. */
@@ -110,22 +111,7 @@ static uint32_t value_id(struct replay *replay, const struct sample *sample, uin
 	if (value->kind == READING_TEXT)
 		return text_id(replay, value->data);
 	SCOPED(vec_free) struct buffer text = { 0 };
-	enum field_type type = catalog->fields.items[field].type;
-	const struct function *function =
-		&catalog->functions
-			 .items[value->location ? catalog_holder(catalog, value->location) : 0];
-	if (value->kind == READING_BYTES)
-		buffer_append_hex(&text, value->data.data, value->data.size);
-	else if (function->name)
-		buffer_printf(&text, "%s+0x%" PRIx64, function->name,
-			      catalog->locations.items[value->location].address -
-				      function->address);
-	else if (type == FIELD_POINTER || type == FIELD_CODE)
-		buffer_printf(&text, "0x%" PRIx64, (uint64_t)value->number);
-	else if (type == FIELD_UNSIGNED)
-		buffer_printf(&text, "%" PRIu64, (uint64_t)value->number);
-	else
-		buffer_printf(&text, "%" PRId64, value->number);
+	field_text_append(&text, catalog, field, value);
 	return strpool_id(&replay->leaks->texts, buffer_text(&text), text.count);
 }
 
@@ -134,14 +120,18 @@ static struct leak_origin origin_of(struct replay *replay, const struct reading 
 	const struct sample *sample = reading->sample;
 	const struct catalog *catalog = replay->leaks->selection.catalog;
 	const struct event *event = &catalog->events.items[sample->event];
-	const char *wanted = replay->request->event;
+	bool is_wanted = !replay->request->event || event_is_called(event, replay->request->event);
 	struct leak_origin origin = {
 		.node = sample->node,
 		.cpu = sample->cpu,
 		.value = value_id(replay, sample, replay->group_fields[sample->event]),
 		.interrupt_hint =
 			interrupt_hint(sample->context, &catalog->threads.items[sample->thread]),
-		.is_kept = sample->is_kept && (!wanted || event_is_called(event, wanted)),
+		.traits = replay->leaks->shared_grouping
+				  ? sample_traits(&replay->leaks->selection, sample)
+				  : 0,
+		.is_kept = sample->is_kept && is_wanted,
+		.is_kept_but_for_thread = sample->is_kept_but_for_thread && is_wanted,
 	};
 	const struct field_reading *call_site = &sample->fields[reading->source->call_site];
 	if (reading->source->call_site && call_site->kind != READING_ABSENT) {

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "query/events.h"
 #include "query/filter_table.h"
@@ -16,24 +18,46 @@ static int64_t nanoseconds(double seconds)
 	return (int64_t)(MIN(seconds, MAX_SECONDS) * 1e9 + 0.5);
 }
 
+/* A lone name is first sought among the fields, which may be called pid or comm. */
 static struct error *find_group_fields(struct leaks *leaks, uint32_t *fields)
 {
 	const struct catalog *catalog = leaks->selection.catalog;
-	uint32_t first = 0, found = 0;
-	for (uint32_t event = 1; leaks->field && event < catalog->events.count; event++) {
-		if (!leak_role_allocates(leaks->plan.sources.items[event].role))
-			continue;
-		first = first ? first : event;
-		found |= fields[event] = event_field(catalog, event, leaks->field);
-	}
-	if (!first || found)
+	if (!leaks->field)
 		return NULL;
-	int shared = text_index(grouping_names, leaks->field);
-	if (shared < 0)
-		return error_wrap(events_find_field(catalog, first, leaks->field, &found),
-				  "--by takes stack, what it takes in top, or a field");
-	leaks->grouping = LEAKS_BY_GROUP;
-	leaks->shared_grouping = &groupings[shared];
+	SCOPED(free_at) bool *allocates = xcalloc(catalog->events.count, sizeof(bool));
+	uint32_t found = 0;
+	for (uint32_t event = 1; event < catalog->events.count; event++) {
+		allocates[event] = leak_role_allocates(leaks->plan.sources.items[event].role);
+		if (allocates[event] && leaks->grouping == LEAKS_BY_FIELD)
+			found |= fields[event] = event_field(catalog, event, leaks->field);
+	}
+	if (found) {
+		free(leaks->shared_grouping);
+		leaks->shared_grouping = NULL;
+		return NULL;
+	}
+	if (leaks->grouping == LEAKS_BY_FIELD)
+		leaks->grouping = LEAKS_BY_GROUP;
+	return memchr(allocates, true, catalog->events.count)
+		       ? error_wrap(grouping_check(leaks->shared_grouping, &leaks->selection,
+						   allocates),
+				    "--by takes stack, what it takes in top, or a field")
+		       : NULL;
+}
+
+static struct error *prepare_grouping(struct leaks *leaks, const struct leak_request *request,
+				      struct filter *filter)
+{
+	leaks->grouping = request->grouping;
+	if (request->grouping != LEAKS_BY_FIELD && request->grouping != LEAKS_BY_STACK)
+		return NULL;
+	if (!(leaks->field = request->field))
+		return NULL;
+	TRY(grouping_parse(leaks->field, &leaks->shared_grouping));
+	struct profile_request shared = { .filter = *filter,
+					  .refuses_inlines = !filter->view.inlines };
+	grouping_prepare_request(leaks->shared_grouping, &shared);
+	filter->traits = shared.filter.traits;
 	return NULL;
 }
 
@@ -110,8 +134,7 @@ static struct error *find(struct leaks *leaks, const struct database *database,
 	const struct catalog *catalog = database->catalog;
 	struct filter filter = request->filter;
 	filter.defers_frames = true; /* until the stacks have their call sites */
-	leaks->grouping = request->grouping;
-	leaks->field = request->grouping == LEAKS_BY_FIELD ? request->field : NULL;
+	TRY(prepare_grouping(leaks, request, &filter));
 	TRY(filter_select(&filter, database, &leaks->selection));
 	TRY(leak_plan_make(&leaks->plan, catalog, leaks->selection.runs, &request->choice));
 	each_row(run, &catalog->runs)
@@ -132,6 +155,10 @@ static struct error *find(struct leaks *leaks, const struct database *database,
 			stop, peak));
 	TRY(check_match(leaks, request));
 	leak_rows_rank(leaks);
+	if (leaks->selection.hiding)
+		warnings_add(&leaks->remarks,
+			     "%" PRIu64 " allocation%s moved from hidden frames to callers",
+			     leaks->moved, plural((double)leaks->moved));
 	leak_doubts_note_plan(leaks, request);
 	return NULL;
 }
@@ -162,6 +189,7 @@ void leaks_free(struct leaks *leaks)
 	if (!leaks)
 		return;
 	selection_free(&leaks->selection);
+	free(leaks->shared_grouping);
 	leak_plan_free(&leaks->plan);
 	vec_free(&leaks->rows);
 	vec_free(&leaks->objects);

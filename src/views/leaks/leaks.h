@@ -22,7 +22,8 @@ struct leak_request {
 	struct filter filter; /* chooses among allocations, and never hides a free */
 	const char *event;    /* only the allocations of this event; or NULL */
 	enum leak_grouping grouping;
-	const char *field; /* for LEAKS_BY_FIELD */
+	const char *field; /* for LEAKS_BY_FIELD, a field or any keys; for LEAKS_BY_STACK, more keys
+			      or NULL */
 	enum { AT_END, AT_TIME, AT_PEAK } moment;
 	double seconds;     /* for AT_TIME, from the run's first sample */
 	double min_age;     /* leaves out the allocations of the last so many seconds */
@@ -91,7 +92,8 @@ struct leaks {
 	struct leak_plan plan;
 	enum leak_grouping grouping;
 	const char *field;
-	const struct grouping *shared_grouping; /* for LEAKS_BY_GROUP */
+	struct grouping *shared_grouping; /* for LEAKS_BY_GROUP, or beside the stack; else NULL */
+	uint64_t moved;                   /* allocations whose callers are hidden frames */
 
 	struct leak_classes classes;
 	struct amount imported;        /* the part of `outstanding` that is shared memory */

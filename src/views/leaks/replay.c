@@ -133,17 +133,6 @@ static void read_machine(struct replay *replay)
 			     "--page-size sets another");
 }
 
-static bool filters_choose_tasks(const struct replay *replay)
-{
-	const struct selection *selection = &replay->leaks->selection;
-	for (uint32_t thread = 1; thread < selection->catalog->threads.count; thread++) {
-		if (catalog_process_of(selection->catalog, thread)->run == replay->run &&
-		    !selection->kept_threads.items[thread])
-			return true;
-	}
-	return false;
-}
-
 static void want_fields(const struct leak_source *source, bool *fields)
 {
 	for (size_t i = 0; i < MAX_KEY_FIELDS; i++)
@@ -181,7 +170,6 @@ struct error *leak_replay_run(struct replay *replay)
 	vec_extend_to(&replay->groups, 1);
 	read_machine(replay);
 	list_process_ends(replay);
-	replay->chooses_tasks = filters_choose_tasks(replay);
 	TRY(scan_run(replay));
 	advance_to(replay, replay->end_time);
 	/* An exit comes after the last sample of its process, which may be the last of all. A
@@ -203,6 +191,7 @@ void leak_replay_free(struct replay *replay)
 	vec_free(&replay->groups);
 	idmap_free(&replay->group_index);
 	idmap_free(&replay->group_numbers);
+	idmap_free(&replay->owner_threads);
 	vec_free(&replay->call_stacks);
 	idmap_free(&replay->call_stack_index);
 	vec_free(&replay->ends);

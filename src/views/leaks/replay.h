@@ -18,8 +18,9 @@ struct leak_origin {
 	uint32_t node, call_site;
 	uint32_t call_site_text, value; /* ids in the result's texts, or 0 */
 	enum interrupt_kind interrupt_hint;
+	uint32_t traits;
 	int32_t cpu;
-	bool is_kept;
+	bool is_kept, is_kept_but_for_thread;
 };
 
 /* A call to the allocator that has not returned yet. */
@@ -62,11 +63,11 @@ struct replay {
 	int64_t window_start, window_end; /* --time and --min-age leave out all others */
 	uint64_t page_size;
 	bool has_long_64;
-	bool chooses_tasks; /* the filters do, so an interrupt's allocations are not kept */
 
 	struct pairing pairing;
 	VEC(struct leak_group) groups;
 	struct idmap group_index, group_numbers;
+	struct idmap owner_threads; /* by pid, once it is needed */
 	VEC(struct call_stack) call_stacks;
 	struct idmap call_stack_index;
 

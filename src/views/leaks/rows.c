@@ -8,25 +8,58 @@ const char *leak_interrupt_label(enum interrupt_kind kind)
 	return kind == INTERRUPT_SOFT ? "[softirq]" : "[irq]";
 }
 
-static struct group shared_group(const struct leaks *leaks, const struct allocation *allocation,
+/* Some thread of the process that owns an allocation; 0 if it was never seen. */
+static uint32_t thread_of_owner(struct replay *replay, int32_t pid)
+{
+	const struct catalog *catalog = replay->leaks->selection.catalog;
+	if (!replay->owner_threads.count) {
+		each_row(thread, &catalog->threads) {
+			const struct process *process = &catalog->processes.items[thread->process];
+			/* Without pids, an owner is known by its main thread. */
+			if (process->run == replay->run)
+				*idmap_at(&replay->owner_threads,
+					  (uint32_t)(process->pid == NO_ID ? thread->tid
+									   : process->pid),
+					  0) = row_id(&catalog->threads, thread);
+		}
+	}
+	return idmap_get(&replay->owner_threads, (uint32_t)pid, 0);
+}
+
+static const char *owner_name(struct replay *replay, int32_t pid)
+{
+	const struct catalog *catalog = replay->leaks->selection.catalog;
+	uint32_t thread = thread_of_owner(replay, pid);
+	const struct process *process = catalog_process_of(catalog, thread);
+	return process->pid == NO_ID ? catalog->threads.items[thread].name : process->name;
+}
+
+static struct group shared_group(struct replay *replay, const struct allocation *allocation,
 				 const struct leak_origin *origin)
 {
+	const struct leaks *leaks = replay->leaks;
 	const struct grouping *grouping = leaks->shared_grouping;
-	const struct stack_view *view = &leaks->selection.view;
-	if (grouping_is_of_frames(grouping)) {
-		struct group group =
-			group_of_frame(grouping, view, node_frame(view, allocation->caller));
-		if (!allocation->caller && grouping->parts & GROUP_DSO)
-			group.dso = UNKNOWN_NAME;
-		return group;
+	const struct selection *selection = &leaks->selection;
+	struct group of_frame = group_of_frame(grouping, selection,
+					       node_frame(&selection->view, allocation->caller));
+	if (!allocation->caller && grouping->parts & GROUP_DSO)
+		of_frame.dso = UNKNOWN_NAME;
+	struct group of_task = group_of_task(grouping, selection,
+					     (struct sample_origin){ .thread = allocation->thread,
+								     .traits = origin->traits,
+								     .cpu = origin->cpu });
+	for (size_t i = 0; i < grouping->key_count; i++) {
+		const struct key_kind *kind = grouping->keys[i].kind;
+		if (kind->source == KEY_OF_TASK && allocation->interrupt) {
+			of_task.values[i].text = leak_interrupt_label(allocation->interrupt);
+			of_task.pid = of_task.tid = NO_ID;
+		} else if (kind->parts == GROUP_PID &&
+			   leaks->plan.sources.items[allocation->event].owner) {
+			of_task.values[i].text = owner_name(replay, allocation->owner);
+			of_task.pid = allocation->owner;
+		}
 	}
-	struct group group =
-		group_of_task(grouping, view->catalog, allocation->thread, origin->cpu);
-	if (allocation->interrupt && grouping->thread_text) {
-		group.text = leak_interrupt_label(allocation->interrupt);
-		group.pid = group.tid = NO_ID;
-	}
-	return group;
+	return group_join(grouping, &of_frame, &of_task);
 }
 
 static uint64_t group_key(struct replay *replay, const struct allocation *allocation,
@@ -45,10 +78,8 @@ static uint64_t group_key(struct replay *replay, const struct allocation *alloca
 		return replay->leaks->plan.sources.items[allocation->event].owner
 			       ? pack_ids(1, (uint32_t)allocation->owner)
 			       : selection->catalog->threads.items[allocation->thread].process;
-	case LEAKS_BY_GROUP: {
-		struct group group = shared_group(replay->leaks, allocation, origin);
-		return group_number(&replay->group_numbers, replay->leaks->shared_grouping, &group);
-	}
+	case LEAKS_BY_GROUP:
+		return 0;
 	default:
 		return origin->value;
 	}
@@ -72,17 +103,28 @@ void leak_rows_assign(struct replay *replay, struct allocation *allocation,
 		allocation->interrupt = site.interrupt;
 	if (allocation->interrupt)
 		allocation->owner = NO_ID;
-	bool is_kept = origin->is_kept && site.is_kept &&
-		       !(allocation->interrupt && replay->chooses_tasks);
+	bool is_kept = site.is_kept &&
+		       (allocation->interrupt
+				? origin->is_kept_but_for_thread && !leaks->selection.names_tasks
+				: origin->is_kept);
 	replay->rejected += !is_kept;
 	if (!is_kept || allocation->time > replay->window_end)
 		return;
 	bool is_imported = leaks->plan.sources.items[allocation->event].role == ROLE_IMPORT;
-	uint32_t *account = idmap_at(&replay->group_index,
-				     group_key(replay, allocation, origin, &site), is_imported);
+	replay->leaks->moved += site.is_moved;
+	struct group group = { 0 };
+	uint32_t number = 0;
+	if (leaks->shared_grouping) {
+		group = shared_group(replay, allocation, origin);
+		number = group_number(&replay->group_numbers, leaks->shared_grouping, &group);
+	}
+	uint32_t *account =
+		idmap_at(&replay->group_index, group_key(replay, allocation, origin, &site),
+			 number << 1 | is_imported);
 	if (!*account) {
 		struct leak_row row = { .run = replay->run,
 					.is_imported = is_imported,
+					.group = group,
 					.value = text_or_null(leaks, origin->value) };
 		if (leaks->grouping == LEAKS_BY_STACK || leaks->grouping == LEAKS_BY_FUNCTION) {
 			row.node = site.node;
@@ -90,8 +132,6 @@ void leak_rows_assign(struct replay *replay, struct allocation *allocation,
 		}
 		if (leaks->grouping == LEAKS_BY_STACK)
 			row.call_site = text_or_null(leaks, origin->call_site_text);
-		if (leaks->grouping == LEAKS_BY_GROUP)
-			row.group = shared_group(leaks, allocation, origin);
 		vec_push(&replay->groups, (struct leak_group){ .row = row });
 		*account = last_id(&replay->groups);
 	}

@@ -265,8 +265,12 @@ struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_
 		site.node = entry ? cut_above(stacks, site.node, entry) : 0;
 	}
 	site.caller = site.node ? find_caller(stacks, site.node, call_site) : 0;
-	site.identity = identity_of(stacks, site.node);
 	site.is_kept = selection_keeps_paths(stacks->selection, &site.node, 1);
+	uint32_t frame = stacks->view->nodes.items[site.caller].frame;
+	site.node = selection_shown_node(stacks->selection, site.node);
+	site.caller = selection_shown_node(stacks->selection, site.caller);
+	site.is_moved = stacks->view->nodes.items[site.caller].frame != frame;
+	site.identity = identity_of(stacks, site.node);
 	vec_push(&stacks->sites, site);
 	*id = (uint32_t)stacks->sites.count;
 	return site;

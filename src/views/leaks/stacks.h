@@ -11,11 +11,12 @@ struct leak_site {
 	uint32_t caller;               /* the first frame that is not the allocator's own */
 	uint32_t identity;             /* the same for stacks that read the same */
 	enum interrupt_kind interrupt; /* at whose entry the stack then ends */
+	bool is_moved;                 /* the first frame that is not the allocator's is hidden */
 	bool is_kept;                  /* by the filters on frames */
 };
 
 struct leak_stacks {
-	const struct selection *selection;
+	struct selection *selection;
 	struct stack_view *view;
 	const struct leak_preset *preset;
 	struct interrupt_finder interrupts;

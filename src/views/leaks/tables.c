@@ -274,6 +274,9 @@ static void build_row(struct table_row *line, const struct leak_report *report, 
 		group_columns_add(line, leaks->shared_grouping, &row->group, GROUP_PID, true);
 	} else if (leaks->grouping != LEAKS_BY_PROCESS) {
 		add_caller(line, report, row);
+		if (leaks->shared_grouping)
+			group_columns_add(line, leaks->shared_grouping, &row->group, GROUP_PID,
+					  true);
 	}
 	add_origin(line, report, row->interrupt);
 }

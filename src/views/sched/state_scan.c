@@ -6,9 +6,16 @@ struct scanner {
 	bool keeps_stackless;
 };
 
-static bool keeps_stack(const struct scanner *scanner, uint32_t stack)
+static bool keeps_stack(const struct scanner *scanner, uint32_t thread, uint32_t stack)
 {
-	return stack ? scanner->selection->kept_stacks.items[stack] : scanner->keeps_stackless;
+	const struct selection *selection = scanner->selection;
+	if (!stack)
+		return scanner->keeps_stackless;
+	return selection->kept_stacks.items[stack] &&
+	       selection_keeps_context(
+		       selection,
+		       (struct context_evidence){ .thread = thread,
+						  .node = selection_whole_leaf(selection, stack) });
 }
 
 static void visit_pieces(const struct scanner *scanner, uint32_t run,
@@ -17,7 +24,7 @@ static void visit_pieces(const struct scanner *scanner, uint32_t run,
 	const struct selection *selection = scanner->selection;
 	if (!selection->kept_threads.items[interval->thread] ||
 	    !selection_keeps_cpu(selection, interval->cpu) ||
-	    !keeps_stack(scanner, interval->stack))
+	    !keeps_stack(scanner, interval->thread, interval->stack))
 		return;
 	size_t count;
 	const struct time_window *windows =
@@ -39,7 +46,8 @@ static void visit_switch(const struct scanner *scanner, const struct thread_inte
 {
 	const struct selection *selection = scanner->selection;
 	if (before->ending == ENDED_SWITCH_OUT && scanner->scan->visit_switch &&
-	    selection->kept_threads.items[before->thread] && keeps_stack(scanner, stack) &&
+	    selection->kept_threads.items[before->thread] &&
+	    keeps_stack(scanner, before->thread, stack) &&
 	    selection_keeps_moment(selection, before->thread, before->end, before->cpu))
 		scanner->scan->visit_switch(scanner->scan->context, before);
 }
@@ -66,7 +74,9 @@ struct error *state_scan_read(const struct selection *selection, struct interval
 			      const struct state_scan *scan)
 {
 	const struct catalog *catalog = selection->catalog;
-	struct scanner scanner = { .selection = selection, .scan = scan, .keeps_stackless = true };
+	struct scanner scanner = { .selection = selection,
+				   .scan = scan,
+				   .keeps_stackless = !selection->filter.contexts };
 	vec_each(rule, &selection->frame_rules)
 		scanner.keeps_stackless &= rule->test == NO_FRAME_MATCHES;
 	SCOPED(free_at) bool *kept_lives = xcalloc(catalog->threads.count, sizeof(bool));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/scheduling.h"
-#include "query/stack_view.h"
+#include "query/frame_hiding.h"
 
 /* Why a cause is unknown. */
 enum cause_gap {
@@ -16,9 +16,10 @@ enum cause_gap {
 
 /* One thread at one stack. A parent's index is smaller than its child's, and 0 means none. */
 struct cause {
-	uint32_t parent; /* the wait that this thread ended */
-	uint32_t thread; /* in the catalog */
-	uint32_t node;   /* in the view; 0 if the stack is unknown */
+	uint32_t parent;     /* the wait that this thread ended */
+	uint32_t thread;     /* in the catalog */
+	uint32_t node;       /* in the view; 0 if the stack is unknown */
+	uint32_t shown_node; /* the same, without hidden frames */
 	enum thread_state state;
 	enum cause_gap gap;
 	/* The time that goes no further. A wait that only leads to others has none. */
@@ -37,6 +38,7 @@ struct witness {
 /* Set `view` and leave the rest zero. */
 struct causes {
 	const struct stack_view *view;
+	const struct frame_hiding *hiding; /* or NULL */
 	VEC(struct cause) all;
 	VEC(struct witness) witnesses;
 	struct idmap site_index, cause_index, witness_index, path_index;

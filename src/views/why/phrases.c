@@ -96,6 +96,7 @@ static void put_phrase(struct phraser *phraser, const struct cause *cause, bool 
 const char *phraser_sentence(struct phraser *phraser, uint32_t cause, bool as_wait)
 {
 	phraser->frames.view = phraser->causes->view;
+	phraser->frames.hiding = phraser->causes->hiding;
 	phraser->text.count = 0;
 	causes_chain(phraser->causes, cause, &phraser->chain);
 	vec_each(link, &phraser->chain)

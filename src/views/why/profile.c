@@ -66,7 +66,7 @@ static uint32_t add_thread_and_stack(struct converter *converter, const struct c
 		SCOPED(free_at) char *label = xasprintf("→ %s", name);
 		node = add_label(converter, node, label);
 	}
-	return add_stack(converter, node, cause->node);
+	return add_stack(converter, node, cause->shown_node);
 }
 
 static uint32_t add_cause(struct converter *converter, uint32_t id, enum why_frames frames,

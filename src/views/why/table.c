@@ -172,7 +172,7 @@ static struct value thread_object(struct row_writer *writer, uint32_t thread, st
 
 static struct value stack_of(struct row_writer *writer, const struct cause *cause)
 {
-	return sample_values_stack(&writer->arena, &writer->why->selection.view, cause->node,
+	return sample_values_stack(&writer->arena, &writer->why->selection.view, cause->shown_node,
 				   false);
 }
 

@@ -97,13 +97,21 @@ static void rank_rows(struct why *why)
 	SCOPED(vec_free) struct cause_chain chain = { 0 };
 	const struct cause *causes = why->causes.all.items;
 	why->wall = 0;
+	each_row(cause, &why->causes.all)
+		cause->shown_node = selection_shown_node(&why->selection, cause->node);
 	for (uint32_t id = 1; id < why->causes.all.count; id++) {
 		if (!causes[id].weight)
 			continue;
 		causes_chain(&why->causes, id, &chain);
-		vec_each(link, &chain)
-			*link = causes[*link].node;
-		if (selection_keeps_paths(&why->selection, chain.items, chain.count))
+		bool has_context = !why->selection.filter.contexts;
+		vec_each(link, &chain) {
+			struct context_evidence evidence = { .thread = causes[*link].thread,
+							     .node = causes[*link].node };
+			has_context |=
+				evidence.node && selection_keeps_context(&why->selection, evidence);
+			*link = evidence.node;
+		}
+		if (has_context && selection_keeps_paths(&why->selection, chain.items, chain.count))
 			vec_push(&ranks,
 				 (struct ranked_cause){ .excess = excess_of(&why->excess, id),
 							.weight = causes[id].weight,
@@ -183,7 +191,11 @@ struct error *why_find(struct why *why, const struct database *database,
 	struct filter filter = request->filter;
 	filter.defers_frames = true;
 	*why = (struct why){ .causes.view = &why->selection.view };
+	if (filter_values(&filter, "field").count)
+		return error_usage(
+			"--field is about single events, and wall time is not made of those");
 	TRY(filter_select(&filter, database, &why->selection));
+	why->causes.hiding = why->selection.hiding;
 	TRY(excess_prepare(&why->excess, &why->selection));
 	SCOPED(event_sets_free) struct event_sets sets = event_sets_of(catalog);
 	const struct event_set *clock = NULL;
