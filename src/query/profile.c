@@ -154,8 +154,11 @@ static struct error *add_sample(void *context, const struct sample *sample)
 				       .traits = sample_traits(selection, sample),
 				       .is_idle = is_idle(selection,
 							  sample_evidence(selection, sample)) };
-	uint32_t kind = idmap_number(&summing->kinds, pack_ids((uint32_t)entry.cpu, entry.traits),
-				     entry.is_idle);
+	bool is_plain = entry.cpu == NO_ID && !entry.traits && !entry.is_idle;
+	uint32_t kind =
+		is_plain ? 0
+			 : idmap_number(&summing->kinds,
+					pack_ids((uint32_t)entry.cpu, entry.traits), entry.is_idle);
 	uint32_t id = idmap_number(&summing->index, pack_ids(entry.thread, entry.node), kind);
 	if (id > profile->entries.count)
 		vec_push(&profile->entries, entry);

@@ -271,6 +271,10 @@ struct error *selection_empty_error(const struct selection *selection, const cha
 		else
 			buffer_printf(&facts, "; times run from 0 to %.3f seconds", longest);
 	}
+	if (selection->comm_is_process)
+		buffer_puts(
+			&facts,
+			"; --comm goes by each thread's own name, and --process takes a whole process");
 	if (selection->span_count)
 		buffer_printf(
 			&facts,

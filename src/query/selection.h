@@ -35,7 +35,8 @@ struct selection {
 	struct stack_view view;
 	struct run_set runs;
 	VEC(bool) kept_threads, kept_stacks;
-	bool names_tasks; /* the filters say which threads to keep, not only which to drop */
+	bool names_tasks;     /* the filters say which threads to keep, not only which to drop */
+	bool comm_is_process; /* --comm names a process, but not all of its threads */
 	VEC(struct frame_rule) frame_rules;
 	/* These two are NULL while they change nothing. */
 	struct field_filter *fields;

@@ -84,6 +84,13 @@ struct error *task_filter_tid(struct selection *selection, struct name_list valu
 
 struct error *task_filter_comm(struct selection *selection, struct name_list values)
 {
+	const struct catalog *catalog = selection->catalog;
+	for (uint32_t thread = 1; thread < catalog->threads.count; thread++) {
+		const char *process = catalog_process_of(catalog, thread)->name;
+		selection->comm_is_process |= process &&
+					      process != catalog->threads.items[thread].name &&
+					      filter_name_matches(process, values.items[0]);
+	}
 	return keep_threads(selection, values, comms);
 }
 

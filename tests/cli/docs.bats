@@ -25,6 +25,7 @@ fixture_for() {
 	case "$1 $2" in
 	*buf_get*) echo own-events ;;
 	*--events*) echo hardware ;;
+	grouping.md*usage* | grouping.md*--field*) echo arm64/simpleperf-kgsl ;;
 	why* | "README.md pdb why"*) echo x86_64/perf-server ;;
 	spans.md* | *"pdb spans"*) echo x86_64/perf-server ;;
 	thread-states.md* | *"pdb sched"* | *"pdb why"* | *--why*) echo x86_64/perf-server-system ;;
@@ -169,8 +170,8 @@ run_examples() {
 
 # documents_keys PAGE ARGUMENT...
 documents_keys() {
-	local page key keys
-	page=$(cat "$ROOT/docs/$1.md")
+	local page name key keys
+	page=$(for name in ${1//,/ }; do cat "$ROOT/docs/$name.md"; done)
 	shift
 	keys=$(json 'del(.warnings, .runs[]?.facts, .runs[]?.labels[]?, .rows[]?.labels[]?, .rows[]?.fields, .objects[]?.key) |
 		[paths[] | strings] | unique[]' "$@")
@@ -186,8 +187,8 @@ documents_keys() {
 	documents_keys commands info mipsel-perf-kmem-dwarf.db
 	documents_keys commands trace mipsel-perf-kmem-dwarf.db
 	documents_keys commands callers crc32_frame x86_64-perf-fp.db
-	for by in function dso thread process cpu file line; do
-		documents_keys commands top --by "$by" x86_64-perf-fp.db
+	for by in function dso thread process comm cpu context file line directory class package label:arch; do
+		documents_keys commands,grouping top --by "$by" --hide write x86_64-perf-offcpu.db
 	done
 	documents_keys thread-states sched x86_64-perf-server-system.db
 	documents_keys thread-states sched --list x86_64-perf-server-system.db

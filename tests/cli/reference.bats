@@ -18,6 +18,12 @@ reported_rows() {
 		END { for (row in sum) print row, sum[row] }' "$1"
 }
 
+# The same from perf script, for tracepoints whose only kernel frame is their call site.
+call_site_rows() {
+	xzcat "$1" | sed -nE 's/.* (kmem:[a-z]+): call_site=([^+]+)\+.*/\1 \2/p' | sort | uniq -c |
+		awk -v OFS='\t' '{ print $2, "[kernel.kallsyms]", $3, $1 }'
+}
+
 top_rows() {
 	local event
 	while IFS= read -r event; do
@@ -46,7 +52,10 @@ provided_by() {
 		esac
 		echo "$name"
 		import_fixture "$name" >/dev/null 2>&1
-		reported_rows "$folder/guest-report.txt" | provided_by "$folder" >wanted
+		case $name in
+		mips*/perf-kmem*) call_site_rows "$folder/guest-script.txt.xz" ;;
+		*) reported_rows "$folder/guest-report.txt" ;;
+		esac | provided_by "$folder" >wanted
 		top_rows | provided_by "$folder" | diff wanted -
 		checked=$((checked + $(wc -l <wanted)))
 	done

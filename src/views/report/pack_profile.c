@@ -5,6 +5,7 @@
 #include "views/info/advice.h"
 #include "views/report/pack.h"
 #include "views/report/page.h"
+#include "views/top/moved.h"
 
 enum { CELL_KEYS = 4, CELL_COLUMNS = 8 };
 
@@ -208,6 +209,8 @@ void pack_profile(struct buffer *parts, const struct report *report,
 	output_value(output, "title", text_value(heading->title));
 	SCOPED(free_at) char *filters = filter_describe(&report->profile->selection.filter);
 	output_value(output, "filters", text_value(filters));
+	SCOPED(free_at) char *moved = moved_cost_describe(report->profile);
+	output_value(output, "moved", text_value(moved));
 	put_command(output, heading);
 	put_sources(output, heading->listings);
 	output_value(output, "inline", bool_value(heading->counts_inlines_apart));

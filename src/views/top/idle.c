@@ -63,7 +63,8 @@ struct cpu_loads idle_find_loads(const struct profile *profile)
 						      ? elapsed_time(profile)
 						      : 0 };
 	struct cost idle;
-	if (!idle_find_cost(profile, &idle) && !(is_of_cpus(profile) && loads.elapsed > 0))
+	if (!idle_find_cost(profile, &idle) &&
+	    !(is_of_cpus(profile) && loads.elapsed > 0 && is_system_wide(&profile->selection)))
 		return loads;
 	vec_each(entry, &profile->entries) {
 		if (entry->cpu < 0 || entry->cpu > MAX_CPU)

@@ -15,7 +15,7 @@ struct cpu_loads {
 	double elapsed; /* nanoseconds, if the profile's weights are CPU time; else 0 */
 };
 
-/* Empty unless the profile was loaded by CPU, and can tell how busy they were or has idleness. The
+/* Empty unless the profile was loaded by CPU, and is system-wide. The
  * caller releases it with vec_free(). */
 struct cpu_loads idle_find_loads(const struct profile *profile);
 /* The columns of one CPU, whose whole cost is `cost`. None if `loads` is empty. */

@@ -29,6 +29,7 @@ import { readColumn, unpackBytes, unpackJson } from "./unpack.js";
  * @typedef {object} Description
  * @property {string} title
  * @property {string | null} filters
+ * @property {string | null} moved
  * @property {string} path of the database or capture
  * @property {{ name: string, value: string | null }[]} options that `pdb top` needs for the same
  * @property {{ name: string, path: string | null, advice: string | null }[]} sources

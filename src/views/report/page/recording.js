@@ -8,7 +8,7 @@ import { Table } from "./table.js";
 const HEADING_FACTS = ["arch", "kernel_release", "recorder"];
 
 /** @param {Profile} profile */
-function showHeading({ title, facts, filters, warnings }) {
+function showHeading({ title, facts, filters, moved, warnings }) {
 	const runs = new Set(facts.map(({ run }) => run)).size;
 	const parts = HEADING_FACTS.flatMap((wanted) => {
 		const values = new Set(facts.filter(({ key }) => key === wanted).map(({ value }) => value));
@@ -20,6 +20,8 @@ function showHeading({ title, facts, filters, warnings }) {
 	fill(byId("subtitle"), parts.join(" · "));
 	byId("filters").hidden = !filters;
 	fill(byId("filter-options"), filters);
+	byId("moved").hidden = !moved;
+	fill(byId("moved"), moved);
 	showWarnings("warnings", warnings);
 }
 
