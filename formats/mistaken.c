@@ -58,6 +58,8 @@ static const struct {
 	{ "magic: PERFILE2", "", "this is the output of `simpleperf dump`; " GIVE_CAPTURE },
 	{ "magic: SIMPLEPERF", "",
 	  "this is a dump of a `simpleperf report-sample --protobuf` file; give that file itself" },
+	{ "run,time,timestamp,cpu,pid,tid,", "",
+	  "this is pdb's own table of samples, not a capture; " GIVE_CAPTURE },
 	{ "<svg", "xmlns",
 	  "this is an SVG picture, not a capture; " GIVE_CAPTURE ", or its folded stacks" },
 	{ "<?xml ", "<svg",

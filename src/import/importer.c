@@ -76,13 +76,17 @@ static void begin_run(struct importer *importer, const char *path)
 	catalog_set_fact(catalog, last_id(&catalog->runs), FACT_PATH, absolute ? absolute : path);
 }
 
+static struct read_options read_options_of(const struct import_options *options)
+{
+	return (struct read_options){ .format = options->input_format, .formats = options->formats };
+}
+
 static struct error *read_one(struct importer *importer, struct stages *stages,
 			      const struct planned_capture *capture)
 {
 	const char *path = capture->path;
 	struct stat status;
-	struct read_options options = { .format = importer->options->input_format,
-					.formats = importer->options->formats };
+	struct read_options options = read_options_of(importer->options);
 	SCOPED(free_at) char *inside = NULL;
 	if (!text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
 		options.directory = path;
@@ -152,8 +156,9 @@ static struct error *read_captures(struct importer *importer, const char *const 
 	SCOPED(rotation_plan_free) struct capture_plan plan = { 0 };
 	TRY(rotation_plan(&plan, paths, count, options->runs));
 	bool joins_logs = options->runs != RUNS_BY_FILE, has_met_log = false;
+	struct read_options reading = read_options_of(options);
 	if (joins_logs)
-		logs_arrange(&plan);
+		TRY(logs_arrange(&plan, &reading));
 	SCOPED(stages_free_at) struct stages *stages = start_stages(importer);
 	vec_each(capture, &plan.captures) {
 		if (capture->starts_run) {

@@ -23,45 +23,49 @@ static bool is_of_log(enum time_origin origin, bool has_times)
 	return origin != SINCE_CAPTURE_CLOCK || !has_times;
 }
 
-static struct error *look_at_record(void *is_log, const struct record *record)
+enum file_role { ROLE_UNTOLD, ROLE_CAPTURE, ROLE_LOG };
+
+static struct error *look_at_record(void *role, const struct record *record)
 {
 	if (record->type == RECORD_FACT || record->type == RECORD_NOTE)
 		return NULL;
-	*(bool *)is_log = record->type == RECORD_COUNTER &&
-			  is_of_log(record->counter.origin, record->time != NO_TIME);
+	bool is_log = record->type == RECORD_COUNTER &&
+		      is_of_log(record->counter.origin, record->time != NO_TIME);
+	*(enum file_role *)role = is_log ? ROLE_LOG : ROLE_CAPTURE;
 	return error_new("the first record has told");
 }
 
-/* A pipe cannot be looked at twice. What cannot be read is left for the import to report. */
-static bool is_log_file(const char *path)
+/* A pipe cannot be looked at twice, and counts as a capture. */
+static struct error *tell_log(const char *path, const struct read_options *options, bool *is_log)
 {
 	struct stat status;
 	if (text_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return false;
-	bool is_log = false;
+		return NULL;
 	SCOPED(input_close_at) struct input *input = NULL;
-	struct error *error = input_open(path, &input);
-	if (!error)
-		error = capture_read(
-			input, &(struct read_options){ 0 },
-			&(struct record_sink){ .accept = look_at_record, .context = &is_log });
+	TRY(input_open(path, &input));
+	enum file_role role = ROLE_UNTOLD;
+	struct error *error = capture_read(
+		input, options, &(struct record_sink){ .accept = look_at_record, .context = &role });
+	if (role == ROLE_UNTOLD)
+		return error;
 	error_free(error);
-	return is_log;
+	*is_log = role == ROLE_LOG;
+	return NULL;
 }
 
-void logs_arrange(struct capture_plan *plan)
+struct error *logs_arrange(struct capture_plan *plan, const struct read_options *options)
 {
 	size_t count = plan->captures.count, last_capture = count;
 	if (count < 2)
-		return;
+		return NULL;
 	const struct planned_capture *given = plan->captures.items;
 	SCOPED(free_at) bool *is_log = xcalloc(count, sizeof(bool));
 	for (size_t i = 0; i < count; i++) {
-		is_log[i] = is_log_file(given[i].path);
+		TRY(error_wrap(tell_log(given[i].path, options, &is_log[i]), "%s", given[i].path));
 		last_capture = is_log[i] ? last_capture : i;
 	}
 	if (last_capture == count)
-		return;
+		return NULL;
 	struct capture_plan arranged = { 0 };
 	SCOPED(vec_free) VEC(const char *) waiting = { 0 };
 	bool is_in_run = false;
@@ -85,6 +89,7 @@ void logs_arrange(struct capture_plan *plan)
 	}
 	vec_free(&plan->captures);
 	*plan = arranged;
+	return NULL;
 }
 
 struct pair {

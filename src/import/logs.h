@@ -1,6 +1,7 @@
 /* Puts a log of counters on the time axis of the capture that it was taken beside. */
 #pragma once
 
+#include "formats/reader.h"
 #include "import/rotation.h"
 #include "store/catalog.h"
 
@@ -13,7 +14,7 @@ struct log_clock {
 
 /* If there are both captures and logs, gives each log a run of its own, after the run of the
  * capture before it, or else of the first. */
-void logs_arrange(struct capture_plan *plan);
+struct error *logs_arrange(struct capture_plan *plan, const struct read_options *options);
 
 /* If the last run is only a log, makes it part of the capture's run before it, or notes why it
  * cannot be. Returns whether there was such a pair. */

@@ -12,7 +12,7 @@ setup_file() {
 	"$DATA/counters/simulate" >memory.log
 	printf 'app 7 1.0: 1000 %s:\n\t401000 main (/app)\n\n' cycles instructions cache-misses | pdb import - -o hardware.db
 	pdb import --add mipsel-perf-fp.db mipsel-perf-fp.db --label firmware=2.0 --label device=ap-1 -o all.db
-	pdb import --add mipsel-perf-fp-v2.db --label firmware=2.1 --label device=ap-2 -o all.db
+	pdb import --add mipsel-perf-fp-v2.db{,,} --label firmware=2.1 --label device=ap-2 -o all.db
 	pdb import - -o own-events.db <<-'END'
 		app-7 [000] .... 1.000000: buf_get: dev=1 handle=1 len=64
 		app-7 [000] .... 2.000000: buf_get: dev=1 handle=2 len=32
@@ -200,7 +200,7 @@ documents_keys() {
 	documents_keys counters counters memory.log
 	documents_keys counters counters --list memory.log --limit 1
 	documents_keys counters diff memory.log memory.log
-	documents_keys labels outliers all.db
+	documents_keys commands,labels outliers all.db
 	documents_keys diff diff mipsel-perf-fp.db mipsel-perf-fp-v2.db
 	documents_keys leaks leaks --list arm64-simpleperf-kgsl.db
 	documents_keys leaks leaks --by usage arm64-simpleperf-kgsl.db

@@ -248,5 +248,6 @@ data_offset() {
 @test "advice fits how the capture was recorded" {
 	contains "$(json .warnings info "$DATA"/arm/perf-fp/perf.data*)" "frame-pointer chains"
 	lacks "$(json .warnings info "$DATA"/arm/simpleperf-dwarf/perf.data*)" "frame-pointer chains"
-	contains "$(json .warnings info "$DATA"/mips/perf-kmem/perf.data*)" "tracepoints record no address"
+	# Its call_site stands in for the address.
+	lacks "$(json .warnings info "$DATA"/mips/perf-kmem/perf.data*)" "tracepoints record no address"
 }

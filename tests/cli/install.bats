@@ -71,12 +71,12 @@ check_completions() {
 	done
 	offers "$shell" "${cases[@]}" \
 		'pdb ' "$(command_names) help" \
-		'pdb s' 'sql symbolize' \
+		'pdb s' 'sched spans sql symbolize' \
 		'pdb help ca' callers \
 		'pdb --v' --version \
 		'pdb top --sort ' 'self total' \
 		'pdb top --format ' 'table json csv markdown' \
-		'pdb export --format ' 'folded pprof speedscope csv' \
+		'pdb export --format ' 'folded pprof speedscope csv trace-event' \
 		'pdb top --format=j' --format=json \
 		'pdb leaks --preset p' 'page-pool pages percpu' \
 		'pdb import --arch m' 'mips mips64' \

@@ -68,6 +68,7 @@ rounds() {
 	{ head -n 1 plain.csv && tail -n +2 plain.csv | tac; } >reversed.csv
 	printf '%s\n' 'minutes;free [kB];load' '0;1200.5;1' '10;1100;NA' '20;1000;3' >minutes.csv
 	printf '%s\n' 'ts free load' '1798761000000 1200.5kB 1' '1798761600000 1100kB -' '1798762200000 1000kB 3' >epoch.csv
+	# shellcheck disable=SC2016 # sed's last line
 	sed '1s/$/,host,note/; 1!s/$/,ap-17,/; 3s/$/rebooted/; $aTotal,3300.5,4' plain.csv >remarks.csv
 	local table
 	for table in *.csv; do

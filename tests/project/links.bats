@@ -12,7 +12,7 @@ load ../cli/common
 			[[ $link == '#'* ]] || target=${page%/*}/${link%#*}
 			[[ -e $target ]]
 			[[ $link != *'#'* ]] ||
-				sed -n 's/^#\+ //p' "$target" | tr -cd '[:alnum:] \n-' | tr ' ' - | grep -ixe "${link#*#}"
+				sed -n 's/^#\+ //p' "$target" | tr -cd '[:alnum:] _\n-' | tr ' ' - | grep -ixe "${link#*#}"
 			count=$((count + 1))
 		done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
 	done

@@ -184,7 +184,8 @@ const struct command sched_command = {
 		"one wait for a CPU, and the longest are listed with what ran instead. DB (default:\n" DEFAULT_DATABASE
 		") may also be a capture. Record with `perf sched record COMMAND`, or:\n"
 		"\n"
-		"  perf record -e sched:sched_switch -e sched:sched_waking --switch-events COMMAND",
+		"  perf record -e sched:sched_switch -e sched:sched_waking \\\n"
+		"      --switch-events COMMAND",
 	.examples = "pdb sched --sort runnable\n"
 		    "pdb sched --by cpu --time 0.1,0.5\n"
 		    "pdb sched --list --format csv",
