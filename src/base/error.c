@@ -43,9 +43,22 @@ void error_prefix(struct error *error, const char *format, ...)
 	error->message = xasprintf("%s: %s", context, cause);
 }
 
+void error_add_line(struct error *error, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	error->lines = xreallocarray(error->lines, error->line_count + 1, sizeof(*error->lines));
+	error->lines[error->line_count++] = xvasprintf(format, arguments);
+	va_end(arguments);
+}
+
 void error_free(struct error *error)
 {
-	if (error)
-		free(error->message);
+	if (!error)
+		return;
+	for (size_t i = 0; i < error->line_count; i++)
+		free(error->lines[i]);
+	free(error->lines);
+	free(error->message);
 	free(error);
 }

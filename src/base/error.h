@@ -12,6 +12,8 @@ enum error_kind { ERROR_FAILED = 1, ERROR_USAGE = 2, ERROR_THRESHOLD = 3 };
 struct error {
 	enum error_kind kind;
 	char *message;
+	char **lines; /* what follows it, each on a line of its own */
+	size_t line_count;
 	int cause; /* errno, if the system is what failed */
 };
 
@@ -23,6 +25,7 @@ NEVER_NULL struct error *error_of_kind(enum error_kind kind, const char *format,
 /* The message, then what errno says. */
 NEVER_NULL struct error *error_errno(const char *format, ...) PRINTF_LIKE(1, 2);
 
+void error_add_line(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Puts "context: " before the message and returns `error`. NULL stays NULL. */

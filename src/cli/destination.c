@@ -39,6 +39,12 @@ const struct option include_private_option = {
 		"or a flame graph's heading",
 };
 
+const struct option full_names_option = {
+	.name = "full-names",
+	.type = OPTION_FLAG,
+	.help = "show functions with their parameters, template arguments and hashes, uncut",
+};
+
 const struct option *const table_options[] = { &limit_option,           &format_option,
 					       &include_private_option, &output_option,
 					       &force_option,           NULL };
@@ -125,6 +131,12 @@ static enum output_format chosen_format(const struct arguments *arguments)
 	return (enum output_format)option_choice(arguments, &format_option, FORMAT_TABLE);
 }
 
+bool destination_wants_full_names(const struct arguments *arguments)
+{
+	return option_given(arguments, &full_names_option) ||
+	       output_is_for_programs(chosen_format(arguments));
+}
+
 struct error *destination_open_tables(struct destination *destination,
 				      const struct arguments *arguments)
 {
@@ -136,7 +148,8 @@ struct error *destination_open_tables(struct destination *destination,
 		settings.redaction = may_hold_facts ? REDACT_FACTS_TOO : REDACT_PATHS;
 	if (isatty(fileno(settings.stream))) {
 		const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-		settings.width = terminal_width(fileno(settings.stream));
+		if (!option_given(arguments, &full_names_option))
+			settings.width = terminal_width(fileno(settings.stream));
 		settings.colour =
 			!(no_colour && *no_colour) && !(terminal && text_equal(terminal, "dumb"));
 	}

@@ -5,7 +5,8 @@
 #include "cli/arguments.h"
 #include "output/output.h"
 
-extern const struct option output_option, format_option, limit_option, include_private_option;
+extern const struct option output_option, format_option, limit_option, include_private_option,
+	full_names_option;
 /* -o and --force; and those with --format and --limit. */
 extern const struct option *const file_options[], *const table_options[];
 
@@ -34,6 +35,9 @@ struct error *destination_open_tables(struct destination *destination,
 struct error *destination_finish(struct destination *destination);
 /* Discards a file that was not finished. */
 void destination_close(struct destination *destination);
+
+/* By --full-names, or because the result is for programs. */
+bool destination_wants_full_names(const struct arguments *arguments);
 
 /* How many of `count` rows to show, by --limit. Formats for programs have all by default. */
 size_t destination_rows_to_show(const struct arguments *arguments, size_t count,

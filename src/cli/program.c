@@ -31,6 +31,8 @@ int program_main(int argc, char **argv, struct error *(*run)(char **words))
 		return EXIT_SUCCESS;
 	int status = (int)error->kind;
 	output_print_diagnostic(error->message);
+	for (size_t i = 0; i < error->line_count; i++)
+		output_print_indented(error->lines[i]);
 	error_free(error);
 	return status;
 }

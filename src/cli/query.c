@@ -59,7 +59,8 @@ const struct option *query_option(size_t index)
 {
 	static const struct option *const before[] = { &event_option, &weight_option };
 	static const struct option *const after[] = { &inline_option, &no_inline_option,
-						      &show_art_frames_option, NULL };
+						      &show_art_frames_option, &full_names_option,
+						      NULL };
 	if (index < COUNT_OF(before))
 		return before[index];
 	size_t filters = 0;
@@ -80,6 +81,7 @@ struct error *query_request(const struct arguments *arguments, enum inlines inli
 					       : option_given(arguments, &inline_option),
 		.refuses_inlines = option_given(arguments, &no_inline_option),
 		.filter.view.art_frames = option_given(arguments, &show_art_frames_option),
+		.filter.view.full_names = destination_wants_full_names(arguments),
 	};
 	for (size_t i = 0; filter_option(i); i++) {
 		/* A command's own option of that name means something else. */

@@ -1,8 +1,10 @@
 #include "output/fit.h"
 
 #include "base/text.h"
+#include "names/syntax.h"
+#include "names/typed.h"
 
-#define ELLIPSIS "…"
+#define SHORTEST_WITH_TWO_ENDS 8
 
 /* wcwidth() would depend on the locale. These are the main combining and wide ranges. */
 static size_t character_width(uint32_t character)
@@ -52,57 +54,40 @@ void fit_text(struct buffer *out, const char *text, size_t width)
 	}
 	size_t room = MAX(width, 1) - 1;
 	buffer_append(out, text, (size_t)(advance(text, &room) - text));
-	buffer_puts(out, ELLIPSIS);
+	buffer_puts(out, NAME_ELLIPSIS);
 }
 
-static const char *matching_bracket(const char *open, char close)
+/* The longest end of `text` that fits. */
+static const char *end_within(const char *text, size_t width)
 {
-	size_t depth = 0;
-	for (const char *at = open; *at; at++) {
-		depth += *at == *open;
-		if (*at == close && !(close == '>' && at[-1] == '-') && !--depth)
-			return at;
-	}
-	return NULL;
-}
-
-/* Empties each outermost pair of brackets that follows a word. The caller owns the result. */
-static char *collapse(const char *name, char open, char close)
-{
-	struct buffer out = { 0 };
-	for (const char *at = name; *at; at++) {
-		vec_push(&out, *at);
-		if (*at != open || at == name || strchr(" :.", at[-1]) ||
-		    text_ends_with(buffer_text(&out), "operator<"))
-			continue;
-		const char *end = matching_bracket(at, close);
-		if (!end) {
-			buffer_puts(&out, at + 1);
-			break;
-		}
-		if (end > at + 2) {
-			buffer_puts(&out, ELLIPSIS);
-			at = end - 1;
-		}
-	}
-	return buffer_take(&out);
+	/* A wide character that straddles the cut goes too. */
+	size_t excess = text_width(text) - MIN(width, text_width(text));
+	text = advance(text, &excess);
+	excess *= 2;
+	return advance(text, &excess);
 }
 
 void fit_name(struct buffer *out, const char *name, size_t width)
 {
-	SCOPED(free_at) char *shorter = text_width(name) > width ? collapse(name, '(', ')') : NULL;
-	name = shorter ? shorter : name;
-	SCOPED(free_at) char *shortest = text_width(name) > width ? collapse(name, '<', '>') : NULL;
-	name = shortest ? shortest : name;
-
-	size_t full_width = text_width(name);
-	if (full_width > width) {
-		/* A wide character that straddles the cut goes too. */
-		size_t excess = full_width - MAX(width, 1) + 1;
-		name = advance(name, &excess);
-		excess *= 2;
-		name = advance(name, &excess);
-		buffer_puts(out, ELLIPSIS);
+	if (text_width(name) <= width) {
+		buffer_puts(out, name);
+		return;
 	}
-	buffer_puts(out, name);
+	size_t room = MAX(width, 1) - 1;
+	const char *own = name_ending(name, 1), *list = strpbrk(own, "(<");
+	if (text_width(own) <= room || !list || room < SHORTEST_WITH_TWO_ENDS) {
+		buffer_puts(out, NAME_ELLIPSIS);
+		buffer_puts(out, end_within(name, room));
+		return;
+	}
+	/* What follows the function's own name tells it from others, mostly by its two ends. */
+	if (own > name) {
+		buffer_puts(out, NAME_ELLIPSIS);
+		room--;
+	}
+	size_t word = (size_t)(list - own), head = MIN((room + word + 1) / 2, 3 * room / 4);
+	room -= head;
+	buffer_append(out, own, (size_t)(advance(own, &head) - own));
+	buffer_puts(out, NAME_ELLIPSIS);
+	buffer_puts(out, end_within(own, room + head));
 }

@@ -7,5 +7,5 @@ size_t text_width(const char *text);
 
 /* Each appends `text`, with "…" in place of what does not fit. */
 void fit_text(struct buffer *out, const char *text, size_t width);
-/* Gives up the parameters first, then template arguments, then the start. */
+/* Gives up the start first, and then the middle of the lists after the function's own name. */
 void fit_name(struct buffer *out, const char *name, size_t width);

@@ -79,6 +79,7 @@ void output_subresults(struct output *output, const char *key, size_t count,
 		       void (*put)(struct output *output, size_t index, void *context),
 		       void *context);
 
-/* Each prints a line on stderr, escaped: "pdb: text", and "pdb: warning: text". */
+/* Each prints a line on stderr, escaped: "pdb: text", "pdb: warning: text", and "  text". */
 void output_print_diagnostic(const char *text);
 void output_print_warning(const char *text);
+void output_print_indented(const char *text);

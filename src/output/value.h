@@ -100,7 +100,7 @@ static inline struct value coloured(enum colour colour, struct value value)
 /* How people see a column. Programs get the plain value, whatever the style. */
 enum style {
 	STYLE_TEXT,
-	STYLE_NAME,  /* of a function: shortened to fit, parameters first */
+	STYLE_NAME,  /* of a function: cut to fit, its scope first */
 	STYLE_PLAIN, /* a number or text as it is, aligned to the right */
 	STYLE_COUNT,
 	STYLE_NANOSECONDS,

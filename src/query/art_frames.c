@@ -39,6 +39,11 @@ static enum role role_of(const struct catalog *catalog, uint32_t function)
 	return is_art_library(dso) ? ROLE_INTERPRETER : ROLE_NATIVE;
 }
 
+bool art_frames_may_hide(const struct catalog *catalog, uint32_t function)
+{
+	return role_of(catalog, function) != ROLE_NATIVE && art_frames_present(catalog);
+}
+
 /* Newer JIT names are whole signatures, with the method's name just before the "(". */
 static uint32_t method_name_id(struct strpool *names, const char *name)
 {

@@ -8,5 +8,6 @@
 #include "query/stack_view.h"
 
 bool art_frames_present(const struct catalog *catalog);
+bool art_frames_may_hide(const struct catalog *catalog, uint32_t function);
 /* Gives every stack of the view its node. */
 void art_frames_build_nodes_without(struct stack_view *view, bool inlines);

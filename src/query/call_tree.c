@@ -16,11 +16,16 @@ uint32_t call_tree_label(struct call_tree *tree, struct call_label label)
 {
 	uint32_t name = strpool_id(&tree->names, label.name, strlen(label.name));
 	uint32_t dso = strpool_id(&tree->names, label.dso, strlen(label.dso));
-	uint32_t *id = idmap_at(&tree->label_index, pack_ids(name, dso), label.kind);
+	uint32_t shown =
+		label.shown ? strpool_id(&tree->names, label.shown, strlen(label.shown)) : 0;
+	uint32_t *id =
+		idmap_at(&tree->label_index, pack_ids(name, dso), shown * CALL_KINDS + label.kind);
 	if (!*id) {
 		vec_push(&tree->labels,
 			 (struct call_label){ .name = strpool_text(&tree->names, name),
 					      .dso = strpool_text(&tree->names, dso),
+					      .shown = shown ? strpool_text(&tree->names, shown)
+							     : NULL,
 					      .kind = label.kind });
 		*id = last_id(&tree->labels);
 	}
@@ -44,6 +49,7 @@ int call_label_compare(const struct call_label *a, const struct call_label *b)
 {
 	int order = strcmp(a->name, b->name);
 	order = order ? order : strcmp(a->dso, b->dso);
+	order = order || !a->shown || !b->shown ? order : strcmp(a->shown, b->shown);
 	return order ? order : COMPARE(a->kind, b->kind);
 }
 
@@ -144,15 +150,24 @@ static uint32_t add_frame_label(struct call_labeller *labeller, const struct fra
 {
 	const struct catalog *catalog = labeller->profile->catalog;
 	const char *name = catalog->functions.items[frame->function].name;
-	const char *dso = catalog_dso_of(catalog, frame->function)->name;
+	const char *dso = catalog_dso_of(catalog, frame->function)->name, *shown = NULL;
+	if (name && *dso && !labeller->options.merge_binaries) {
+		struct function_rows *functions = labeller->profile->view->functions;
+		struct function_row row = function_rows_get(functions, frame->function);
+		name = row.name;
+		dso = catalog_dso_of(catalog, row.key)->name;
+		shown = function_rows_shown(functions, row.key);
+	}
 	SCOPED(free_at) char *bracketed = name || dso[0] == '[' ? NULL : xasprintf("[%s]", dso);
 	if (!name)
 		name = bracketed ? bracketed : dso;
 	if (labeller->options.merge_binaries || text_equal(dso, UNKNOWN_NAME))
 		dso = "";
-	return call_tree_label(
-		labeller->tree,
-		(struct call_label){ .name = name, .dso = dso, .kind = kind_of(labeller, frame) });
+	return call_tree_label(labeller->tree,
+			       (struct call_label){ .name = name,
+						    .dso = dso,
+						    .shown = shown,
+						    .kind = kind_of(labeller, frame) });
 }
 
 static void prepare(struct call_labeller *labeller)

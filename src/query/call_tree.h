@@ -20,8 +20,9 @@ enum call_kind {
 
 /* What a frame is called. Siblings with one label are one node. */
 struct call_label {
-	const char *name; /* a function without one has its binary's, as "[libc.so.6]" */
-	const char *dso;  /* "" if there is none */
+	const char *name;  /* a function without one has its binary's, as "[libc.so.6]" */
+	const char *dso;   /* "" if there is none */
+	const char *shown; /* a function's name for people; NULL for all else */
 	enum call_kind kind;
 };
 

@@ -5,6 +5,9 @@
 
 #include "base/choices.h"
 #include "base/text.h"
+#include "query/function_search.h"
+
+#define PATTERN_CHARACTERS "[(){|*+?^$\\"
 
 bool filter_name_matches(const char *name, const char *typed)
 {
@@ -81,19 +84,11 @@ struct error *filter_keep_named(const struct catalog *catalog, const struct choo
 	return NULL;
 }
 
-static struct error *no_such_function(const struct catalog *catalog, const char *pattern)
-{
-	SCOPED(choices_free) struct choices names = { 0 };
-	each_row(function, &catalog->functions)
-		choices_add(&names, function->name);
-	return choices_error(&names, "function matches", pattern);
-}
-
 /* A name that is pasted from a table has brackets and stars that were not meant as a pattern's. */
 static bool match_pasted_name(const char *const *names, size_t count, const char *name,
 			      bool *matches)
 {
-	if (!strpbrk(name, "[(){|*+?^$\\"))
+	if (!strpbrk(name, PATTERN_CHARACTERS))
 		return false;
 	bool is_name = text_equal(name, UNKNOWN_NAME) || text_equal(name, TRUNCATED_NAME);
 	for (size_t id = 1; id < count; id++) {
@@ -123,14 +118,35 @@ struct error *filter_match_names(const char *const *names, size_t count, const c
 	return NULL;
 }
 
-struct error *filter_match_functions(const struct catalog *catalog, const char *pattern,
+/* A pattern also finds what its full name hides behind hashes and lists: "shop::cart::total". */
+static struct error *match_either_form(const struct stack_view *view, const char *pattern,
+				       bool *matches)
+{
+	const struct catalog *catalog = view->catalog;
+	size_t count = catalog->functions.count;
+	SCOPED(free_at) const char **names = xcalloc(2 * count, sizeof(*names));
+	SCOPED(free_at) bool *found = xcalloc(2 * count, sizeof(*found));
+	for (uint32_t id = 0; id < count; id++) {
+		names[id] = function_name(&catalog->functions.items[id]);
+		names[count + id] = function_rows_short_name(view->functions, id);
+	}
+	TRY(filter_match_names(names, 2 * count, pattern, found));
+	for (size_t id = 1; id < count; id++)
+		matches[id] |= found[id] || found[count + id];
+	return NULL;
+}
+
+struct error *filter_match_functions(const struct stack_view *view, const char *pattern,
 				     bool may_match_nothing, bool *matches)
 {
-	SCOPED(free_at) const char **names = xcalloc(catalog->functions.count, sizeof(*names));
-	each_row(function, &catalog->functions)
-		names[row_id(&catalog->functions, function)] = function_name(function);
-	TRY(filter_match_names(names, catalog->functions.count, pattern, matches));
-	return may_match_nothing || memchr(matches, true, catalog->functions.count)
+	size_t count = view->catalog->functions.count;
+	SCOPED(free_at) enum name_fit *fits = xcalloc(count, sizeof(*fits));
+	enum name_fit best = function_search_fits(view, pattern, fits);
+	for (size_t id = 1; best >= FIT_ENDING && id < count; id++)
+		matches[id] = fits[id] == best;
+	if (best < FIT_ENDING || !strpbrk(pattern, PATTERN_CHARACTERS))
+		TRY(match_either_form(view, pattern, matches));
+	return may_match_nothing || memchr(matches, true, count)
 		       ? NULL
-		       : no_such_function(catalog, pattern);
+		       : function_search_unknown(view, NULL, "function matches", pattern);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/option.h"
+#include "query/stack_view.h"
 #include "store/catalog.h"
 
 #define NAME_SPACE 16
@@ -33,6 +34,6 @@ struct error *filter_keep_named(const struct catalog *catalog, const struct choo
  * pattern that is some whole name, brackets and all, matches only that name. */
 struct error *filter_match_names(const char *const *names, size_t count, const char *pattern,
 				 bool *matches);
-/* The same for the catalog's functions. */
-struct error *filter_match_functions(const struct catalog *catalog, const char *pattern,
+/* The same for the catalog's functions, whose names count in every form that pdb prints. */
+struct error *filter_match_functions(const struct stack_view *view, const char *pattern,
 				     bool may_match_nothing, bool *matches);

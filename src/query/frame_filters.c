@@ -85,7 +85,7 @@ static struct error *narrow_by_patterns(struct selection *selection, struct name
 	for (size_t i = 0; i < patterns.count; i++) {
 		bool *functions = xcalloc(selection->catalog->functions.count, sizeof(bool));
 		selection_add_frame_rule(selection, test, functions);
-		TRY(filter_match_functions(selection->catalog, patterns.items[i], may_match_nothing,
+		TRY(filter_match_functions(&selection->view, patterns.items[i], may_match_nothing,
 					   functions));
 	}
 	return NULL;
@@ -102,12 +102,13 @@ struct error *frame_filter_ignore(struct selection *selection, struct name_list 
 }
 
 /* Marks the functions that any of the patterns matches. */
-static struct error *mark_matches(const struct catalog *catalog, struct name_list patterns,
+static struct error *mark_matches(const struct stack_view *view, struct name_list patterns,
 				  bool may_match_nothing, bool *marks)
 {
+	const struct catalog *catalog = view->catalog;
 	for (size_t i = 0; i < patterns.count; i++) {
 		SCOPED(free_at) bool *matches = xcalloc(catalog->functions.count, sizeof(bool));
-		TRY(filter_match_functions(catalog, patterns.items[i], may_match_nothing, matches));
+		TRY(filter_match_functions(view, patterns.items[i], may_match_nothing, matches));
 		for (size_t id = 1; id < catalog->functions.count; id++)
 			marks[id] |= matches[id];
 	}
@@ -116,7 +117,7 @@ static struct error *mark_matches(const struct catalog *catalog, struct name_lis
 
 struct error *frame_filter_hide(struct selection *selection, struct name_list values)
 {
-	return mark_matches(selection->catalog, values, true, selection->hiding->functions.items);
+	return mark_matches(&selection->view, values, true, selection->hiding->functions.items);
 }
 
 struct error *frame_filter_show(struct selection *selection, struct name_list patterns,
@@ -126,7 +127,7 @@ struct error *frame_filter_show(struct selection *selection, struct name_list pa
 		return NULL;
 	SCOPED(free_at) bool *shown = NULL;
 	TRY(find_functions_in(selection, binaries, &shown));
-	TRY(mark_matches(selection->catalog, patterns, selection->filter.may_match_nothing, shown));
+	TRY(mark_matches(&selection->view, patterns, selection->filter.may_match_nothing, shown));
 	for (size_t id = 1; id < selection->catalog->functions.count; id++)
 		selection->hiding->functions.items[id] |= !shown[id];
 	return NULL;

@@ -56,8 +56,8 @@ static uint32_t shown_frame(const struct frame_hiding *hiding, const struct stac
 {
 	const struct location *location = node_location(view, node);
 	uint32_t frame = view->nodes.items[node].frame;
-	bool is_whole =
-		!view->has_inlines && frame == location->first_frame + location->frame_count - 1;
+	bool is_whole = !view->options.inlines &&
+			frame == location->first_frame + location->frame_count - 1;
 	while (is_hidden(hiding, view->catalog, frame)) {
 		if (!is_whole || frame == location->first_frame)
 			return 0;

@@ -259,12 +259,19 @@ struct group group_of_frame(const struct grouping *grouping, const struct select
 	if (grouping->parts & GROUP_DSO)
 		group.dso = catalog_dso_of(catalog, frame->function)->name;
 	if (grouping->parts & GROUP_FUNCTION) {
-		group.function = function_name(&catalog->functions.items[frame->function]);
+		group.functions = selection->view.functions;
+		group.function = function_rows_get(group.functions, frame->function).name;
 		group.function_key = selection->view.function_keys.items[frame->function];
 	}
 	if (grouping->parts & GROUP_LINE && frame->file)
 		group.line = frame->line;
 	return group;
+}
+
+struct group group_of_function(const struct selection *selection, uint32_t function)
+{
+	return group_of_frame(GROUPING_BY_FUNCTION, selection,
+			      &(struct frame){ .function = function });
 }
 
 struct group group_of_task(const struct grouping *grouping, const struct selection *selection,
@@ -342,6 +349,8 @@ int group_compare(const struct group *a, const struct group *b)
 {
 	int order = compare_texts(a->function, b->function);
 	order = order ? order : compare_texts(a->dso, b->dso);
+	order = order ? order
+		      : compare_texts(group_function_row(a).file, group_function_row(b).file);
 	for (size_t i = 0; !order && i < MAX_GROUP_KEYS; i++) {
 		order = COMPARE(a->values[i].number, b->values[i].number);
 		order = order ? order : compare_texts(a->values[i].text, b->values[i].text);
@@ -396,13 +405,27 @@ char *group_describe_key(const struct grouping *grouping, const struct group *gr
 	if (kind->parts & GROUP_CPU && group->cpu != NO_ID)
 		return xasprintf("CPU %d", group->cpu);
 	if (kind->parts & GROUP_LINE)
-		return name ? xasprintf("%s:%u in %s", name, group->line, group->function)
-			    : xstrdup(group->function ? group->function : UNKNOWN_NAME);
+		return name ? xasprintf("%s:%u in %s", name, group->line,
+					group_shown_function(group))
+			    : xstrdup(group->function ? group_shown_function(group) : UNKNOWN_NAME);
 	if (name)
-		return xstrdup(name);
+		return xstrdup(kind->parts & GROUP_FUNCTION ? group_shown_function(group) : name);
 	if (kind->parts & GROUP_PID && id != NO_ID)
 		return xasprintf(":%d", id);
 	return xstrdup(may_have_none(kind) ? NONE_NAME : UNKNOWN_NAME);
+}
+
+struct function_row group_function_row(const struct group *group)
+{
+	return group->functions ? function_rows_get(group->functions, group->function_key)
+				: (struct function_row){ .name = group->function };
+}
+
+const char *group_shown_function(const struct group *group)
+{
+	if (group->shown || !group->functions)
+		return group->shown ? group->shown : group->function;
+	return function_rows_shown(group->functions, group->function_key);
 }
 
 char *group_describe(const struct grouping *grouping, const struct group *group)

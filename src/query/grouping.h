@@ -60,6 +60,8 @@ struct grouping {
 /* Has only the members that its grouping tells apart. The others are 0, or NO_ID for ids. */
 struct group {
 	const char *function, *dso;
+	struct function_rows *functions; /* where the key is; NULL if there is none */
+	const char *shown;               /* the function's name, if not what `functions` says */
 	uint32_t function_key, line;
 	int32_t pid, tid, cpu;
 	struct key_value values[MAX_GROUP_KEYS]; /* by the place of their key */
@@ -92,6 +94,7 @@ void grouping_prepare_request(const struct grouping *grouping, struct profile_re
 /* Each fills in its half of a group, and group_join() makes one of the two. */
 struct group group_of_frame(const struct grouping *grouping, const struct selection *selection,
 			    const struct frame *frame);
+struct group group_of_function(const struct selection *selection, uint32_t function);
 struct group group_of_task(const struct grouping *grouping, const struct selection *selection,
 			   struct sample_origin origin);
 struct group group_join(const struct grouping *grouping, const struct group *of_frame,
@@ -112,6 +115,8 @@ int group_compare(const struct group *a, const struct group *b);
 /* Whether the capture lacks what one key goes by, or any. */
 bool group_lacks_key(const struct grouping *grouping, const struct group *group, size_t key);
 bool group_is_unknown(const struct grouping *grouping, const struct group *group);
+struct function_row group_function_row(const struct group *group);
+const char *group_shown_function(const struct group *group);
 /* A few words for people, on one key or on all. The caller owns them. */
 char *group_describe_key(const struct grouping *grouping, const struct group *group, size_t key);
 char *group_describe(const struct grouping *grouping, const struct group *group);

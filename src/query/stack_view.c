@@ -22,22 +22,9 @@ static struct error *check_inline_depth(const struct stack_view *view)
 
 static void find_function_keys(struct stack_view *view, struct catalog *catalog)
 {
-	SCOPED(idmap_free) struct idmap dso_names = { 0 };
-	SCOPED(idmap_free) struct idmap functions = { 0 };
-	const char *unknown = catalog_text(catalog, UNKNOWN_NAME);
-	vec_extend_to(&view->function_keys, catalog->functions.count);
-	for (uint32_t id = 1; id < catalog->functions.count; id++) {
-		const struct function *function = &catalog->functions.items[id];
-		uint32_t *dso =
-			idmap_at(&dso_names, (uintptr_t)catalog_dso_of(catalog, id)->name, 0);
-		if (!*dso)
-			*dso = function->dso;
-		uint32_t *key = idmap_at(
-			&functions, (uintptr_t)(function->name ? function->name : unknown), *dso);
-		if (!*key)
-			*key = id;
-		view->function_keys.items[id] = *key;
-	}
+	view->functions = function_rows_new(catalog, view->options.full_names);
+	for (uint32_t id = 0; id < catalog->functions.count; id++)
+		vec_push(&view->function_keys, function_rows_get(view->functions, id).key);
 }
 
 struct error *stack_view_load(struct stack_view *view, const struct database *database,
@@ -45,7 +32,7 @@ struct error *stack_view_load(struct stack_view *view, const struct database *da
 {
 	*view = (struct stack_view){ .catalog = database->catalog,
 				     .stacks = &database->stacks,
-				     .has_inlines = options.inlines,
+				     .options = options,
 				     .repair = stack_repair_of(database) };
 	if (options.inlines)
 		TRY(error_wrap(check_inline_depth(view), "%s", database->name));
@@ -75,4 +62,5 @@ void stack_view_free(struct stack_view *view)
 	vec_free(&view->ends_in_art);
 	vec_free(&view->nodes);
 	vec_free(&view->function_keys);
+	function_rows_free(view->functions);
 }

@@ -1,6 +1,7 @@
 /* All of a database's stacks as a tree of frames, in the way that a query wants to see them. */
 #pragma once
 
+#include "query/function_rows.h"
 #include "query/repair.h"
 
 /* A parent's index is smaller than its child's, and node 0 stands above every root. */
@@ -9,21 +10,22 @@ struct stack_node {
 	uint32_t frame, location; /* in the catalog */
 };
 
+struct view_options {
+	bool inlines;    /* a node for each inlined function, not only for the one that holds it */
+	bool art_frames; /* keep the frames of Android's interpreter */
+	bool full_names; /* show them to people too */
+};
+
 struct stack_view {
 	const struct catalog *catalog;
 	const struct stored_stacks *stacks;
 	struct stack_repair repair;
-	bool has_inlines;
 	VEC(uint32_t) leaves;  /* the node that each stack ends in */
 	VEC(bool) ends_in_art; /* by stack: its leaf is a hidden frame of ART; may be empty */
 	VEC(struct stack_node) nodes;
-	/* For each function, the first with the same name and dso name: those make one row. */
-	VEC(uint32_t) function_keys;
-};
-
-struct view_options {
-	bool inlines;    /* a node for each inlined function, not only for the one that holds it */
-	bool art_frames; /* keep the frames of Android's interpreter */
+	struct view_options options;
+	struct function_rows *functions;
+	VEC(uint32_t) function_keys; /* of each function's row */
 };
 
 /* Call stack_view_free() even if this fails. */
@@ -54,6 +56,11 @@ static inline const struct location *node_location(const struct stack_view *view
 static inline uint32_t node_function_key(const struct stack_view *view, uint32_t node)
 {
 	return view->function_keys.items[node_frame(view, node)->function];
+}
+
+static inline const char *node_shown_name(const struct stack_view *view, uint32_t node)
+{
+	return function_rows_shown(view->functions, node_frame(view, node)->function);
 }
 
 /* Adds the nodes of a location below `parent`, and returns the innermost. */

@@ -14,7 +14,7 @@
 #define LEAST_RATIO_VARIANCE 0.01
 #define TYPICAL_DEVIATIONS 2.5
 
-const char *const verdict_names[] = { "unsure", "same", "slower", "faster", NULL };
+const char *const verdict_names[] = { "unsure", "same", "slower", "faster", "moved", NULL };
 
 /* Infinite if a side is zero. */
 static double log_ratio_variance(const struct estimate *estimate)

@@ -11,7 +11,8 @@
 #define RISK_OF_TOTALS 0.01
 #define RISK_OF_OVERALL 0.01
 
-enum verdict { VERDICT_UNSURE, VERDICT_SAME, VERDICT_SLOWER, VERDICT_FASTER };
+/* No test gives the last: it is for a change that another row's makes up for. */
+enum verdict { VERDICT_UNSURE, VERDICT_SAME, VERDICT_SLOWER, VERDICT_FASTER, VERDICT_MOVED };
 extern const char *const verdict_names[];
 
 static inline bool verdict_is_finding(enum verdict verdict)

@@ -48,7 +48,7 @@ static void put_function(struct output *output, const struct profile *profile,
 {
 	const struct cost *cost = &annotation->cost;
 	output_line(output, PLAIN, "%s", "");
-	output_line(output, BOLD, "%s in %s", annotation->function, annotation->dso);
+	output_line(output, BOLD, "%s in %s", annotation->shown, annotation->dso);
 	output_line(
 		output, PLAIN, "  %s sample%s of its own, %s of all%s%s",
 		format_number(cost->samples, STYLE_COUNT).text, plural(cost->samples),
@@ -58,6 +58,7 @@ static void put_function(struct output *output, const struct profile *profile,
 	query_put_warnings(output, &annotation->warnings);
 	output_value(output, "function", text_value(annotation->function));
 	output_value(output, "dso", text_value(annotation->dso));
+	output_value(output, "file", text_value(annotation->file));
 	output_value(output, "isa",
 		     text_value(annotation->isa ? isa_names[annotation->isa] : NULL));
 	output_value(output, "self_samples", number_value(cost->samples));

@@ -25,7 +25,9 @@ static void put_rows(const struct listing *listing, const struct top_rows *rows,
 				   number_value(row->total.samples),
 				   number_value(row->total.weight),
 				   text_value(row->group.function),
+				   text_value(group_shown_function(&row->group)),
 				   coloured(DIM, text_value(row->group.dso)),
+				   text_value(group_function_row(&row->group).file),
 			   });
 	}
 }
@@ -42,8 +44,10 @@ static void put_tables(const struct listing *listing, const struct callers *call
 		  profile->sum.weight != profile->sum.samples ? weight_heading(profile->unit)
 							      : NULL,
 		  style_of_unit(profile->unit) },
-		{ "function", "Function", STYLE_NAME },
+		{ "function" },
+		{ NULL, "Function", STYLE_NAME },
 		{ "dso", "Binary" },
+		{ "file" },
 	};
 	const struct {
 		const char *key, *relation, *title, *when_empty;
@@ -91,7 +95,8 @@ static void put_function(const struct listing *listing, const struct top_row *fu
 	struct output *output = listing->output;
 	double whole = listing->profile->sum.weight;
 	output_line(output, PLAIN, "%s", "");
-	output_line(output, BOLD, "%s in %s", function->group.function, function->group.dso);
+	output_line(output, BOLD, "%s in %s", group_shown_function(&function->group),
+		    function->group.dso);
 	output_line(output, PLAIN, "  total %s, self %s",
 		    format_number(share_value(function->total.weight, whole).number, STYLE_PERCENT)
 			    .text,
@@ -99,6 +104,7 @@ static void put_function(const struct listing *listing, const struct top_row *fu
 			    .text);
 	output_value(output, "function", text_value(function->group.function));
 	output_value(output, "dso", text_value(function->group.dso));
+	output_value(output, "file", text_value(group_function_row(&function->group).file));
 	output_value(output, "self_samples", number_value(function->self.samples));
 	output_value(output, "self_weight", number_value(function->self.weight));
 	output_value(output, "total_samples", number_value(function->total.samples));

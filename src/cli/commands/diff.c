@@ -155,14 +155,18 @@ static void put_rows(struct output *output, const struct diff *diff,
 		     const struct arguments *arguments, bool by_total)
 {
 	enum output_format format = output_format_of(output);
-	size_t findings = 0, count = 0;
+	size_t findings = 0, count = 0, worthwhile = 0;
 	vec_each(row, &diff->rows) {
 		const struct diff_measure *measure = diff_row_measure(row, by_total);
-		findings += verdict_is_finding(measure->change.verdict);
+		findings += verdict_is_finding(measure->change.verdict) ||
+			    measure->change.verdict == VERDICT_MOVED;
 		count += output_is_for_programs(format) || diff_measure_has_cost(measure);
+		worthwhile +=
+			!diff_measure_is_slight(diff, measure) && diff_measure_has_cost(measure);
 	}
 	size_t usual = MIN(MAX(findings, DEFAULT_ROWS), MOST_DEFAULT_ROWS);
-	size_t shown = destination_rows_to_show(arguments, count, usual);
+	size_t shown = destination_rows_to_show(arguments, count,
+						worthwhile ? MIN(usual, worthwhile) : usual);
 	diff_put_rows(output, diff, shown, by_total);
 	destination_note_hidden_rows(output, shown, count);
 }
@@ -182,6 +186,7 @@ static struct error *put_tables(struct diff *diff, const struct diff_gate *gate,
 
 	diff_sort(diff, by_total);
 	put_rows(output, diff, arguments, by_total);
+	diff_put_moves(output, diff);
 	diff_sort(diff, !by_total);
 	diff_put_other_findings(output, diff,
 				destination_rows_to_show(arguments, SIZE_MAX, OTHER_FINDINGS),
@@ -295,7 +300,8 @@ const struct command diff_command = {
 		"by name. A row is slower or faster if its change is significant and at least\n"
 		"--min-change, same if it is shown to be within that, and otherwise unsure.\n"
 		"Import three to five runs into each database, so that noise is measured and not\n"
-		"assumed. Two logs, such as those of perf stat or sar, are compared by counter.",
+		"assumed. Two logs, such as those of perf stat or sar, are compared by counter.\n"
+		"With no operands, it compares the last two imports: perf.db.old and perf.db.",
 	.examples = "pdb diff before.db after.db\n"
 		    "pdb diff before.data after.data --flame diff.svg\n"
 		    "pdb diff main.db branch.db --fail-above 10 --format markdown",

@@ -67,6 +67,7 @@ static void build_line(struct table_row *line, const struct profile *profile,
 	table_row_add(line, (struct column){ "self_weight" }, number_value(row->self.weight));
 	table_row_add(line, (struct column){ "total_samples" }, number_value(row->total.samples));
 	table_row_add(line, (struct column){ "total_weight" }, number_value(row->total.weight));
+	group_columns_add_file(line, grouping, &row->group);
 }
 
 static void warn_if_unrecorded(struct output *output, const struct top_rows *rows,

@@ -1,5 +1,6 @@
 /* Finds the stored code that holds a function's samples, and puts each on its instruction. */
 #include "base/text.h"
+#include "names/name.h"
 #include "query/remedy.h"
 #include "views/annotate/state.h"
 
@@ -284,6 +285,15 @@ static struct error *read_rows(struct annotator *annotator, struct placing *plac
 	return add_rows(annotator, placing);
 }
 
+char *annotation_name(const struct annotation *annotation, const char *function)
+{
+	if (!function)
+		return NULL;
+	if (text_equal(function, annotation->function))
+		return xstrdup(annotation->shown);
+	return annotation->shows_full_names ? xstrdup(function) : name_brief(function);
+}
+
 struct error *annotate(const struct profile *profile, uint32_t function,
 		       const struct annotate_options *options, struct annotation *out)
 {
@@ -292,7 +302,11 @@ struct error *annotate(const struct profile *profile, uint32_t function,
 		.profile = profile, .options = options, .annotation = out, .recorded_at = INT64_MAX
 	};
 	SCOPED(placing_free) struct placing placing = { 0 };
-	out->function = function_name(&catalog->functions.items[function]);
+	struct function_row own = function_rows_get(profile->view->functions, function);
+	out->function = own.name;
+	out->file = own.file;
+	out->shown = function_rows_shown(profile->view->functions, function);
+	out->shows_full_names = profile->view->options.full_names;
 	out->dso = catalog_dso_of(catalog, function)->name;
 	gather_hits(&annotator, function, &placing);
 	TRY(error_wrap(read_rows(&annotator, &placing), "%s", profile->selection.database->name));

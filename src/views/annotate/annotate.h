@@ -62,7 +62,9 @@ struct annotated_file {
 
 /* All zeroes is empty. It borrows from the profile, which must outlive it. */
 struct annotation {
-	const char *function, *dso;
+	const char *function, *shown, *dso;
+	const char *file; /* the function's, or NULL */
+	bool shows_full_names;
 	struct cost
 		cost; /* its self cost, as in `top`; the rows add up to it, and so do the lines */
 	enum isa isa; /* of its first instruction */
@@ -73,6 +75,9 @@ struct annotation {
 	VEC(struct annotated_file) files;
 	struct arena arena;
 };
+
+/* How people see a function that the annotation mentions. The caller owns the result. */
+char *annotation_name(const struct annotation *annotation, const char *function);
 
 struct annotate_options {
 	/* Names are stored mangled. Give demangle() from names/demangle.h. */

@@ -117,9 +117,11 @@ bool listing_put_instructions(struct output *output, const struct annotation *an
 static void put_line(struct output *output, const struct annotation *annotation,
 		     const struct annotated_line *line)
 {
+	SCOPED(free_at) char *shown = annotation_name(annotation, line->function);
 	output_row(output, (struct value[]){
 				   share_of(&line->cost, annotation),
 				   text_value(line->function),
+				   text_value(shown),
 				   text_value(line->file ? path_base_name(line->file) : NULL),
 				   text_value(line->file),
 				   line_value(line->line),
@@ -137,7 +139,8 @@ bool listing_put_source_lines(struct output *output, const struct annotation *an
 {
 	static const struct column columns[] = {
 		{ NULL, "Share", STYLE_PERCENT },
-		{ "function", "Function", STYLE_NAME },
+		{ "function" },
+		{ NULL, "Function", STYLE_NAME },
 		{ NULL, "File" },
 		{ "file" },
 		{ "line", "Line", STYLE_PLAIN },

@@ -14,13 +14,14 @@ static struct cost cost_with_inlined(const struct annotated_line *line)
 	return cost;
 }
 
-static void put_title(struct printer *printer, const struct annotated_line *line)
+static void put_title(struct printer *printer, const struct annotation *annotation,
+		      const struct annotated_line *line)
 {
 	if (!line->function && !line->file) {
 		printer_text(printer, HIGHLIGHT_BOLD, "Code without a line");
 	} else {
-		printer_name(printer, HIGHLIGHT_BOLD,
-			     line->function ? line->function : UNKNOWN_NAME,
+		SCOPED(free_at) char *name = annotation_name(annotation, line->function);
+		printer_name(printer, HIGHLIGHT_BOLD, name ? name : UNKNOWN_NAME,
 			     printer_room(printer) / 2);
 		printer_skip(printer, 2);
 		printer_name(printer, HIGHLIGHT_FAINT, line->file ? line->file : "", SIZE_MAX);
@@ -58,7 +59,6 @@ static void put_group(struct printer *printer, const struct annotated_line *line
 		if (shown[i] && lines[i].source)
 			indent = MIN(indent, printer_indent_of(lines[i].source));
 	}
-	put_title(printer, lines);
 	const struct annotated_line *last = NULL;
 	for (size_t i = 0; i < count; i++) {
 		if (!shown[i])
@@ -93,6 +93,7 @@ void layout_draw_source_lines(struct output *output, const struct annotation *an
 		if (!memchr(shown + first, true, end - first))
 			continue;
 		printer_end_line(&printer);
+		put_title(&printer, annotation, lines + first);
 		put_group(&printer, lines + first, shown + first, end - first);
 	}
 }

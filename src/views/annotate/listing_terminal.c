@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "names/name.h"
 #include "output/fit.h"
 #include "views/annotate/layout.h"
 #include "views/annotate/printer.h"
@@ -85,32 +86,10 @@ static void put_arrows(struct listing *listing, size_t index)
 	printer_skip(&listing->printer, 1);
 }
 
-/* "find" for "bool ns::map<int>::find(int) const". The caller owns it. */
-static char *last_part_of(const char *name)
-{
-	const char *part = name;
-	size_t depth = 0;
-	bool has_parameters = false;
-	for (const char *at = name; *at && !text_starts_with(part, "operator"); at++) {
-		has_parameters |= !depth && *at == '(';
-		depth += strchr("<({[", *at) ? 1 : 0;
-		depth -= depth && strchr(">)}]", *at) ? 1 : 0;
-		if (!depth && (text_starts_with(at, "::") || (*at == ' ' && !has_parameters))) {
-			part = at + (*at == ' ' ? 1 : 2);
-			has_parameters = false;
-		}
-	}
-	size_t kept = text_starts_with(part, "operator") ? strlen("operator") : 0;
-	if (kept)
-		kept += text_starts_with(part + kept, "()") ? 2 : strspn(part + kept, "<");
-	size_t length = kept + strcspn(part + kept, "<(");
-	return length ? xstrndup(part, length) : xstrdup(name);
-}
-
 static void put_inlined_name(struct printer *printer, const char *function)
 {
-	SCOPED(free_at) char *name = last_part_of(function ? function : UNKNOWN_NAME);
-	printer_text(printer, HIGHLIGHT_FAINT, name);
+	SCOPED(free_at) char *name = name_brief(function ? function : UNKNOWN_NAME);
+	printer_text(printer, HIGHLIGHT_FAINT, name_ending(name, 1));
 }
 
 /* "file.c:12". The caller owns it. */

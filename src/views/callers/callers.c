@@ -40,12 +40,10 @@ static struct top_rows related_rows(const struct profile *profile, const bool *i
 	struct top_rows rows = { 0 };
 	for (uint32_t key = 1; key < catalog->functions.count; key++) {
 		if (costs[key].is_present)
-			vec_push(&rows,
-				 (struct top_row){ .group.function = function_name(
-							   &catalog->functions.items[key]),
-						   .group.dso = catalog_dso_of(catalog, key)->name,
-						   .self = costs[key].self,
-						   .total = costs[key].total });
+			vec_push(&rows, (struct top_row){ .group = group_of_function(
+								  &profile->selection, key),
+							  .self = costs[key].self,
+							  .total = costs[key].total });
 	}
 	top_sort(&rows, true);
 	return rows;
@@ -66,19 +64,24 @@ struct error *callers_find(const struct profile *profile, const char *typed, str
 	const struct catalog *catalog = profile->catalog;
 	SCOPED(free_at) bool *chosen = xcalloc(catalog->functions.count, sizeof(*chosen));
 	SCOPED(free_at) struct key_cost *all = related_costs(profile, chosen, ANY_FUNCTION);
-	const char *name;
+	SCOPED(free_at) bool *is_present = xcalloc(catalog->functions.count, sizeof(*is_present));
+	uint32_t found;
 	*out = (struct callers){ 0 };
 	for (size_t key = 1; key < catalog->functions.count; key++)
-		chosen[key] = all[key].is_present;
-	TRY(function_search_name(catalog, chosen, typed, &name));
-	for (size_t key = 1; key < catalog->functions.count; key++)
-		chosen[key] &= text_equal(function_name(&catalog->functions.items[key]), name);
+		is_present[key] = all[key].is_present;
+	TRY(function_search(profile->view, is_present, typed, chosen, &found));
+	if (!is_present[found]) {
+		TRY(function_search_check_hidden(profile->view, found));
+		return error_new(
+			"%s is in none of the stacks that the event and the filters choose",
+			function_rows_shown(profile->view->functions, found));
+	}
 	SCOPED(free_at) struct key_cost *own = related_costs(profile, chosen, THE_FUNCTION);
 	out->binaries = list_binaries(catalog, chosen);
-	out->function = (struct top_row){ .group.function = name,
-					  .group.dso = out->binaries,
+	out->function = (struct top_row){ .group = group_of_function(&profile->selection, found),
 					  .self = own[1].self,
 					  .total = own[1].total };
+	out->function.group.dso = out->binaries;
 	out->callers = related_rows(profile, chosen, ITS_CALLER);
 	out->callees = related_rows(profile, chosen, ITS_CALLEE);
 	return NULL;

@@ -10,6 +10,6 @@ struct callers {
 	struct top_rows callers, callees;
 };
 
-/* `typed` is as for function_search_name(). Call callers_free() even if this fails. */
+/* `typed` is as for function_search(). Call callers_free() even if this fails. */
 struct error *callers_find(const struct profile *profile, const char *typed, struct callers *out);
 void callers_free(struct callers *callers);

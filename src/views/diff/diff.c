@@ -5,8 +5,11 @@
 #include "views/diff/checks.h"
 #include "views/diff/frequency.h"
 #include "views/diff/measure.h"
+#include "views/diff/moves.h"
 #include "views/diff/rows.h"
 #include "views/diff/stacks.h"
+
+#define NOTABLE_SHARE 0.05
 
 static struct verdict_options verdict_options_of(const struct diff *diff)
 {
@@ -84,6 +87,15 @@ static void compare_rows(struct diff *diff, const struct cost_matrix *self,
 	}
 }
 
+/* Keeps the samples, which the matrix does not have. */
+static void measure_row(const struct diff *diff, const struct cost_matrix *matrix, size_t row,
+			struct diff_measure *out)
+{
+	struct diff_measure measure = diff_measure_of(diff, matrix, row);
+	memcpy(measure.samples, out->samples, sizeof(measure.samples));
+	*out = measure;
+}
+
 struct error *diff_build(struct diff *diff, const struct profile *before,
 			 const struct profile *after, struct diff_options options)
 {
@@ -100,8 +112,8 @@ struct error *diff_build(struct diff *diff, const struct profile *before,
 	if (began_together(diff) && sides_are_identical(&self) && sides_are_identical(&total))
 		diff->basis = BASIS_IDENTICAL;
 	for (size_t i = 0; i < diff->rows.count; i++) {
-		diff->rows.items[i].self = diff_measure_of(diff, &self, i);
-		diff->rows.items[i].total = diff_measure_of(diff, &total, i);
+		measure_row(diff, &self, i, &diff->rows.items[i].self);
+		measure_row(diff, &total, i, &diff->rows.items[i].total);
 	}
 	size_t hidden = diff_mark_unnamed(diff);
 	compare_overall(diff, &self);
@@ -111,6 +123,7 @@ struct error *diff_build(struct diff *diff, const struct profile *before,
 	compare_rows(diff, &self, &total);
 	diff_discount_frames(diff);
 	TRY(diff_discount_frequency(diff));
+	diff_find_moves(diff);
 	diff_check_result(diff, hidden);
 	diff_sort(diff, false);
 	return NULL;
@@ -125,6 +138,8 @@ void diff_free(struct diff *diff)
 	if (diff->pairs)
 		idmap_free(diff->pairs);
 	free(diff->pairs);
+	vec_free(&diff->moves);
+	free(diff->moved_functions);
 	warnings_free(&diff->warnings);
 	verdict_model_free(&diff->model);
 	match_free(&diff->match);
@@ -139,6 +154,26 @@ double diff_difference(const struct diff *diff, const struct diff_measure *measu
 static int compare_names(const struct diff_row *a, const struct diff_row *b)
 {
 	return group_compare(&a->group, &b->group);
+}
+
+bool diff_measure_is_slight(const struct diff *diff, const struct diff_measure *measure)
+{
+	each_side(side) {
+		/* One wait or allocation may be much of the whole. */
+		if (diff->sides[side].counts_unknown || diff->options.is_of_causes ||
+		    measure->samples[side] > 1 || measure->shares[side] >= NOTABLE_SHARE)
+			return false;
+	}
+	return !verdict_is_finding(measure->change.verdict);
+}
+
+static double rank_of(const struct diff *diff, const struct diff_measure *measure)
+{
+	if (verdict_is_finding(measure->change.verdict))
+		return 3;
+	return measure->change.verdict == VERDICT_MOVED
+		       ? 2
+		       : diff_measure_has_cost(measure) && !diff_measure_is_slight(diff, measure);
 }
 
 struct ranked_row {
@@ -162,11 +197,10 @@ void diff_sort(struct diff *diff, bool by_total)
 	vec_each(row, &diff->rows) {
 		const struct diff_measure *measure = diff_row_measure(row, by_total);
 		vec_push(&ranked,
-			 (struct ranked_row){ .keys = { verdict_is_finding(measure->change.verdict),
-							diff_difference(diff, measure),
-							measure->costs[AFTER],
-							row->total.costs[AFTER] },
-					      .row = *row });
+			 (struct ranked_row){
+				 .keys = { rank_of(diff, measure), diff_difference(diff, measure),
+					   measure->costs[AFTER], row->total.costs[AFTER] },
+				 .row = *row });
 	}
 	vec_sort(&ranked, compare_ranks);
 	for (size_t i = 0; i < ranked.count; i++)

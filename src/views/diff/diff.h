@@ -18,21 +18,24 @@ struct diff_options {
 };
 
 struct diff_measure {
-	double costs[SIDE_COUNT];  /* weight per run */
-	double shares[SIDE_COUNT]; /* fractions of the side's whole */
-	struct change change;      /* of the shares, when normalizing */
-	double frequency_share;    /* of the cost afterwards, what a slower CPU may explain */
+	double costs[SIDE_COUNT];   /* weight per run */
+	double shares[SIDE_COUNT];  /* fractions of the side's whole */
+	double samples[SIDE_COUNT]; /* per run; only of rows */
+	struct change change;       /* of the shares, when normalizing */
+	double frequency_share;     /* of the cost afterwards, what a slower CPU may explain */
 };
 
 /* Names are as spelt afterwards, and a function that has several spellings has the part that
  * they share. Pids and tids mean nothing from one recording to the next, so the group has none. */
 struct diff_row {
 	struct group group;
-	uint32_t binary; /* its key in the match */
+	uint32_t binary, function; /* its keys in the match; the second is 0 if it has none */
 	bool is_on[SIDE_COUNT], is_kernel;
 	bool has_callees; /* its total is not just its self */
 	/* It has no name, or may only have gained or lost one, so it gets no verdict. */
 	bool is_unnamed;
+	bool is_numbered; /* as in its match */
+	uint32_t move;    /* if its own cost has moved: which of the moves holds it, from 1 */
 	struct diff_measure self, total;
 };
 
@@ -72,6 +75,9 @@ struct diff {
 	VEC(struct diff_row) rows;
 	size_t key_count;
 	struct idmap *pairs; /* that are the rows, if they go by both frames and tasks */
+	/* The callers at which moved cost is judged. The `self` of each includes that cost. */
+	VEC(struct diff_row) moves;
+	bool *moved_functions; /* by key in the match, whether its total has moved; or NULL */
 	struct warnings warnings;
 	struct verdict_model model;
 	struct match match;
@@ -102,7 +108,10 @@ static inline bool diff_measure_has_cost(const struct diff_measure *measure)
 	return measure->costs[BEFORE] != 0 || measure->costs[AFTER] != 0;
 }
 
-/* Findings first, and the largest difference first among those and among the rest. */
+/* Whether it is neither a finding nor has more than a sample a run, on either side. */
+bool diff_measure_is_slight(const struct diff *diff, const struct diff_measure *measure);
+
+/* Findings first, then what moved, and slight rows last; among each the largest difference. */
 void diff_sort(struct diff *diff, bool by_total);
 
 /* How far apart the two sides are, in what the diff compares. */

@@ -13,6 +13,7 @@ const char *const diff_gate_result_names[] = { "passed", "failed", "cannot tell"
 struct regression {
 	const struct diff_measure *measure; /* NULL if there is none */
 	const struct diff_row *row;         /* NULL for the whole */
+	bool is_move;
 };
 
 static void consider(const struct diff *diff, struct regression *worst, const struct diff_row *row,
@@ -36,11 +37,17 @@ static struct regression find_regression(const struct diff *diff, double size)
 		consider(diff, &self, row, &row->self, size);
 		consider(diff, &wider, row, &row->total, size);
 	}
-	return self.measure ? self : wider;
+	struct regression moved = { 0 };
+	vec_each(move, &diff->moves)
+		consider(diff, &moved, move, &move->self, size);
+	moved.is_move = true;
+	return self.measure ? self : moved.measure ? moved : wider;
 }
 
 static char *describe_regression(const struct diff *diff, struct regression worst)
 {
+	if (worst.is_move)
+		return diff_describe_move(diff, worst.row);
 	SCOPED(free_at) char *name =
 		worst.row ? diff_describe_row(diff, worst.row) : xstrdup("overall");
 	SCOPED(free_at) char *text =

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "names/stable.h"
 #include "query/grouping.h"
+#include "views/diff/functions.h"
 
 /* The kernel keeps this much of an executable's name as its task's. */
 #define TASK_NAME_BYTES 15
@@ -201,23 +202,6 @@ static void pair_renamed_binaries(struct match *match, uint32_t *const names[SID
 	}
 }
 
-static void key_functions(struct match *match, enum side side, const uint32_t *names)
-{
-	const struct catalog *catalog = catalog_of(match, side);
-	struct match_side *keys = &match->sides[side];
-	keys->functions = xcalloc(catalog->functions.count, sizeof(*keys->functions));
-	for (size_t id = 1; id < catalog->functions.count; id++) {
-		const struct dso *dso = catalog_dso_of(catalog, (uint32_t)id);
-		uint32_t binary = keys->binaries[row_id(&catalog->dsos, dso)];
-		if (match->ignores_binaries && names[id])
-			binary = dso_kind_is_kernel(dso->kind);
-		uint32_t *key = idmap_at(&match->function_keys, names[id], binary);
-		if (!*key)
-			*key = (uint32_t)match->function_keys.count;
-		keys->functions[id] = *key;
-	}
-}
-
 void match_init(struct match *match, const struct profile *const profiles[SIDE_COUNT])
 {
 	*match = (struct match){ .sides = { { .profile = profiles[BEFORE] },
@@ -226,10 +210,9 @@ void match_init(struct match *match, const struct profile *const profiles[SIDE_C
 	uint32_t *names[] = { key_function_names(match, BEFORE), key_function_names(match, AFTER) };
 	if (!match->ignores_binaries)
 		pair_renamed_binaries(match, names);
-	each_side(side) {
-		key_functions(match, side, names[side]);
+	each_side(side)
 		free(names[side]);
-	}
+	match_functions(match);
 }
 
 void match_free(struct match *match)
@@ -237,6 +220,7 @@ void match_free(struct match *match)
 	each_side(side) {
 		free(match->sides[side].binaries);
 		free(match->sides[side].functions);
+		free(match->sides[side].is_numbered);
 		idmap_free(&match->sides[side].path_endings);
 		idmap_free(&match->sides[side].directories);
 	}

@@ -7,10 +7,11 @@
 struct match_side {
 	const struct profile *profile;
 	uint32_t *binaries, *functions; /* keys, by id in the catalog */
-	const char *executable;         /* the busiest one's name, or NULL */
-	struct idmap path_endings;      /* of its source files: "a/b.c" and "b.c" */
-	struct idmap
-		directories; /* by its name's key: that of the first file which both sides have */
+	bool *is_numbered;         /* by function: an edit may have given its name to other code */
+	const char *executable;    /* the busiest one's name, or NULL */
+	struct idmap path_endings; /* of its source files: "a/b.c" and "b.c" */
+	/* By its name's key: that of the first file which both sides have. */
+	struct idmap directories;
 };
 
 struct match {

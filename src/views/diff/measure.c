@@ -120,6 +120,12 @@ void diff_withhold_verdict(struct change *change)
 	*change = (struct change){ .size = change->size, .interval = { .low = NAN, .high = NAN } };
 }
 
+void diff_set_moved(struct change *change)
+{
+	diff_withhold_verdict(change);
+	change->verdict = VERDICT_MOVED;
+}
+
 void diff_discount_background(const struct diff *diff, struct diff_measure *measure)
 {
 	const double *costs = measure->costs, *shares = measure->shares,
@@ -143,4 +149,11 @@ struct change *diff_test_rows(const struct diff *diff, const struct verdict_mode
 			changes[row].verdict = VERDICT_SAME;
 	}
 	return changes;
+}
+
+double diff_scale_of(const struct diff *diff, enum side side)
+{
+	const struct diff_side *source = &diff->sides[side];
+	return 1 /
+	       (diff->options.normalize ? source->profile->sum.weight : (double)source->runs.count);
 }

@@ -28,3 +28,6 @@ void diff_discount_background(const struct diff *diff, struct diff_measure *meas
 void diff_add_doubt(struct diff *diff, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Leaves only the size. */
 void diff_withhold_verdict(struct change *change);
+void diff_set_moved(struct change *change);
+/* What a unit of the side's weight adds to the costs, or the shares, that the diff compares. */
+double diff_scale_of(const struct diff *diff, enum side side);

@@ -1,6 +1,7 @@
 #include "views/diff/rows.h"
 
 #include "base/text.h"
+#include "names/shown.h"
 #include "names/stable.h"
 #include "views/diff/measure.h"
 
@@ -27,6 +28,7 @@ static uint32_t row_for(struct builder *builder, uint64_t key, bool is_task, str
 		row.group.dso = known->group.dso;
 		row.binary = known->binary;
 	}
+	row.is_numbered |= known->is_numbered;
 	*known = row;
 	return *id - 1;
 }
@@ -57,8 +59,9 @@ static uint32_t row_of_frame(struct builder *builder, enum side side, const stru
 		has_text |= name != 0;
 	}
 	/* As in top, code that lacks the text stays apart, by function or by binary. */
+	row.is_numbered = grouping->parts & GROUP_FUNCTION && keys->is_numbered[frame->function];
 	if (grouping->parts & GROUP_FUNCTION)
-		owner = keys->functions[frame->function];
+		owner = row.function = keys->functions[frame->function];
 	else if (grouping->parts & GROUP_DSO && !(has_text && match->ignores_binaries))
 		owner = row.binary;
 	return row_for(builder, pack_ids(place, owner), false, row);
@@ -126,6 +129,9 @@ static void add_row_cost(void *context, uint32_t run, uint32_t index, const stru
 {
 	const struct row_costs *costs = context;
 	struct diff_row *row = &costs->diff->rows.items[index];
+	double runs = (double)costs->diff->sides[costs->side].runs.count;
+	row->self.samples[costs->side] += cost->self.samples / runs;
+	row->total.samples[costs->side] += cost->total.samples / runs;
 	row->is_on[costs->side] = true;
 	row->has_callees |= cost->total.samples > cost->self.samples * (1 + 1e-9);
 	diff_matrix_add(costs->diff, costs->self, index, costs->side, run, &cost->self);
@@ -168,6 +174,25 @@ static void pair_rows(struct diff *diff)
 	}
 }
 
+/* They must differ from those of the other side too. */
+static void choose_shown_names(struct diff *diff)
+{
+	if (!(diff->options.grouping->parts & GROUP_FUNCTION))
+		return;
+	SCOPED(free_at) struct shown_name *names = xcalloc(diff->rows.count, sizeof(*names));
+	for (size_t i = 0; i < diff->rows.count; i++) {
+		const struct group *group = &diff->rows.items[i].group;
+		names[i].full = group->function;
+		names[i].file = function_row_telling_file(group_function_row(group));
+	}
+	shown_names_choose(names, diff->rows.count,
+			   diff->options.is_of_causes ||
+				   diff->sides[AFTER].profile->view->options.full_names,
+			   &diff->match.names);
+	for (size_t i = 0; i < diff->rows.count; i++)
+		diff->rows.items[i].group.shown = names[i].shown;
+}
+
 void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_matrix *total)
 {
 	const struct grouping *grouping = diff->options.grouping;
@@ -186,6 +211,7 @@ void diff_gather_rows(struct diff *diff, struct cost_matrix *self, struct cost_m
 	diff->key_count = diff->rows.count + 1;
 	if (grouping->is_of_frames && grouping->is_of_tasks)
 		pair_rows(diff);
+	choose_shown_names(diff);
 	*self = diff_matrix_new(diff, diff->rows.count);
 	*total = diff_matrix_new(diff, diff->rows.count);
 	each_side(side) {

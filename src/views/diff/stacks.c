@@ -112,14 +112,6 @@ void diff_check_stack_modes(struct diff *diff)
 	check_depths(diff);
 }
 
-/* What a unit of the side's weight adds to the costs, or the shares, that the diff compares. */
-static double scale_of(const struct diff *diff, enum side side)
-{
-	const struct diff_side *source = &diff->sides[side];
-	return 1 /
-	       (diff->options.normalize ? source->profile->sum.weight : (double)source->runs.count);
-}
-
 /* Adds to each row the cost of the stacks in which it is the outermost frame that both sides name.
  */
 static void sum_outermost(const struct diff *diff, enum side side, double *costs)
@@ -136,7 +128,7 @@ static void sum_outermost(const struct diff *diff, enum side side, double *costs
 	vec_each(entry, &source->profile->entries) {
 		if (outermost[entry->node])
 			costs[source->node_rows[outermost[entry->node]]] +=
-				entry->cost.weight * scale_of(diff, side);
+				entry->cost.weight * diff_scale_of(diff, side);
 	}
 }
 
@@ -204,7 +196,7 @@ static struct node_path *trace_nodes(const struct diff *diff, enum side side)
 		paths[node] = above;
 	}
 	vec_each(entry, &source->profile->entries)
-		paths[entry->node].cost += entry->cost.weight * scale_of(diff, side);
+		paths[entry->node].cost += entry->cost.weight * diff_scale_of(diff, side);
 	for (uint32_t node = last_id(&view->nodes); node; node--)
 		paths[view->nodes.items[node].parent].cost += paths[node].cost;
 	return paths;

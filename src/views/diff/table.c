@@ -15,7 +15,7 @@ const char *const diff_basis_names[] = { "runs", "assumed", "none", "identical",
 
 struct layout {
 	const struct diff *diff;
-	bool by_total, is_roomy;
+	bool by_total, is_roomy, is_of_moves;
 	struct idmap name_counts; /* how many rows have each name */
 };
 
@@ -28,7 +28,10 @@ static void add_for_people(struct table_row *line, const char *heading, enum sty
 
 enum colour diff_verdict_colour(enum verdict verdict)
 {
-	return verdict == VERDICT_SLOWER ? RED : verdict == VERDICT_FASTER ? GREEN : DIM;
+	return verdict == VERDICT_SLOWER   ? RED
+	       : verdict == VERDICT_FASTER ? GREEN
+	       : verdict == VERDICT_MOVED  ? CYAN
+					   : DIM;
 }
 
 struct value diff_percent_value(double fraction)
@@ -63,19 +66,30 @@ static void measure_values(const struct diff_measure *measure, const char *const
 		out[i] = keyed(keys[i], values[i]);
 }
 
-static void add_for_programs(struct table_row *line, const struct grouping *grouping,
+static void add_for_programs(struct table_row *line, const struct layout *layout,
 			     const struct diff_row *row)
 {
+	const struct diff *diff = layout->diff;
+	const struct grouping *grouping = diff->options.grouping;
 	group_columns_add(line, grouping, &row->group, GROUP_PID | GROUP_TID, false);
 	struct value values[2 * MEASURE_KEYS];
 	measure_values(&row->self, self_keys, values);
 	measure_values(&row->total, total_keys, values + MEASURE_KEYS);
-	for (size_t i = 0; i < COUNT_OF(values); i++)
+	for (size_t i = 0; i < (layout->is_of_moves ? MEASURE_KEYS : COUNT_OF(values)); i++)
 		table_row_add(line, (struct column){ .key = values[i].key }, values[i]);
+	if (layout->is_of_moves) {
+		group_columns_add_file(line, grouping, &row->group);
+		return;
+	}
 	table_row_add(line, (struct column){ .key = "presence" },
 		      text_value(!row->is_on[BEFORE]  ? "new"
 				 : !row->is_on[AFTER] ? "vanished"
 						      : "both"));
+	group_columns_add_file(line, grouping, &row->group);
+	SCOPED(free_at) char *caller =
+		row->move ? diff_describe_row(diff, &diff->moves.items[row->move - 1]) : NULL;
+	table_row_add(line, (struct column){ .key = "judged_at" },
+		      caller ? row_text(line, caller) : (struct value){ 0 });
 }
 
 static void add_name(struct table_row *line, const struct layout *layout,
@@ -136,7 +150,7 @@ static void build_line(struct table_row *line, const struct layout *layout,
 	if (is_of_causes)
 		add_for_people(line, "Cause", STYLE_WRAPPED, PLAIN,
 			       row->group.function ? row->group.function : "");
-	add_for_programs(line, layout->diff->options.grouping, row);
+	add_for_programs(line, layout, row);
 }
 
 static void put_table(struct output *output, const struct diff *diff, struct table table,
@@ -145,6 +159,7 @@ static void put_table(struct output *output, const struct diff *diff, struct tab
 	size_t width = output_width_of(output);
 	struct layout layout = { .diff = diff,
 				 .by_total = by_total,
+				 .is_of_moves = rows && rows == diff->moves.items,
 				 .is_roomy = !width || width >= ROOMY_WIDTH };
 	for (size_t i = 0; !layout.is_roomy && i < diff->rows.count; i++) {
 		SCOPED(free_at) char *name = diff_describe_row(diff, &diff->rows.items[i]);
@@ -176,6 +191,16 @@ void diff_put_rows(struct output *output, const struct diff *diff, size_t count,
 		output, diff,
 		(struct table){ .key = "rows", .title = title_of(diff, by_total), .is_main = true },
 		diff->rows.items, count, by_total);
+}
+
+void diff_put_moves(struct output *output, const struct diff *diff)
+{
+	put_table(output, diff,
+		  (struct table){
+			  .key = "moves",
+			  .title = "Moved cost, judged with the own cost of its nearest caller",
+			  .is_hidden = !diff->moves.count },
+		  diff->moves.items, diff->moves.count, false);
 }
 
 /* The verdict on the cost that is not shown, if it says something else. */
@@ -215,7 +240,10 @@ void diff_put_gate(struct output *output, const struct diff_gate *gate)
 /* Every finding below is counted here. */
 static void put_counts(struct output *output, const struct diff *diff, bool by_total)
 {
-	size_t shown[VERDICT_FASTER + 1] = { 0 }, others[VERDICT_FASTER + 1] = { 0 };
+	size_t shown[VERDICT_MOVED + 1] = { 0 }, others[VERDICT_MOVED + 1] = { 0 };
+	size_t moves[VERDICT_MOVED + 1] = { 0 };
+	vec_each(move, &diff->moves)
+		moves[move->self.change.verdict]++;
 	vec_each(row, &diff->rows) {
 		const struct diff_measure *measure = diff_row_measure(row, by_total);
 		shown[measure->change.verdict] += diff_measure_has_cost(measure);
@@ -225,6 +253,11 @@ static void put_counts(struct output *output, const struct diff *diff, bool by_t
 	buffer_printf(&line, "%s: %zu slower, %zu faster, %zu same, %zu unsure", diff->event,
 		      shown[VERDICT_SLOWER], shown[VERDICT_FASTER], shown[VERDICT_SAME],
 		      shown[VERDICT_UNSURE]);
+	if (shown[VERDICT_MOVED])
+		buffer_printf(&line, ", %zu moved", shown[VERDICT_MOVED]);
+	if (moves[VERDICT_SLOWER] || moves[VERDICT_FASTER])
+		buffer_printf(&line, "; with what moved, %zu slower, %zu faster",
+			      moves[VERDICT_SLOWER], moves[VERDICT_FASTER]);
 	if (others[VERDICT_SLOWER] || others[VERDICT_FASTER])
 		buffer_printf(&line, "; %s, %zu slower, %zu faster",
 			      by_total ? "by own cost" : "with callees", others[VERDICT_SLOWER],

@@ -20,6 +20,7 @@ void diff_put_rows(struct output *output, const struct diff *diff, size_t count,
  * the other cost. */
 void diff_put_other_findings(struct output *output, const struct diff *diff, size_t limit,
 			     bool by_total);
+void diff_put_moves(struct output *output, const struct diff *diff);
 /* For programs only. People get the reason as the command's error. */
 void diff_put_gate(struct output *output, const struct diff_gate *gate);
 /* For people only: how to read the verdicts, and what they rest on. */

@@ -92,3 +92,11 @@ char *diff_describe_side(const struct diff *diff, enum side side)
 			      format_number(samples, STYLE_COUNT).text, plural(samples));
 	return buffer_take(&text);
 }
+
+char *diff_describe_move(const struct diff *diff, const struct diff_row *move)
+{
+	SCOPED(free_at) char *name = diff_describe_row(diff, move);
+	SCOPED(free_at) char *text =
+		diff_describe_measure(diff, &move->self, diff->options.normalize);
+	return xasprintf("%s with what moved: %s", name, text);
+}

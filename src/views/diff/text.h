@@ -19,6 +19,8 @@ char *diff_describe_row(const struct diff *diff, const struct diff_row *row);
 /* "168 ms → 547 ms, +225% [+120%, +390%], slower" */
 char *diff_describe_measure(const struct diff *diff, const struct diff_measure *measure,
 			    bool as_shares);
+/* The name of one of diff->moves, and its measure. */
+char *diff_describe_move(const struct diff *diff, const struct diff_row *move);
 /* "before.db, 5 runs of about 1,262 samples" */
 char *diff_describe_side(const struct diff *diff, enum side side);
 

@@ -22,7 +22,9 @@ static uint32_t label_of(struct builder *builder, struct call_labeller *labeller
 		uint32_t spelt = call_label_of_frame(labeller, frame);
 		struct call_label label = builder->tree->labels.items[spelt];
 		SCOPED(free_at) char *name = name_stable(label.name);
+		SCOPED(free_at) char *shown = label.shown ? name_stable(label.shown) : NULL;
 		label.name = name;
+		label.shown = shown;
 		builder->labels[key] = call_tree_label(builder->tree, label);
 	}
 	return builder->labels[key];
@@ -170,6 +172,23 @@ static void withhold_moved(const struct diff *diff, const struct call_tree *tree
 	}
 }
 
+/* A function that moved takes its callees along. */
+static void mark_moved_functions(const struct builder *builder, struct diff_measure *totals)
+{
+	const struct diff *diff = builder->diff;
+	const struct call_tree *tree = builder->tree;
+	SCOPED(free_at) bool *by_label = xcalloc(tree->labels.count, sizeof(bool));
+	for (size_t key = 1; diff->moved_functions && key <= diff->match.function_keys.count; key++)
+		by_label[builder->labels[key]] |= diff->moved_functions[key];
+	SCOPED(free_at) bool *has_moved = xcalloc(tree->nodes.count, sizeof(bool));
+	for (size_t id = 1; id < tree->nodes.count; id++) {
+		const struct call_node *node = &tree->nodes.items[id];
+		has_moved[id] = has_moved[node->parent] || by_label[node->label];
+		if (has_moved[id] && verdict_is_finding(totals[id].change.verdict))
+			diff_set_moved(&totals[id].change);
+	}
+}
+
 void diff_tree_build(struct diff_tree *out, const struct diff *diff, const struct profile *before,
 		     const struct profile *after)
 {
@@ -205,6 +224,7 @@ void diff_tree_build(struct diff_tree *out, const struct diff *diff, const struc
 		if (diff->stacks_differ)
 			diff_withhold_verdict(&out->totals[id].change);
 	}
+	mark_moved_functions(&builder, out->totals);
 	withhold_moved(diff, &out->tree, out->totals);
 	withhold_unnamed(&out->tree, out->totals);
 }

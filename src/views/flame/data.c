@@ -2,7 +2,7 @@
  * Each list is the text of a <metadata> element. Tabs and newlines divide its fields and rows,
  * since escaping leaves none in a name:
  *
- *	labels	name, brief name, last part (each empty if like the one before), place, colour
+ *	labels	name, its three short forms (each empty if like the one before), place, colour
  *	costs	samples, weight
  *	notes	a diff's colour and the lines of its tooltip
  *
@@ -144,10 +144,10 @@ static void encode_labels(struct buffer *out, const struct call_tree *tree)
 	SCOPED(vec_free) struct buffer place = { 0 };
 
 	vec_each(label, &tree->labels) {
-		short_names_set(&names, label->name);
-		put_field(out, names.full.items, "");
-		put_field(out, names.brief.items, names.full.items);
-		put_field(out, names.last, names.brief.items);
+		short_names_set(&names, label);
+		put_field(out, label->name, "");
+		for (size_t i = 0; i < SHORT_NAMES; i++)
+			put_field(out, names.forms[i], i ? names.forms[i - 1] : label->name);
 		place.count = 0;
 		flame_describe_place(&place, label);
 		put_field(out, buffer_text(&place), "");

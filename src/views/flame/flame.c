@@ -262,7 +262,7 @@ static void put_box(struct page *page, const struct box *box)
 		      x, y, width, FLAME_ROW - 1, colour);
 	page->text.count = 0;
 	if (!box->is_narrow && width > 2 * FLAME_PADDING) {
-		short_names_set(&page->names, label->name);
+		short_names_set(&page->names, label);
 		flame_fit_name(&page->text, &page->names, width);
 	}
 	if (page->text.count) {

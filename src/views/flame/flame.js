@@ -138,7 +138,7 @@ class FlamePage {
 
 	search() {
 		const { value } = this.input;
-		const names = this.data.labels.map(({ name, brief }, label) => (label ? [name, brief] : []));
+		const names = this.data.labels.map(({ name, forms }, id) => (id ? [name, forms[0]] : []));
 		const matches = value ? findNames(value, names, !this.anyCase.checked) : null;
 		this.result.textContent = matches && this.describeMatches(matches);
 		this.view.matches = matches;

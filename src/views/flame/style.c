@@ -1,9 +1,9 @@
 #include "views/flame/style.h"
 
-#include <ctype.h>
 #include <math.h>
 
 #include "base/text.h"
+#include "names/syntax.h"
 #include "output/escape.h"
 #include "output/fit.h"
 #include "output/value.h"
@@ -66,72 +66,29 @@ uint32_t flame_colour_of_change(struct flame_change change)
 				 : blend(0xcbe4fa, 0x4d9be6, depth);
 }
 
-/* Whether the bracket at `at` opens a list of parameters or of template arguments. */
-static bool opens_list(const char *name, const char *at)
+void short_names_set(struct short_names *names, const struct call_label *label)
 {
-	size_t keyword = strlen("operator");
-	if ((*at != '(' && *at != '<') || at == name)
-		return false;
-	if ((size_t)(at - name) >= keyword && text_starts_with(at - keyword, "operator"))
-		return false;
-	return isalnum((uint8_t)at[-1]) || strchr(*at == '(' ? "_>)]" : "_", at[-1]);
-}
-
-static void drop_lists(struct buffer *out, const char *name)
-{
-	size_t depth = 0;
-	for (const char *at = name; *at; at++) {
-		if (depth ? *at == '(' || *at == '<' : opens_list(name, at))
-			depth++;
-		else if (!depth)
-			vec_push(out, *at);
-		else if (*at == ')' || (*at == '>' && at[-1] != '-'))
-			depth--;
-	}
-	if (text_ends_with(buffer_text(out), " const"))
-		out->count -= strlen(" const");
-}
-
-/* After the last "::", or the last dot of a name like "java.util.HashMap.get". */
-static const char *last_part(const char *name)
-{
-	const char *last = name;
-	bool has_class = false;
-	for (const char *at = name; *at; at++) {
-		if (text_starts_with(at, "::") && at[2])
-			last = at + 2;
-		else if (*at == '.' && has_class && isalpha((uint8_t)at[1]) && *name != '[')
-			last = at + 1;
-		has_class |= (*at == '.' || *at == '/') && isupper((uint8_t)at[1]);
-	}
-	return last;
-}
-
-void short_names_set(struct short_names *names, const char *name)
-{
-	names->full.count = names->brief.count = 0;
-	escape_terminal(&names->full, name);
-	drop_lists(&names->brief, buffer_text(&names->full));
-	names->last = last_part(buffer_text(&names->brief));
+	names->text.count = 0;
+	escape_terminal(&names->text, label->shown ? label->shown : label->name);
+	const char *shown = buffer_text(&names->text);
+	for (size_t i = 0; i < SHORT_NAMES; i++)
+		names->forms[i] = i && label->shown ? name_ending(shown, SHORT_NAMES - i) : shown;
 }
 
 void short_names_free(struct short_names *names)
 {
-	vec_free(&names->full);
-	vec_free(&names->brief);
+	vec_free(&names->text);
 }
 
-void flame_fit_name(struct buffer *out, struct short_names *names, double width)
+void flame_fit_name(struct buffer *out, const struct short_names *names, double width)
 {
 	double room = floor((width - 2 * FLAME_PADDING) / FLAME_CHARACTER);
 	if (room < FEWEST_CHARACTERS)
 		return;
-	const char *name = buffer_text(&names->full);
-	if (text_width(name) > (size_t)room)
-		name = buffer_text(&names->brief);
-	if (text_width(name) > (size_t)room)
-		name = names->last;
-	fit_text(out, name, (size_t)room);
+	size_t form = 0;
+	while (form < SHORT_NAMES - 1 && text_width(names->forms[form]) > (size_t)room)
+		form++;
+	fit_text(out, names->forms[form], (size_t)room);
 }
 
 bool flame_is_weighted(const struct flame *flame)

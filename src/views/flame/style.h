@@ -18,18 +18,20 @@ uint32_t flame_colour_of_change(struct flame_change change);
 
 const char *call_kind_name(enum call_kind kind);
 
-/* Ever shorter forms of a name. Each is ready to be measured, but not yet escaped for XML. */
+#define SHORT_NAMES 3
+
+/* Ever shorter forms of a name: "ns::Queue::push", "Queue::push" and "push". Each is ready to be
+ * measured, but not yet escaped for XML. */
 struct short_names {
-	struct buffer full;  /* "ns::Queue<int>::push(int)" */
-	struct buffer brief; /* "ns::Queue::push" */
-	const char *last;    /* "push" */
+	struct buffer text;
+	const char *forms[SHORT_NAMES];
 };
 
 /* `names` starts as all zeroes, and may be used again. */
-void short_names_set(struct short_names *names, const char *name);
+void short_names_set(struct short_names *names, const struct call_label *label);
 void short_names_free(struct short_names *names);
 /* Appends the longest form that fits a frame of this many pixels, or nothing. */
-void flame_fit_name(struct buffer *out, struct short_names *names, double width);
+void flame_fit_name(struct buffer *out, const struct short_names *names, double width);
 
 /* Appends "1.20 s, 600 samples, 47.54%". */
 void flame_describe_cost(struct buffer *out, const struct flame *flame, const struct cost *cost);

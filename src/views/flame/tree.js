@@ -13,10 +13,9 @@ export class FlameData {
 				.split("\n")
 				.slice(0, -1)
 				.map((row) => row.split("\t"));
-		this.labels = rows("labels").map(([name, brief, last, place, colour]) => ({
+		this.labels = rows("labels").map(([name, shown, tail, last, place, colour]) => ({
 			name,
-			brief: brief || name,
-			last: last || brief || name,
+			forms: [shown || name, tail || shown || name, last || tail || shown || name],
 			place,
 			colour,
 		}));
@@ -197,13 +196,13 @@ export class FlameText {
 	 */
 	fit(id, room) {
 		if (room < 3) return "";
-		const { name, brief, last } = this.data.labels[this.data.drawn.label[id]];
+		const { forms } = this.data.labels[this.data.drawn.label[id]];
 		const wide = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/g;
 		/** @param {string} text */
 		const fits = (text) => text.length <= room && text.replace(wide, "..").length <= room;
-		const whole = [name, brief, last].find(fits);
+		const whole = forms.find(fits);
 		if (whole !== undefined) return whole;
-		const characters = [...last.slice(0, room)];
+		const characters = [...forms[forms.length - 1].slice(0, room)];
 		while (!fits(`${characters.join("")}…`)) characters.pop();
 		return `${characters.join("")}…`;
 	}

@@ -38,7 +38,7 @@ static char *caller_name(const struct stack_view *view, uint32_t node)
 		return xstrdup(NO_STACK);
 	const struct function *function = node_function(view, node);
 	const struct dso *dso = node_dso(view, node);
-	return function->name || !*dso->path ? xstrdup(function_name(function))
+	return function->name || !*dso->path ? xstrdup(node_shown_name(view, node))
 					     : xasprintf(UNKNOWN_NAME " in %s", dso->name);
 }
 
@@ -68,7 +68,7 @@ static void describe_frame(struct buffer *out, const struct stack_view *view, ui
 		 call_site[strlen(name)] == '+')
 		buffer_puts(out, call_site);
 	else
-		buffer_puts(out, name ? name : UNKNOWN_NAME);
+		buffer_puts(out, node_shown_name(view, node));
 	if (frame->file && frame->line) {
 		buffer_printf(out, "  %s:%u", path_base_name(frame->file), frame->line);
 		return;

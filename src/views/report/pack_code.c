@@ -27,8 +27,10 @@ static struct value lines_value(struct listing_writer *writer)
 {
 	SCOPED(vec_free) VEC(struct value) lines = { 0 };
 	vec_each(line, &writer->annotation->lines) {
-		struct value members[] = { text_value(line->function), text_value(line->file),
-					   unsigned_value(line->line), text_value(line->source) };
+		SCOPED(free_at) char *shown = annotation_name(writer->annotation, line->function);
+		struct value members[] = { text_value(strpool_intern(&writer->names, shown)),
+					   text_value(line->file), unsigned_value(line->line),
+					   text_value(line->source) };
 		vec_push(&lines, kept_list(writer, members, COUNT_OF(members)));
 		*idmap_at(&writer->line_index, file_key(writer, line->function, line->file),
 			  line->line) = (uint32_t)lines.count;

@@ -28,6 +28,18 @@ static struct value measure_value(const struct diff *diff, const struct diff_row
 	return object_value(out->members, COUNT_OF(out->members));
 }
 
+static void put_moves(struct output *output, const struct diff *diff)
+{
+	BEGIN_JSON_TABLE(output, "moves", { "text" }, { "verdict" });
+	vec_each(move, &diff->moves) {
+		SCOPED(free_at) char *text = diff_describe_move(diff, move);
+		output_row(output, (struct value[]){
+					   text_value(text),
+					   text_value(verdict_names[move->self.change.verdict]) });
+	}
+	output_end_table(output);
+}
+
 void pack_diff(struct buffer *parts, const struct diff *diff)
 {
 	struct json_part part;
@@ -39,14 +51,17 @@ void pack_diff(struct buffer *parts, const struct diff *diff)
 	output_value(output, "before_text", text_value(before));
 	output_value(output, "after_text", text_value(after));
 	output_value(output, "overall_text", text_value(overall));
-	BEGIN_JSON_TABLE(output, "rows", { "name" }, { "dso" }, { "self" }, { "total" });
+	BEGIN_JSON_TABLE(output, "rows", { "name" }, { "shown" }, { "dso" }, { "self" },
+			 { "total" });
 	vec_each(row, &diff->rows) {
 		struct measure_values self, total;
 		output_row(output, (struct value[]){ text_value(row->group.function),
+						     text_value(group_shown_function(&row->group)),
 						     text_value(row->group.dso),
 						     measure_value(diff, row, false, &self),
 						     measure_value(diff, row, true, &total) });
 	}
 	output_end_table(output);
+	put_moves(output, diff);
 	json_part_end(&part, parts, "diff-data");
 }

@@ -17,7 +17,7 @@ static struct value label_value(struct arena *arena, const struct stack_view *vi
 	if (!function->name && address)
 		buffer_printf(&label, "0x%" PRIx64, address);
 	else
-		buffer_puts(&label, function_name(function));
+		buffer_puts(&label, node_shown_name(view, node));
 	if (function->name && !node_frame(view, node)->line && leak_frame_offset(view, node))
 		buffer_printf(&label, "+0x%" PRIx64, leak_frame_offset(view, node));
 	return text_value(arena_text(arena, buffer_text(&label), label.count));
@@ -39,7 +39,7 @@ static struct value stack_value(struct arena *arena, const struct stack_view *vi
 	for (uint32_t node = leaf; node; node = view->nodes.items[node].parent) {
 		const struct frame *frame = node_frame(view, node);
 		struct value members[] = {
-			text_value(function_name(node_function(view, node))),
+			text_value(node_shown_name(view, node)),
 			text_value(node_dso(view, node)->name),
 			text_value(frame->file ? path_base_name(frame->file) : NULL),
 			unsigned_value(frame->line),

@@ -105,15 +105,25 @@ static void put_kinds(struct output *output)
 
 static void put_functions(struct output *output, const struct report *report)
 {
-	BEGIN_JSON_TABLE(output, "functions", { "name" }, { "dso" }, { "kind" }, { "colour" });
+	BEGIN_JSON_TABLE(output, "functions", { "name" }, { "dso" }, { "kind" }, { "colour" },
+			 { "forms" });
+	SCOPED(short_names_free) struct short_names names = { 0 };
 	vec_each(function, &report->functions) {
 		struct call_label label = { .name = function->name,
 					    .dso = function->dso,
+					    .shown = function->shown,
 					    .kind = function->kind };
-		output_row(output,
-			   (struct value[]){ text_value(label.name), text_value(label.dso),
-					     unsigned_value(label.kind),
-					     unsigned_value(flame_colour_of_label(&label)) });
+		short_names_set(&names, &label);
+		struct value forms[SHORT_NAMES];
+		size_t count = 0;
+		for (size_t i = 0; i < SHORT_NAMES; i++) {
+			if (!i || names.forms[i] != names.forms[i - 1])
+				forms[count++] = text_value(names.forms[i]);
+		}
+		output_row(output, (struct value[]){ text_value(label.name), text_value(label.dso),
+						     unsigned_value(label.kind),
+						     unsigned_value(flame_colour_of_label(&label)),
+						     list_value(forms, count) });
 	}
 	output_end_table(output);
 }

@@ -9,7 +9,7 @@
 /* One row of `pdb top`. */
 struct report_function {
 	uint32_t key; /* among the view's function keys */
-	const char *name, *dso;
+	const char *name, *shown, *dso;
 	enum call_kind kind; /* CALL_INLINED only if it always is */
 };
 

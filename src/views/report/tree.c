@@ -28,7 +28,8 @@ static int compare_functions(const void *left, const void *right)
 {
 	const struct report_function *a = left, *b = right;
 	int order = strcmp(a->name, b->name);
-	return order ? order : strcmp(a->dso, b->dso);
+	order = order ? order : strcmp(a->dso, b->dso);
+	return order ? order : strcmp(a->shown, b->shown);
 }
 
 /* Returns, for each function key, its place in the report. The caller owns that. */
@@ -41,7 +42,8 @@ static uint32_t *list_functions(struct report *report, const bool *used)
 								     .profile = report->profile };
 	call_tree_start(&labels);
 	vec_push(&report->functions,
-		 (struct report_function){ .key = 0, .name = "", .dso = "", .kind = CALL_TASK });
+		 (struct report_function){
+			 .key = 0, .name = "", .shown = "", .dso = "", .kind = CALL_TASK });
 	for (uint32_t node = 1; node < view->nodes.count; node++) {
 		uint32_t key = node_function_key(view, node);
 		if (!used[node])
@@ -50,7 +52,8 @@ static uint32_t *list_functions(struct report *report, const bool *used)
 			vec_push(&report->functions,
 				 (struct report_function){
 					 .key = key,
-					 .name = function_name(node_function(view, node)),
+					 .name = function_rows_get(view->functions, key).name,
+					 .shown = node_shown_name(view, node),
 					 .dso = node_dso(view, node)->name,
 					 .kind = CALL_INLINED });
 			places[key] = last_id(&report->functions);

@@ -109,11 +109,11 @@ static void add_key(struct writer *writer, size_t place)
 		add_text(writer, place);
 	if (take_part(writer, kind, GROUP_CPU))
 		add_id(line, "cpu", "CPU", group->cpu);
-	if (take_part(writer, kind, GROUP_FUNCTION))
-		add(line,
-		    (struct column){
-			    .key = "function", .heading = "Function", .style = STYLE_NAME },
-		    text_value(group->function));
+	if (take_part(writer, kind, GROUP_FUNCTION)) {
+		add(line, (struct column){ .key = "function" }, text_value(group->function));
+		add(line, (struct column){ .heading = "Function", .style = STYLE_NAME },
+		    text_value(group_shown_function(group)));
+	}
 	if (take_part(writer, kind, GROUP_DSO))
 		add(line, (struct column){ .key = "dso", .heading = "Binary" },
 		    coloured(kind->parts == GROUP_DSO && !kind->source ? PLAIN : DIM,
@@ -139,4 +139,12 @@ void group_columns_add(struct table_row *line, const struct grouping *grouping,
 	}
 	for (size_t i = first; !has_headings && i < line->count; i++)
 		line->columns[i].heading = NULL;
+}
+
+void group_columns_add_file(struct table_row *line, const struct grouping *grouping,
+			    const struct group *group)
+{
+	if (grouping->parts & GROUP_FUNCTION && !grouping->is_of_source)
+		add(line, (struct column){ .key = "file" },
+		    text_value(group_function_row(group).file));
 }

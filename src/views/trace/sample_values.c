@@ -67,7 +67,7 @@ static struct value place_of(struct arena *arena, const struct stack_view *view,
 	if (!function->name && node_location(view, node)->address)
 		buffer_printf(&text, "0x%" PRIx64, node_location(view, node)->address);
 	else
-		buffer_puts(&text, function_name(function));
+		buffer_puts(&text, node_shown_name(view, node));
 	if (frame->inlined)
 		buffer_puts(&text, " (inlined)");
 	else if (*dso->path)

@@ -27,7 +27,9 @@ static void put_function(struct phraser *phraser, const char *before, uint32_t n
 {
 	buffer_puts(&phraser->text, before);
 	fit_name(&phraser->text,
-		 public_name(function_name(node_function(phraser->causes->view, node))),
+		 public_name(function_rows_short_name(
+			 phraser->causes->view->functions,
+			 node_frame(phraser->causes->view, node)->function)),
 		 NAME_COLUMNS);
 }
 

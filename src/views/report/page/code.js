@@ -1,7 +1,6 @@
 // The instructions and source lines of the chosen function, with the selected samples on them.
 import { byId, choiceButtons, clamp, element, fill, meter, span } from "./dom.js";
 import { counted, formatCount, formatShare } from "../../script/numbers.js";
-import { shortName } from "./format.js";
 import { SCOPE } from "./store.js";
 import { Costs } from "./sums.js";
 import { unpackJson } from "./unpack.js";
@@ -162,7 +161,7 @@ export class Code {
 			const className = i === hottest ? "hottest" : "";
 			const row = element("tr", { className }, ...costCells(costs, i, whole), ...cells);
 			const isFirst = !i || routine !== lines[i - 1][0] || file !== lines[i - 1][1];
-			const title = [element("b", {}, shortName(routine ?? "")), " ", file ?? "no line"];
+			const title = [element("b", {}, routine ?? ""), " ", file ?? "no line"];
 			const call = `↳ ${formatShare(inlined.weight[i], whole)} in what is inlined here`;
 			return [
 				...(isFirst ? [wideRow("place", ...title)] : []),
@@ -246,7 +245,7 @@ function headingRows({ rows, lines }, index, followsShownRow) {
 	const gap = followsBreak && followsShownRow ? [wideRow("fold", "⋯")] : [];
 	if (!places.length || (followsShownRow && places[0] === rows[index - 1][2][0])) return gap;
 	const line = lines[places[0]];
-	const inlined = places.length > 1 ? ` in ${shortName(line[0] ?? "")}` : "";
+	const inlined = places.length > 1 ? ` in ${line[0] ?? ""}` : "";
 	return [
 		...gap,
 		wideRow("place", placeOf(line) + inlined, span("source", line[3]?.trim() ?? null)),

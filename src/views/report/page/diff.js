@@ -15,7 +15,7 @@ import { Table } from "./table.js";
  * @property {string} interval
  * @property {string} verdict
  *
- * @typedef {Measure & { name: string, dso: string }} DiffRow
+ * @typedef {Measure & { name: string, shown: string, dso: string }} DiffRow
  *
  * @typedef {object} Diff
  * @property {string} event
@@ -29,10 +29,11 @@ import { Table } from "./table.js";
  * @property {string} overall_text
  * @property {{ verdict: string }} overall
  * @property {string[]} warnings
- * @property {{ name: string, dso: string, self: Measure, total: Measure }[]} rows
+ * @property {{ text: string, verdict: string }[]} moves where moved cost is judged
+ * @property {{ name: string, shown: string, dso: string, self: Measure, total: Measure }[]} rows
  */
 
-const VERDICTS = ["slower", "faster", "same", "unsure"];
+const VERDICTS = ["slower", "faster", "moved", "same", "unsure"];
 
 /** @param {{ verdict: string }} measure */
 function verdictClass({ verdict }) {
@@ -103,8 +104,8 @@ function diffColumns({ normalized, unit }, widest) {
 		{
 			heading: "Function",
 			className: "name",
-			cell: ({ name }) => element("span", { title: name }, name),
-			order: (row) => row.name,
+			cell: ({ name, shown }) => element("span", { title: name }, shown),
+			order: (row) => row.shown,
 		},
 		{
 			heading: "Binary",
@@ -128,6 +129,7 @@ function showDiffSummary(diff) {
 	const hasIntervals = diff.basis === "runs" || diff.basis === "assumed";
 	fill(
 		byId("diff-notes"),
+		...diff.moves.map((move) => span(verdictClass(move), `${move.text}. `)),
 		diff.normalized ? "Costs are shares of each side. " : "Costs are per run. ",
 		hasIntervals &&
 			`Intervals are 95%, over all rows at once, and “same” is within ±${diff.min_change}%. `,
@@ -146,7 +148,7 @@ export function mountDiff(store, diff) {
 	/** @type {Table<DiffRow>} */
 	const table = new Table(byId("diff-rows"), {
 		empty: "No function matches.",
-		choose: ({ name, dso }) => store.reveal(name, dso, [diff.event]),
+		choose: ({ name, shown, dso }) => store.reveal([shown, name], dso, [diff.event]),
 	});
 	const showPart = choiceButtons("diff-part", (chosen) => {
 		part = chosen;
@@ -156,10 +158,12 @@ export function mountDiff(store, diff) {
 		const matches = findFunctions(
 			store.state.search,
 			diff.rows.map(({ name }) => name),
+			diff.rows.map(({ shown }) => shown),
 		);
 		const rows = diff.rows
-			.map(({ name, dso, self, total }) => ({
+			.map(({ name, shown, dso, self, total }) => ({
 				name,
+				shown,
 				dso,
 				...(part === "self" ? self : total),
 			}))
@@ -179,7 +183,10 @@ export function mountDiff(store, diff) {
 		);
 		fill(
 			byId("diff-counts"),
-			counts.map((count, i) => `${formatCount(count)} ${VERDICTS[i]}`).join(", "),
+			counts
+				.map((count, i) => `${formatCount(count)} ${VERDICTS[i]}`)
+				.filter((text) => text !== "0 moved")
+				.join(", "),
 		);
 		showPart(part);
 		search.value = store.state.search;

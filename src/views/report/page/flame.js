@@ -16,8 +16,8 @@ import {
 } from "./dom.js";
 import { FlameLayout, lineage } from "./flame_layout.js";
 import { formatShare } from "../../script/numbers.js";
-import { formatCost, nameForms } from "./format.js";
-import { routineLabel } from "./profile.js";
+import { formatCost } from "./format.js";
+import { routineLabels } from "./profile.js";
 import { SCOPE } from "./store.js";
 import { totalsByKey } from "./sums.js";
 
@@ -34,17 +34,17 @@ const FRAME_TEXT = "#1c2128";
 
 /**
  * @param {CanvasRenderingContext2D} context
- * @param {string} name
+ * @param {string[]} forms
  * @param {number} room
  */
-function fitLabel(context, name, room) {
-	let label = name;
+function fitLabel(context, forms, room) {
+	let label = "";
 	let width = 0;
-	for (label of nameForms(name)) {
+	for (label of forms) {
 		width = context.measureText(label).width;
 		if (width <= room) return label;
 	}
-	const start = label.replace(/^…/, "").slice(0, Math.max(0, (label.length * room) / width - 2));
+	const start = label.slice(0, Math.max(0, (label.length * room) / width - 2));
 	return start.length > 1 ? `${start}…` : "";
 }
 
@@ -196,8 +196,8 @@ export class Flame {
 	}
 
 	/** @param {Box} box */
-	#labelOf({ frame }) {
-		return frame ? routineLabel(this.store.profile.functions[frame >>> 1]) : "all";
+	#labelsOf({ frame }) {
+		return frame ? routineLabels(this.store.profile.functions[frame >>> 1]) : ["all"];
 	}
 
 	/** @param {Box} box */
@@ -209,7 +209,7 @@ export class Flame {
 		const { dso } = profile.functions[box.frame >>> 1];
 		const hasSelf = box.frame > 0 && !this.#bottomUp;
 		return [
-			element("b", {}, this.#labelOf(box)),
+			element("b", {}, this.#labelsOf(box)[0]),
 			box.frame > 0 && span("quiet", box.frame & 1 ? `inlined, in ${dso}` : dso),
 			line("Total", box),
 			hasSelf && line("Self", sums.self.at(box.nodes[0])),
@@ -271,7 +271,7 @@ export class Flame {
 		context.globalAlpha = isFaint ? 0.7 : 1;
 		context.fillStyle = isFaint ? pageText : FRAME_TEXT;
 		const room = width - 2 * LABEL_MARGIN;
-		const label = fitLabel(context, this.#labelOf(box), room);
+		const label = fitLabel(context, this.#labelsOf(box), room);
 		context.fillText(label, x + LABEL_MARGIN, top + FLAME_ROW / 2, room);
 	}
 }

@@ -1,4 +1,4 @@
-// Costs, names and times, as the report shows them.
+// Costs and times, as the report shows them.
 import { counted, formatWeight } from "../../script/numbers.js";
 
 /** @import { Unit } from "../../script/numbers.js" */
@@ -17,45 +17,6 @@ export function formatCost({ samples, weight }, unit) {
 	const text = counted(samples, "sample");
 	if (weight === samples) return text;
 	return `${text}, ${unit === "count" ? "weight " : ""}${formatWeight(weight, unit)}`;
-}
-
-/**
- * Without parameters and template arguments, for where there is little room.
- * @param {string} name
- */
-export function shortName(name) {
-	let short = "";
-	let depth = 0;
-	for (const character of name.replaceAll("(anonymous namespace)::", "")) {
-		if (character === "<" || character === "(") depth++;
-		else if (character === ">" || character === ")") depth--;
-		else if (!depth) short += character;
-	}
-	return depth || !short ? name : short;
-}
-
-/**
- * Ever shorter forms of a name: "ns::Queue<int>::push(int)", "ns::Queue::push", "…Queue::push"
- * and "…push".
- * @param {string} name
- */
-export function nameForms(name) {
-	const parts = shortName(name).split("::");
-	const endings = [2, 1].filter((count) => count < parts.length);
-	return [
-		name,
-		parts.join("::"),
-		...endings.map((count) => `…${parts.slice(-count).join("::")}`),
-	];
-}
-
-/**
- * The longest form of a name that fits, or else the shortest.
- * @param {string} name
- * @param {number} room in characters
- */
-export function nameWithin(name, room) {
-	return nameForms(name).reduce((best, form) => (best.length <= room ? best : form));
 }
 
 /**

@@ -1,7 +1,7 @@
 // The function table, and the callers and callees of the chosen function.
 import { byId, element, fill, findAs, meter, span, swatch } from "./dom.js";
 import { formatCount, formatShare, formatWeight } from "../../script/numbers.js";
-import { formatCost, nameWithin, weightHeading } from "./format.js";
+import { formatCost, weightHeading } from "./format.js";
 import { routineLabel } from "./profile.js";
 import { SCOPE } from "./store.js";
 import { sumCalls } from "./sums.js";
@@ -60,7 +60,7 @@ function functionColumns({ profile: { functions }, costs: { self, total }, sums 
 		{
 			heading: "Function",
 			className: "name",
-			cell: (id) => routineCell(functions[id], nameWithin(routineLabel(functions[id]), 40)),
+			cell: (id) => routineCell(functions[id], routineLabel(functions[id], 40)),
 			order: (id) => id,
 		},
 		{
@@ -125,7 +125,7 @@ function callTable(store, id, heading) {
 				heading,
 				className: "name",
 				cell: (row) =>
-					routineCell(functions[row], nameWithin(routineLabel(functions[row]), 24)),
+					routineCell(functions[row], routineLabel(functions[row], 24)),
 			},
 		];
 		table.show(columns, costs.present());
@@ -141,7 +141,7 @@ export function mountCalls(store) {
 		byId("subject").hidden = !subject;
 		if (!subject) return;
 		const routine = profile.functions[subject];
-		fill(byId("subject-name"), routineCell(routine, routine.name));
+		fill(byId("subject-name"), routineCell(routine, routine.forms[0]));
 		fill(byId("subject-binary"), routine.dso);
 		for (const part of /** @type {const} */ (["self", "total"])) {
 			const cost = costs[part].at(subject);

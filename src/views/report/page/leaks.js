@@ -1,7 +1,6 @@
 // What `pdb leaks` found: the classes, live bytes over time, and the stacks that still hold memory.
 import { byId, element, fill, findAs, meter, showWarnings, span } from "./dom.js";
 import { formatCount, formatWeight } from "../../script/numbers.js";
-import { shortName } from "./format.js";
 import { drawLeakChart } from "./leak_chart.js";
 import { Table } from "./table.js";
 
@@ -77,9 +76,9 @@ function freedPercent({ freed, allocated }) {
 /** @param {LeakRow} row */
 function leakOrigin({ name, stack, caller, program }) {
 	const first = Math.max(caller + 1, program);
-	const callers = stack.slice(first, first + 4).map(([outer]) => ` ← ${shortName(outer)}`);
+	const callers = stack.slice(first, first + 4).map(([outer]) => ` ← ${outer}`);
 	const gap = first > caller + 1 && " ← …";
-	return element("span", { title: name }, shortName(name), span("quiet", gap, ...callers));
+	return element("span", { title: name }, name, span("quiet", gap, ...callers));
 }
 
 /**
@@ -184,7 +183,7 @@ function showLeakStack(store, leaks, { stack, caller, process, pid, run }) {
 	/** @type {Table<number>} */
 	const table = new Table(byId("leak-stack"), {
 		empty: "These allocations have no stack.",
-		choose: (i) => store.reveal(stack[i][0], stack[i][1], leaks.alloc_events),
+		choose: (i) => store.reveal([stack[i][0]], stack[i][1], leaks.alloc_events),
 	});
 	/** @param {number} i */
 	const name = (i) => {

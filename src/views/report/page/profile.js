@@ -6,7 +6,13 @@ import { readColumn, unpackBytes, unpackJson } from "./unpack.js";
 /** @import { Unit } from "../../script/numbers.js" */
 
 /**
- * @typedef {{ name: string, dso: string, kind: number, colour: number }} Routine a function
+ * @typedef {object} Routine a function
+ * @property {string} name
+ * @property {string[]} forms of the name for people, ever shorter
+ * @property {string} dso
+ * @property {number} kind
+ * @property {number} colour
+ *
  * @typedef {{ name: string, tid: number | null, pid: number | null, process: string }} Thread
  *
  * @typedef {object} Clock bucket 1 starts at `first * step`; bucket 0 is for samples with no time
@@ -156,7 +162,16 @@ export function secondsOfRange(clock, range) {
  * Code without a name goes by its binary's, as in a flame graph.
  * @param {Routine} routine
  */
-export function routineLabel({ name, dso }) {
-	if (name !== "[unknown]") return name;
-	return dso.startsWith("[") ? dso : `[${dso}]`;
+export function routineLabels({ name, forms, dso }) {
+	if (name !== "[unknown]") return forms;
+	return [dso.startsWith("[") ? dso : `[${dso}]`];
+}
+
+/**
+ * The longest label that fits, or else the shortest.
+ * @param {Routine} routine
+ * @param {number} room in characters
+ */
+export function routineLabel(routine, room = Infinity) {
+	return routineLabels(routine).reduce((best, form) => (best.length <= room ? best : form));
 }

@@ -1,6 +1,5 @@
 // What the reader has chosen. Views change it and watch it, and know nothing of each other.
 import { findNames } from "../../script/search.js";
-import { shortName } from "./format.js";
 import { routineLabel } from "./profile.js";
 import { sumRoutines, sumScope } from "./sums.js";
 
@@ -27,8 +26,8 @@ export const SCOPE = ["event", "bySamples", "threads", "range"];
  * @param {string[]} names
  * @param {string[]} labels what each name is shown as
  */
-export function findFunctions(search, names, labels = names) {
-	const forms = names.map((name, i) => (name ? [name, labels[i], shortName(name)] : []));
+export function findFunctions(search, names, labels) {
+	const forms = names.map((name, i) => (name ? [name, labels[i]] : []));
 	return findNames(search, forms, search !== search.toLowerCase());
 }
 
@@ -95,13 +94,17 @@ export class Store {
 
 	/**
 	 * Shows a function that another tab names, in the first of some events that has it.
-	 * @param {string} name
+	 * @param {string[]} names as shown or in full, the most telling first
 	 * @param {string} dso
 	 * @param {string[]} eventNames
 	 */
-	reveal(name, dso, eventNames) {
+	reveal(names, dso, eventNames) {
 		const { functions, events, kinds } = this.profile;
-		const named = [...functions.keys()].filter((id) => functions[id].name === name);
+		const named = names.flatMap((name) =>
+			[...functions.keys()].filter(
+				(id) => functions[id].name === name || functions[id].forms[0] === name,
+			),
+		);
 		const chosen = named.find((id) => functions[id].dso === dso) ?? named[0];
 		if (!chosen) return;
 		const inline = this.state.inline || kinds[functions[chosen].kind].is_inlined;

@@ -11,7 +11,7 @@ import {
 	themeColour,
 } from "./dom.js";
 import { counted, formatShare } from "../../script/numbers.js";
-import { nameWithin, roundStep, timeTicks } from "./format.js";
+import { roundStep, timeTicks } from "./format.js";
 import { bucketStart, routineLabel } from "./profile.js";
 import { SCOPE } from "./store.js";
 import { nodesUnder, weightWithin } from "./sums.js";
@@ -222,7 +222,7 @@ export class Timeline {
 				return tick;
 			}),
 		);
-		const key = chosen > 0 && nameWithin(routineLabel(functions[chosen]), 40);
+		const key = chosen > 0 && routineLabel(functions[chosen], 40);
 		fill(byId("timeline-key"), key && span("swatch"), key);
 
 		const bucketsPerBar = roundStep(Math.max(1, (clock.count * NARROWEST_BAR) / width));
