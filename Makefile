@@ -10,7 +10,7 @@ CFLAGS ?= -O2 -g
 # pkg-config name:Debian package
 LIBRARIES := libelf:libelf-dev libdw:libdw-dev capstone:libcapstone-dev sqlite3:libsqlite3-dev \
 	zlib:zlib1g-dev libzstd:libzstd-dev liblzma:liblzma-dev libxxhash:libxxhash-dev \
-	yajl:libyajl-dev
+	yajl:libyajl-dev libarchive:libarchive-dev
 MODULES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \

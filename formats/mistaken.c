@@ -26,7 +26,7 @@ static const struct {
 	{ MAGIC(4, "1AY&SY"), "this is compressed with bzip2; run bunzip2 on it first" },
 	{ MAGIC(0, "\x04\x22\x4d\x18"), "this is compressed with lz4; run unlz4 on it first" },
 	{ MAGIC(0, "DTiJ"),
-	  "this is a JIT dump, not a capture; give the perf.data that `perf inject --jit` makes with it" },
+	  "this is a JIT dump, not a capture; give the perf.data that was recorded with it, and keep the two together" },
 	{ MAGIC(0, "*version\n"),
 	  "this is an Android method trace; record with `simpleperf record -g` instead" },
 };

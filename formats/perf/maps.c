@@ -47,6 +47,13 @@ static struct error *emit_kernel_map(struct perf_session *session, struct record
 	return sink_emit(session->sink, out);
 }
 
+/* A runtime that may not write where it runs maps shared memory twice, as .NET and Erlang do. */
+static bool is_shared_memory(const struct map_record *map)
+{
+	return !map->build_id.size && text_ends_with(map->path, DELETED_SUFFIX) &&
+	       (text_starts_with(map->path, "/memfd:") || text_starts_with(map->path, "/dev/shm/"));
+}
+
 static struct error *emit_user_map(struct perf_session *session, struct record *out, uint16_t misc,
 				   uint32_t protection)
 {
@@ -61,7 +68,8 @@ static struct error *emit_user_map(struct perf_session *session, struct record *
 			protection & PROT_SIMPLEPERF_JIT
 				? DSO_JIT
 				: simpleperf_map_kind(&session->simpleperf, map->path, map->kind);
-	} else if (map->kind == DSO_JIT) {
+	} else if (map->kind == DSO_JIT || is_shared_memory(map)) {
+		map->kind = DSO_JIT;
 		jit_path = xasprintf("/tmp/perf-%d.map", out->pid);
 		map->path = jit_path;
 	}

@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/text.h"
 #include "formats/named_frame.h"
+#include "symbols/jit/map.h"
 
 /* The '(' that matches the ')' at the end of `text`, or NULL. */
 static const char *matching_bracket(struct str text)
@@ -188,9 +189,9 @@ struct error *text_stack_add(struct text_stack *stack, const struct frame_text *
 	if (!frame.path && (text->in_kernel || address_is_kernel(text->address)) &&
 	    (!stack->frames.count || dso_kind_is_kernel(vec_last(&stack->frames)->kind)))
 		frame.kind = DSO_KERNEL;
-	if (frame.kind == DSO_JIT && str_find(text->symbol, "->") &&
-	    !str_first(text->symbol, ' ') && !str_find(text->symbol, "operator->") &&
-	    !str_starts(text->symbol, "RegExp:"))
+	if (frame.kind == DSO_JIT && !str_empty(text->symbol) &&
+	    jit_name_has_inlines(
+		    (struct bytes){ (const uint8_t *)text->symbol.at, str_size(text->symbol) }))
 		return push_java(stack, frame, text->symbol);
 	return push(stack, frame, text->symbol);
 }

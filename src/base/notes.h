@@ -60,6 +60,8 @@ extern const char *const note_kind_names[];
 	X(NOTE_MARK_ASSUMED, NOTE_REMARK, "mark_assumed")                                          \
 	X(NOTE_COMMANDS_MIXED, NOTE_REMARK, "commands_mixed")                                      \
 	X(NOTE_MEANS_SINCE_BOOT, NOTE_REMARK, "means_since_boot")                                  \
+	X(NOTE_JITDUMP_RECORDS_SKIPPED, NOTE_SKIPPED, "jitdump_records_skipped")                   \
+	X(NOTE_JIT_TIMES_UNSURE, NOTE_REMARK, "jit_times_unsure")                                  \
 	X(NOTE_CODE_MOVED, NOTE_REMARK, "code_moved")                                              \
 	X(NOTE_CODE_COVERED, NOTE_REMARK, "code_covered")                                          \
 	X(NOTE_SPAN_ENDS_UNMATCHED, NOTE_REMARK, "span_ends_unmatched")                            \

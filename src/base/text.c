@@ -24,6 +24,11 @@ bool text_matches_any(const char *const *patterns, const char *text)
 	return *patterns;
 }
 
+bool path_is_jitted(const char *path)
+{
+	return text_starts_with(path_base_name(path), "jitted-") && text_ends_with(path, ".so");
+}
+
 int text_index(const char *const *names, const char *name)
 {
 	for (int i = 0; names[i]; i++) {

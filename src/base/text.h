@@ -21,6 +21,8 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 bool text_ends_with(const char *text, const char *suffix);
 /* What follows the last slash. */
 const char *path_base_name(const char *path);
+/* Whether it is a jitted-PID-N.so, which `perf inject --jit` writes for each piece of code. */
+bool path_is_jitted(const char *path);
 /* The index of `name` in a NULL-terminated list, or -1. */
 int text_index(const char *const *names, const char *name);
 /* Whether one of a NULL-terminated list of shell patterns matches. */

@@ -30,6 +30,41 @@ static const struct option source_map_option = {
 const struct option *const code_options[] = { &syntax_option, &source_dir_option,
 					      &source_map_option, NULL };
 
+static struct error *check_source_places(struct name_list dirs, struct name_list maps)
+{
+	for (size_t i = 0; i < maps.count; i++) {
+		const char *map = maps.items[i];
+		if (map[0] == '=' || !strchr(map, '='))
+			return error_usage("--source-map takes FROM=TO, not '%s'", map);
+	}
+	for (size_t i = 0; i < dirs.count; i++) {
+		const char *path = dirs.items[i];
+		struct stat status;
+		if (stat(path, &status))
+			return error_errno("--source-dir %s", path);
+		if (!S_ISDIR(status.st_mode))
+			return error_new("--source-dir %s: not a directory", path);
+	}
+	return NULL;
+}
+
+static const struct option no_source_option = {
+	.name = "no-source",
+	.type = OPTION_FLAG,
+	.help = "keep no source lines in the database",
+};
+
+const struct option *const source_keeping_options[] = { &source_dir_option, &source_map_option,
+							&no_source_option, NULL };
+
+struct error *source_keeping_from(const struct arguments *arguments, struct symbol_sources *out)
+{
+	out->keeps_source = !option_given(arguments, &no_source_option);
+	out->source_dirs = option_list(arguments, &source_dir_option);
+	out->source_maps = option_list(arguments, &source_map_option);
+	return check_source_places(out->source_dirs, out->source_maps);
+}
+
 struct error *annotate_options_from(const struct arguments *arguments, struct annotate_options *out)
 {
 	*out = (struct annotate_options){
@@ -39,18 +74,5 @@ struct error *annotate_options_from(const struct arguments *arguments, struct an
 		.source_dirs = option_list(arguments, &source_dir_option),
 		.source_maps = option_list(arguments, &source_map_option),
 	};
-	for (size_t i = 0; i < out->source_maps.count; i++) {
-		const char *map = out->source_maps.items[i];
-		if (map[0] == '=' || !strchr(map, '='))
-			return error_usage("--source-map takes FROM=TO, not '%s'", map);
-	}
-	for (size_t i = 0; i < out->source_dirs.count; i++) {
-		const char *path = out->source_dirs.items[i];
-		struct stat status;
-		if (stat(path, &status))
-			return error_errno("--source-dir %s", path);
-		if (!S_ISDIR(status.st_mode))
-			return error_new("--source-dir %s: not a directory", path);
-	}
-	return NULL;
+	return check_source_places(out->source_dirs, out->source_maps);
 }

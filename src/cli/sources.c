@@ -22,7 +22,7 @@ static const struct option symfs_option = {
 	.name = "symfs",
 	.type = OPTION_LIST,
 	.placeholder = "DIR",
-	.help = "look for binaries in DIR: a sysroot, a build-id tree or a build tree; may be repeated",
+	.help = "look for binaries in DIR, a sysroot or build tree, or in a tar, zip or single file; may be repeated",
 };
 static const struct option kallsyms_option = {
 	.name = "kallsyms",
@@ -35,6 +35,12 @@ static const struct option vmlinux_option = {
 	.type = OPTION_TEXT,
 	.placeholder = "FILE",
 	.help = "the device's kernel image",
+};
+static const struct option proguard_option = {
+	.name = "proguard-mapping",
+	.type = OPTION_TEXT,
+	.placeholder = "FILE",
+	.help = "the mapping.txt of ProGuard or R8, to restore obfuscated Java names",
 };
 static const struct option no_lines_option = {
 	.name = "no-lines",
@@ -87,15 +93,20 @@ const struct option formats_option = {
 };
 
 const struct option *const capture_options[] = {
-	&input_format_option, &arch_option,     &formats_option, &symfs_option, &kallsyms_option,
-	&vmlinux_option,      &no_lines_option, &jobs_option,    NULL
+	&input_format_option, &arch_option,     &formats_option,  &symfs_option, &kallsyms_option,
+	&vmlinux_option,      &proguard_option, &no_lines_option, &jobs_option,  NULL
 };
-const struct option *const lasting_options[] = {
-	&input_format_option, &arch_option, &formats_option, &symfs_option, &kallsyms_option,
-	&vmlinux_option,      NULL
-};
-const struct option *const symbol_options[] = { &symfs_option,    &kallsyms_option, &vmlinux_option,
-						&no_lines_option, &jobs_option,     NULL };
+const struct option *const lasting_options[] = { &input_format_option, &arch_option,
+						 &formats_option,      &symfs_option,
+						 &kallsyms_option,     &vmlinux_option,
+						 &proguard_option,     NULL };
+const struct option *const symbol_options[] = { &symfs_option,
+						&kallsyms_option,
+						&vmlinux_option,
+						&proguard_option,
+						&no_lines_option,
+						&jobs_option,
+						NULL };
 
 /* A job may start as many again, and each thread reserves a stack and 64 MiB of heap. Under
  * `ulimit -v` those would leave no room for data. */
@@ -127,6 +138,7 @@ struct symbol_sources sources_for_symbols(const struct arguments *arguments)
 		.symfs_count = symfs.count,
 		.kallsyms = option_text(arguments, &kallsyms_option),
 		.vmlinux = option_text(arguments, &vmlinux_option),
+		.proguard_mapping = option_text(arguments, &proguard_option),
 		.no_lines = option_given(arguments, &no_lines_option),
 		.jobs = (unsigned)MIN(jobs, MAX_JOBS),
 		.report_refusal = report_refusal,
@@ -134,6 +146,8 @@ struct symbol_sources sources_for_symbols(const struct arguments *arguments)
 	/* They are inputs even if no address turns out to need them. */
 	if (sources.kallsyms)
 		read_set_add(sources.kallsyms);
+	if (sources.proguard_mapping)
+		read_set_add(sources.proguard_mapping);
 	if (sources.vmlinux)
 		read_set_add(sources.vmlinux);
 	return sources;
@@ -152,7 +166,8 @@ struct error *sources_import_options(const struct arguments *arguments, struct i
 
 void sources_append_symbol_options(struct buffer *command, const struct arguments *arguments)
 {
-	const struct option *options[] = { &symfs_option, &kallsyms_option, &vmlinux_option };
+	const struct option *options[] = { &symfs_option, &kallsyms_option, &vmlinux_option,
+					   &proguard_option };
 	for (size_t i = 0; i < COUNT_OF(options); i++) {
 		struct name_list values = option_list(arguments, options[i]);
 		for (size_t value = 0; value < values.count; value++)

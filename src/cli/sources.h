@@ -24,7 +24,7 @@ struct symbol_sources sources_for_symbols(const struct arguments *arguments);
 /* Likewise, with how to read the captures. */
 struct error *sources_import_options(const struct arguments *arguments, struct import_options *out);
 
-/* Appends the --symfs, --kallsyms and --vmlinux that were given, quoted for a shell. */
+/* Appends the sources of symbols that were given, quoted for a shell. */
 void sources_append_symbol_options(struct buffer *command, const struct arguments *arguments);
 
 /* The database to write: what -o names, or else `usual`. */

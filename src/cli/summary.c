@@ -25,14 +25,13 @@ static void put_naming(struct output *output, const struct overview *overview,
 		output_line(output, PLAIN, "  stacks   none");
 		return;
 	}
-	bool is_short = overview->named_samples < overview->nameable_samples ||
+	bool is_short = overview->named_frames < overview->frames ||
 			overview->complete_dumps < overview->dumps;
-	if (overview->samples > 0)
-		output_line(
-			output, PLAIN, "  named    %s of samples",
-			format_number(100 * overview->named_samples / overview->nameable_samples,
-				      STYLE_PERCENT)
-				.text);
+	if (overview->frames > 0)
+		output_line(output, PLAIN, "  named    %s of frames",
+			    format_number(100 * overview->named_frames / overview->frames,
+					  STYLE_PERCENT)
+				    .text);
 	if (overview->dumps)
 		output_line(output, PLAIN, "  unwound  %s of stacks in full",
 			    format_number(100 * (double)overview->complete_dumps /
@@ -44,7 +43,8 @@ static void put_naming(struct output *output, const struct overview *overview,
 			    remedy_info(database));
 }
 
-struct error *summary_print(struct catalog *catalog, const char *path, const char *replaced)
+struct error *summary_print(struct catalog *catalog, const char *path, const char *replaced,
+			    size_t source_files)
 {
 	SCOPED(overview_free) struct overview overview;
 	SCOPED(destination_close) struct destination destination = { 0 };
@@ -87,6 +87,11 @@ struct error *summary_print(struct catalog *catalog, const char *path, const cha
 			    plural((double)overview.lost));
 	else
 		output_line(output, PLAIN, "  lost     no records");
+	if (source_files)
+		output_line(
+			output, PLAIN,
+			"  source   sampled functions of %zu file%s; --no-source leaves them out",
+			source_files, plural((double)source_files));
 	put_naming(output, &overview, database);
 	return destination_finish(&destination);
 }

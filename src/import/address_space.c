@@ -127,13 +127,29 @@ const struct map_range *address_space_find(const struct address_space *space, ui
 	return space ? &space->range : NULL;
 }
 
+bool address_space_overlaps(const struct address_space *space, uint64_t start, uint64_t length)
+{
+	while (space && (space->range.end <= start || space->range.start >= start + length))
+		space = space->children[space->range.end <= start ? ABOVE : BELOW];
+	return space;
+}
+
+static const struct map_range *find_user_code(const struct process_maps *maps, uint64_t address)
+{
+	const struct map_range *range = address_space_find(maps->user, address);
+	if (!maps->jit || (range && range->mapping->map.kind != DSO_JIT))
+		return range;
+	const struct map_range *dumped = address_space_find(maps->jit, address);
+	return dumped && !dumped->mapping->is_in_doubt ? dumped : range;
+}
+
 const struct map_range *process_maps_find(const struct process_maps *maps, uint64_t address,
 					  unsigned flags)
 {
 	if (flags & FRAME_FOREIGN)
 		return NULL;
 	if (!(flags & FRAME_KERNEL))
-		return address_space_find(maps->user, address);
+		return find_user_code(maps, address);
 	/* Address 0 is a tracepoint's on machines that record none, whatever the map claims. */
 	const struct map_range *module = address_space_find(maps->modules, address);
 	return module || !address ? module : address_space_find(maps->kernel, address);

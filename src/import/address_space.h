@@ -19,6 +19,8 @@ struct mapping {
 	int32_t pid;
 	uint32_t dso;             /* the intern stage's, which alone reads and sets it */
 	struct binary_hint *hint; /* of a DSO_USER */
+	/* Of a piece of code in a jitdump. While in doubt, the one before it may be there still. */
+	bool is_of_dump, is_in_doubt;
 };
 
 /* What is left of a mapping that later ones may have covered in part. */
@@ -45,9 +47,13 @@ void address_space_excerpt(struct address_space **excerpt, const struct address_
 /* NULL if nothing is mapped there. Valid until the space changes. */
 const struct map_range *address_space_find(const struct address_space *space, uint64_t address);
 
+bool address_space_overlaps(const struct address_space *space, uint64_t start, uint64_t length);
+
 /* All that one process had mapped at one moment. */
 struct process_maps {
 	struct address_space *user, *modules, *kernel;
+	struct address_space *jit; /* what a jitdump says is in its anonymous memory */
+	int32_t pid;
 	uint64_t version; /* within a process, changes whenever any of those does */
 };
 

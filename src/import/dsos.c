@@ -160,6 +160,14 @@ uint32_t dsos_of_mapping(struct dsos *dsos, struct mapping *mapping)
 	return mapping->dso;
 }
 
+uint32_t dsos_in_process(struct dsos *dsos, struct mapping *mapping, int32_t pid)
+{
+	if (mapping->map.kind != DSO_JIT || pid == mapping->pid || pid == NO_ID ||
+	    !text_ends_with(mapping->map.path, ".map"))
+		return dsos_of_mapping(dsos, mapping);
+	return dsos_of_mapping(dsos, &(struct mapping){ .map = mapping->map, .pid = pid });
+}
+
 uint32_t dsos_of_named_frame(struct dsos *dsos, const struct named_frame *frame)
 {
 	return intern(dsos, (struct dso){ .kind = frame->kind,

@@ -32,5 +32,7 @@ void dsos_forget_build_ids(struct dsos *dsos);
 
 /* Each finds or adds a dso of the latest run. */
 uint32_t dsos_of_mapping(struct dsos *dsos, struct mapping *mapping);
+/* A child may compile into memory that it inherited, so its JIT code is its own. */
+uint32_t dsos_in_process(struct dsos *dsos, struct mapping *mapping, int32_t pid);
 uint32_t dsos_of_named_frame(struct dsos *dsos, const struct named_frame *frame);
 uint32_t dsos_unmapped(struct dsos *dsos, bool in_kernel);

@@ -77,7 +77,7 @@ static uint32_t look_up(struct frames *frames, const struct process_maps *maps, 
 {
 	const struct map_range *range =
 		process_maps_find(maps, frame_instruction(address, flags), flags);
-	return locations_of_address(frames->locations, range, address, flags);
+	return locations_of_address(frames->locations, range, maps->pid, address, flags);
 }
 
 /* Most addresses have been seen lately, which saves finding their map. */

@@ -188,6 +188,7 @@ static void credit_locations(struct importer *importer)
 		if (!catalog->events.items[total->event].derived)
 			catalog->locations.items[total->location].samples += total->samples;
 	}
+	totals_credit_appearances(&importer->writer.totals, catalog);
 }
 
 /* This leaves the catalog alone, and resolve_symbols() the database, so they can run at once. */
@@ -220,8 +221,7 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 		(struct parallel_task){ .run = resolve_symbols, .context = importer->symbolizer },
 		(struct parallel_task){ .run = write_totals, .context = importer }));
 	credit_locations(importer);
-	TRY(code_import(importer->symbolizer, &options->symbols, importer->catalog,
-			&importer->writer));
+	TRY(code_import(importer->symbolizer, &importer->writer));
 	symbolizer_note_omissions(importer->symbolizer);
 	return field_writer_finish(importer->fields);
 }
@@ -265,7 +265,8 @@ struct error *import_symbols(struct database *database, const struct symbol_sour
 	TRY(symbolizer_resolve(symbolizer));
 	TRY(db_writer_copy(&writer, path, database));
 	TRY(db_upgrade(&writer));
-	TRY(code_import(symbolizer, sources, database->catalog, &writer));
+	totals_credit_appearances(&writer.totals, database->catalog);
+	TRY(code_import(symbolizer, &writer));
 	/* Unlike an import, which may be of a pipe, this can always be run again. */
 	TRY(symbolizer_read_fault(symbolizer));
 	symbolizer_note_omissions(symbolizer);

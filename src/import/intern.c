@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "import/frames.h"
+#include "import/jit_code.h"
 #include "import/unwind_review.h"
 
 #define CACHE_LINE_BYTES 64
@@ -15,6 +16,7 @@ struct interner {
 	struct symbolizer *symbolizer;
 	struct locations locations;
 	struct unwind_review *review;
+	struct jit_tracker *jit;
 	struct frames *frames;
 	struct stacks *stacks;
 	VEC(uint32_t) lone_stacks; /* by location: the stack with no other frame, or 0 */
@@ -33,6 +35,7 @@ struct interner *interner_new(struct catalog *catalog, struct symbolizer *symbol
 	*interner = (struct interner){ .catalog = catalog, .symbolizer = symbolizer };
 	locations_init(&interner->locations, catalog);
 	interner->review = unwind_review_new(&interner->locations.dsos, symbolizer, sites);
+	interner->jit = jit_tracker_new(&interner->locations.dsos, symbolizer);
 	interner->frames = frames_new(&interner->locations);
 	interner->stacks = stacks_new(writer);
 	return interner;
@@ -43,6 +46,7 @@ void interner_free(struct interner *interner)
 	vec_free(&interner->lone_stacks);
 	stacks_free(interner->stacks);
 	frames_free(interner->frames);
+	jit_tracker_free(interner->jit);
 	unwind_review_free(interner->review);
 	locations_free(&interner->locations);
 	free(interner);
@@ -104,6 +108,7 @@ static struct error *intern_sample(struct interner *interner, struct batch_entry
 	}
 	if (entry->names)
 		return intern_tail(interner, entry, frames_of_names(interner->frames, entry));
+	entry->maps = jit_tracker_maps(interner->jit, entry);
 	const struct sample_record *sample = &entry->record.sample;
 	if (sample->depth == 1 && !entry->user_stack &&
 	    (!entry->code_field_count || *sample->flags & FRAME_KERNEL)) {
@@ -161,6 +166,11 @@ static struct error *intern_entry(struct interner *interner, struct batch_entry 
 		return NULL;
 	case RECORD_MAP:
 		note_map(interner, &record->map);
+		jit_tracker_follow(interner->jit, record);
+		return NULL;
+	case RECORD_FORK:
+	case RECORD_COMM:
+		jit_tracker_follow(interner->jit, record);
 		return NULL;
 	case RECORD_SPAN_EDGE:
 		if (record->span.code)
@@ -265,4 +275,5 @@ void interner_end_capture(struct interner *interner)
 void interner_end_run(struct interner *interner)
 {
 	frames_forget_threads(interner->frames);
+	jit_tracker_end_run(interner->jit);
 }

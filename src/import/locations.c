@@ -44,7 +44,7 @@ static uint32_t unmapped_dso(struct locations *locations, bool in_kernel)
 }
 
 uint32_t locations_of_address(struct locations *locations, const struct map_range *range,
-			      uint64_t address, unsigned flags)
+			      int32_t pid, uint64_t address, unsigned flags)
 {
 	struct location location = { .is_return = flags & FRAME_RETURN,
 				     .has_offset = true,
@@ -55,9 +55,10 @@ uint32_t locations_of_address(struct locations *locations, const struct map_rang
 		address &= locations->address_mask;
 	}
 	location.offset = address;
-	if (mapping && (mapping->map.kind == DSO_USER || mapping->map.kind == DSO_DEX))
+	if (mapping &&
+	    (mapping->map.kind == DSO_USER || mapping->map.kind == DSO_DEX || mapping->is_of_dump))
 		location.offset = mapping_file_offset(mapping, address);
-	location.dso = mapping ? dsos_of_mapping(&locations->dsos, mapping)
+	location.dso = mapping ? dsos_in_process(&locations->dsos, mapping, pid)
 			       : unmapped_dso(locations, flags & FRAME_KERNEL);
 
 	uint32_t *id = idmap_at(&locations->by_offset, location.offset,
@@ -67,7 +68,7 @@ uint32_t locations_of_address(struct locations *locations, const struct map_rang
 	struct catalog *catalog = locations->catalog;
 	struct frame unknown = { .function = catalog_function(
 					 catalog, (struct function){ .dso = location.dso }) };
-	location.address = location.offset;
+	location.address = mapping && mapping->is_of_dump ? address : location.offset;
 	if (mapping && mapping->map.offset / OFFSET_IN_IMAGE == 1 && mapping->map.kind == DSO_USER)
 		location.address -= OFFSET_IN_IMAGE;
 	*id = add_location(catalog, location, &unknown, 1);

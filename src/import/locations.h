@@ -23,9 +23,9 @@ void locations_begin_run(struct locations *locations);
 void locations_set_arch(struct locations *locations, const struct arch *arch);
 void locations_end_capture(struct locations *locations);
 
-/* `range` is what is mapped at the address, or NULL. `flags` is an enum frame_flags. */
+/* `range` is what the process has at the address, or NULL. `flags` is an enum frame_flags. */
 uint32_t locations_of_address(struct locations *locations, const struct map_range *range,
-			      uint64_t address, unsigned flags);
+			      int32_t pid, uint64_t address, unsigned flags);
 uint32_t locations_of_name(struct locations *locations, const struct named_location *name);
 /* Adds one for a function and those inlined into it, innermost first. */
 uint32_t locations_add_named(struct locations *locations, const struct named_frame *named,

@@ -413,6 +413,7 @@ static const struct process_maps *snapshot_maps(struct tasks *tasks, struct task
 			batch, (struct process_maps){ .user = wants_all ? group->maps : NULL,
 						      .modules = tasks->modules,
 						      .kernel = tasks->kernel,
+						      .pid = group->process.pid,
 						      .version = version });
 	}
 	for (size_t i = 0; snapshot->is_excerpt && i < depth; i++) {

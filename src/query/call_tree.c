@@ -141,7 +141,8 @@ static enum call_kind kind_of(const struct call_labeller *labeller, const struct
 		return CALL_UNKNOWN;
 	if (dso_kind_is_kernel(dso->kind))
 		return CALL_KERNEL;
-	if (dso->kind == DSO_JIT || (is_detailed && dso->kind == DSO_DEX))
+	if (dso->kind == DSO_JIT || path_is_jitted(dso->name) ||
+	    (is_detailed && dso->kind == DSO_DEX))
 		return CALL_JIT;
 	return is_detailed && call_label_is_library(dso->name) ? CALL_LIBRARY : CALL_APPLICATION;
 }

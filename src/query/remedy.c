@@ -54,6 +54,16 @@ static struct words words_of(const struct catalog *catalog)
 	return words;
 }
 
+bool remedy_has_option(const struct database *database, const char *flag)
+{
+	SCOPED(words_free) struct words words = words_of(database->catalog);
+	vec_each(word, &words.options) {
+		if (text_equal(*word, flag))
+			return true;
+	}
+	return false;
+}
+
 /* What follows `folder` and a slash; NULL if the path lies elsewhere. */
 static const char *beneath(const char *folder, const char *path)
 {
@@ -89,11 +99,11 @@ static bool is_same_option(const char *word, const char *other)
 	return length == strcspn(other, "= ") && !strncmp(word, other, length);
 }
 
-/* Only --symfs may be given twice. */
+/* Only lists may be given twice. */
 static bool is_overridden(const struct words *words, size_t index, const char *addition)
 {
 	const char *word = words->options.items[index];
-	bool is_list = is_same_option(word, "--symfs");
+	bool is_list = is_same_option(word, "--symfs") || text_starts_with(word, "--source-");
 	for (size_t i = index + 1; i < words->options.count; i++) {
 		if ((is_list ? text_equal : is_same_option)(word, words->options.items[i]))
 			return true;

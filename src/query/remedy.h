@@ -32,5 +32,7 @@ const char *remedy_import_anew(const struct database *database);
 
 /* Whether every capture is where it was, and as it was. */
 bool remedy_has_captures(const struct database *database);
+/* Whether the import was given a flag, such as "--no-source". */
+bool remedy_has_option(const struct database *database, const char *flag);
 /* Whether `symbolize` has run on it since the import. */
 bool remedy_was_symbolized(const struct database *database);

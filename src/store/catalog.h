@@ -123,7 +123,7 @@ struct dso {
 	const char *path; /* as recorded; "" for addresses in no map */
 	const char *name; /* as shown */
 	struct build_id build_id;
-	uint64_t inode, inode_generation;
+	uint64_t inode, inode_generation; /* for a jitdump, the second is its stamp */
 	int32_t pid; /* the first process that mapped it; for JIT code, the only one */
 	/* The first executable map of it, which for the kernel and modules is the only one. */
 	uint64_t map_start, map_length, map_offset;
@@ -157,14 +157,15 @@ struct location {
 	bool is_return;    /* a return address: the call is the instruction before it */
 	bool has_offset;   /* false for a frame that the capture only named */
 	bool had_mode_bit; /* which on MIPS says that the processor was running MIPS16 */
-	/* The file offset in a DSO_USER or DSO_DEX; the run-time address in any other kind. */
+	/* The file offset in a DSO_USER, a DSO_DEX or a jitdump; else the run-time address. */
 	uint64_t offset;
 	/* The ELF virtual address, as objdump shows it, once the binary is known; else `offset`. */
 	uint64_t address;
 	/* At least one frame, innermost first. All but the last are inlined. */
 	uint32_t first_frame, frame_count;
-	double samples; /* of all recorded events, taken here and not in a callee */
-	uint32_t chain; /* enum chain_flags, if frame pointers led to it */
+	double samples;     /* of all recorded events, taken here and not in a callee */
+	double appearances; /* in their stacks, at any depth; 0 in format 1 */
+	uint32_t chain;     /* enum chain_flags, if frame pointers led to it */
 };
 
 /* How many stack dumps of a run ended in a given way, and in which binary. */

@@ -207,6 +207,18 @@ static struct error *hold_code(struct source *source)
 	return NULL;
 }
 
+static void hold_text(void *context, const struct source_text *text)
+{
+	struct source *source = context;
+	struct merge *merge = source->merge;
+	struct source_text copy = *text;
+	copy.dso = ID_MAP(&source->maps, dsos)[text->dso];
+	copy.name = catalog_text(merge->catalogs.catalog, text->name);
+	uint32_t number = idmap_number(&merge->text_index, (uintptr_t)copy.name, copy.dso);
+	vec_extend_to(&merge->texts, number);
+	source_text_combine(&merge->texts.items[number - 1], copy, &merge->code_bytes);
+}
+
 static struct error *add_source(struct source *source)
 {
 	TRY(catalog_merger_add(&source->merge->catalogs, source->database->catalog, &source->maps));
@@ -221,6 +233,7 @@ static struct error *add_source(struct source *source)
 			     &(struct span_query){ .from = INT64_MIN, .to = INT64_MAX }, add_span,
 			     source));
 	TRY(add_points(source));
+	TRY(source_text_each(source->database, hold_text, source));
 	return hold_code(source);
 }
 
@@ -241,12 +254,14 @@ static struct error *write_code(struct merge *merge)
 		code_writer_name(&writer, name->text);
 	vec_each(code, &merge->code)
 		TRY(code_writer_add(&writer, code));
-	return code_writer_finish(&writer);
+	TRY(code_writer_finish(&writer));
+	return source_text_write(&merge->writer, merge->texts.items, merge->texts.count);
 }
 
 struct error *merge_commit(struct merge *merge)
 {
 	TRY(db_write_totals(&merge->writer, merge->catalogs.catalog));
+	totals_credit_appearances(&merge->writer.totals, merge->catalogs.catalog);
 	TRY(db_write_error(&merge->writer, write_code(merge)));
 	TRY(field_writer_finish(merge->fields));
 	return db_writer_commit(&merge->writer, merge->catalogs.catalog, true);
@@ -265,4 +280,6 @@ void merge_close(struct merge *merge)
 	idmap_free(&merge->code_index);
 	strpool_free(&merge->code_names);
 	arena_free(&merge->code_bytes);
+	vec_free(&merge->texts);
+	idmap_free(&merge->text_index);
 }

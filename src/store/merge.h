@@ -4,6 +4,7 @@
 #include "store/code.h"
 #include "store/field_writer.h"
 #include "store/merge_catalog.h"
+#include "store/source_text.h"
 
 struct merge {
 	struct db_writer writer;
@@ -16,6 +17,8 @@ struct merge {
 	struct idmap code_index;
 	struct strpool code_names;
 	struct arena code_bytes;
+	VEC(struct source_text) texts;
+	struct idmap text_index;
 };
 
 /* `path` must outlive the merge, which must stay where it is. Call merge_close() even if this

@@ -169,6 +169,19 @@ const struct db_table code_name_table = {
 	.columns = { { "text", AS_TEXT } },
 };
 
+/* See source_text.h. */
+const struct db_table source_text_table = {
+	.name = "source_text",
+	.kind = TABLE_READ_BY_ROW,
+	.since = 2,
+	.listed = 2,
+	.columns = { { "dso", AS_ID },
+		     { "name", AS_TEXT },
+		     { "built_at", AS_64_BITS },
+		     { "path", AS_OPTIONAL_TEXT },
+		     { "text", AS_BLOB } },
+};
+
 /* Format 1 had a row for each stack and each sample, and for each sample's fields one in a table
  * field_values_EVENT. It held the samples again in blocks, which format1_samples.c reads. */
 const struct db_table format1_stack_table = {
@@ -200,11 +213,11 @@ const struct db_table format1_block_table = {
 };
 
 static const struct db_table *const tables[] = {
-	&checksum_table,      &source_file_table, &stack_table,         &sample_table,
-	&interval_table,      &point_table,       &span_table,          &field_table,
-	&value_table,         &row_number_table,  &total_table,         &leaf_total_table,
-	&code_table,          &code_name_table,   &format1_stack_table, &format1_sample_table,
-	&format1_block_table,
+	&checksum_table,       &source_file_table,   &stack_table,       &sample_table,
+	&interval_table,       &point_table,         &span_table,        &field_table,
+	&value_table,          &row_number_table,    &total_table,       &leaf_total_table,
+	&code_table,           &code_name_table,     &source_text_table, &format1_stack_table,
+	&format1_sample_table, &format1_block_table,
 };
 
 const struct db_table *db_table_at(size_t index)

@@ -136,6 +136,28 @@ static struct error *write_leaf_totals(struct totals *totals, const uint32_t *le
 	return table_writer_finish(table);
 }
 
+void totals_count_appearances(struct totals *totals, const uint32_t *parents,
+			      const uint32_t *leaves, size_t stack_count,
+			      const struct catalog *catalog)
+{
+	SCOPED(free_at) double *samples = xcalloc(stack_count, sizeof(*samples));
+	vec_each(total, &totals->rows) {
+		if (!catalog->events.items[total->event].derived)
+			samples[total->stack] += total->samples;
+	}
+	for (size_t stack = stack_count; stack-- > 1;) {
+		samples[parents[stack]] += samples[stack];
+		vec_extend_to(&totals->appearances, (size_t)leaves[stack] + 1);
+		totals->appearances.items[leaves[stack]] += samples[stack];
+	}
+}
+
+void totals_credit_appearances(const struct totals *totals, struct catalog *catalog)
+{
+	for (size_t id = 1; id < totals->appearances.count; id++)
+		catalog->locations.items[id].appearances = totals->appearances.items[id];
+}
+
 struct error *totals_write(struct totals *totals, const uint32_t *leaves, size_t stack_count,
 			   const struct catalog *catalog, sqlite3 *sql)
 {
@@ -151,4 +173,5 @@ void totals_free(struct totals *totals)
 	idmap_free(&totals->index);
 	vec_free(&totals->rows);
 	vec_free(&totals->leaves);
+	vec_free(&totals->appearances);
 }

@@ -15,10 +15,19 @@ struct leaf_total {
 struct totals {
 	struct idmap index;
 	VEC(struct total) rows;
-	VEC(struct leaf_total) leaves; /* all that totals_write() leaves behind */
+	VEC(struct leaf_total) leaves; /* these two are all that totals_write() leaves behind */
+	VEC(double) appearances;       /* by location; it may end early */
 };
 
 void totals_add(struct totals *totals, const struct sample_row *samples, size_t count);
+
+/* Counts how often each location is in the stacks of recorded events. A stack's parent comes before
+ * it. */
+void totals_count_appearances(struct totals *totals, const uint32_t *parents,
+			      const uint32_t *leaves, size_t stack_count,
+			      const struct catalog *catalog);
+/* Puts those counts into the locations. */
+void totals_credit_appearances(const struct totals *totals, struct catalog *catalog);
 
 /* `leaves` gives each stack's location. Of the catalog, only events, threads and processes are
  * read. Nothing can be added afterwards. */

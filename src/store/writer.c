@@ -61,6 +61,7 @@ static void start_queue(struct db_writer *writer, bool threaded)
 	writer->points = (struct block_writer){ .queue = writer->queue, .table = &point_table };
 	writer->spans = (struct block_writer){ .queue = writer->queue, .table = &span_table };
 	vec_extend_to(&writer->stack_leaves, 1);
+	vec_extend_to(&writer->stack_parents, 1);
 }
 
 struct error *db_writer_create(struct db_writer *writer, const char *path, bool threaded)
@@ -115,6 +116,7 @@ void db_writer_close(struct db_writer *writer)
 	block_writer_free(&writer->intervals);
 	block_writer_free(&writer->spans);
 	vec_free(&writer->stack_leaves);
+	vec_free(&writer->stack_parents);
 	totals_free(&writer->totals);
 	free(writer->failure);
 }
@@ -125,6 +127,7 @@ struct error *db_write_stack(struct db_writer *writer, uint32_t *stack, uint32_t
 	if (writer->stack_leaves.count == UINT32_MAX)
 		return error_new("more than the limit of %u distinct stacks", UINT32_MAX - 1);
 	vec_push(&writer->stack_leaves, location);
+	vec_push(&writer->stack_parents, row.parent);
 	*stack = last_id(&writer->stack_leaves);
 	return db_write_error(writer, block_writer_add(&writer->stacks, &row, sizeof(row)));
 }
@@ -161,6 +164,8 @@ static struct error *write_totals(struct db_writer *writer, const struct catalog
 	TRY(block_writer_end_block(&writer->spans));
 	TRY(block_queue_drain(writer->queue));
 	start_writeback(writer);
+	totals_count_appearances(&writer->totals, writer->stack_parents.items,
+				 writer->stack_leaves.items, writer->stack_leaves.count, catalog);
 	return totals_write(&writer->totals, writer->stack_leaves.items, writer->stack_leaves.count,
 			    catalog, writer->sql);
 }

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "names/demangle.h"
 #include "symbolize/chains.h"
+#include "symbolize/jit.h"
 #include "symbolize/kernel.h"
-#include "symbols/jit/map.h"
 
 /* The addresses whose lines are wanted from one binary, which many dsos may share. */
 struct batch {
@@ -14,7 +14,8 @@ struct batch {
 
 struct finding {
 	struct naming naming;
-	uint32_t batch, query; /* from 1; 0 if no lines are sought */
+	uint32_t batch, query;            /* from 1; 0 if no lines are sought */
+	const struct source_query *lines; /* if they came with the name; else NULL */
 };
 
 struct resolver {
@@ -138,19 +139,15 @@ static struct naming name_in_file(struct symbolizer *symbolizer, const struct lo
 				.symbol = symbol ? *symbol : (struct symbol){ 0 } };
 }
 
-static void name_jit_code(struct resolver *resolver, const struct dso_symbols *symbols)
+static void name_jit_code(struct resolver *resolver, uint32_t dso)
 {
-	size_t count = symbols->locations.count;
-	SCOPED(free_at) struct jit_query *queries = xcalloc(count, sizeof(*queries));
-	for (size_t i = 0; i < count; i++) {
-		const struct location *location =
-			&resolver->catalog->locations.items[symbols->locations.items[i]];
-		queries[i].address = location->address - step_back(resolver->symbolizer, location);
-	}
-	struct bytes text = { (const uint8_t *)symbols->jit_map.items, symbols->jit_map.count };
-	jit_map_find(text, queries, count, &resolver->jit_names);
-	for (size_t i = 0; i < count; i++)
-		resolver->findings[symbols->locations.items[i]].naming.symbol = queries[i].symbol;
+	const struct dso_symbols *symbols = symbolizer_dso(resolver->symbolizer, dso);
+	struct jit_finding *found =
+		arena_alloc(&resolver->jit_names, symbols->locations.count * sizeof(*found));
+	jit_name_locations(resolver->symbolizer, dso, &resolver->jit_names, found);
+	for (size_t i = 0; i < symbols->locations.count; i++)
+		resolver->findings[symbols->locations.items[i]] =
+			(struct finding){ .naming = found[i].naming, .lines = &found[i].source };
 }
 
 static void name_user_code(struct resolver *resolver)
@@ -163,9 +160,8 @@ static void name_user_code(struct resolver *resolver)
 		vec_each(id, &symbols->locations)
 			resolver->findings[*id].naming =
 				name_in_file(resolver->symbolizer, &catalog->locations.items[*id]);
-		if (symbols->locations.count && symbols->jit_map.count)
-			name_jit_code(resolver, symbols);
-		vec_free(&symbols->jit_map);
+		if (symbols->locations.count && catalog->dsos.items[dso].kind == DSO_JIT)
+			name_jit_code(resolver, dso);
 	}
 }
 
@@ -280,13 +276,31 @@ static void apply_findings(struct resolver *resolver)
 		const struct dso_symbols *symbols = symbolizer_dso(resolver->symbolizer, dso);
 		vec_each(id, &symbols->locations) {
 			const struct finding *finding = &resolver->findings[*id];
-			const struct source_query *lines = &no_lines;
+			const struct source_query *lines =
+				finding->lines ? finding->lines : &no_lines;
 			if (finding->batch)
 				lines = &resolver->batches.items[finding->batch - 1]
 						 .queries.items[finding->query - 1];
 			apply(resolver, *id, &finding->naming, lines);
 		}
 	}
+}
+
+/* The names then stand as recorded ones do, so that a map read again does not undo them. */
+static void restore_java_names(struct catalog *catalog, const struct proguard_mapping *mapping)
+{
+	each_row(function, &catalog->functions) {
+		struct dso *dso = &catalog->dsos.items[function->dso];
+		SCOPED(free_at) char *name = function->name && !dso_kind_is_kernel(dso->kind)
+						     ? proguard_restore(mapping, function->name)
+						     : NULL;
+		if (!name)
+			continue;
+		function->name = catalog_text(catalog, name);
+		dso->has_recorded_names = true;
+	}
+	idmap_free(&catalog->function_index);
+	catalog->indexed_functions = 0;
 }
 
 static void resolver_free(struct resolver *resolver)
@@ -319,6 +333,8 @@ struct error *symbolizer_resolve(struct symbolizer *symbolizer)
 	if (!symbolizer->sources->no_lines)
 		find_lines(&resolver);
 	apply_findings(&resolver);
+	if (symbolizer->proguard)
+		restore_java_names(symbolizer->catalog, symbolizer->proguard);
 	chains_add_markers(symbolizer->catalog);
 	return NULL;
 }

@@ -36,6 +36,7 @@ struct run_symbols *symbolizer_run(struct symbolizer *symbolizer, uint32_t id)
 	run->places.faults = &symbolizer->faults;
 	run->places.host = symbolizer->host;
 	run->places.host_cache = symbolizer->host_cache;
+	run->places.debuginfod = symbolizer->debuginfod;
 	vec_each(tree, &symbolizer->symfs)
 		vec_push(&run->places.given, *tree);
 	look_beside_capture(run, catalog_fact(catalog, id, FACT_PATH));
@@ -100,6 +101,25 @@ static int worth(enum dso_status status)
 	return worths[status];
 }
 
+/* The catalog's copy, in which a file that was unpacked is "archive!/member". */
+static const char *lasting_text(const struct symbolizer *symbolizer, const char *text)
+{
+	SCOPED(free_at) char *copy = text ? xstrdup(text) : NULL;
+	vec_each(unpacked, &symbolizer->bundles) {
+		const char *folder = bundle_folder(unpacked->bundle), *rest = copy;
+		if (!copy)
+			break;
+		struct buffer changed = { 0 };
+		for (const char *at; (at = strstr(rest, folder)); rest = at + strlen(folder))
+			buffer_printf(&changed, "%.*s%s%s", (int)(at - rest), rest, unpacked->path,
+				      at[strlen(folder)] == '/' ? "!" : "");
+		buffer_puts(&changed, rest);
+		free(copy);
+		copy = buffer_take(&changed);
+	}
+	return catalog_text(symbolizer->catalog, copy);
+}
+
 void symbolizer_report(struct symbolizer *symbolizer, uint32_t id, enum dso_status status,
 		       const char *source, struct search_log *log)
 {
@@ -110,9 +130,8 @@ void symbolizer_report(struct symbolizer *symbolizer, uint32_t id, enum dso_stat
 		return;
 	symbolizer_dso(symbolizer, id)->may_rename = !dso->has_recorded_names;
 	dso->status = status;
-	dso->source = catalog_text(symbolizer->catalog, source);
-	dso->detail = log->lines.count ? catalog_text(symbolizer->catalog, buffer_text(&log->lines))
-				       : NULL;
+	dso->source = lasting_text(symbolizer, source);
+	dso->detail = log->lines.count ? lasting_text(symbolizer, buffer_text(&log->lines)) : NULL;
 }
 
 bool recorded_names_contradict(struct symbolizer *symbolizer, uint32_t dso,

@@ -4,6 +4,8 @@
 #include "symbolize/kernel_symbols.h"
 #include "symbolize/symbolizer.h"
 #include "symbols/find/binary_pool.h"
+#include "symbols/find/bundle.h"
+#include "symbols/jit/proguard.h"
 
 /* Where one run's files are sought, and what is known of its kernel. */
 struct run_symbols {
@@ -38,18 +40,26 @@ struct dso_symbols {
 	struct binary *binary;
 	VEC(struct archive_member) members;
 	bool module_is_in_kallsyms;
-	struct buffer jit_map;
 	VEC(uint32_t) locations; /* those that have an offset */
+};
+
+/* A --symfs that is an archive. */
+struct unpacked_bundle {
+	const char *path;
+	struct bundle *bundle;
 };
 
 struct symbolizer {
 	const struct symbol_sources *sources;
 	struct catalog *catalog;
 	VEC(struct tree *) symfs;
-	struct tree *host, *host_cache;
-	struct binary_pool binaries;    /* owns them all */
-	struct kernel_symbols kallsyms; /* the user's */
-	struct kernel_cache kernels;    /* those that were found */
+	VEC(struct unpacked_bundle) bundles;
+	struct tree *host, *host_cache, *debuginfod;
+	struct proguard_mapping *proguard; /* may be NULL */
+	struct idmap jit_pids;             /* by pid and run, once needed */
+	struct binary_pool binaries;       /* owns them all */
+	struct kernel_symbols kallsyms;    /* the user's */
+	struct kernel_cache kernels;       /* those that were found */
 	size_t runs_with_kallsyms;
 	struct strpool kernel_names, refusals;
 	struct read_faults faults;

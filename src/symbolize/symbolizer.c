@@ -1,17 +1,53 @@
 /* Finds each dso's source of names. resolve.c applies them to the locations. */
+#include <unistd.h>
+
 #include "base/bounds.h"
 #include "base/input.h"
+#include "base/read_set.h"
 #include "base/text.h"
 #include "symbolize/kernel.h"
 #include "symbolize/user.h"
+#include "symbols/jit/dump.h"
 #include "symbols/kallsyms.h"
 
-static struct error *check_directory(const char *path)
+static struct error *add_symfs(struct symbolizer *symbolizer, const char *path)
 {
 	struct stat status;
-	if (stat(path, &status))
-		return error_errno("--symfs %s", path);
-	return S_ISDIR(status.st_mode) ? NULL : error_new("--symfs %s: not a directory", path);
+	if (stat(path, &status) || access(path, R_OK))
+		return error_errno("cannot open");
+	if (S_ISDIR(status.st_mode)) {
+		vec_push(&symbolizer->symfs, tree_new(path, &symbolizer->faults));
+		return NULL;
+	}
+	if (!S_ISREG(status.st_mode))
+		return error_new("neither a directory nor a regular file");
+	read_set_add(path);
+	/* An APK is both an archive and a file that gets mapped. */
+	vec_push(&symbolizer->symfs, tree_of_file(path, &symbolizer->faults));
+	const char *name = path_base_name(path);
+	if (jit_is_dump_path(name) ||
+	    (text_starts_with(name, "perf-") && text_ends_with(name, ".map")))
+		return NULL;
+	struct unpacked_bundle unpacked = { .path = path };
+	TRY(bundle_unpack(path, &unpacked.bundle));
+	if (unpacked.bundle) {
+		vec_push(&symbolizer->bundles, unpacked);
+		vec_push(&symbolizer->symfs,
+			 tree_new(bundle_folder(unpacked.bundle), &symbolizer->faults));
+		return NULL;
+	}
+	SCOPED(elf_file_close_at) struct elf_file *file = NULL;
+	return error_wrap(elf_file_open(path, NULL, &file),
+			  "not a directory, a tar or zip archive, a JIT map or a binary");
+}
+
+static struct error *read_proguard_mapping(const char *path, struct proguard_mapping **out)
+{
+	SCOPED(input_close_at) struct input *input = NULL;
+	SCOPED(vec_free) struct buffer text = { 0 };
+	TRY(input_open(path, &input));
+	TRY(input_read_all(input, MAX_SECTION_BYTES, &text));
+	return proguard_read(buffer_bytes(&text), out);
 }
 
 /* The user's own choice may be a pipe. */
@@ -28,10 +64,13 @@ static struct error *read_given_kallsyms(const char *path, struct buffer *out)
 static struct error *check_sources(struct symbolizer *symbolizer)
 {
 	const struct symbol_sources *sources = symbolizer->sources;
-	for (size_t i = 0; i < sources->symfs_count; i++) {
-		TRY(check_directory(sources->symfs[i]));
-		vec_push(&symbolizer->symfs, tree_new(sources->symfs[i], &symbolizer->faults));
-	}
+	for (size_t i = 0; i < sources->symfs_count; i++)
+		TRY(error_wrap(add_symfs(symbolizer, sources->symfs[i]), "--symfs %s",
+			       sources->symfs[i]));
+	if (sources->proguard_mapping)
+		TRY(error_wrap(
+			read_proguard_mapping(sources->proguard_mapping, &symbolizer->proguard),
+			"--proguard-mapping %s", sources->proguard_mapping));
 	if (sources->kallsyms)
 		TRY(error_wrap(read_given_kallsyms(sources->kallsyms, &symbolizer->kallsyms.text),
 			       "--kallsyms %s", sources->kallsyms));
@@ -54,6 +93,9 @@ struct error *symbolizer_new(const struct symbol_sources *sources, struct catalo
 		SCOPED(free_at) char *cache = xasprintf("%s/.debug", home);
 		symbolizer->host_cache = tree_new(cache, &symbolizer->faults);
 	}
+	SCOPED(free_at) char *downloads = host_debuginfod_cache();
+	if (downloads)
+		symbolizer->debuginfod = tree_new(downloads, &symbolizer->faults);
 	struct error *error = check_sources(symbolizer);
 	if (error)
 		symbolizer_free(symbolizer);
@@ -80,7 +122,6 @@ static void free_dso(struct dso_symbols *dso)
 	if (!dso)
 		return;
 	vec_free(&dso->members);
-	vec_free(&dso->jit_map);
 	vec_free(&dso->locations);
 	free(dso);
 }
@@ -97,6 +138,12 @@ void symbolizer_free(struct symbolizer *symbolizer)
 		tree_free(*tree);
 	tree_free(symbolizer->host);
 	tree_free(symbolizer->host_cache);
+	tree_free(symbolizer->debuginfod);
+	vec_each(unpacked, &symbolizer->bundles)
+		bundle_free(unpacked->bundle);
+	vec_free(&symbolizer->bundles);
+	proguard_free(symbolizer->proguard);
+	idmap_free(&symbolizer->jit_pids);
 	kernel_cache_trim(&symbolizer->kernels, 0);
 	binary_pool_free(&symbolizer->binaries);
 	strpool_free(&symbolizer->kernel_names);
@@ -120,8 +167,6 @@ static struct dso_symbols *seek(struct symbolizer *symbolizer, uint32_t id)
 		kernel_seek(symbolizer, id);
 	else if (dso->kind == DSO_USER && dso->path[0])
 		user_seek_binary(symbolizer, id);
-	else if (dso->kind == DSO_JIT)
-		user_seek_jit_map(symbolizer, id);
 	return symbols;
 }
 
@@ -131,7 +176,7 @@ void symbolizer_start_over(struct symbolizer *symbolizer, uint32_t dso)
 	struct dso_symbols *symbols = symbolizer_dso(symbolizer, dso);
 	symbols->is_sought = symbols->may_rename = false;
 	symbols->binary = NULL;
-	symbols->members.count = symbols->jit_map.count = 0;
+	symbols->members.count = 0;
 	row->status = DSO_NOT_SOUGHT;
 	row->source = row->detail = NULL;
 }

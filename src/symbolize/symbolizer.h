@@ -1,14 +1,19 @@
 /* Gives a catalog's locations their functions, lines and inline frames. */
 #pragma once
 
+#include "base/option.h"
 #include "store/catalog.h"
 #include "symbols/binary.h"
 
 struct symbol_sources {
-	const char *const *symfs; /* directories */
+	const char *const *symfs; /* directories, files and archives */
 	size_t symfs_count;
-	const char *kallsyms, *vmlinux; /* NULL if not given */
+	const char *kallsyms, *vmlinux, *proguard_mapping; /* NULL if not given */
 	bool no_lines;
+
+	bool keeps_source;
+	struct name_list source_dirs, source_maps;
+	size_t *kept_source_files; /* if set, is told of how many files lines were kept */
 
 	unsigned jobs; /* threads to use, at least 1; the result does not depend on it */
 	/* If set, is told why the kallsyms or vmlinux does not fit. Any thread may call it. */

@@ -137,6 +137,7 @@ build_naming() {
 	build_naming "$top/work/src/open.c"
 	run -0 pdb report -o report.html
 	contains "$output" "holds source lines of $(realpath src/open.c);"
+	pdb import --symfs . --no-source
 	equal "$(cd / && json '.rows[0].source' annotate main "$top/work/perf.db")" null
 	build_naming /usr/include/stdio.h
 	equal "$(json '.rows[0].source' annotate main)" "$(head -n 1 /usr/include/stdio.h)"
@@ -149,16 +150,58 @@ build_naming() {
 	contains "$(json '.rows[0].source' annotate)" MARK
 }
 
-@test "a source file that is newer than the capture gets a warning" {
+@test "the database keeps the sampled functions' source, and an edit changes nothing" {
 	build_program
-	equal "$(json .warnings annotate)" '[]'
+	pdb annotate --by line --format json >before
+	contains "$(jq -r '.rows[].source' before)" MARK
+	grep -q MARK perf.db
+	run -1 grep -q 'volatile int sink' perf.db
+	sed -i '1i /* one line more */' src/work.c
 	touch -d '1 hour' src/work.c
-	contains "$(json '.warnings[]' annotate)" "work.c is newer than the capture"
+	pdb symbolize --symfs .
+	pdb annotate --by line --format json | diff before -
+	pdb annotate --by line --source-dir src --format json | diff before -
+	rm src/work.c
+	pdb annotate --by line --format json | diff before -
+	pdb import --add perf.data --symfs .
+	contains "$(json '.rows[].source' annotate --by line)" MARK
+}
+
+@test "a file that was edited between the build and the capture is shown only on request" {
+	build_program
+	touch -d '20 minutes ago' program
+	sed -i '1i /* one line more */' src/work.c
+	touch -d '10 minutes ago' src/work.c
+	lacks "$(pdb import --symfs .)" source
+	equal "$(json '.rows[0] | [.line, .source]' annotate)" '[2,null]'
+	equal "$(json '.rows[0].source' annotate --source-dir .)" null
+	eval "set -- $(pdb annotate | grep -oP 'may have moved; \K.*(?= shows it all the same)')"
+	equal "$(json '.rows[0].source' annotate "$@")" 'volatile int sink;'
+	contains "$(json '.warnings[]' annotate "$@")" "work.c is newer than the code"
+}
+
+@test "source goes into a database only from where it may be read, and makes it as private" {
+	build_program
+	chmod 644 perf.data
+	contains "$(pdb import --symfs .)" 'sampled functions of 1 file'
+	chmod 600 src/work.c
+	pdb import --symfs . -o private.db
+	equal "$(stat -c %a private.db)" 600
+	pdb import --symfs . --no-source -o bare.db
+	pdb symbolize bare.db --symfs .
+	run -1 grep -q MARK bare.db
+	mkdir elsewhere && cd elsewhere
+	pdb import ../perf.data --symfs ..
+	run -1 grep -q MARK perf.db
+	pdb symbolize --symfs .. --source-dir ../src
+	contains "$(json '.rows[0].source' annotate)" MARK
 }
 
 @test "only regular text files of bounded size are source, and their text stays text" {
 	build_program
+	pdb import --symfs . --no-source
 	printf '\n\033[2J MARK\n' >src/work.c
+	touch -d '1 hour ago' src/work.c
 	contains "$(pdb annotate)" '\x1b[2J MARK'
 	for replace in 'mkfifo' 'mkdir' 'ln -s /dev/zero' 'truncate -s 1G' 'cp program'; do
 		rm -r src/work.c

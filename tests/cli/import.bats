@@ -31,7 +31,7 @@ data_offset() {
 	contains "$output" "samples  1,793 over 2.86 s"
 	contains "$output" "kgsl:kgsl_mem_alloc, kgsl:kgsl_mem_free, kgsl:kgsl_mem_map"
 	contains "$output" "lost     no records"
-	contains "$output" "named    100.00% of samples"
+	contains "$output" "named    85.52% of frames"
 	equal "$(sqlite3 perf.db 'PRAGMA integrity_check; SELECT count(*) FROM kgsl_mem_map')" $'ok\n61'
 	equal "$(files)" $'perf.data\nperf.db'
 }

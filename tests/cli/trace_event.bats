@@ -44,8 +44,8 @@ main;start;copy 1"
 }
 
 @test "events without stacks do not count as unnamed samples" {
-	contains "$(pdb import "$EVERY_PHASE")" "named    100.00% of samples"
-	contains "$(printf 'a;[unknown] 1\na;b 3\n' | pdb import - --force)" "named    75.00% of samples"
+	contains "$(pdb import "$EVERY_PHASE")" "named    100.00% of frames"
+	contains "$(printf 'a;[unknown] 1\na;b 3\n' | pdb import - --force)" "named    87.50% of frames"
 }
 
 @test "what is passed over is counted by name" {

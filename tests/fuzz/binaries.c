@@ -2,13 +2,17 @@
 #include "targets.h"
 
 #include <assert.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/macros.h"
 #include "symbols/binary.h"
 #include "symbols/elf/file.h"
 #include "symbols/elf/zip.h"
+#include "symbols/find/bundle.h"
+#include "symbols/jit/dump.h"
 #include "symbols/jit/map.h"
+#include "symbols/jit/proguard.h"
 #include "symbols/kallsyms.h"
 #include "unwind/site.h"
 
@@ -45,6 +49,49 @@ void fuzz_jit_map(struct bytes input)
 		touch_text(symbol->name);
 		assert(!symbol->name || queries[i].address - symbol->address < symbol->size);
 	}
+}
+
+void fuzz_jit_dump(struct bytes input)
+{
+	SCOPED(jit_dump_free) struct jit_dump dump;
+	SCOPED(vec_free) struct jit_lines lines = { 0 };
+	error_free(jit_dump_read(input, &dump));
+	vec_each(placement, &dump.placements) {
+		assert(placement == dump.placements.items || placement[-1].time <= placement->time);
+		assert(jit_dump_code_at(&dump, placement->offset + placement->size - 1));
+	}
+	vec_each(code, &dump.codes) {
+		touch(code->bytes.data, code->bytes.size);
+		touch_text(code->name);
+		jit_dump_lines(&dump, code, &lines);
+		vec_each(line, &lines) {
+			touch_text(line->frame.file);
+			assert(line->offset < code->bytes.size);
+			assert(line == lines.items || line[-1].offset < line->offset);
+		}
+	}
+}
+
+/* Each line is also tried as a name. */
+void fuzz_proguard(struct bytes input)
+{
+	SCOPED(proguard_free_at) struct proguard_mapping *mapping = NULL;
+	error_free(proguard_read(input, &mapping));
+	SCOPED(free_at) char *text = xstrndup((const char *)input.data, input.size);
+	for (char *rest = text, *name; mapping && (name = strsep(&rest, "\n#"));) {
+		SCOPED(free_at) char *restored = proguard_restore(mapping, name);
+		assert(!restored || strcmp(restored, name) != 0);
+	}
+}
+
+void fuzz_bundle(struct bytes input)
+{
+	SCOPED(memory_file_close) struct memory_file archive = memory_file_of(input);
+	struct bundle *bundle;
+	error_free(bundle_unpack(archive.path, &bundle));
+	SCOPED(free_at) char *folder = bundle ? xstrdup(bundle_folder(bundle)) : NULL;
+	bundle_free(bundle);
+	assert(!folder || access(folder, F_OK));
 }
 
 void fuzz_zip(struct bytes input)

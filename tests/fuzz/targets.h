@@ -32,6 +32,9 @@ void fuzz_database(struct bytes input);
 /* binaries.c */
 void fuzz_kallsyms(struct bytes input);
 void fuzz_jit_map(struct bytes input);
+void fuzz_jit_dump(struct bytes input);
+void fuzz_proguard(struct bytes input);
+void fuzz_bundle(struct bytes input);
 void fuzz_zip(struct bytes input);
 void fuzz_elf(struct bytes input);
 void fuzz_dwarf(struct bytes input);

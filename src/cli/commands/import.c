@@ -5,6 +5,7 @@
 #include "base/read_set.h"
 #include "base/text.h"
 #include "cli/adding.h"
+#include "cli/annotate_query.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/provenance.h"
@@ -115,6 +116,9 @@ static struct error *run(const struct arguments *arguments)
 	TRY(sources_output_database(arguments, DEFAULT_DATABASE, &path));
 	struct import_options settings;
 	TRY(sources_import_options(arguments, &settings));
+	TRY(source_keeping_from(arguments, &settings.symbols));
+	size_t source_files = 0;
+	settings.symbols.kept_source_files = &source_files;
 	settings.runs = option_given(arguments, &concat_option)     ? RUNS_CONCATENATED
 			: option_given(arguments, &separate_option) ? RUNS_BY_FILE
 								    : RUNS_BY_RECORDING;
@@ -134,6 +138,7 @@ static struct error *run(const struct arguments *arguments)
 							       &separate_option, &offset_option,
 							       &zone_option, NULL });
 	provenance_add_options(&words, arguments, lasting_options);
+	provenance_add_options(&words, arguments, source_keeping_options);
 	settings.arguments = buffer_text(&words);
 
 	SCOPED(catalog_free_at) struct catalog *catalog = NULL;
@@ -149,7 +154,7 @@ static struct error *run(const struct arguments *arguments)
 		replaced = xasprintf("the database of the first %zu run%s, which is now %s.old",
 				     known_runs, plural((double)known_runs), path);
 	}
-	return summary_print(catalog, path, replaced);
+	return summary_print(catalog, path, replaced, source_files);
 }
 
 const struct command import_command = {
@@ -168,6 +173,8 @@ const struct command import_command = {
 	.examples = "pdb import perf.data\n"
 		    "pdb import router.data --symfs staging_dir --kallsyms kallsyms -o router.db\n"
 		    "ssh router perf record -g -o - sleep 10 | pdb import -",
-	.groups = { { "Options", options }, { "Symbols", symbol_options } },
+	.groups = { { "Options", options },
+		    { "Symbols", symbol_options },
+		    { "Source", source_keeping_options } },
 	.run = run,
 };

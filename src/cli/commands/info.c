@@ -274,12 +274,11 @@ static void put_heading(const struct info *info)
 	if (overview->seconds >= 0)
 		buffer_printf(&line, " over %s",
 			      format_number(overview->seconds * 1e9, STYLE_NANOSECONDS).text);
-	if (overview->nameable_samples > 0)
-		buffer_printf(
-			&line, ", %s named",
-			format_number(100 * overview->named_samples / overview->nameable_samples,
-				      STYLE_PERCENT)
-				.text);
+	if (overview->frames > 0)
+		buffer_printf(&line, ", %s of frames named",
+			      format_number(100 * overview->named_frames / overview->frames,
+					    STYLE_PERCENT)
+				      .text);
 	output_line(info->output, BOLD, "%s", buffer_text(&line));
 	SCOPED(free_at) char *counters = overview_describe_counters(info->database);
 	if (counters)
@@ -289,6 +288,8 @@ static void put_heading(const struct info *info)
 	output_value(info->output, "arch", text_value(arch ? arch : arch_unknown.name));
 	output_value(info->output, "samples", number_value(overview->samples));
 	output_value(info->output, "named_samples", number_value(overview->named_samples));
+	output_value(info->output, "frames", number_value(overview->frames));
+	output_value(info->output, "named_frames", number_value(overview->named_frames));
 	output_value(info->output, "lost", unsigned_value(overview->lost));
 }
 

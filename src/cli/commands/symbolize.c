@@ -2,6 +2,7 @@
 
 #include "base/read_set.h"
 #include "base/text.h"
+#include "cli/annotate_query.h"
 #include "cli/commands.h"
 #include "cli/provenance.h"
 #include "cli/replacing.h"
@@ -52,6 +53,9 @@ static struct error *run(const struct arguments *arguments)
 	const char *output;
 	TRY(sources_output_database(arguments, path, &output));
 	struct symbol_sources sources = sources_for_symbols(arguments);
+	TRY(source_keeping_from(arguments, &sources));
+	size_t source_files = 0;
+	sources.kept_source_files = &source_files;
 	SCOPED(database_close_at) struct database *database = NULL;
 	TRY(check_is_database(arguments, path, output));
 	TRY(database_open(path, path, &database));
@@ -62,9 +66,12 @@ static struct error *run(const struct arguments *arguments)
 		read_set_add(path);
 		TRY(replacing_check_database(arguments, output, NULL));
 	}
+	/* Whoever left source out of a database does not expect it back. */
+	sources.keeps_source &= !remedy_has_option(database, "--no-source") ||
+				sources.source_dirs.count || sources.source_maps.count;
 	remember_options(arguments, database->catalog);
 	TRY(import_symbols(database, &sources, output));
-	return summary_print(database->catalog, output, NULL);
+	return summary_print(database->catalog, output, NULL, source_files);
 }
 
 const struct command symbolize_command = {
@@ -77,6 +84,8 @@ const struct command symbolize_command = {
 		       "symbols. No name is lost, and the file changes all at once or not at all.\n"
 		       "Stacks stay as they are: to unwind further, import the capture again.",
 	.examples = "pdb symbolize --symfs sysroot --kallsyms kallsyms",
-	.groups = { { "Symbols", symbol_options }, { "Output", options } },
+	.groups = { { "Symbols", symbol_options },
+		    { "Source", source_keeping_options },
+		    { "Output", options } },
 	.run = run,
 };

@@ -1,6 +1,8 @@
 #include "symbolize/code/code.h"
 
+#include "base/source_search.h"
 #include "symbolize/code/state.h"
+#include "symbolize/jit.h"
 
 struct code_samples {
 	struct code_sample *items;
@@ -76,8 +78,22 @@ static void free_codes(struct codes *codes)
 	vec_free(codes);
 }
 
+/* Stripping and copying only make a date later. 0 if no file has one. */
+static int64_t build_time(const struct binary *binary)
+{
+	int64_t earliest = 0;
+	const struct elf_file *file;
+	for (size_t i = 0; (file = binary_part(binary, i)); i++) {
+		int64_t time = timespec_nanoseconds(file->status.st_mtim);
+		if (time && (!earliest || time < earliest))
+			earliest = time;
+	}
+	return earliest;
+}
+
 static struct error *store_binary(const struct code_sample *samples, size_t count,
-				  const struct symbol_sources *sources, struct code_writer *writer)
+				  const struct symbol_sources *sources, struct code_writer *writer,
+				  struct source_keeper *keeper)
 {
 	SCOPED(free_codes) struct codes codes = { 0 };
 	struct code_names names = { .writer = writer };
@@ -85,34 +101,44 @@ static struct error *store_binary(const struct code_sample *samples, size_t coun
 	code_find_targets(samples->binary, sources->jobs, &names, &codes);
 	if (!sources->no_lines && binary_dwarf_file(samples->binary))
 		code_find_lines(samples->binary, sources->jobs, &names, &codes);
-	idmap_free(&names.by_address);
+	code_names_free(&names);
 	vec_each(use, &codes.uses) {
 		struct code code = codes.items[use->piece];
 		code.dso = use->dso;
 		code.offset = use->offset;
+		source_keeper_add(keeper, &code, build_time(samples->binary));
 		TRY(code_writer_add(writer, &code));
 	}
 	return NULL;
 }
 
-static struct error *store_all(const struct code_samples *samples,
-			       const struct symbol_sources *sources, struct db_writer *database)
+static struct error *store_all(const struct code_samples *samples, struct symbolizer *symbolizer,
+			       struct db_writer *database)
 {
+	const struct symbol_sources *sources = symbolizer->sources;
+	struct catalog *catalog = symbolizer->catalog;
 	SCOPED(code_writer_close) struct code_writer writer = { 0 };
+	SCOPED(source_keeper_free) struct source_keeper keeper = { .catalog = catalog,
+								   .writer = &writer };
 	TRY(code_writer_open(&writer, database));
 	for (size_t first = 0, end = 0; first < samples->count; first = end) {
 		const struct code_sample *sample = &samples->items[first];
 		while (end < samples->count && samples->items[end].rank == sample->rank)
 			end++;
-		TRY(store_binary(sample, end - first, sources, &writer));
+		TRY(store_binary(sample, end - first, sources, &writer, &keeper));
 	}
-	return code_writer_finish(&writer);
+	each_row(dso, &catalog->dsos) {
+		if (jit_dso_is_dump(dso))
+			TRY(code_store_dump(symbolizer, row_id(&catalog->dsos, dso), &writer,
+					    &keeper));
+	}
+	TRY(code_writer_finish(&writer));
+	return source_keeper_write(&keeper, sources, database);
 }
 
-struct error *code_import(struct symbolizer *symbolizer, const struct symbol_sources *sources,
-			  struct catalog *catalog, struct db_writer *writer)
+struct error *code_import(struct symbolizer *symbolizer, struct db_writer *writer)
 {
 	SCOPED(vec_free) struct code_samples samples = { 0 };
-	find_samples(symbolizer, catalog, &samples);
-	return db_write_error(writer, store_all(&samples, sources, writer));
+	find_samples(symbolizer, symbolizer->catalog, &samples);
+	return db_write_error(writer, store_all(&samples, symbolizer, writer));
 }

@@ -5,5 +5,4 @@
 #include "symbolize/symbolizer.h"
 
 /* For a catalog that the symbolizer has just resolved. The database may hold code already. */
-struct error *code_import(struct symbolizer *symbolizer, const struct symbol_sources *sources,
-			  struct catalog *catalog, struct db_writer *writer);
+struct error *code_import(struct symbolizer *symbolizer, struct db_writer *writer);

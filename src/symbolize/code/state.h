@@ -3,6 +3,7 @@
 
 #include "isa/instruction.h"
 #include "store/code.h"
+#include "symbolize/code/source.h"
 #include "symbols/binary.h"
 
 /* Where one of the dsos that share the binary has a piece. */
@@ -40,6 +41,11 @@ struct code_names {
 	struct idmap by_address;
 };
 
+static inline void code_names_free(struct code_names *names)
+{
+	idmap_free(&names->by_address);
+}
+
 static inline uint32_t code_name_id(struct code_names *names, const char *name)
 {
 	if (!name)
@@ -54,3 +60,7 @@ void code_find_targets(struct binary *binary, unsigned jobs, struct code_names *
 		       struct codes *codes);
 void code_find_lines(struct binary *binary, unsigned jobs, struct code_names *names,
 		     struct codes *codes);
+
+/* Stores the sampled code of a dso that is a jitdump. */
+struct error *code_store_dump(struct symbolizer *symbolizer, uint32_t dso,
+			      struct code_writer *writer, struct source_keeper *keeper);

@@ -40,6 +40,7 @@ static void describe_question(struct buffer *key, const struct places *places,
 		buffer_printf(key, "%" PRIu64 " %d;", wanted->map.start % LARGEST_PAGE_BYTES,
 			      wanted->map.start > UINT32_MAX);
 	append_text(key, wanted->path);
+	append_text(key, build_id_hex(&wanted->kernel_id).text);
 	append_text(key, wanted->given);
 	append_text(key, origin->kernel_release);
 	append_text(key, origin->byte_order);

@@ -62,7 +62,9 @@ static bool fits(const struct candidates *found, const struct elf_file *file,
 	if ((file->type == ET_REL) != (found->wanted->kind == DSO_MODULE))
 		return false;
 	if (found->wanted->kind == DSO_USER)
-		return match_map(file, &map, may_be_part);
+		return match_map(file, &map, may_be_part) ||
+		       (text_equal(found->wanted->path, VDSO_PATH) && match_vdso_map(file, &map)) ||
+		       (path_is_jitted(found->wanted->path) && match_jitted_map(file, &map));
 	/* The kernel's symbols are checked later, as kallsyms are. */
 	const struct elf_section *text = elf_section_named(file, ".text");
 	return found->wanted->kind == DSO_KERNEL || !map.length || !text ||
@@ -95,10 +97,13 @@ static bool is_trusted_without_id(struct candidates *found, struct elf_file *fil
 {
 	if (standing == STANDING_NONE || !elf_file_has_code(file))
 		return false;
-	const char *doubt = standing == STANDING_HOST
-				    ? host_doubt_about(found->origin, found->wanted->inode,
-						       file->path, &file->status)
-				    : NULL;
+	/* `perf inject` makes up the generation. */
+	struct inode_identity inode = found->wanted->inode;
+	if (path_is_jitted(found->wanted->path))
+		inode.generation = 0;
+	const char *doubt = standing == STANDING_HOST ? host_doubt_about(found->origin, inode,
+									 file->path, &file->status)
+						      : NULL;
 	if (doubt) {
 		search_note(found->log, host_is(found->origin) ? SEARCH_MISMATCH : SEARCH_NOT_FOUND,
 			    file->path, "no build id was recorded, and %s", doubt);

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "symbols/find/candidates.h"
 
-#define VDSO_PATH "[vdso]"
-
 struct search {
 	const struct places *places;
 	struct candidates found;
@@ -70,6 +68,33 @@ static void try_build_id_paths(struct search *search, const struct tree *tree)
 	}
 }
 
+/* It leaves an empty file for what no server had. */
+static void try_debuginfod_cache(struct search *search, const struct tree *tree)
+{
+	static const char *const names[] = { "executable", "debuginfo" };
+	if (!tree || !search->found.id.size)
+		return;
+	SCOPED(free_at) char *id = build_id_path(&search->found.id, false);
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		SCOPED(free_at) char *inner = xasprintf("%.2s%s/%s", id, id + 3, names[i]);
+		SCOPED(free_at) char *path = tree_resolve(tree, inner);
+		struct stat status;
+		if (path && !stat(path, &status) && status.st_size)
+			try_file(search, path, STANDING_NONE);
+	}
+}
+
+/* Where the kernel's `make vdso_install` and the distributions' debug packages put it. */
+static void try_installed_vdso(struct search *search, const struct tree *tree, const char *release,
+			       enum standing standing)
+{
+	vec_each(name, &search->names) {
+		try_in(search, tree, standing, "lib/modules/%s/vdso/%s", release, *name);
+		try_in(search, tree, standing, "usr/lib/debug/lib/modules/%s/vdso/%s", release,
+		       *name);
+	}
+}
+
 static void try_recorded_path(struct search *search, const struct tree *tree,
 			      enum standing standing)
 {
@@ -78,6 +103,9 @@ static void try_recorded_path(struct search *search, const struct tree *tree,
 	if (search->path[0]) {
 		try_in(search, tree, standing, "%s", search->path);
 		try_in(search, tree, standing, "%s", wanted->path);
+	} else if (text_equal(wanted->path, VDSO_PATH) && release) {
+		try_installed_vdso(search, tree, release,
+				   standing == STANDING_HOST ? STANDING_NONE : standing);
 	} else if (wanted->kind == DSO_KERNEL && release) {
 		/* Nothing proves that an installed kernel is the one that was running. */
 		standing = standing == STANDING_HOST ? STANDING_NONE : standing;
@@ -112,7 +140,8 @@ static void try_own_vdso(struct search *search)
 	if (!vdso)
 		return;
 	/* A 32-bit process has another vdso, which lies low in memory. */
-	bool is_same = !wanted->build_id.size && host_is_same_boot(&search->places->origin) &&
+	bool is_same = !wanted->build_id.size &&
+		       host_runs_kernel(&search->places->origin, &wanted->kernel_id) &&
 		       vdso->is_64_bit == (wanted->map.start > UINT32_MAX);
 	candidates_judge(&search->found, vdso, 0, is_same ? STANDING_GIVEN : STANDING_NONE);
 }
@@ -223,6 +252,7 @@ static void search_everywhere(struct search *search)
 		}
 	}
 	try_debug_paths(search, places->host, STANDING_NONE);
+	try_debuginfod_cache(search, places->debuginfod);
 	vec_each(tree, &places->given)
 		try_by_id(search, *tree);
 }
@@ -239,6 +269,18 @@ static void add_module_names(struct search *search, const char *path)
 		*underscore = '-';
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
 		vec_push(&search->names, xasprintf("%s%s", name, endings[i]));
+}
+
+/* As perf's cache and the kernel's build call it. A 32-bit process's lies low in memory. */
+static void add_vdso_names(struct search *search, const struct wanted_binary *wanted)
+{
+	const char *bits = wanted->map.start > UINT32_MAX ? "64" : "32";
+	vec_push(&search->names, xstrdup(VDSO_PATH));
+	vec_push(&search->names, xasprintf("vdso%s.so", bits));
+	vec_push(&search->names, xasprintf("vdso%s.so.dbg", bits));
+	vec_push(&search->names, xstrdup("vdso.so"));
+	vec_push(&search->names, xstrdup("vdso.so.dbg"));
+	vec_push(&search->names, xstrdup("vdso"));
 }
 
 static void start_search(struct search *search, const struct wanted_binary *wanted)
@@ -258,7 +300,7 @@ static void start_search(struct search *search, const struct wanted_binary *want
 	if (wanted->kind == DSO_KERNEL)
 		vec_push(&search->names, xstrdup("vmlinux"));
 	if (text_equal(path, VDSO_PATH))
-		vec_push(&search->names, xstrdup(VDSO_PATH));
+		add_vdso_names(search, wanted);
 }
 
 static void end_search(struct search *search)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <linux/fs.h>
+#include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
@@ -40,6 +41,58 @@ struct build_id host_kernel_build_id(void)
 	close(fd);
 	return elf_notes_build_id((struct bytes){ notes, (size_t)MAX(size, 0) },
 				  HOST_IS_BIG_ENDIAN);
+}
+
+bool host_runs_kernel(const struct origin *origin, const struct build_id *kernel)
+{
+	struct build_id own = host_kernel_build_id();
+	return own.size && kernel->size ? build_id_equal(&own, kernel) : host_is(origin);
+}
+
+/* What follows the last `separator` on the line of a process's file that starts with `key`. */
+static char *read_process_field(int32_t pid, const char *name, const char *key, char separator)
+{
+	SCOPED(free_at) char *path = xasprintf("/proc/%d/%s", pid, name);
+	SCOPED(free_at) char *line = NULL;
+	FILE *file = fopen(path, "re");
+	if (!file)
+		return NULL;
+	const char *field = NULL;
+	for (size_t room = 0; !field && getline(&line, &room, file) > 0;)
+		field = text_starts_with(line, key) ? strrchr(line, separator) : NULL;
+	(void)fclose(file);
+	return field ? xstrdup(field + 1) : NULL;
+}
+
+int32_t host_inner_pid(const struct origin *origin, int32_t pid)
+{
+	enum { FIELDS_BEFORE_START_TIME = 19 };
+	SCOPED(free_at) char *status = read_process_field(pid, "stat", "", ')');
+	SCOPED(free_at) char *inner = read_process_field(pid, "status", "NSpid:", '\t');
+	const char *field = status;
+	for (int i = 0; field && i < FIELDS_BEFORE_START_TIME; i++)
+		field = strchr(field + 1, ' ');
+	struct timespec now, uptime;
+	if (!field || !inner || clock_gettime(CLOCK_REALTIME, &now) ||
+	    clock_gettime(CLOCK_BOOTTIME, &uptime))
+		return 0;
+	int64_t started_at = NANOSECONDS(now) - NANOSECONDS(uptime) +
+			     strtoll(field, NULL, 10) * (1000000000 / sysconf(_SC_CLK_TCK));
+	return started_at < origin->recorded_at ? (int32_t)strtol(inner, NULL, 10) : 0;
+}
+
+char *host_debuginfod_cache(void)
+{
+	const char *chosen = getenv("DEBUGINFOD_CACHE_PATH"), *home = getenv("HOME");
+	const char *caches = getenv("XDG_CACHE_HOME");
+	if (chosen && *chosen)
+		return xstrdup(chosen);
+	SCOPED(free_at) char *old = home ? xasprintf("%s/.debuginfod_client_cache", home) : NULL;
+	if (old && !access(old, F_OK))
+		return xstrdup(old);
+	if (caches && *caches)
+		return xasprintf("%s/debuginfod_client", caches);
+	return home ? xasprintf("%s/.cache/debuginfod_client", home) : NULL;
 }
 
 static bool is_after(struct timespec time, int64_t nanoseconds)

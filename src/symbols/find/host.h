@@ -21,6 +21,13 @@ bool host_is(const struct origin *origin);
 /* Whether it was made here and the machine has been up since. */
 bool host_is_same_boot(const struct origin *origin);
 struct build_id host_kernel_build_id(void);
+/* Goes by the kernel's build id if both are known, and else by host_is(). */
+bool host_runs_kernel(const struct origin *origin, const struct build_id *kernel);
+/* What a process calls itself in its own namespace; 0 if it has ended, or began after the capture.
+ */
+int32_t host_inner_pid(const struct origin *origin, int32_t pid);
+/* The folder in which debuginfod's clients keep what they fetched, or NULL. The caller owns it. */
+char *host_debuginfod_cache(void);
 
 /* Why a file of this host may not be the one that was recorded; NULL if it must be. */
 const char *host_doubt_about(const struct origin *origin, struct inode_identity inode,

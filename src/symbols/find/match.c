@@ -84,6 +84,21 @@ bool match_map(const struct elf_file *file, const struct code_map *map, bool may
 	return false;
 }
 
+bool match_vdso_map(const struct elf_file *file, const struct code_map *map)
+{
+	const struct elf_segment *code = elf_segment_of_type(file, PT_LOAD);
+	/* The section headers follow the segment, and may need a page more. */
+	return code && file->is_64_bit == (map->start > UINT32_MAX) &&
+	       code->file_size <= map->length && map->length - code->file_size < 2 * page_sizes[0];
+}
+
+bool match_jitted_map(const struct elf_file *file, const struct code_map *map)
+{
+	const struct elf_section *text = elf_section_named(file, ".text");
+	return text && text->offset == map->offset && text->size <= map->length &&
+	       map->length <= file->size;
+}
+
 static bool is_fixed_load(const struct elf_segment *segment)
 {
 	return segment->type == PT_LOAD && (!(segment->flags & PF_W) || (segment->flags & PF_X));

@@ -14,6 +14,11 @@ bool match_architecture(const struct elf_file *file, const struct origin *origin
 /* Whether loading the file makes such a map or, if `may_be_part`, one that was later split. */
 bool match_map(const struct elf_file *file, const struct code_map *map, bool may_be_part);
 
+/* The same for the vdso, which is mapped whole, and for a file of `perf inject --jit`, whose map is
+ * its code and perhaps its unwinding tables, at any address. */
+bool match_vdso_map(const struct elf_file *file, const struct code_map *map);
+bool match_jitted_map(const struct elf_file *file, const struct code_map *map);
+
 /* Whether both load the same read-only bytes at the same addresses, as a file and its stripped
  * copy do. */
 bool match_loaded_bytes(struct elf_file *a, struct elf_file *b);

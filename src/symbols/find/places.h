@@ -10,7 +10,7 @@ struct places {
 	/* What the user vouches for: each --symfs, then a binary_cache beside the capture. */
 	VEC(struct tree *) given;
 	/* These may be NULL. Their files need a matching build id, or other proof. */
-	struct tree *host, *host_cache;
+	struct tree *host, *host_cache, *debuginfod;
 	struct read_faults *faults;
 };
 

@@ -144,6 +144,15 @@ static void add_file(struct tree *tree, const char *path, const char *name)
 				     .name = arena_text(&tree->paths, name, strlen(name)) });
 }
 
+struct tree *tree_of_file(const char *path, struct read_faults *faults)
+{
+	/* No path resolves beneath a file. */
+	struct tree *tree = tree_new(path, faults);
+	add_file(tree, path, path_base_name(path));
+	tree->is_walked = true;
+	return tree;
+}
+
 /* A link such as libc.so.6 gives its name to the file that it leads to. */
 static void add_link(struct tree *tree, const char *path)
 {
@@ -219,6 +228,16 @@ struct path_list tree_files_named(struct tree *tree, const char *name)
 	for (; low < tree->files.count && text_equal(tree->files.items[low].name, name); low++)
 		vec_push(&found, tree->files.items[low].path);
 	return found;
+}
+
+void tree_add_files_starting(struct tree *tree, const char *start, struct path_list *paths)
+{
+	walk(tree);
+	size_t low =
+		count_while(i, tree->files.count, strcmp(tree->files.items[i].name, start) < 0);
+	for (; low < tree->files.count && text_starts_with(tree->files.items[low].name, start);
+	     low++)
+		vec_push(paths, tree->files.items[low].path);
 }
 
 struct path_list tree_files_with_id(struct tree *tree, const struct build_id *id)

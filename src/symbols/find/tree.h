@@ -16,6 +16,8 @@ struct path_list {
 
 /* Folders and files that fail to be read go into `faults`. */
 struct tree *tree_new(const char *root, struct read_faults *faults);
+/* A tree that has only this file, which is found by its name or its build id. */
+struct tree *tree_of_file(const char *path, struct read_faults *faults);
 void tree_free(struct tree *tree);
 /* Without a trailing slash, so "" for the root directory. */
 const char *tree_root(const struct tree *tree);
@@ -24,7 +26,8 @@ const char *tree_root(const struct tree *tree);
  * nothing is there, or if the path itself climbs out. The caller owns the result. */
 char *tree_resolve(const struct tree *tree, const char *path);
 
-/* These walk the whole tree the first time, and the second also reads its ELF headers.
+/* These walk the whole tree the first time, and the last also reads its ELF headers.
  * In the root directory they find nothing. */
 struct path_list tree_files_named(struct tree *tree, const char *name);
+void tree_add_files_starting(struct tree *tree, const char *start, struct path_list *paths);
 struct path_list tree_files_with_id(struct tree *tree, const struct build_id *id);

@@ -42,6 +42,13 @@ static bool parse_line(struct bytes text, struct line *out)
 	return text.size && text.size <= MAX_NAME_BYTES;
 }
 
+bool jit_name_has_inlines(struct bytes name)
+{
+	return memmem(name.data, name.size, "->", 2) && !memchr(name.data, ' ', name.size) &&
+	       !memmem(name.data, name.size, "operator->", strlen("operator->")) &&
+	       !bytes_start_with(name, "RegExp:", strlen("RegExp:"));
+}
+
 void jit_map_find(struct bytes text, struct jit_query *queries, size_t count, struct arena *names)
 {
 	SCOPED(vec_free) VEC(struct line) lines = { 0 };

@@ -40,6 +40,7 @@ static void annotator_free(struct annotator *annotator)
 	vec_free(&annotator->names);
 	idmap_free(&annotator->name_index);
 	source_files_free(annotator);
+	error_free(annotator->failure);
 }
 
 void annotation_free(struct annotation *annotation)
@@ -150,6 +151,7 @@ static const struct annotated_place *place_of_location(struct annotator *annotat
 {
 	const struct catalog *catalog = annotator->profile->catalog;
 	struct annotated_place *caller = NULL;
+	annotator->dso = location->dso;
 	if (!catalog->frames.items[location->first_frame].file && location->frame_count == 1)
 		return NULL;
 	for (uint32_t i = MIN(location->frame_count, MAX_INLINE_DEPTH); i--;) {
@@ -160,6 +162,7 @@ static const struct annotated_place *place_of_location(struct annotator *annotat
 			.function = catalog->functions.items[frame->function].name,
 			.file = frame->file,
 			.line = frame->line,
+			.dso = location->dso,
 			.source = source_line(annotator, frame->file, frame->line),
 		};
 		caller = arena_copy(&annotator->annotation->arena, &place, sizeof(place));
@@ -233,7 +236,7 @@ static char *how_to_get_code(const struct database *database, const struct locat
 	if (dso->kind == DSO_JIT || dso->kind == DSO_BPF)
 		return xstrdup(
 			"it was generated at run time, and captures do not hold it; for JIT code, "
-			"record with a jitdump and import what `perf inject --jit` makes of that");
+			"have the runtime write a jitdump, as `node --perf-prof` does");
 	if (dso->kind != DSO_USER)
 		return xstrdup("these addresses are in no file of machine code");
 	if (dso->status == DSO_STRIPPED)
@@ -278,6 +281,7 @@ static void warn_of_missing_code(struct annotator *annotator, const struct placi
 static struct error *read_rows(struct annotator *annotator, struct placing *placing)
 {
 	TRY(code_reader_open(&annotator->reader, annotator->profile->selection.database));
+	TRY(source_text_open(&annotator->kept, annotator->profile->selection.database));
 	vec_each(hit, &placing->hits)
 		TRY(place_hit(annotator, placing, hit));
 	vec_sort(&placing->hits, compare_hits);
@@ -299,7 +303,11 @@ struct error *annotate(const struct profile *profile, uint32_t function,
 {
 	const struct catalog *catalog = profile->catalog;
 	SCOPED(annotator_free) struct annotator annotator = {
-		.profile = profile, .options = options, .annotation = out, .recorded_at = INT64_MAX
+		.profile = profile,
+		.options = options,
+		.annotation = out,
+		.recorded_at = INT64_MAX,
+		.search = { .directories = options->source_dirs, .maps = options->source_maps },
 	};
 	SCOPED(placing_free) struct placing placing = { 0 };
 	struct function_row own = function_rows_get(profile->view->functions, function);
@@ -315,5 +323,7 @@ struct error *annotate(const struct profile *profile, uint32_t function,
 			out->isa = row->isa;
 	}
 	annotator_add_line_view(&annotator);
-	return NULL;
+	struct error *failure = annotator.failure;
+	annotator.failure = NULL;
+	return error_wrap(failure, "%s", profile->selection.database->name);
 }

@@ -13,7 +13,8 @@ struct annotated_place {
 	size_t depth;                         /* how many callers it has */
 	const char *function, *file;          /* either may be NULL */
 	uint32_t line;                        /* 0 if unknown */
-	const char *source;                   /* the line's text; NULL if that was not found */
+	uint32_t dso;
+	const char *source; /* the line's text; NULL if that was not found */
 };
 
 /* An instruction, a piece of data among the code, or a sampled address whose bytes are unknown. */
@@ -57,7 +58,7 @@ struct annotated_file {
 	const char *name;   /* as DWARF has it */
 	const char *path;   /* where it was read; NULL if it was not */
 	const char *advice; /* if it was not: why, and the option that would reach it */
-	bool is_refused;    /* it exists, but not where source may be read */
+	bool is_refused;    /* it exists, but may not be read or is too new */
 };
 
 /* All zeroes is empty. It borrows from the profile, which must outlive it. */

@@ -29,10 +29,11 @@ static struct error *name_of(struct annotator *annotator, uint32_t id, bool is_m
 static struct error *load_places(struct annotator *annotator, const struct code *code,
 				 struct annotated_place *places)
 {
+	annotator->dso = code->dso;
 	for (size_t i = 0; i < code->places.count; i++) {
 		const struct code_place *stored = &code->places.items[i];
 		struct annotated_place *place = &places[i];
-		*place = (struct annotated_place){ .line = stored->line };
+		*place = (struct annotated_place){ .line = stored->line, .dso = code->dso };
 		if (stored->caller) {
 			place->caller = &places[stored->caller - 1];
 			place->depth = place->caller->depth + 1;

@@ -1,9 +1,6 @@
 /* The source view: the rows summed by line, with the lines between them. */
 #include "views/annotate/state.h"
 
-/* A longer stretch without code is left out: it is likely another function. */
-#define MAX_LINES_BETWEEN 24
-
 /* The lines of one function in one file. */
 struct group {
 	bool is_inlined;
@@ -12,7 +9,7 @@ struct group {
 
 struct summed_line {
 	struct annotated_line line;
-	uint32_t group;
+	uint32_t group, dso;
 	struct group order;                   /* its group's, once that is complete */
 	const struct annotated_row *last_row; /* so that recursion counts once */
 };
@@ -45,8 +42,9 @@ static struct summed_line *line_of(struct summing *summing, const struct annotat
 					       .line = place->line,
 					       .source = place->source,
 					       .has_code = true };
-		vec_push(&summing->lines,
-			 (struct summed_line){ .line = line, .group = *group - 1 });
+		vec_push(&summing->lines, (struct summed_line){ .line = line,
+								.group = *group - 1,
+								.dso = place->dso });
 		*id = (uint32_t)summing->lines.count;
 	}
 	return &summing->lines.items[*id - 1];
@@ -113,6 +111,7 @@ void annotator_add_line_view(struct annotator *annotator)
 		if (i && line->group == line[-1].group) {
 			line->line.function = line[-1].line.function;
 			line->line.file = line[-1].line.file;
+			annotator->dso = line->dso;
 			add_lines_between(annotator, &line[-1].line, &line->line);
 		}
 		vec_push(&annotation->lines, line->line);

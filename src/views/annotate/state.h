@@ -1,14 +1,15 @@
 /* What the files behind annotate() share. */
 #pragma once
 
+#include "base/source_search.h"
 #include "store/code.h"
+#include "store/source_text.h"
 #include "views/annotate/annotate.h"
-#include "views/annotate/source_access.h"
 
 struct source_file {
 	struct annotated_file origin;
-	struct buffer text;  /* with a NUL at the end of each line */
-	VEC(uint32_t) lines; /* where each starts; empty if the file was not found */
+	struct found_source found; /* of kept lines, only its text is set */
+	struct idmap kept_lines;   /* where each starts in that, plus 1 */
 };
 
 struct annotator {
@@ -21,8 +22,11 @@ struct annotator {
 	VEC(const char *) names; /* in the annotation's arena */
 	struct idmap name_index;
 	VEC(struct source_file) files;
-	struct idmap file_index;
-	struct source_roots roots;
+	struct idmap file_index, listed_files;
+	struct source_search search;
+	struct source_text_reader kept;
+	uint32_t dso;          /* whose source is being asked for */
+	struct error *failure; /* in reading what was kept */
 	size_t source_bytes;
 };
 

@@ -222,8 +222,8 @@ static char *what_to_fetch(const struct dso *dso)
 	SCOPED(free_at) char *id =
 		dso->build_id.size ? xasprintf(" (build id %s)", build_id_hex(&dso->build_id).text)
 				   : xstrdup("");
-	if (dso->kind == DSO_JIT)
-		return xasprintf("the device's %s", dso->path);
+	if (text_equal(dso->path, "[vdso]"))
+		return xasprintf("the vdso*.so.dbg from the build of the recorded kernel%s", id);
 	if (dso->status == DSO_MISMATCH || dso->status == DSO_WRONG_ARCH)
 		return xasprintf("the very %s that was recorded%s", dso->name, id);
 	if (dso->status == DSO_NOT_FOUND || dso->status == DSO_RECORDED)
@@ -231,25 +231,53 @@ static char *what_to_fetch(const struct dso *dso)
 	return xasprintf("an unstripped %s or its debug file%s", dso->name, id);
 }
 
+/* The jitdump that the process of `dso` wrote, or NULL. */
+static const struct dso *dump_of(const struct catalog *catalog, const struct dso *dso)
+{
+	each_row(other, &catalog->dsos) {
+		if (other->kind == DSO_JIT && other->run == dso->run && other->pid == dso->pid &&
+		    text_ends_with(other->path, ".dump"))
+			return other;
+	}
+	return NULL;
+}
+
+static char *advice_on_jit_code(const struct database *database, const struct dso *dso)
+{
+	const struct dso *dump = dump_of(database->catalog, dso);
+	if (dump && !is_found(dump))
+		return xasprintf("%s, where DIR holds the recorded process's %s",
+				 remedy_import(database, "--symfs DIR"), dump->path);
+	/* The runtime has named all that it will. */
+	if (dump || is_found(dso))
+		return NULL;
+	return xasprintf("%s, where DIR holds the device's /tmp/perf-%d.map. Node writes one with "
+			 "--perf-basic-prof, Java with `jcmd PID Compiler.perfmap`, Python with "
+			 "-X perf and .NET with DOTNET_PerfMapEnabled=1",
+			 remedy_symbolize(database, "--symfs DIR"), dso->pid);
+}
+
 char *advice_on_binary(const struct database *database, const struct binary_coverage *binary)
 {
 	const struct dso *dso = binary->dso;
 	bool stopped_here = false;
 	bool needs_import = may_unwind_further(database->catalog, dso, &stopped_here);
-	if (!binary->unnamed_addresses && !stopped_here)
+	if ((binary->samples == 0 || !binary->unnamed_addresses) && !stopped_here)
 		return NULL;
 	bool has_addresses = dso->map_length;
 	if (!has_addresses || dso->kind == DSO_DEX || dso->kind == DSO_BPF)
 		return NULL;
 	if (dso->status == DSO_HIDDEN)
 		return xstrdup("record again as root, or after `sysctl kernel.kptr_restrict=0`");
-	if (dso->kind == DSO_JIT && !text_ends_with(dso->path, ".map"))
-		return NULL;
-	if (dso->kind == DSO_USER && dso->path[0] == '[' && !dso->build_id.size)
+	if (dso->kind == DSO_JIT)
+		return text_ends_with(dso->path, ".map") ? advice_on_jit_code(database, dso) : NULL;
+	/* Of the maps that the kernel gives a process, only the vdso has a file. */
+	if (dso->kind == DSO_USER && dso->path[0] == '[' && !text_equal(dso->path, "[vdso]"))
 		return NULL;
 
 	/* What a full symbol table leaves out is padding, or no code at all. */
-	if (dso->kind == DSO_USER && (dso->status == DSO_VERIFIED || dso->status == DSO_UNVERIFIED))
+	if (dso->kind != DSO_MODULE &&
+	    (dso->status == DSO_VERIFIED || dso->status == DSO_UNVERIFIED))
 		return NULL;
 
 	if (dso_kind_is_kernel(dso->kind))

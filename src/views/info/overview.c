@@ -9,6 +9,7 @@ static int compare_coverage(const void *left, const void *right)
 {
 	const struct binary_coverage *a = left, *b = right;
 	int order = COMPARE(b->unnamed_samples, a->unnamed_samples);
+	order = order ? order : COMPARE(b->unnamed_frames, a->unnamed_frames);
 	order = order ? order : COMPARE(b->unnamed_addresses, a->unnamed_addresses);
 	order = order ? order : COMPARE(b->samples, a->samples);
 	return order ? order : COMPARE(a->dso, b->dso);
@@ -39,10 +40,15 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 			overview->has_frames |= location->samples > 0;
 		else
 			frameless += location->samples;
+		/* Format 1 counted only the leaves. */
+		double frames = MAX(location->appearances, location->samples);
+		overview->frames += frames;
 		if (function_is_named(function)) {
+			overview->named_frames += frames;
 			overview->named_samples += location->samples;
 		} else {
 			binary->unnamed_samples += location->samples;
+			binary->unnamed_frames += frames;
 			binary->unnamed_addresses++;
 		}
 	}
@@ -52,7 +58,7 @@ static void measure_coverage(struct overview *overview, const struct catalog *ca
 		if (catalog->events.items[row->event].is_tracepoint && !row->call_graph)
 			events += row->samples;
 	}
-	overview->nameable_samples = overview->samples - MIN(frameless, events);
+	overview->frames -= MIN(frameless, events);
 	vec_sort(&overview->binaries, compare_coverage);
 }
 

@@ -8,14 +8,15 @@
 struct binary_coverage {
 	const struct dso *dso;           /* the first of them */
 	double samples, unnamed_samples; /* taken in it, not in its callees */
+	double unnamed_frames;           /* at any depth of the stacks */
 	size_t unnamed_addresses;        /* callers' too */
 };
 
 struct overview {
 	double samples, named_samples; /* of recorded events, not derived ones */
-	double nameable_samples;
-	bool has_frames; /* some sample has an address or a name */
-	double seconds;  /* summed over the runs; negative if there are no times */
+	double frames, named_frames;   /* in their stacks, but for the inlined ones */
+	bool has_frames;               /* some sample has an address or a name */
+	double seconds;                /* summed over the runs; negative if there are no times */
 	uint64_t lost;
 	uint64_t dumps, complete_dumps;
 	VEC(struct binary_coverage) binaries; /* most unnamed samples first */

@@ -1,4 +1,4 @@
-#include "views/annotate/source_access.h"
+#include "base/source_access.h"
 
 #include <fnmatch.h>
 
