@@ -5,6 +5,7 @@
 #include "base/read_set.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symbols.h"
+#include "symbols/go/lines.h"
 
 struct binary {
 	struct elf_file *file;
@@ -13,6 +14,9 @@ struct binary {
 	struct symtab *symtab; /* NULL until needed */
 	struct isa_marks marks;
 	struct source_lines *lines; /* NULL until needed */
+	struct go_table *go_table;
+	bool has_sought_go_table;
+	struct arena go_lines;
 	uint64_t archive_offset;
 };
 
@@ -73,6 +77,8 @@ void binary_close(struct binary *binary)
 	elf_file_close(binary->supplement);
 	symtab_free(binary->symtab);
 	source_lines_free(binary->lines);
+	go_table_close(binary->go_table);
+	arena_free(&binary->go_lines);
 	vec_free(&binary->marks);
 	free(binary);
 }
@@ -108,10 +114,30 @@ struct elf_file *binary_dwarf_file(const struct binary *binary)
 	return NULL;
 }
 
-bool binary_has_full_symbols(const struct binary *binary)
+const struct go_table *binary_go_table(struct binary *binary)
+{
+	if (!binary->has_sought_go_table)
+		binary->go_table = go_table_open(binary->file);
+	binary->has_sought_go_table = true;
+	return binary->go_table;
+}
+
+bool binary_has_lines(struct binary *binary)
+{
+	return binary_dwarf_file(binary) || binary_go_table(binary);
+}
+
+/* A program that a C linker made starts in C, and Go's table lacks its C functions. */
+static bool is_linked_by_go(struct binary *binary)
+{
+	const struct go_table *table = binary_go_table(binary);
+	return table && go_function_at(table, binary->file->entry, &(struct go_function){ 0 });
+}
+
+bool binary_has_full_symbols(struct binary *binary)
 {
 	return elf_section_of_type(binary_names_file(binary), SHT_SYMTAB) ||
-	       elf_section_named(binary->file, ".gnu_debugdata");
+	       elf_section_named(binary->file, ".gnu_debugdata") || is_linked_by_go(binary);
 }
 
 const struct arch *binary_arch(const struct binary *binary)
@@ -241,6 +267,7 @@ uint64_t binary_list_omissions(const struct binary *binary, struct buffer *out)
 		[OMITTED_SECTION] = { "section", "sections" },
 		[OMITTED_SYMBOL] = { "symbol", "symbols" },
 		[OMITTED_DEBUG_ENTRY] = { "DWARF entry", "DWARF entries" },
+		[OMITTED_GO_INLINING] = { "Go inline tree", "Go inline trees" },
 		[OMITTED_CODE] = { "piece of code", "pieces of code" },
 	};
 	uint64_t counts[OMISSION_KINDS] = { 0 }, total = 0;
@@ -291,6 +318,8 @@ const struct symtab *binary_symtab(struct binary *binary)
 	add_table(binary, full);
 	if (!full.count)
 		add_embedded_symbols(binary);
+	if (!full.count && binary_go_table(binary))
+		go_table_add_symbols(binary->go_table, binary->symtab);
 	add_table(binary, elf_dynamic_symbols(binary->file));
 	symtab_finish(binary->symtab);
 	plt_add_symbols(binary->file, binary->symtab);
@@ -355,4 +384,6 @@ void binary_find_sources(struct binary *binary, struct source_query *queries, si
 		in_dwarf[i].address = queries[i].address;
 		queries[i] = in_dwarf[i];
 	}
+	if (binary_go_table(binary))
+		go_lines_find(binary->go_table, queries, count, &binary->go_lines);
 }

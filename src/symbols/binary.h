@@ -13,6 +13,7 @@
 
 struct binary;
 struct elf_file;
+struct go_table;
 
 /* Bytes of a binary, and the address at which they load. */
 struct region {
@@ -53,7 +54,7 @@ const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
 enum isa binary_isa_at(struct binary *binary, uint64_t address, uint64_t *until);
 
 /* Finds the line and inline chain of each address, on up to `jobs` threads. One call for many
- * addresses is far cheaper than many calls. Without DWARF every chain is empty. */
+ * addresses is far cheaper than many calls. Without binary_has_lines() every chain is empty. */
 void binary_find_sources(struct binary *binary, struct source_query *queries, size_t count,
 			 unsigned jobs);
 
@@ -82,7 +83,10 @@ const struct elf_file *binary_part(const struct binary *binary, size_t index);
 struct elf_file *binary_names_file(const struct binary *binary);
 /* The file with DWARF, or NULL. */
 struct elf_file *binary_dwarf_file(const struct binary *binary);
+/* NULL unless it has code in Go. */
+const struct go_table *binary_go_table(struct binary *binary);
+bool binary_has_lines(struct binary *binary);
 /* False if only the exported functions have names. */
-bool binary_has_full_symbols(const struct binary *binary);
+bool binary_has_full_symbols(struct binary *binary);
 /* All functions and PLT stubs. */
 const struct symtab *binary_symtab(struct binary *binary);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "unwind/tables/exidx.h"
+#include "unwind/tables/go.h"
 
 /* Enough for the start-up code of glibc, musl and bionic to make its call. */
 #define PROGRAM_ENTRY_BYTES 96
@@ -24,7 +25,8 @@ static bool find_in_cfi(struct binary_tables *tables, const struct place *place,
 		cfi_load_debug_frame(&tables->debug_frame, place->binary,
 				     tables->eh_frame.word_size);
 	tables->has_loaded_debug_frame = true;
-	return cfi_find(&tables->debug_frame, address, row, start);
+	return cfi_find(&tables->debug_frame, address, row, start) ||
+	       go_find_rule(place->binary, address, row, start);
 }
 
 static enum certainty analyse(const struct place *place, enum certainty wanted,

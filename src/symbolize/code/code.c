@@ -99,7 +99,7 @@ static struct error *store_binary(const struct code_sample *samples, size_t coun
 	struct code_names names = { .writer = writer };
 	code_find_extents(samples, count, &codes);
 	code_find_targets(samples->binary, sources->jobs, &names, &codes);
-	if (!sources->no_lines && binary_dwarf_file(samples->binary))
+	if (!sources->no_lines && binary_has_lines(samples->binary))
 		code_find_lines(samples->binary, sources->jobs, &names, &codes);
 	code_names_free(&names);
 	vec_each(use, &codes.uses) {
