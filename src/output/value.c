@@ -63,16 +63,29 @@ static struct number_text format_scaled(double number, double step, const char *
 	return out;
 }
 
+static struct number_text format_age(double nanoseconds, const char *const *short_units)
+{
+	double minutes = nanoseconds / 60e9, number = minutes < 119.5 ? minutes : minutes / 60;
+	if (minutes < 2)
+		return format_scaled(nanoseconds, 1000, short_units);
+	struct number_text out;
+	snprintf(out.text, sizeof(out.text), "%.*f %s", number < 9.95, number,
+		 minutes < 119.5 ? "min" : "h");
+	return out;
+}
+
 struct number_text format_number(double number, enum style style)
 {
 	static const char *const times[] = { "ns", "us", "ms", "s", NULL };
 	static const char *const sizes[] = { "B", "KiB", "MiB", "GiB", "TiB", NULL };
 	struct number_text out;
-	switch (fabs(number) < LARGEST_IN_FULL ? style : STYLE_PLAIN) {
+	switch (fabs(number) < LARGEST_IN_FULL || style == STYLE_AGE ? style : STYLE_PLAIN) {
 	case STYLE_COUNT:
 		return format_count(number);
 	case STYLE_NANOSECONDS:
 		return format_scaled(number, 1000, times);
+	case STYLE_AGE:
+		return format_age(number, times);
 	case STYLE_BYTES:
 		return format_scaled(number, 1024, sizes);
 	case STYLE_PERCENT:

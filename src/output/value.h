@@ -104,6 +104,7 @@ enum style {
 	STYLE_PLAIN, /* a number or text as it is, aligned to the right */
 	STYLE_COUNT,
 	STYLE_NANOSECONDS,
+	STYLE_AGE, /* nanoseconds, and from two minutes on in minutes or hours */
 	STYLE_BYTES,
 	STYLE_PERCENT,
 	STYLE_SECONDS, /* a point in time, to the microsecond */

@@ -9,6 +9,9 @@
 #define FACT_LABEL_PREFIX "label:"
 /* How many captures were summed into the run; absent for one. */
 #define FACT_CAPTURES "captures"
+/* Of an export: that filters left some of the run out, and what matters of a command that was. */
+#define FACT_EXPORTED_PART "filtered"
+#define FACT_LIMITING_OPTIONS "limiting_options"
 
 struct run_label {
 	const char *key, *value;

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/query.h"
+#include "views/leaks/compare.h"
 #include "views/leaks/render.h"
 
 #define DEFAULT_ROWS 10
@@ -142,6 +143,17 @@ static const struct option fail_above_option = {
 	.placeholder = "SIZE",
 	.help = "exit with status 3 if more of a family is outstanding; such as 10M",
 };
+static const struct option fail_growing_option = {
+	.name = "fail-growing",
+	.type = OPTION_FLAG,
+	.help = "exit with status 3 if any stack is growing, however little",
+};
+static const struct option base_option = {
+	.name = "base",
+	.type = OPTION_TEXT,
+	.placeholder = "BEFORE",
+	.help = "compare each row with this earlier database or capture",
+};
 static const struct option leaks_event_option = {
 	.name = "event",
 	.type = OPTION_TEXT,
@@ -152,6 +164,7 @@ static const struct option leaks_event_option = {
 static const struct option refused_weight_option = { .name = "weight" };
 
 static const struct option *const report_options[] = { &by_option,
+						       &base_option,
 						       &at_option,
 						       &min_age_option,
 						       &include_exited_option,
@@ -159,6 +172,7 @@ static const struct option *const report_options[] = { &by_option,
 						       &full_stacks_option,
 						       &flame_option,
 						       &fail_above_option,
+						       &fail_growing_option,
 						       &leaks_event_option,
 						       &refused_weight_option,
 						       NULL };
@@ -283,10 +297,12 @@ static void put_family(struct output *output, const struct presentation *present
 	leak_put_summary(&report);
 	bool lists = option_given(arguments, &list_option);
 	bool has_stacks = leaks->grouping == LEAKS_BY_STACK;
-	size_t count = lists ? leaks->objects.count : leaks->rows.count;
+	size_t row_count;
+	leaks_listed_rows(leaks, &row_count);
+	size_t count = lists ? leaks->objects.count : row_count;
 	size_t shown = destination_rows_to_show(
 		arguments, count, has_stacks && !lists ? DEFAULT_ROWS : DEFAULT_OBJECTS);
-	leak_put_rows(&report, lists ? leaks->rows.count : shown, !lists);
+	leak_put_rows(&report, lists ? row_count : shown, !lists);
 	if (lists)
 		leak_put_objects(&report, shown);
 	destination_note_hidden_rows(output, shown, count);
@@ -308,13 +324,44 @@ static struct error *write_tables(struct presentation *presentation)
 	return destination_finish(&destination);
 }
 
+/* Growth is judged by stack, since a coarser row may hide it behind memory that comes and goes. */
+static struct error *check_growth(const struct database *database, const struct database *base,
+				  struct leak_request request, const struct leak_families *shown)
+{
+	if (request.grouping == LEAKS_BY_STACK && !request.field)
+		return leak_families_gate_growth(shown);
+	struct error *error = leak_families_gate_growth(shown);
+	if (error && error->kind == ERROR_THRESHOLD)
+		return error;
+	error_free(error);
+	SCOPED(leak_families_free) struct leak_families before = { 0 };
+	SCOPED(leak_families_free) struct leak_families stacks = { 0 };
+	request.grouping = LEAKS_BY_STACK;
+	request.field = NULL;
+	TRY(base ? leak_families_find_both(database, base, &request, &stacks, &before)
+		 : leak_families_find(database, &request, &stacks));
+	return leak_families_gate_growth(&stacks);
+}
+
+/* A finding of either gate counts for more than the other's doubt. */
+static struct error *worse_of(struct error *first, struct error *second)
+{
+	bool takes_second = !first || (second && first->kind != ERROR_THRESHOLD &&
+				       second->kind == ERROR_THRESHOLD);
+	error_free(takes_second ? first : second);
+	return takes_second ? second : first;
+}
+
 static struct error *run(const struct arguments *arguments)
 {
 	bool has_gate = option_given(arguments, &fail_above_option);
+	bool gates_growth = option_given(arguments, &fail_growing_option);
+	const char *base_path = option_text(arguments, &base_option);
 	if (option_given(arguments, &list_presets_option))
-		return has_gate
-			       ? error_usage(
-					 "--list-presets checks nothing, so it takes no --fail-above")
+		return has_gate || gates_growth
+			       ? error_usage("--list-presets checks nothing, so it takes no --%s",
+					     has_gate ? fail_above_option.name
+						      : fail_growing_option.name)
 			       : list_presets(arguments);
 	struct leak_request request = { .moment = AT_END };
 	double allowed = 0;
@@ -323,9 +370,14 @@ static struct error *run(const struct arguments *arguments)
 	TRY(leak_request_from(arguments, &request));
 	TRY(option_quantity(arguments, &fail_above_option, QUANTITY_SIZE, &allowed));
 	SCOPED(database_close_at) struct database *database = NULL;
+	SCOPED(database_close_at) struct database *base = NULL;
+	SCOPED(leak_families_free) struct leak_families before = { 0 };
 	SCOPED(leak_families_free) struct leak_families families = { 0 };
 	TRY(sources_open_database(arguments, arguments_operand(arguments, 0), &database));
-	TRY(leak_families_find(database, &request, &families));
+	if (base_path)
+		TRY(sources_open_database(arguments, base_path, &base));
+	TRY(base ? leak_families_find_both(database, base, &request, &families, &before)
+		 : leak_families_find(database, &request, &families));
 	vec_each(leaks, &families.found) {
 		if (option_given(arguments, &list_option))
 			leaks_rank_objects(*leaks);
@@ -346,7 +398,8 @@ static struct error *run(const struct arguments *arguments)
 		TRY(write_flame_file(&presentation, flame));
 	if (!query_flame_displaces_tables(arguments, &flame_option))
 		TRY(write_tables(&presentation));
-	return has_gate ? leak_families_gate(&families, allowed) : NULL;
+	return worse_of(gates_growth ? check_growth(database, base, request, &families) : NULL,
+			has_gate ? leak_families_gate(&families, allowed) : NULL);
 }
 
 const struct command leaks_command = {
@@ -361,6 +414,7 @@ const struct command leaks_command = {
 		"allocations and never hide a free. DB may also be a capture.",
 	.examples = "pdb leaks\n"
 		    "pdb leaks --alloc kgsl_mem_alloc --free kgsl_mem_free --by usage\n"
+		    "pdb leaks after.db --base before.db --fail-growing\n"
 		    "pdb leaks --min-age 1s --flame leaks.svg --fail-above 200M\n"
 		    "pdb leaks --alloc buf_get --free buf_put --key dev,handle --size len",
 	.groups = { { "Pairing", pairing_options },

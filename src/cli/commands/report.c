@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/diff_query.h"
 #include "query/run_filter.h"
+#include "views/leaks/compare.h"
 #include "views/report/page.h"
 
 #define TERMINAL_OUTPUT "report.html"
@@ -107,9 +108,26 @@ static void add_top_options(struct report_heading *heading, const struct argumen
 	}
 }
 
+static struct error *compare_leaks(struct leaks *leaks, const struct database *base,
+				   struct leak_request request, struct leaks **before)
+{
+	request.filter.may_match_nothing = true;
+	struct error *error = leaks_find(base, &request, before);
+	if (database_is_at_fault(error))
+		return error;
+	if (error)
+		warnings_add(&leaks->warnings, "there is no comparison with the base: %s",
+			     error->message);
+	else
+		leaks_compare(leaks, *before);
+	error_free(error);
+	return NULL;
+}
+
 /* Events that cannot be paired, such as sampled ones, still make a profile. */
 static struct error *add_leaks(struct buffer *parts, const struct database *database,
-			       const struct filter *filter, struct warnings *warnings)
+			       const struct database *base, const struct filter *filter,
+			       struct warnings *warnings)
 {
 	const struct leak_preset *preset = NULL;
 	for (size_t number = 0;
@@ -117,8 +135,11 @@ static struct error *add_leaks(struct buffer *parts, const struct database *data
 					     preset));
 	     number++) {
 		struct leak_request request = { .choice = { preset->name }, .filter = *filter };
+		SCOPED(leaks_free_at) struct leaks *before = NULL;
 		SCOPED(leaks_free_at) struct leaks *leaks = NULL;
 		struct error *error = leaks_find(database, &request, &leaks);
+		if (!error && base)
+			error = compare_leaks(leaks, base, request, &before);
 		if (database_is_at_fault(error))
 			return error;
 		if (error)
@@ -132,12 +153,10 @@ static struct error *add_leaks(struct buffer *parts, const struct database *data
 }
 
 static struct error *add_diff(struct buffer *parts, const struct arguments *arguments,
-			      struct database *after)
+			      struct database *before, struct database *after)
 {
 	struct profile_request request;
-	SCOPED(database_close_at) struct database *before = NULL;
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
-	TRY(sources_open_database(arguments, option_text(arguments, &base_option), &before));
 	struct profile *profiles[SIDE_COUNT] = { 0 };
 	struct diff diff = { 0 };
 	struct error *error =
@@ -207,12 +226,15 @@ static struct error *run(const struct arguments *arguments)
 	TRY(check_comparison_options(arguments));
 	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
 	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
-	if (option_given(arguments, &base_option))
-		TRY(add_diff(&parts, arguments, query.database));
+	SCOPED(database_close_at) struct database *base = NULL;
+	if (option_given(arguments, &base_option)) {
+		TRY(sources_open_database(arguments, option_text(arguments, &base_option), &base));
+		TRY(add_diff(&parts, arguments, base, query.database));
+	}
 	SCOPED(overview_free) struct overview overview;
 	overview_build(&overview, query.database);
 	add_profile_warnings(&overview, query.profile);
-	TRY(add_leaks(&parts, query.database, &request.filter, &overview.warnings));
+	TRY(add_leaks(&parts, query.database, base, &request.filter, &overview.warnings));
 	query_print_warnings(&overview.warnings);
 	TRY(add_profile(&parts, arguments, query.profile, &overview));
 	return write_page(&query.destination, arguments, &parts);

@@ -10,6 +10,7 @@
 #include "views/diff/completeness.h"
 #include "views/diff/measure.h"
 #include "views/diff/stacks.h"
+#include "views/leaks/presets.h"
 
 #define NOTABLE_UNNAMED_SHARE 0.2
 #define NOTABLE_COVERAGE_CHANGE 0.05
@@ -230,8 +231,27 @@ static void check_coverage(struct diff *diff, size_t hidden)
 			     hidden, plural((double)hidden));
 }
 
+/* A leak and its fix allocate just as much. */
+static void check_allocations(struct diff *diff)
+{
+	const struct profile *after = diff->sides[AFTER].profile;
+	for (const struct leak_preset *preset = leak_presets; after->event && preset->name;
+	     preset++) {
+		bool is_return;
+		const struct preset_event *known = leak_preset_event(
+			preset, &after->catalog->events.items[after->event], &is_return);
+		if (!known || !leak_role_allocates(known->role))
+			continue;
+		warnings_add(&diff->warnings,
+			     "this compares what was allocated, freed or not; "
+			     "`pdb leaks AFTER --base BEFORE` compares what was never freed");
+		return;
+	}
+}
+
 void diff_check_result(struct diff *diff, size_t hidden)
 {
+	check_allocations(diff);
 	const struct typical_change *typical = &diff->model.typical;
 	const struct grouping *grouping = diff->options.grouping;
 	if (grouping->is_of_frames && (grouping->parts != GROUP_DSO || grouping->is_of_source))

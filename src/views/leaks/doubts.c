@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "query/events.h"
 #include "query/remedy.h"
+#include "store/run_labels.h"
 #include "views/leaks/replay.h"
 
 /* Names the run if there are several, and makes every growth in it unsure. */
@@ -103,6 +104,16 @@ static bool has_option(const char *command, const char *option)
 	return found && (!end || found < end);
 }
 
+char *leak_limiting_options(const char *command)
+{
+	static const char *const options[] = { " -t ",    " --tid",  " -C ",
+					       " --cpu ", " --cpu=", " --overwrite" };
+	struct buffer text = { 0 };
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		buffer_puts(&text, has_option(command, options[i]) ? options[i] : "");
+	return buffer_take(&text);
+}
+
 static void check_reach(struct replay *replay)
 {
 	struct leaks *leaks = replay->leaks;
@@ -110,6 +121,12 @@ static void check_reach(struct replay *replay)
 	const char *scope = catalog_fact(catalog, replay->run, FACT_SCOPE);
 	const char *command = catalog_fact(catalog, replay->run, FACT_COMMAND);
 	const char *format = catalog_fact(catalog, replay->run, FACT_FORMAT);
+	if (!command)
+		command = catalog_fact(catalog, replay->run, FACT_LIMITING_OPTIONS);
+	if (catalog_fact(catalog, replay->run, FACT_EXPORTED_PART)) {
+		doubt(replay, "this is a filtered export, so frees may be missing");
+		note_gap(replay, "this is a filtered export", "use the whole recording");
+	}
 	bool is_private = leaks->plan.preset->is_heap ||
 			  (!leaks->plan.preset->name && leaks->plan.scope == SCOPE_PROCESS);
 	if (scope && text_equal(scope, "tasks") && !is_private)

@@ -6,6 +6,8 @@
 #include "output/value.h"
 #include "query/events.h"
 #include "query/run_filter.h"
+#include "views/leaks/render.h"
+#include "views/leaks/trend.h"
 
 /* The family after `previous` that a request covers, or NULL. */
 static const struct leak_preset *next_family(const struct database *database,
@@ -174,4 +176,64 @@ struct error *leak_families_gate(const struct leak_families *families, double al
 		       ? NULL
 		       : cannot_tell(NULL, "no allocation was counted; record while the "
 					   "program works, and for longer than any --min-age");
+}
+
+/* Why growth might not have shown; NULL if it would have. The caller owns it. */
+static char *reason_to_doubt_stillness(const struct leaks *leaks)
+{
+	const struct leak_classes *classes = &leaks->classes;
+	if (leaks->gap || leaks->untested)
+		return xstrdup(leaks->gap ? leaks->gap : leaks->untested);
+	if (!leaks->has_times || leaks->duration <= 0)
+		return xstrdup("growth takes time, and the capture shows none");
+	if (leaks->keys_may_collide && classes->superseded.count >= FEWEST_FOR_GROWTH)
+		return xstrdup(
+			"allocations were superseded under a key that may not be unique; give "
+			"a --key that is, or record process ids");
+	if (!leaks->plan.preset->is_heap && classes->owner_exited.count >= FEWEST_FOR_GROWTH)
+		return xstrdup("processes exited without freeing their memory; end the recording "
+			       "while they run, or choose others with --pid, or count it with "
+			       "--include-exited");
+	vec_each(row, &leaks->rows) {
+		const char *reason =
+			row->may_hide_growth
+				? "its process ended without freeing them; end the recording with it"
+			: row->trend == TREND_FREES_MISSED ? "their frees may have been missed"
+			: row->trend == TREND_UNKNOWN      ? "their run has no times"
+							   : NULL;
+		if (!reason || row->classes.outstanding.count < FEWEST_FOR_GROWTH)
+			continue;
+		SCOPED(free_at) char *name = leak_row_name(leaks, row);
+		return xasprintf(
+			"%s has %.0f allocations outstanding, and %s (--ignore leaves a function out)",
+			name, row->classes.outstanding.count, reason);
+	}
+	return NULL;
+}
+
+struct error *leak_families_gate_growth(const struct leak_families *families)
+{
+	double allocations = 0;
+	vec_each(leaks, &families->found) {
+		size_t count;
+		const struct leak_row *worst = leak_worst_growth(*leaks, &count);
+		allocations += (*leaks)->classes.allocated.count;
+		if (!worst)
+			continue;
+		SCOPED(free_at) char *name = leak_row_name(*leaks, worst);
+		return error_of_kind(ERROR_THRESHOLD,
+				     "%s %s growing by %s%s, and --fail-growing allows no growth",
+				     name, worst->is_sure ? "is" : "seems to be",
+				     leak_format_growth(*leaks, worst).text + 1,
+				     count > 1 ? ", among others" : "");
+	}
+	SCOPED(free_at) char *reason =
+		families->left_out.count ? xstrdup(families->left_out.items[0]) : NULL;
+	if (!reason && allocations < FEWEST_FOR_GROWTH)
+		reason =
+			xstrdup("too few allocations were counted; record while the program works, "
+				"and for longer than any --min-age");
+	vec_each(leaks, &families->found)
+		reason = reason ? reason : reason_to_doubt_stillness(*leaks);
+	return reason ? error_new("cannot tell whether memory is growing: %s", reason) : NULL;
 }

@@ -18,3 +18,6 @@ void leak_families_free(struct leak_families *families);
 /* ERROR_THRESHOLD if a family has more than `allowed` bytes outstanding, and ERROR_FAILED if the
  * recording cannot show that none has. Families overlap, so they are never added up. */
 struct error *leak_families_gate(const struct leak_families *families, double allowed);
+/* ERROR_THRESHOLD if any row is growing, and ERROR_FAILED if the recording cannot show that none
+ * is. */
+struct error *leak_families_gate_growth(const struct leak_families *families);

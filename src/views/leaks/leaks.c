@@ -192,6 +192,9 @@ void leaks_free(struct leaks *leaks)
 	free(leaks->shared_grouping);
 	leak_plan_free(&leaks->plan);
 	vec_free(&leaks->rows);
+	vec_free(&leaks->settled_rows);
+	vec_free(&leaks->compared_rows);
+	free(leaks->untested);
 	vec_free(&leaks->objects);
 	vec_each(pairing, &leaks->pairings)
 		pairing_free(pairing);

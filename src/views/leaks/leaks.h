@@ -40,11 +40,19 @@ enum leak_trend {
 	TREND_IN_FLIGHT,    /* no older than its like are when they are freed */
 	TREND_FREES_MISSED, /* so many of its like were superseded that it may all be freed */
 	TREND_LEFT_AT_EXIT, /* by processes that have ended */
+	TREND_GONE,         /* only the base has any outstanding */
 };
 extern const char *const leak_trend_names[];
 
 /* Times are nanoseconds from the run's first sample, and nodes are those of the selection's view.
  */
+
+/* What a row had in the base. */
+struct leak_before {
+	struct amount outstanding;
+	double bytes_per_second, count_per_second;
+	bool is_growing;
+};
 
 /* The allocations of one run that have a stack, function, process or field's value in common. */
 struct leak_row {
@@ -68,7 +76,12 @@ struct leak_row {
 	int64_t oldest_age;
 	enum leak_trend trend;
 	double bytes_per_second, count_per_second; /* 0 unless it is growing */
-	bool is_sure; /* of the growth: there is much of it, and no sign of missed frees */
+	bool is_sure;         /* of the growth: there is much of it, and no sign of missed frees */
+	bool may_hide_growth; /* several were left by a process whose growth was not judged */
+
+	/* Only in a comparison. A row that is gone has the base's run, nodes and owner. */
+	struct leak_before before;
+	uint32_t place; /* settles ties in the order */
 };
 
 /* In the space of a key whose Nth field is not a number but an id in `texts`. */
@@ -105,6 +118,7 @@ struct leaks {
 	struct leak_point peak;
 
 	VEC(struct leak_row) rows;         /* those with something outstanding, largest first */
+	VEC(struct leak_row) settled_rows; /* the others */
 	VEC(struct leak_object) objects;   /* everything outstanding */
 	VEC(struct pairing) pairings;      /* which the objects point into */
 	VEC(struct leak_point) live_bytes; /* evenly spaced through each run */
@@ -114,7 +128,26 @@ struct leaks {
 	bool keys_may_collide;  /* so what was superseded may really be outstanding */
 	struct error *mismatch; /* the filters keep nothing, or the field to group by is absent */
 	struct strpool texts;   /* also holds the keys that were text, by id */
+
+	bool is_compared;
+	const struct leaks *base;           /* NULL if the base lacks this family */
+	VEC(struct leak_row) compared_rows; /* what grows or grew comes first */
+	char *untested; /* why a leak of the base could not have shown; or NULL */
 };
+
+/* Whose view a row's nodes are in. */
+static inline const struct leaks *leak_row_home(const struct leaks *leaks,
+						const struct leak_row *row)
+{
+	return row->trend == TREND_GONE ? leaks->base : leaks;
+}
+
+/* The rows to show. */
+static inline const struct leak_row *leaks_listed_rows(const struct leaks *leaks, size_t *count)
+{
+	*count = leaks->is_compared ? leaks->compared_rows.count : leaks->rows.count;
+	return leaks->is_compared ? leaks->compared_rows.items : leaks->rows.items;
+}
 
 /* The database and the request's strings must outlive *out, which the caller owns. For whatever
  * a database holds, check leak_plan_next_preset() and pass a request with only its filter set. */
@@ -122,6 +155,9 @@ struct error *leaks_find(const struct database *database, const struct leak_requ
 			 struct leaks **out);
 /* What stands for the owner of an interrupt's allocations. */
 const char *leak_interrupt_label(enum interrupt_kind kind);
+/* Those of a recorder's options that make it miss events, as a command of their own. The caller
+ * owns it. */
+char *leak_limiting_options(const char *command);
 /* Puts the objects in order, largest first. */
 void leaks_rank_objects(struct leaks *leaks);
 void leaks_free(struct leaks *leaks);

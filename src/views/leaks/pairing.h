@@ -34,6 +34,15 @@ struct leak_classes {
 	struct amount owner_exited;
 };
 
+static inline void leak_classes_add(struct leak_classes *sum, const struct leak_classes *more)
+{
+	amount_add(&sum->allocated, more->allocated);
+	amount_add(&sum->freed, more->freed);
+	amount_add(&sum->outstanding, more->outstanding);
+	amount_add(&sum->superseded, more->superseded);
+	amount_add(&sum->owner_exited, more->owner_exited);
+}
+
 #define LIFE_BUCKETS 24
 
 /* How long the freed ones lived. Bucket N counts lives below 4^(N+1) ns; the last has the rest. */

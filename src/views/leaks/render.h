@@ -31,3 +31,11 @@ char *leak_heading(const struct leak_report *report);
 struct number_text leak_format_growth(const struct leaks *leaks, const struct leak_row *row);
 /* The row's function, process or value. The caller owns it. */
 char *leak_row_name(const struct leaks *leaks, const struct leak_row *row);
+/* The row whose growth is surest and fastest, or NULL; and how many are growing. */
+const struct leak_row *leak_worst_growth(const struct leaks *leaks, size_t *count);
+/* How fast a row grew in the base, in the unit of leak_format_growth(). */
+struct number_text leak_format_growth_before(const struct leaks *leaks, const struct leak_row *row);
+/* "new" or "still"; NULL if there is nothing to add to the row's trend. */
+const char *leak_row_change(const struct leaks *leaks, const struct leak_row *row);
+/* The base's heading, and which of its leaks have stopped. The caller owns the lines. */
+void leak_describe_base(const struct leaks *leaks, struct warnings *lines);

@@ -130,6 +130,10 @@ void leak_rows_assign(struct replay *replay, struct allocation *allocation,
 			row.node = site.node;
 			row.caller = site.caller;
 		}
+		if (leaks->grouping == LEAKS_BY_PROCESS) {
+			row.interrupt = allocation->interrupt;
+			row.process = row.interrupt ? NULL : owner_name(replay, allocation->owner);
+		}
 		if (leaks->grouping == LEAKS_BY_STACK)
 			row.call_site = text_or_null(leaks, origin->call_site_text);
 		vec_push(&replay->groups, (struct leak_group){ .row = row });
@@ -160,6 +164,7 @@ static void find_owner(struct leak_row *row, const struct catalog *catalog,
 	const struct thread *thread = &catalog->threads.items[objects->is->thread];
 	const struct process *process = &catalog->processes.items[thread->process];
 	row->pid = objects->is->owner;
+	row->process = NULL;
 	row->interrupt = objects->is->interrupt;
 	/* Without pids, only the main thread has its process's name. */
 	if (!row->interrupt &&
@@ -178,7 +183,7 @@ static void find_owner(struct leak_row *row, const struct catalog *catalog,
 /* Memory does not pile up from one process to the next, so what was left at exits shows growth
  * only if it is all that of one process, with which the recording ended. */
 static struct trend trend_of(const struct replay *replay, const struct leak_object *objects,
-			     size_t count)
+			     size_t count, bool *may_hide_growth)
 {
 	const struct leak_account *account = &replay->pairing.accounts.items[objects->is->account];
 	const struct leak_group *group = &replay->groups.items[objects->is->account];
@@ -194,9 +199,14 @@ static struct trend trend_of(const struct replay *replay, const struct leak_obje
 					   .freed = account->classes.freed.count,
 					   .superseded = account->classes.superseded.count,
 					   .lives = &account->lives };
+	SCOPED(idmap_free) struct idmap left_by_exit = { 0 };
 	for (size_t i = 0; i < count; i++) {
-		if (objects[i].is->owner_has_exited && !is_last_exit)
+		if (objects[i].is->owner_has_exited && !is_last_exit) {
+			uint32_t *left =
+				idmap_at(&left_by_exit, (uint64_t)objects[i].is->exit_time, 0);
+			*may_hide_growth |= ++*left >= FEWEST_FOR_GROWTH;
 			continue;
+		}
 		times[evidence.count++] = objects[i].is->time;
 		evidence.bytes += (double)objects[i].is->size;
 	}
@@ -218,7 +228,7 @@ static void add_row(struct replay *replay, const struct leak_object *objects, si
 	row.oldest_age = objects->age;
 	find_owner(&row, catalog, objects, count);
 	if (catalog->runs.items[replay->run].start_time != NO_TIME) {
-		struct trend trend = trend_of(replay, objects, count);
+		struct trend trend = trend_of(replay, objects, count, &row.may_hide_growth);
 		row.trend = trend.kind;
 		row.bytes_per_second = trend.bytes_per_second;
 		row.count_per_second = trend.count_per_second;
@@ -236,20 +246,19 @@ static void add_row(struct replay *replay, const struct leak_object *objects, si
 	vec_push(&replay->leaks->rows, row);
 }
 
-static void add_classes(struct leak_classes *sum, const struct leak_classes *more)
+static void add_settled_row(struct replay *replay, size_t account)
 {
-	amount_add(&sum->allocated, more->allocated);
-	amount_add(&sum->freed, more->freed);
-	amount_add(&sum->outstanding, more->outstanding);
-	amount_add(&sum->superseded, more->superseded);
-	amount_add(&sum->owner_exited, more->owner_exited);
+	struct leak_row row = replay->groups.items[account].row;
+	row.classes = replay->pairing.accounts.items[account].classes;
+	if (row.classes.allocated.count > 0)
+		vec_push(&replay->leaks->settled_rows, row);
 }
 
 void leak_rows_collect(struct replay *replay)
 {
 	struct leaks *leaks = replay->leaks;
 	for (size_t id = 1; id < replay->pairing.accounts.count; id++)
-		add_classes(&leaks->classes, &replay->pairing.accounts.items[id].classes);
+		leak_classes_add(&leaks->classes, &replay->pairing.accounts.items[id].classes);
 	amount_add(&leaks->unmatched_frees, replay->pairing.unmatched_frees);
 
 	/* There may be millions, so they go straight to their account's place, unsorted. */
@@ -269,8 +278,11 @@ void leak_rows_collect(struct replay *replay)
 			.is = live, .run = replay->run, .age = replay->end_time - live->time
 		};
 	for (size_t id = 0; id < pairing->accounts.count; first = places[id++]) {
-		if (first == places[id])
+		if (first == places[id]) {
+			if (id)
+				add_settled_row(replay, id);
 			continue;
+		}
 		sort_items(objects + first, places[id] - first, sizeof(*objects), compare_ages);
 		add_row(replay, objects + first, places[id] - first);
 	}

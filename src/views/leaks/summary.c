@@ -19,7 +19,7 @@ static struct number_text bytes_text(double bytes)
 
 static struct number_text time_text(int64_t time)
 {
-	return format_number((double)time, STYLE_NANOSECONDS);
+	return format_number((double)time, STYLE_AGE);
 }
 
 char *leak_heading(const struct leak_report *report)
@@ -242,16 +242,74 @@ static void put_absence_of_growth(const struct leak_report *report)
 		output_line(report->output, PLAIN, "Not all memory was watched.");
 }
 
-static void put_verdict(const struct leak_report *report)
+const struct leak_row *leak_worst_growth(const struct leaks *leaks, size_t *count)
 {
-	const struct leaks *leaks = report->leaks;
 	const struct leak_row *worst = NULL;
-	size_t growing = 0;
+	*count = 0;
 	vec_each(row, &leaks->rows) {
-		growing += row->trend == TREND_GROWING;
+		*count += row->trend == TREND_GROWING;
 		if (row->trend == TREND_GROWING && is_worse(row, worst))
 			worst = row;
 	}
+	return worst;
+}
+
+void leak_describe_base(const struct leaks *leaks, struct warnings *lines)
+{
+	if (!leaks->base)
+		return;
+	SCOPED(free_at) char *heading = leak_heading(&(struct leak_report){ .leaks = leaks->base });
+	const char *family = leaks->plan.preset->name;
+	warnings_add(lines, "Before: %s", heading + (family ? strlen(family) + strlen(": ") : 0));
+	const struct leak_row *first = NULL;
+	size_t stopped = 0;
+	vec_each(row, &leaks->compared_rows) {
+		if (row->before.is_growing && row->trend != TREND_GROWING && !stopped++)
+			first = row;
+	}
+	if (!first)
+		return;
+	SCOPED(free_at) char *name = leak_row_name(leaks, first);
+	SCOPED(vec_free) struct buffer text = { 0 };
+	fit_name(&text, name, WIDEST_NAME);
+	buffer_printf(&text, ", was %s", leak_format_growth_before(leaks, first).text);
+	if (stopped > 1)
+		buffer_printf(&text, " (and %zu more)", stopped - 1);
+	warnings_add(lines, "%s: %s",
+		     leaks->untested ? "Not put to the test" : "No longer seen growing",
+		     buffer_text(&text));
+}
+
+static void put_base(const struct leak_report *report)
+{
+	const struct leaks *base = report->leaks->base;
+	SCOPED(warnings_free) struct warnings lines = { 0 };
+	leak_describe_base(report->leaks, &lines);
+	vec_each(line, &lines)
+		output_line(report->output, PLAIN, "%s", *line);
+	if (!base) {
+		if (report->leaks->is_compared)
+			output_value(report->output, "before", (struct value){ 0 });
+		return;
+	}
+	double runs = (double)selection_run_count(&base->selection), rate = 0;
+	vec_each(row, &base->rows)
+		rate += row->bytes_per_second;
+	struct value members[] = {
+		keyed("count", number_value(base->classes.outstanding.count / runs)),
+		keyed("bytes", number_value(base->classes.outstanding.bytes / runs)),
+		keyed("bytes_per_second", number_value(rate / runs)),
+		keyed("seconds", base->has_times ? number_value((double)base->duration / 1e9)
+						 : (struct value){ 0 }),
+	};
+	output_value(report->output, "before", object_value(members, COUNT_OF(members)));
+}
+
+static void put_verdict(const struct leak_report *report)
+{
+	const struct leaks *leaks = report->leaks;
+	size_t growing;
+	const struct leak_row *worst = leak_worst_growth(leaks, &growing);
 	if (!worst) {
 		put_absence_of_growth(report);
 		return;
@@ -272,6 +330,7 @@ void leak_put_summary(const struct leak_report *report)
 	struct output *output = report->output;
 	SCOPED(free_at) char *heading = leak_heading(report);
 	output_line(output, BOLD, "%s", heading);
+	put_base(report);
 	put_verdict(report);
 	put_plan(report);
 	vec_each(text, &leaks->warnings)

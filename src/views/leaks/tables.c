@@ -31,6 +31,22 @@ struct number_text leak_format_growth(const struct leaks *leaks, const struct le
 	return out;
 }
 
+struct number_text leak_format_growth_before(const struct leaks *leaks, const struct leak_row *row)
+{
+	return leak_format_growth(
+		leaks, &(struct leak_row){ .bytes_per_second = row->before.bytes_per_second,
+					   .count_per_second = row->before.count_per_second });
+}
+
+const char *leak_row_change(const struct leaks *leaks, const struct leak_row *row)
+{
+	if (!leaks->base || row->trend == TREND_GONE)
+		return NULL;
+	if (row->before.is_growing)
+		return row->trend == TREND_GROWING ? "still" : NULL;
+	return row->trend == TREND_GROWING || row->before.outstanding.count == 0 ? "new" : NULL;
+}
+
 /* A function without a name goes by its binary's. */
 static char *caller_name(const struct stack_view *view, uint32_t node)
 {
@@ -44,6 +60,7 @@ static char *caller_name(const struct stack_view *view, uint32_t node)
 
 char *leak_row_name(const struct leaks *leaks, const struct leak_row *row)
 {
+	leaks = leak_row_home(leaks, row);
 	if (leaks->grouping == LEAKS_BY_PROCESS)
 		return row->interrupt ? xstrdup(leak_interrupt_label(row->interrupt))
 				      : top_task_label(row->process, row->pid);
@@ -122,6 +139,8 @@ static struct value verdict_of(const struct leak_row *row)
 		return coloured(YELLOW, text_value("frees missed"));
 	case TREND_LEFT_AT_EXIT:
 		return coloured(YELLOW, text_value("left at exit"));
+	case TREND_GONE:
+		return coloured(GREEN, text_value("gone"));
 	case TREND_IN_FLIGHT:
 		return coloured(DIM, text_value("in flight"));
 	default:
@@ -135,7 +154,12 @@ static struct value freed_share(struct table_row *line, const struct leak_classe
 	char text[sizeof("100%")];
 	double percent = round(100 * classes->freed.count / MAX(classes->allocated.count, 1));
 	snprintf(text, sizeof(text), "%.0f%%",
-		 classes->freed.count > 0 ? MIN(MAX(percent, 1), 99) : 0);
+		 classes->freed.count > 0
+			 ? MIN(MAX(percent, 1), classes->freed.count < classes->allocated.count ||
+								classes->outstanding.count > 0
+							? 99
+							: 100)
+			 : 0);
 	return row_text(line, text);
 }
 
@@ -149,12 +173,37 @@ static void add_run(struct table_row *line, const struct leaks *leaks, uint32_t 
 		      unsigned_value(run));
 }
 
+static void add_before(struct table_row *line, const struct leaks *leaks,
+		       const struct leak_row *row)
+{
+	const struct leak_before *before = &row->before;
+	struct value members[] = { keyed("count", number_value(before->outstanding.count)),
+				   keyed("bytes", number_value(before->outstanding.bytes)),
+				   keyed("bytes_per_second",
+					 number_value(before->bytes_per_second)) };
+	struct value all =
+		object_value(arena_copy(&line->arena, members, sizeof(members)), COUNT_OF(members));
+	table_row_add(line, (struct column){ .key = "before" }, leaks->base ? all : none);
+	table_row_add(line,
+		      (struct column){ .key = NULL,
+				       .heading = "Before",
+				       .style = leaks->plan.size ? STYLE_BYTES : STYLE_COUNT },
+		      before->outstanding.count > 0 ? members[leaks->plan.size != NULL] : none);
+	table_row_add(line, (struct column){ .key = NULL, .heading = "Grew", .style = STYLE_PLAIN },
+		      before->is_growing
+			      ? row_text(line, leak_format_growth_before(leaks, row).text)
+			      : none);
+}
+
 static void add_amounts(struct table_row *line, const struct leaks *leaks,
 			const struct leak_row *row)
 {
 	const struct leak_classes *classes = &row->classes;
 	struct value verdict = verdict_of(row);
-	bool is_growing = row->trend == TREND_GROWING, has_times = row->trend != TREND_UNKNOWN;
+	bool is_growing = row->trend == TREND_GROWING,
+	     has_times = row->trend != TREND_UNKNOWN && row->trend != TREND_GONE;
+	if (leaks->is_compared)
+		add_before(line, leaks, row);
 	table_row_add(line,
 		      (struct column){ .key = "bytes",
 				       .heading = leaks->plan.size ? "Bytes" : NULL,
@@ -165,7 +214,7 @@ static void add_amounts(struct table_row *line, const struct leaks *leaks,
 		      number_value(classes->outstanding.count));
 	table_row_add(line,
 		      (struct column){ .key = NULL, .heading = "Freed", .style = STYLE_PLAIN },
-		      freed_share(line, classes));
+		      classes->allocated.count > 0 ? freed_share(line, classes) : none);
 	table_row_add(line, (struct column){ .key = "allocated" },
 		      number_value(classes->allocated.count));
 	table_row_add(line, (struct column){ .key = "freed" }, number_value(classes->freed.count));
@@ -174,10 +223,11 @@ static void add_amounts(struct table_row *line, const struct leaks *leaks,
 	table_row_add(line, (struct column){ .key = "imported" }, bool_value(row->is_imported));
 	if (!leaks->has_times)
 		return;
-	table_row_add(
-		line,
-		(struct column){ .key = NULL, .heading = "Oldest", .style = STYLE_NANOSECONDS },
-		has_times ? signed_value(row->oldest_age) : none);
+	table_row_add(line,
+		      (struct column){ .key = NULL,
+				       .heading = leaks->is_compared ? NULL : "Oldest",
+				       .style = STYLE_AGE },
+		      has_times ? signed_value(row->oldest_age) : none);
 	table_row_add(line, (struct column){ .key = "oldest_seconds" },
 		      has_times ? number_value((double)row->oldest_age / 1e9) : none);
 	table_row_add(line,
@@ -187,8 +237,10 @@ static void add_amounts(struct table_row *line, const struct leaks *leaks,
 				 : none);
 	table_row_add(line, (struct column){ .key = "bytes_per_second" },
 		      number_value(row->bytes_per_second));
+	const char *change = leak_row_change(leaks, row);
 	SCOPED(free_at) char *remarked =
-		xasprintf("%s%s", verdict.text, row->is_imported ? ", imported" : "");
+		xasprintf("%s%s%s%s", verdict.text, change ? ", " : "", change ? change : "",
+			  row->is_imported ? ", imported" : "");
 	table_row_add(line, (struct column){ .key = NULL, .heading = "Verdict" },
 		      coloured(verdict.colour, row_text(line, remarked)));
 	table_row_add(line, (struct column){ .key = "trend" },
@@ -265,6 +317,8 @@ static void build_row(struct table_row *line, const struct leak_report *report, 
 	const struct leak_row *row = item;
 	add_run(line, leaks, row->run);
 	add_amounts(line, leaks, row);
+	struct leak_report home = *report;
+	home.leaks = leaks = leak_row_home(leaks, row);
 	add_owner(line, leaks, row);
 	if (leaks->grouping == LEAKS_BY_FIELD) {
 		table_row_add(line, (struct column){ .key = "value" }, text_value(row->value));
@@ -273,7 +327,7 @@ static void build_row(struct table_row *line, const struct leak_report *report, 
 	} else if (leaks->grouping == LEAKS_BY_GROUP) {
 		group_columns_add(line, leaks->shared_grouping, &row->group, GROUP_PID, true);
 	} else if (leaks->grouping != LEAKS_BY_PROCESS) {
-		add_caller(line, report, row);
+		add_caller(line, &home, row);
 		if (leaks->shared_grouping)
 			group_columns_add(line, leaks->shared_grouping, &row->group, GROUP_PID,
 					  true);
@@ -325,8 +379,7 @@ static void build_object(struct table_row *line, const struct leak_report *repor
 			(struct column){ .key = "time", .heading = "Time", .style = STYLE_SECONDS },
 			number_value((double)is->time / 1e9));
 		table_row_add(line,
-			      (struct column){
-				      .key = NULL, .heading = "Age", .style = STYLE_NANOSECONDS },
+			      (struct column){ .key = NULL, .heading = "Age", .style = STYLE_AGE },
 			      signed_value(object->age));
 		table_row_add(line, (struct column){ .key = "age_seconds" },
 			      number_value((double)object->age / 1e9));
@@ -379,12 +432,14 @@ static void put_listing(const struct leak_report *report, struct table table,
 
 void leak_put_rows(const struct leak_report *report, size_t count, bool is_main)
 {
+	size_t all;
+	const struct leak_row *rows = leaks_listed_rows(report->leaks, &all);
 	put_listing(report,
 		    (struct table){ .key = "rows", .is_main = is_main, .is_hidden = !is_main },
 		    (struct listing){ .build = build_row,
 				      .blank = &(struct leak_row){ 0 },
-				      .items = report->leaks->rows.items,
-				      .count = count,
+				      .items = rows,
+				      .count = MIN(count, all),
 				      .item_size = sizeof(struct leak_row) });
 }
 

@@ -1,13 +1,13 @@
 #include "views/leaks/trend.h"
 
-#define FEWEST_FOR_GROWTH 3
 #define FEWEST_FOR_CLEAR_GROWTH 8
 /* Shares of the run. */
 #define LAST_MOMENT 0.02
 #define SHORTEST_GROWTH 0.1
 
-const char *const leak_trend_names[] = { "unknown",   "growing",      "levelled_off", "one_off",
-					 "in_flight", "frees_missed", "left_at_exit", NULL };
+const char *const leak_trend_names[] = { "unknown",      "growing",   "levelled_off",
+					 "one_off",      "in_flight", "frees_missed",
+					 "left_at_exit", "gone",      NULL };
 
 /* Whether the times are strewn over their period, rather than bunched at its ends. */
 static bool is_spread(const int64_t *times, size_t count, double period)

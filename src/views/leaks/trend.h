@@ -3,6 +3,8 @@
 
 #include "views/leaks/leaks.h"
 
+#define FEWEST_FOR_GROWTH 3
+
 /* What is known of one row. Times are from the run's start. */
 struct trend_evidence {
 	const int64_t *times; /* of what is outstanding, oldest first; at least one */

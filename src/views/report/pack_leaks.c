@@ -57,7 +57,8 @@ static void put_row(struct output *output, const struct leaks *leaks, const stru
 	SCOPED(free_at) char *name = leak_row_name(leaks, row);
 	SCOPED(free_at) char *process = top_task_label(row->process, row->pid);
 	struct number_text growth = leak_format_growth(leaks, row);
-	const struct stack_view *view = &leaks->selection.view;
+	struct number_text grew = leak_format_growth_before(leaks, row);
+	const struct stack_view *view = &leak_row_home(leaks, row)->selection.view;
 	uint32_t program = leak_program_frame(view, row->caller);
 	output_row(output, (struct value[]){
 				   number_value(row->classes.outstanding.bytes),
@@ -79,6 +80,10 @@ static void put_row(struct output *output, const struct leaks *leaks, const stru
 				   stack_value(&arena, view, row->node),
 				   unsigned_value(depth_of(view, row->node, row->caller)),
 				   unsigned_value(program ? depth_of(view, row->node, program) : 0),
+				   number_value(leaks->plan.size ? row->before.outstanding.bytes
+								 : row->before.outstanding.count),
+				   text_value(row->before.is_growing ? grew.text : NULL),
+				   text_value(leak_row_change(leaks, row)),
 			   });
 }
 
@@ -90,14 +95,23 @@ void pack_leaks(struct buffer *parts, const struct leaks *leaks, size_t number)
 	SCOPED(free_at) char *heading = leak_heading(&report);
 	SCOPED(free_at) char *id = xasprintf("leak-data-%zu", number);
 	output_value(output, "heading", text_value(heading));
+	SCOPED(warnings_free) struct warnings lines = { 0 };
+	SCOPED(vec_free) VEC(struct value) values = { 0 };
+	leak_describe_base(leaks, &lines);
+	vec_each(line, &lines)
+		vec_push(&values, text_value(*line));
+	output_value(output, "comparison", list_value(values.items, values.count));
 	leak_put_summary(&report);
 	leak_put_remarks(&report);
 	BEGIN_JSON_TABLE(output, "rows", { "bytes" }, { "count" }, { "allocated" }, { "freed" },
 			 { "oldest" }, { "growth" }, { "bytes_per_second" }, { "trend" },
 			 { "sure" }, { "imported" }, { "name" }, { "process" }, { "pid" },
-			 { "run" }, { "stack" }, { "caller" }, { "program" });
-	vec_each(row, &leaks->rows)
-		put_row(output, leaks, row);
+			 { "run" }, { "stack" }, { "caller" }, { "program" }, { "before" },
+			 { "grew" }, { "change" });
+	size_t count;
+	const struct leak_row *rows = leaks_listed_rows(leaks, &count);
+	for (size_t i = 0; i < count; i++)
+		put_row(output, leaks, &rows[i]);
 	output_end_table(output);
 	json_part_end(&part, parts, id);
 }

@@ -57,3 +57,11 @@ export function formatWeight(weight, unit) {
 export function formatShare(part, whole) {
 	return whole ? `${fixed((100 * part) / whole, 2)}%` : "";
 }
+
+/** @param {number} nanoseconds */
+export function formatAge(nanoseconds) {
+	const minutes = nanoseconds / 60e9;
+	if (minutes < 2) return formatWeight(nanoseconds, "ns");
+	const [number, unit] = minutes < 119.5 ? [minutes, "min"] : [minutes / 60, "h"];
+	return `${fixed(number, number < 9.95 ? 1 : 0)} ${unit}`;
+}

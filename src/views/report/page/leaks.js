@@ -1,6 +1,6 @@
 // What `pdb leaks` found: the classes, live bytes over time, and the stacks that still hold memory.
 import { byId, element, fill, findAs, meter, showWarnings, span } from "./dom.js";
-import { formatCount, formatWeight } from "../../script/numbers.js";
+import { formatAge, formatCount, formatWeight } from "../../script/numbers.js";
 import { drawLeakChart } from "./leak_chart.js";
 import { Table } from "./table.js";
 
@@ -29,9 +29,13 @@ import { Table } from "./table.js";
  * @property {Frame[]} stack leaf first
  * @property {number} caller the first of its frames that is not the allocator's own
  * @property {number} program the first outside the kernel and the C library; else 0
+ * @property {number} before outstanding in the base: bytes, or a count if there are no sizes
+ * @property {string | null} grew in the base
+ * @property {string | null} change
  *
  * @typedef {object} LeakSummary
  * @property {string} heading
+ * @property {string[]} comparison lines about the base; none without one
  * @property {string} preset
  * @property {string[]} alloc_events
  * @property {string[]} free_events
@@ -59,17 +63,20 @@ const LEAK_CLASSES = [
 ];
 
 /** @param {LeakRow} row */
-function leakVerdict({ trend, sure, growth, imported }) {
+function leakVerdict({ trend, sure, growth, imported, change }) {
 	const growing = sure ? "steady growth" : "may be growing";
 	const text = growth ? growing : trend.replace("one_off", "one-off").replaceAll("_", " ");
-	return span(growth && sure ? "worse" : growth ? "" : "quiet", text, imported && ", imported");
+	const calm = trend === "gone" ? "better" : "quiet";
+	const remarks = [change && `, ${change}`, imported && ", imported"];
+	return span(growth && sure ? "worse" : growth ? "" : calm, text, ...remarks);
 }
 
 /**
  * Never rounded to all or nothing.
  * @param {LeakRow} row
  */
-function freedPercent({ freed, allocated }) {
+function freedPercent({ freed, allocated, count }) {
+	if (!count && freed && freed === allocated) return 100;
 	return freed && Math.min(99, Math.max(1, Math.round((100 * freed) / allocated)));
 }
 
@@ -85,13 +92,21 @@ function leakOrigin({ name, stack, caller, program }) {
  * @param {Leaks} leaks
  * @returns {TableColumn<LeakRow>[]}
  */
-function leakColumns({ size, seconds, outstanding }) {
+function leakColumns({ size, seconds, outstanding, comparison }) {
+	const isCompared = comparison.length > 0;
 	/** @type {(TableColumn<LeakRow> | false)[]} */
 	const columns = [
+		isCompared && {
+			heading: "Before",
+			className: "number",
+			cell: (row) => row.before > 0 && formatWeight(row.before, size ? "bytes" : "count"),
+			order: (row) => row.before,
+		},
+		isCompared && { heading: "Grew", className: "number optional", cell: (row) => row.grew, order: (row) => row.grew ? row.before : 0 },
 		size !== null && {
 			heading: "Bytes",
 			className: "number share",
-			cell: (row) => meter(formatWeight(row.bytes, "bytes"), row.bytes / outstanding.bytes),
+			cell: (row) => meter(formatWeight(row.bytes, "bytes"), row.bytes / (outstanding.bytes || 1)),
 			order: (row) => row.bytes,
 		},
 		{
@@ -103,13 +118,13 @@ function leakColumns({ size, seconds, outstanding }) {
 		{
 			heading: "Freed",
 			className: "number optional",
-			cell: (row) => `${freedPercent(row)}%`,
+			cell: (row) => row.allocated > 0 && `${freedPercent(row)}%`,
 			order: freedPercent,
 		},
-		seconds !== null && {
+		seconds !== null && !isCompared && {
 			heading: "Oldest",
 			className: "number optional",
-			cell: (row) => formatWeight(row.oldest, "ns"),
+			cell: (row) => formatAge(row.oldest),
 			order: (row) => row.oldest,
 		},
 		seconds !== null && {
@@ -149,7 +164,7 @@ function showLeakSummary(leaks) {
 			? figure(label, title, formatWeight(bytes, "bytes"), `${formatCount(count)} ${noun}`)
 			: figure(label, title, formatCount(count), noun);
 	});
-	const when = peak.time !== null && `at ${formatWeight(peak.time * 1e9, "ns")}`;
+	const when = peak.time !== null && `at ${formatAge(peak.time * 1e9)}`;
 	if (size)
 		figures.push(
 			figure(
@@ -161,6 +176,7 @@ function showLeakSummary(leaks) {
 		);
 	fill(byId("leak-classes"), ...figures);
 	fill(byId("leak-heading"), leaks.heading);
+	fill(byId("leak-comparison"), ...leaks.comparison.map((text) => element("p", {}, text)));
 	const pairing = `Paired ${leaks.alloc_events.join(", ")} with ${leaks.free_events.join(", ") || "nothing"} by ${leaks.key}`;
 	fill(
 		byId("leak-notes"),
@@ -222,7 +238,7 @@ export function mountLeaks(store, families) {
 	/** @type {Table<LeakRow>} */
 	const table = new Table(byId("leak-rows"), {
 		empty: "Nothing is outstanding.",
-		sortBy: "Bytes",
+		sortBy: families.some(({ comparison }) => comparison.length) ? undefined : "Bytes",
 		choose,
 		followsFocus: true,
 	});
