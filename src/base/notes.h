@@ -30,6 +30,7 @@ extern const char *const note_kind_names[];
 	X(NOTE_PAGE_PARTS_SKIPPED, NOTE_SKIPPED, "page_parts_skipped")                             \
 	X(NOTE_CLOCKS_DIFFER, NOTE_REMARK, "clocks_differ")                                        \
 	X(NOTE_TIMES_MISSING, NOTE_SKIPPED, "times_missing")                                       \
+	X(NOTE_SPLIT_DWARF_MISSING, NOTE_SKIPPED, "split_dwarf_missing")                           \
 	X(NOTE_BINARY_PARTS_SKIPPED, NOTE_SKIPPED, "binary_parts_skipped")                         \
 	X(NOTE_SYMBOL_FILES_UNREAD, NOTE_SKIPPED, "symbol_files_unread")                           \
 	X(NOTE_LINES_SKIPPED, NOTE_SKIPPED, "lines_skipped")                                       \

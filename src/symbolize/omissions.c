@@ -9,8 +9,8 @@ static void forget_dso(struct catalog *catalog, const struct dso *dso)
 {
 	size_t kept = 1;
 	each_row(note, &catalog->notes) {
-		if (note->run != dso->run || note->id != NOTE_BINARY_PARTS_SKIPPED ||
-		    note->subject != dso->path)
+		if (note->run != dso->run || note->subject != dso->path ||
+		    (note->id != NOTE_BINARY_PARTS_SKIPPED && note->id != NOTE_SPLIT_DWARF_MISSING))
 			catalog->notes.items[kept++] = *note;
 	}
 	catalog->notes.count = kept;
@@ -27,6 +27,16 @@ static void note_binary(struct catalog *catalog, const struct dso *dso, const st
 					.subject = dso->path },
 			 "%s: skipped %s as damaged or past a limit, " CONSEQUENCE, dso->path,
 			 buffer_text(&list));
+	size_t missing = binary ? binary_missing_split_units(binary) : 0;
+	catalog_add_note(
+		catalog,
+		(struct note){ .run = dso->run,
+			       .id = NOTE_SPLIT_DWARF_MISSING,
+			       .count = missing,
+			       .subject = dso->path },
+		"%s: %zu unit%s of its split DWARF not found, so inlined calls are missing; "
+		"give the .dwo files or the .dwp with --symfs",
+		dso->path, missing, missing == 1 ? "" : "s");
 }
 
 /* NULL if none was sought or found. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/read_set.h"
+#include "symbols/dwarf/split.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symbols.h"
 #include "symbols/go/lines.h"
@@ -14,6 +15,7 @@ struct binary {
 	struct symtab *symtab; /* NULL until needed */
 	struct isa_marks marks;
 	struct source_lines *lines; /* NULL until needed */
+	struct split_units split;
 	struct go_table *go_table;
 	bool has_sought_go_table;
 	struct arena go_lines;
@@ -57,6 +59,16 @@ void binary_set_supplement(struct binary *binary, struct elf_file *file)
 	binary->supplement = used(file);
 }
 
+void binary_seek_split_units_in(struct binary *binary, struct tree *tree)
+{
+	vec_push(&binary->split.trees, tree);
+}
+
+size_t binary_missing_split_units(const struct binary *binary)
+{
+	return binary->split.missing;
+}
+
 void binary_set_archive_offset(struct binary *binary, uint64_t offset)
 {
 	binary->archive_offset = offset;
@@ -77,6 +89,7 @@ void binary_close(struct binary *binary)
 	elf_file_close(binary->supplement);
 	symtab_free(binary->symtab);
 	source_lines_free(binary->lines);
+	split_units_free(&binary->split);
 	go_table_close(binary->go_table);
 	arena_free(&binary->go_lines);
 	vec_free(&binary->marks);
@@ -358,8 +371,12 @@ enum isa binary_isa_at(struct binary *binary, uint64_t address, uint64_t *until)
 void binary_load_dwarf(struct binary *binary, unsigned jobs)
 {
 	struct elf_file *file = binary->lines ? NULL : binary_dwarf_file(binary);
-	if (file)
-		binary->lines = source_lines_new(file, binary->supplement, jobs);
+	if (!file)
+		return;
+	binary->split.faults = file->faults;
+	vec_each(part, &binary->files)
+		vec_push(&binary->split.neighbours, (*part)->path);
+	binary->lines = source_lines_new(file, binary->supplement, &binary->split, jobs);
 }
 
 void binary_find_sources(struct binary *binary, struct source_query *queries, size_t count,

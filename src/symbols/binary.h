@@ -14,6 +14,7 @@
 struct binary;
 struct elf_file;
 struct go_table;
+struct tree;
 
 /* Bytes of a binary, and the address at which they load. */
 struct region {
@@ -83,6 +84,10 @@ const struct elf_file *binary_part(const struct binary *binary, size_t index);
 struct elf_file *binary_names_file(const struct binary *binary);
 /* The file with DWARF, or NULL. */
 struct elf_file *binary_dwarf_file(const struct binary *binary);
+/* For .dwo and .dwp files. The tree must last as long as sources are asked for. */
+void binary_seek_split_units_in(struct binary *binary, struct tree *tree);
+/* Of those that were needed so far. */
+size_t binary_missing_split_units(const struct binary *binary);
 /* NULL unless it has code in Go. */
 const struct go_table *binary_go_table(struct binary *binary);
 bool binary_has_lines(struct binary *binary);

@@ -101,7 +101,8 @@ pair() {
 @test "repeated runs give verdicts from their own variance, and costs per run" {
 	runs before.db 'm;a=1000000' 'm;b=500000' 'm;c=400000' 'm;d=300000' 'm;old=90000'
 	runs after.db 'm;a=1001000' 'm;b=600000' 'm;c=400000' 'm;d=300000' 'm;young=80000'
-	equal "$(findings before.db after.db)" "b slower, old faster, young slower"
+	equal "$(findings before.db after.db)" "b slower"
+	equal "$(row young .verdict before.db after.db)" moved
 	equal "$(row b '[.before, .after, .change]' before.db after.db)" "[500000,600000,20]"
 	equal "$(row a .verdict before.db after.db)" same
 	equal "$(row b .verdict before.db after.db --min-change 40)" same

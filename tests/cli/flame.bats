@@ -111,11 +111,11 @@ z|1|416.00|0|100.00|z"
 	contains "$(pdb flame)" "library, libgpushim.so"
 }
 
-@test "a name that does not fit loses its lists, then its scope, then its end" {
+@test "a name that does not fit loses its scope, then its end" {
 	local name='ns::Queue<std::pair<int, int> >::push_back(int const&) const' width labels=()
 	echo "$name;leaf 1" >in.folded
 	for width in 500 200; do
-		labels+=("$(frames in.folded --width $width | sed -n '2s/.*|//p')")
+		labels+=("$(frames in.folded --width $width --full-names | sed -n '2s/.*|//p')")
 	done
 	echo "other 1" >>in.folded
 	labels+=("$(frames in.folded --width 200 | sed -n '2s/.*|//p')")

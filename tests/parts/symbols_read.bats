@@ -163,3 +163,40 @@ stubs_agree() {
 	strip lib.so
 	equal "$(name_addresses lib.so <address | cut -f2)" "??"
 }
+
+# build_split COMPILER OPTION...: `whole` and `split` have the same code, from two units.
+build_split() {
+	local compiler=$1 unit
+	shift
+	write_source 3
+	sed 's/\bmain\b/second/; s/^\(volatile int sink\)/extern \1/' prog.c >other.c
+	for unit in prog other; do
+		"$compiler" -O2 -g "$@" -c "$unit.c" -o "whole-$unit.o"
+		"$compiler" -O2 -g -gsplit-dwarf "$@" -c "$unit.c"
+	done
+	cc -z muldefs whole-prog.o whole-other.o -o whole
+	cc -z muldefs prog.o other.o -o split
+}
+
+@test "split DWARF gives the same inline frames, from .dwo files or from a package" {
+	local compiler version
+	for compiler in gcc clang; do
+		for version in 4 5; do
+			build_split "$compiler" "-gdwarf-$version"
+			instructions whole >addresses
+			our_chains whole <addresses >wanted
+			grep -q @ wanted
+			our_chains split <addresses | diff - wanted
+			# The two makers of packages each read only some of what compilers write.
+			case $compiler$version in
+			gcc4) dwp -e split ;;
+			clang*) llvm-dwp -e split -o split.dwp ;;
+			*) continue ;;
+			esac
+			rm ./*.dwo
+			our_chains split <addresses | diff - wanted
+			rm split.dwp
+			lacks "$(our_chains split <addresses)" @
+		done
+	done
+}

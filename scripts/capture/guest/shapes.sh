@@ -17,5 +17,6 @@ done
 
 case $ARCH in
 arm64) profile perf-fp-lr -F 499 -g --user-regs=lr /opt/lab/shapes-fp 40 ;;
+riscv64) profile perf-fp -F 499 -g /opt/lab/shapes-O2 40 ;;
 mipsel) with_dumps perf-dwarf-openwrt /opt/lab/flowstat 4096 ;;
 esac

@@ -60,6 +60,8 @@ make_apt_state() {
 	mkdir -p lists/partial archives/partial
 	touch status
 	host_archives | sed 's/.*/deb & main\ndeb-src & main/' >sources.list
+	# RISC-V came with Debian 13.
+	[[ $1 != riscv64 ]] || host_archives | sed -n 's/\(.*\) bookworm$/deb \1 trixie main/p' >sources.list
 	apt_in "$PWD" "$1" apt-get update
 }
 
@@ -98,7 +100,7 @@ enter_source() {
 
 unpack_kernel() {
 	unpack "$1" "linux-image-$(kernel_package "$1")"
-	ln -s boot/vmlinuz-* image
+	ln -s boot/vmlinu[xz]-* image
 }
 
 # The guest's headers, with the host's build of Kbuild's tools.

@@ -48,8 +48,8 @@ add_disk_drivers() {
 	local name module order=0
 	for name in virtio{_ring,,_mmio,_pci_legacy_dev,_pci_modern_dev,_pci,_blk}; do
 		order=$((order + 1))
-		for module in "$scratch/$1"/kernel/lib/modules/*/kernel/drivers/*/"$name".k[o]; do
-			cp "$module" "$2/drivers/$order-$name.ko"
+		for module in "$scratch/$1"/kernel/{,usr/}lib/modules/*/kernel/drivers/*/"$name".ko*; do
+			xzcat -f "$module" >"$2/drivers/$order-$name.ko"
 		done
 	done
 }
@@ -59,7 +59,7 @@ make_initramfs() {
 	local root=$scratch/$1/root tree=$3/initramfs
 	mkdir -p "$tree"/{bin,usr/bin,lib,proc,sys,dev,tmp,run,root,out,drivers,data/local/tmp}
 	cp -a "$3/sysroot/." "$tree"
-	cp "$root/bin/busybox" "$tree/bin"
+	cp "$root"/{,usr/}bin/busybo[x] "$tree/bin"
 	copy_program "$root" perf "$tree"
 	add_disk_drivers "$1" "$tree"
 	case $1/$2 in

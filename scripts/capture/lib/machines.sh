@@ -5,13 +5,14 @@
 declare -A triplet=(
 	[x86_64]=x86_64-linux-gnu [i386]=i686-linux-gnu
 	[arm]=arm-linux-gnueabihf [arm64]=aarch64-linux-gnu
-	[mips]=mips-linux-gnu [mipsel]=mipsel-linux-gnu
+	[mips]=mips-linux-gnu [mipsel]=mipsel-linux-gnu [riscv64]=riscv64-linux-gnu
 )
 declare -A debian_arch=(
 	[x86_64]=amd64 [i386]=i386 [arm]=armhf [arm64]=arm64 [mips]=mips [mipsel]=mipsel
+	[riscv64]=riscv64
 )
 declare -A kernel_flavour=(
-	[x86_64]=amd64 [i386]=686-pae [arm]=armmp [arm64]=arm64 [mipsel]=4kc-malta
+	[x86_64]=amd64 [i386]=686-pae [arm]=armmp [arm64]=arm64 [mipsel]=4kc-malta [riscv64]=riscv64
 )
 
 # cross ARCH TOOL ARGS...
@@ -28,6 +29,7 @@ host_packages() {
 	i386) echo qemu-system-x86 ;;
 	arm) echo qemu-system-arm ;;
 	arm64) echo qemu-system-arm g++-aarch64-linux-gnu ;;
+	riscv64) echo qemu-system-misc ;;
 	mips) echo linux-source-6.1 bc bison flex m4 libssl-dev ;;
 	esac
 }
@@ -49,6 +51,7 @@ qemu_machine() {
 	# With SVE, perf 6.1 asks for a register that cpu-clock cannot sample.
 	arm64/shapes) echo "qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on,sve=off -m 1024 $mmio" ;;
 	arm64/*) echo "qemu-system-aarch64 -M virt -cpu cortex-a53 -m 1024 $mmio" ;;
+	riscv64/*) echo "qemu-system-riscv64 -M virt -m 1024 $mmio" ;;
 	mips*)
 		local usr=$scratch/mips-qemu/usr
 		echo "env LD_LIBRARY_PATH=$usr/lib/x86_64-linux-gnu" \

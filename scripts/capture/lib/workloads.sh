@@ -32,8 +32,8 @@ compile_with_musl() {
 unpack_musl() {
 	unpack "$1" musl-dev musl
 	ln -s usr/include/*-musl* include
-	rm -r lib # the shared library
-	ln -s usr/lib/*-musl* lib
+	rm -rf lib # the shared library, before Debian 13
+	ln -s usr/lib/*-linux-musl*/ lib
 	cp usr/share/doc/musl/copyright COPYRIGHT
 }
 
@@ -195,6 +195,10 @@ build_shapes() {
 		small+=(-mbranch-protection=standard -fomit-frame-pointer)
 		fast+=(-mbranch-protection=standard)
 		compile "$1" "$lab/shapes-fp" shapes.c "${frame_pointers[@]}" -momit-leaf-frame-pointer
+		;;
+	riscv64)
+		small+=(-fasynchronous-unwind-tables)
+		fast+=(-fasynchronous-unwind-tables "${frame_pointers[@]}")
 		;;
 	esac
 	once "$musl" unpack_musl "$1"

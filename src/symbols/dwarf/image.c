@@ -1,11 +1,13 @@
 #include "symbols/dwarf/image.h"
 
+#include <errno.h>
+#include <gelf.h>
+
 #include "base/parallel.h"
 #include "base/text.h"
 #include "symbols/elf/symbols.h"
 
-/* The largest come first, so that threads finish together. */
-static const char *const wanted_sections[] = {
+static const char *const wanted_sections[DWARF_SECTIONS] = {
 	".debug_info",   ".debug_line", ".debug_str",         ".debug_abbrev",   ".debug_rnglists",
 	".debug_ranges", ".debug_addr", ".debug_str_offsets", ".debug_line_str", ".debug_types",
 };
@@ -175,4 +177,84 @@ struct buffer dwarf_image_of(struct elf_file *file, unsigned jobs)
 	return (struct buffer){ .items = (char *)image.data,
 				.count = image.size,
 				.capacity = image.size };
+}
+
+static Elf *open_elf(const struct buffer *image)
+{
+	errno = 0;
+	return elf_memory(image->items, image->count);
+}
+
+static Dwarf *begin_dwarf(Elf *elf)
+{
+	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	if (!dwarf && errno == ENOMEM)
+		out_of_memory();
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, out_of_memory);
+	return dwarf;
+}
+
+Dwarf *dwarf_image_open(const struct buffer *image, Elf **elf)
+{
+	return image->count ? begin_dwarf(*elf = open_elf(image)) : NULL;
+}
+
+static Elf_Scn *find_section(Elf *image, enum dwarf_section wanted)
+{
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(image, 1, header.sh_name)
+					   : NULL;
+		if (name && text_equal(name, wanted_sections[wanted]))
+			return section;
+	}
+	return NULL;
+}
+
+struct bytes dwarf_image_section(Elf *image, enum dwarf_section section)
+{
+	Elf_Data *data = elf_rawdata(find_section(image, section), NULL);
+	return data ? (struct bytes){ data->d_buf, data->d_size } : (struct bytes){ 0 };
+}
+
+static void point_at(Elf_Data *data, struct bytes bytes)
+{
+	if (!data)
+		return;
+	memcpy(&data->d_buf, &bytes.data, sizeof(data->d_buf)); /* libdw only reads them */
+	data->d_size = bytes.size;
+}
+
+struct dwarf_view *dwarf_view_new(struct elf_file *like, const struct bytes *sections)
+{
+	struct dwarf_view *view = xcalloc(1, sizeof(*view));
+	memcpy(view->sections, sections, sizeof(view->sections));
+	vec_extend_to(&view->headers, NAMES_OFFSET + NAMES_BYTES);
+	struct image image = { .file = like,
+			       .data = (uint8_t *)view->headers.items,
+			       .part_count = DWARF_SECTIONS };
+	for (size_t i = 0; i < DWARF_SECTIONS; i++)
+		image.parts[i] = (struct part){ .name = wanted_sections[i],
+						.offset = NAMES_OFFSET,
+						.size = 1,
+						.is_read = sections[i].size };
+	write_headers(&image);
+	view->elf = open_elf(&view->headers);
+	/* Which of the two libdw asks for depends on its version. */
+	for (enum dwarf_section i = 0; i < DWARF_SECTIONS; i++) {
+		point_at(elf_getdata(find_section(view->elf, i), NULL), sections[i]);
+		point_at(elf_rawdata(find_section(view->elf, i), NULL), sections[i]);
+	}
+	view->dwarf = begin_dwarf(view->elf);
+	return view;
+}
+
+void dwarf_view_free(struct dwarf_view *view)
+{
+	dwarf_end(view->dwarf);
+	elf_end(view->elf);
+	vec_free(&view->headers);
+	free(view);
 }

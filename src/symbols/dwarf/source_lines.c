@@ -24,6 +24,7 @@ struct source_lines {
 	bool ends_early; /* a unit is so damaged that the next cannot be found */
 	VEC(struct unit_range) ranges;
 	struct reader readers[MAX_JOBS];
+	struct split_units *split;
 	struct idmap unit_readers; /* for each unit that was read, its reader plus 1 */
 };
 
@@ -31,32 +32,19 @@ struct batch {
 	struct source_lines *lines;
 	VEC(struct unit_query) queries; /* by unit, then address */
 	VEC(size_t) starts;             /* of each unit's queries, and their end */
+	VEC(struct split_unit *) split; /* for each unit, its other half or NULL */
 	VEC(unsigned) workers;          /* for each unit, which one read it plus 1, or 0 */
 };
-
-static Dwarf *open_dwarf(const struct buffer *image, Elf **elf)
-{
-	if (!image->count || *elf)
-		return NULL;
-	errno = 0;
-	*elf = elf_memory(image->items, image->count);
-	Dwarf *dwarf = *elf ? dwarf_begin_elf(*elf, DWARF_C_READ, NULL) : NULL;
-	if (!dwarf && errno == ENOMEM)
-		out_of_memory();
-	if (dwarf)
-		dwarf_new_oom_handler(dwarf, out_of_memory);
-	return dwarf;
-}
 
 static struct reader *open_reader(struct source_lines *lines, unsigned worker)
 {
 	struct reader *reader = &lines->readers[worker];
-	if (!reader->dwarf) {
-		reader->dwarf = open_dwarf(&lines->image, &reader->elf);
+	if (!reader->elf) {
+		reader->dwarf = dwarf_image_open(&lines->image, &reader->elf);
 		reader->units.has_code_at_0 = lines->has_code_at_0;
 		if (reader->dwarf)
 			reader->supplement =
-				open_dwarf(&lines->supplement, &reader->supplement_elf);
+				dwarf_image_open(&lines->supplement, &reader->supplement_elf);
 		if (reader->supplement)
 			dwarf_setalt(reader->dwarf, reader->supplement);
 	}
@@ -99,9 +87,10 @@ static void index_units(struct source_lines *lines, Dwarf *dwarf)
 }
 
 struct source_lines *source_lines_new(struct elf_file *file, struct elf_file *supplement,
-				      unsigned jobs)
+				      struct split_units *split, unsigned jobs)
 {
 	struct source_lines *lines = xcalloc(1, sizeof(*lines));
+	lines->split = split;
 	lines->image = dwarf_image_of(file, jobs);
 	if (supplement)
 		lines->supplement = dwarf_image_of(supplement, jobs);
@@ -168,7 +157,8 @@ static void answer_unit(void *context, unsigned worker, size_t index)
 	struct unit_query *queries = &batch->queries.items[start[0]];
 	Dwarf_Die root;
 	if (dwarf_offdie(reader->dwarf, queries->unit, &root))
-		unit_answer(&reader->units, &root, queries, start[1] - start[0]);
+		unit_answer(&reader->units, &root, batch->split.items[index], queries,
+			    start[1] - start[0]);
 	dwarf_check_memory();
 }
 
@@ -190,6 +180,21 @@ static void answer_new_unit(void *context, unsigned worker, size_t index)
 		return;
 	batch->workers.items[index] = worker + 1;
 	answer_unit(batch, worker, index);
+}
+
+/* Before the threads start, since this opens files. */
+static void find_split_units(struct batch *batch)
+{
+	struct reader *reader = open_reader(batch->lines, 0);
+	vec_extend_to(&batch->split, batch->starts.count - 1);
+	for (size_t i = 0; i < batch->split.count; i++) {
+		Dwarf_Die root;
+		if (dwarf_offdie(reader->dwarf, batch->queries.items[batch->starts.items[i]].unit,
+				 &root))
+			batch->split.items[i] =
+				split_units_find(batch->lines->split, reader->elf, &root);
+		dwarf_check_memory();
+	}
 }
 
 static void answer_batch(struct batch *batch, unsigned jobs)
@@ -225,7 +230,9 @@ void source_lines_find(struct source_lines *lines, struct source_query *queries,
 			vec_push(&batch.starts, i);
 	}
 	vec_push(&batch.starts, batch.queries.count);
+	find_split_units(&batch);
 	answer_batch(&batch, jobs);
+	vec_free(&batch.split);
 	vec_free(&batch.workers);
 	vec_free(&batch.queries);
 	vec_free(&batch.starts);

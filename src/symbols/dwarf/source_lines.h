@@ -6,6 +6,7 @@
 
 struct elf_file;
 struct source_lines;
+struct split_units;
 
 struct source_frame {
 	const char *function; /* mangled where DWARF has that form; NULL if unknown */
@@ -25,9 +26,9 @@ struct source_query {
 	size_t later_count;
 };
 
-/* `supplement` is dwz's shared file, or NULL. Neither file is kept. */
+/* `supplement` is dwz's shared file, or NULL. Neither file is kept, but `split` is. */
 struct source_lines *source_lines_new(struct elf_file *file, struct elf_file *supplement,
-				      unsigned jobs);
+				      struct split_units *split, unsigned jobs);
 void source_lines_free(struct source_lines *lines);
 
 /* The answers do not depend on `jobs`, and last until source_lines_free(). */

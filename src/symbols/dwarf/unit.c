@@ -25,6 +25,7 @@ struct point {
 struct walk {
 	struct unit_reader *reader;
 	Dwarf_Die *root;
+	const struct split_unit *split;
 	const char *directory;
 	VEC(struct point) points; /* by address */
 	size_t unplaced;
@@ -111,7 +112,8 @@ static size_t claim_addresses(struct walk *walk, Dwarf_Die *die, size_t caller)
 {
 	size_t scope = 0;
 	Dwarf_Addr base, start, end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+	ptrdiff_t at = walk->split ? split_unit_first_range(walk->split, die, &base) : 0;
+	while ((at = dwarf_ranges(die, at, &base, &start, &end)) > 0) {
 		if (!dwarf_is_live_range(start, end, walk->reader->has_code_at_0))
 			continue;
 		if (caller && walk->has_spans) {
@@ -265,21 +267,23 @@ static void answer_points(struct walk *walk)
 	}
 }
 
-void unit_answer(struct unit_reader *reader, Dwarf_Die *root, const struct unit_query *queries,
-		 size_t count)
+void unit_answer(struct unit_reader *reader, Dwarf_Die *root, struct split_unit *split,
+		 const struct unit_query *queries, size_t count)
 {
 	struct walk walk = { .reader = reader,
 			     .root = root,
+			     .split = split,
 			     .directory = text_attribute(root, DW_AT_comp_dir) };
 	if (dwarf_hasattr(root, DW_AT_stmt_list) &&
 	    dwarf_getsrclines(root, &(Dwarf_Lines *){ NULL }, &(size_t){ 0 }))
 		unit_omit(reader, root);
 	add_points(&walk, queries, count);
 	vec_extend_to(&walk.scopes, 1);
-	visit_children(&walk, root, 0, 0);
+	Dwarf_Die *entries = split ? &split->root : root;
+	visit_children(&walk, entries, 0, 0);
 	walk.is_thorough = true;
 	if (walk.unplaced)
-		visit_children(&walk, root, 0, 0);
+		visit_children(&walk, entries, 0, 0);
 	answer_points(&walk);
 	vec_free(&walk.points);
 	vec_free(&walk.scopes);

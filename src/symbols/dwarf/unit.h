@@ -6,6 +6,7 @@
 
 #include "base/strpool.h"
 #include "symbols/dwarf/source_lines.h"
+#include "symbols/dwarf/split.h"
 
 /* Holds what the answers point to, beside the DWARF itself. */
 struct unit_reader {
@@ -35,6 +36,6 @@ static inline void dwarf_check_memory(void)
 		out_of_memory();
 }
 
-/* The queries are sorted by address. */
-void unit_answer(struct unit_reader *reader, Dwarf_Die *root, const struct unit_query *queries,
-		 size_t count);
+/* The queries are sorted by address. `split` is NULL unless `root` is its skeleton. */
+void unit_answer(struct unit_reader *reader, Dwarf_Die *root, struct split_unit *split,
+		 const struct unit_query *queries, size_t count);

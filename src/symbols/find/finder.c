@@ -392,10 +392,13 @@ struct binary *find_binary(const struct places *places, const struct wanted_bina
 	start_search(&search, wanted);
 	search_everywhere(&search);
 	struct binary *binary = candidates_assemble(&search.found);
-	if (binary)
+	if (binary) {
 		add_supplement(places, binary, log);
-	else
+		vec_each(tree, &places->given)
+			binary_seek_split_units_in(binary, *tree);
+	} else {
 		note_absence(&search, log);
+	}
 	end_search(&search);
 	return binary;
 }
