@@ -171,6 +171,10 @@ void perf_stack_build(struct perf_stack *stack, const struct perf_sample *sample
 	add_chain(&builder, sample, deferred);
 	if (has_branches)
 		add_branch_call_stack(&builder, sample->branches);
+	for (size_t i = 1; recorder.gives_link_register && i < builder.depth; i++) {
+		if (builder.flags[i - 1] & CHAIN_LEAF && builder.flags[i] & CHAIN_CALLER)
+			builder.flags[i] ^= CHAIN_CALLER | CHAIN_LINK_REGISTER;
+	}
 	stack->addresses.count = stack->flags.count = builder.depth;
 }
 

@@ -15,6 +15,7 @@ bool perf_chain_is_deferred(const struct perf_sample *sample, uint64_t *cookie);
 /* What the recorder did to the kernel's chains. */
 struct chain_recorder {
 	bool adjusts_callers;        /* it moved return addresses back into their calls */
+	bool gives_link_register;    /* in place of the first caller in the program */
 	bool follows_frame_pointers; /* it did not replace them by unwinding stack dumps itself */
 };
 

@@ -1,4 +1,5 @@
 /* Reads the header's feature sections: facts, build ids and event names. */
+#include "arch/arch.h"
 #include "base/bounds.h"
 #include "base/text.h"
 #include "formats/perf/session.h"
@@ -22,7 +23,9 @@ static struct error *read_text_fact(struct perf_session *session, struct cursor 
 static struct error *read_arch(struct perf_session *session, struct cursor *c, const char *key)
 {
 	session->knows_arch = true;
-	return read_text_fact(session, c, key);
+	SCOPED(free_at) char *name = read_string(c);
+	session->chains_have_link = arch_from_name(name)->chains_have_link;
+	return sink_fact(session->sink, key, name);
 }
 
 static struct error *read_version(struct perf_session *session, struct cursor *c, const char *key)

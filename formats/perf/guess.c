@@ -29,5 +29,6 @@ struct error *perf_guess_arch(struct perf_session *session, const char *mapped_p
 			arch = *wide;
 	}
 	session->has_guessed_arch = true;
+	session->chains_have_link = arch->chains_have_link;
 	return sink_fact(session->sink, FACT_ARCH, arch->name);
 }

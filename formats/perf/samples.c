@@ -107,6 +107,7 @@ static struct error *deliver(struct perf_session *session, const struct perf_sam
 			tracepoint && out->sample.field_count < tracepoint->field_count;
 	}
 	struct chain_recorder recorder = { .adjusts_callers = session->simpleperf.adjusts_callers,
+					   .gives_link_register = session->chains_have_link,
 					   .follows_frame_pointers =
 						   !session->is_simpleperf ||
 						   session->simpleperf.follows_frame_pointers };

@@ -43,7 +43,7 @@ struct perf_session {
 	bool big_endian, is_simpleperf, is_directory, knows_arch, knows_scope;
 	bool counters_start_midway; /* a rotated file, or an overwritten buffer */
 	bool maps_come_last;
-	bool has_guessed_arch;
+	bool has_guessed_arch, chains_have_link;
 	bool has_64_bit_kernel;
 
 	struct perf_attrs attrs;

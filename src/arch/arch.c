@@ -3,8 +3,8 @@
 #include "base/macros.h"
 #include "base/text.h"
 
-const struct arch *const arch_all[] = { &arch_x86_64, &arch_i386,   &arch_arm64, &arch_arm,
-					&arch_mips,   &arch_mips64, NULL };
+const struct arch *const arch_all[] = { &arch_x86_64, &arch_i386,   &arch_arm64,   &arch_arm,
+					&arch_mips,   &arch_mips64, &arch_riscv64, NULL };
 
 const struct arch arch_unknown = { .name = "unknown" };
 

@@ -135,7 +135,9 @@ struct arch {
 
 	/* For advice on recording. */
 	enum user_chains user_chains;
-	const char *chain_fault;    /* why they are not USER_CHAINS_USUAL */
+	const char *chain_fault; /* why they are not USER_CHAINS_USUAL */
+	/* It records the link register in place of the return address of the first frame record. */
+	bool chains_have_link;
 	const char *dumping_kernel; /* with USER_CHAINS_NONE: the first that dumps stacks */
 	const char *dumping_needs;  /* that, and whatever else it takes */
 
@@ -144,6 +146,7 @@ struct arch {
 	uint32_t preserved;   /* across calls */
 	struct bytes
 		perf_order; /* the register for each bit of perf's mask; empty if not unwound */
+	unsigned frame_record_below; /* how far below the frame pointer its record begins */
 	bool has_exidx, signs_pointers;
 	/* Every function that calls another keeps a frame record, anywhere in its frame. */
 	bool requires_frame_records;
@@ -157,7 +160,8 @@ struct arch {
 	struct signature signal_returns[6], stack_starts[3];
 };
 
-extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm, arch_mips, arch_mips64;
+extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm, arch_mips, arch_mips64,
+	arch_riscv64;
 /* Ends in NULL. */
 extern const struct arch *const arch_all[];
 /* Has only a name. It is not in the list, and stands in wherever a search finds nothing. */

@@ -45,6 +45,7 @@ extern const char *const note_kind_names[];
 	X(NOTE_UNKNOWN_RECORDS, NOTE_SKIPPED, "unknown_records")                                   \
 	X(NOTE_HARDWARE_TRACE, NOTE_SKIPPED, "hardware_trace")                                     \
 	X(NOTE_PARTS_UNUSABLE, NOTE_SKIPPED, "parts_unusable")                                     \
+	X(NOTE_SAMPLES_FILTERED, NOTE_REMARK, "samples_filtered")                                  \
 	X(NOTE_PARTS_UNREAD, NOTE_REMARK, "parts_unread")                                          \
 	X(NOTE_THREADS_RENUMBERED, NOTE_REMARK, "threads_renumbered")                              \
 	X(NOTE_FILES_REPLACED, NOTE_REMARK, "files_replaced")                                      \

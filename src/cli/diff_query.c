@@ -162,6 +162,7 @@ struct error *diff_query_open(struct database *const databases[SIDE_COUNT],
 	SCOPED(event_sets_free) struct event_sets before =
 		event_sets_of(databases[BEFORE]->catalog);
 	SCOPED(event_sets_free) struct event_sets after = event_sets_of(databases[AFTER]->catalog);
+	request.filter.view.naming.joins_unnamed = true;
 	const char *events[] = { request.event, request.event };
 	/* Fields choose the event that has them. */
 	if (!request.event && !trait_request_has_fields(&request.filter.traits) &&

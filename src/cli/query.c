@@ -81,7 +81,7 @@ struct error *query_request(const struct arguments *arguments, enum inlines inli
 					       : option_given(arguments, &inline_option),
 		.refuses_inlines = option_given(arguments, &no_inline_option),
 		.filter.view.art_frames = option_given(arguments, &show_art_frames_option),
-		.filter.view.full_names = destination_wants_full_names(arguments),
+		.filter.view.naming.full_names = destination_wants_full_names(arguments),
 	};
 	for (size_t i = 0; filter_option(i); i++) {
 		/* A command's own option of that name means something else. */

@@ -211,11 +211,9 @@ static void warn_if_stale(const struct database *database)
 static struct error *open_default(struct database **out)
 {
 	if (access(DEFAULT_DATABASE, F_OK) != 0 && errno == ENOENT)
-		return error_new(
-			"there is no " DEFAULT_DATABASE " here; %s",
-			access(DEFAULT_CAPTURE, F_OK) == 0
-				? "`pdb import` makes it from " DEFAULT_CAPTURE
-				: "run `pdb import CAPTURE` first, or name a database or a capture");
+		return error_new("there is no " DEFAULT_DATABASE
+				 " here; run `pdb import CAPTURE` first, "
+				 "or name a database or a capture");
 	TRY(database_open(DEFAULT_DATABASE, DEFAULT_DATABASE, out));
 	warn_if_stale(*out);
 	return NULL;
@@ -250,6 +248,13 @@ static struct error *open_or_import(const struct arguments *arguments, const cha
 {
 	struct import_options options;
 	TRY(sources_import_options(arguments, &options));
+	if (!path && access(DEFAULT_DATABASE, F_OK) != 0 && errno == ENOENT &&
+	    access(DEFAULT_CAPTURE, F_OK) == 0) {
+		path = DEFAULT_CAPTURE;
+		output_print_diagnostic("reading " DEFAULT_CAPTURE
+					"; `pdb import` would keep it as " DEFAULT_DATABASE
+					", which is quicker");
+	}
 	if (path && (text_equal(path, "-") || file_kind_of(path) == FILE_OTHER)) {
 		SCOPED(vec_free) struct buffer words = { 0 };
 		provenance_add_captures(&words, (struct name_list){ .items = &path, .count = 1 });

@@ -14,7 +14,8 @@ enum dictionary_table { OF_FRAMES, OF_STACKS, OF_THREADS };
 static void put_frame(struct buffer *row, const struct catalog *catalog, const struct frame *frame)
 {
 	const struct dso *dso = catalog_dso_of(catalog, frame->function);
-	rowbinary_put_text(row, catalog->functions.items[frame->function].name);
+	SCOPED(free_at) char *extent = catalog_extent_name(catalog, frame->function);
+	rowbinary_put_text(row, extent ? extent : catalog->functions.items[frame->function].name);
 	rowbinary_put_text(row, dso->name);
 	rowbinary_put_text(row, dso_kind_names[dso->kind]);
 	rowbinary_put_text(row, frame->file);

@@ -152,9 +152,10 @@ static uint32_t add_frame_label(struct call_labeller *labeller, const struct fra
 	const struct catalog *catalog = labeller->profile->catalog;
 	const char *name = catalog->functions.items[frame->function].name;
 	const char *dso = catalog_dso_of(catalog, frame->function)->name, *shown = NULL;
-	if (name && *dso && !labeller->options.merge_binaries) {
-		struct function_rows *functions = labeller->profile->view->functions;
-		struct function_row row = function_rows_get(functions, frame->function);
+	struct function_rows *functions = labeller->profile->view->functions;
+	struct function_row row = function_rows_get(functions, frame->function);
+	if ((name || !text_equal(row.name, UNKNOWN_NAME)) && *dso &&
+	    !labeller->options.merge_binaries) {
 		name = row.name;
 		dso = catalog_dso_of(catalog, row.key)->name;
 		shown = function_rows_shown(functions, row.key);

@@ -6,7 +6,7 @@
 
 struct function_rows {
 	const struct catalog *catalog;
-	bool shows_full_names;
+	struct naming_options options;
 	VEC(struct function_row) all;
 	struct shown_name *chosen[2]; /* short and full; NULL until needed */
 	struct strpool texts;
@@ -121,7 +121,11 @@ static void key_by_name(struct function_rows *rows, struct catalog *catalog)
 	const char *unknown = catalog_text(catalog, UNKNOWN_NAME);
 	for (uint32_t id = 1; id < catalog->functions.count; id++) {
 		const struct function *function = &catalog->functions.items[id];
-		const char *name = function->name ? function->name : unknown;
+		SCOPED(free_at) char *extent =
+			rows->options.joins_unnamed ? NULL : catalog_extent_name(catalog, id);
+		const char *name = function->name ? function->name
+				   : extent       ? catalog_text(catalog, extent)
+						  : unknown;
 		SCOPED(free_at) char *untiered = name_without_tier(name);
 		const char *shared = untiered ? catalog_text(catalog, untiered) : name;
 		uint32_t *key = idmap_at(&firsts, (uintptr_t)shared, dsos[function->dso]);
@@ -153,10 +157,10 @@ static void key_by_file(struct function_rows *rows, const struct origin *origins
 	}
 }
 
-struct function_rows *function_rows_new(struct catalog *catalog, bool shows_full_names)
+struct function_rows *function_rows_new(struct catalog *catalog, struct naming_options options)
 {
 	struct function_rows *rows = xmalloc(sizeof(*rows));
-	*rows = (struct function_rows){ .catalog = catalog, .shows_full_names = shows_full_names };
+	*rows = (struct function_rows){ .catalog = catalog, .options = options };
 	SCOPED(free_at) struct origin *origins = find_origins(catalog);
 	if (split_by_file(catalog, origins)) {
 		free(origins);
@@ -200,7 +204,8 @@ struct function_row function_rows_get(const struct function_rows *rows, uint32_t
 static const char *chosen_name(struct function_rows *rows, uint32_t function, bool keeps_full)
 {
 	struct function_row row = function_rows_get(rows, function);
-	if (is_sentence(rows, function) || (keeps_full && !row.has_namesake))
+	if (is_sentence(rows, function) || !rows->catalog->functions.items[function].name ||
+	    (keeps_full && !row.has_namesake))
 		return row.name;
 	if (!rows->chosen[keeps_full]) {
 		struct shown_name *names = xcalloc(rows->all.count, sizeof(*names));
@@ -222,5 +227,5 @@ const char *function_rows_short_name(struct function_rows *rows, uint32_t functi
 
 const char *function_rows_shown(struct function_rows *rows, uint32_t function)
 {
-	return chosen_name(rows, function, rows->shows_full_names);
+	return chosen_name(rows, function, rows->options.full_names);
 }

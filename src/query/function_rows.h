@@ -13,13 +13,18 @@ struct function_row {
 
 struct function_rows;
 
+struct naming_options {
+	bool full_names;    /* are shown to people too */
+	bool joins_unnamed; /* into one row a binary, since another build has other addresses */
+};
+
 /* Adds a function to the catalog wherever one stood for several of one name. */
-struct function_rows *function_rows_new(struct catalog *catalog, bool shows_full_names);
+struct function_rows *function_rows_new(struct catalog *catalog, struct naming_options options);
 void function_rows_free(struct function_rows *rows);
 
 /* These take any function's id. */
 struct function_row function_rows_get(const struct function_rows *rows, uint32_t function);
-/* The first call of either works out all the names. The second heeds `shows_full_names`. */
+/* The first call of either works out all the names. The second heeds `full_names`. */
 const char *function_rows_short_name(struct function_rows *rows, uint32_t function);
 const char *function_rows_shown(struct function_rows *rows, uint32_t function);
 

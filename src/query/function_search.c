@@ -15,7 +15,7 @@ static enum name_fit fit_of(const struct stack_view *view, uint32_t key, const c
 	/* Flame graphs call code without a name after its binary, in brackets. */
 	const char *dso = catalog_dso_of(view->catalog, key)->name;
 	SCOPED(free_at) char *bracketed = xasprintf(*dso == '[' ? "%s" : "[%s]", dso);
-	return text_equal(typed, bracketed) && !text_equal(typed, row.name)
+	return (text_equal(typed, bracketed) || text_equal(typed, UNKNOWN_NAME))
 		       ? FIT_FORM
 		       : name_fit_of(typed, row.name, NULL);
 }
@@ -92,6 +92,12 @@ static struct error *ambiguity_error(const char *typed, struct strpool *candidat
 	return error;
 }
 
+bool function_search_means_unnamed(const struct stack_view *view, uint32_t found, const char *typed)
+{
+	return *typed == '[' && !function_is_named(&view->catalog->functions.items[found]) &&
+	       !strchr(typed, '+');
+}
+
 /* A part of the name of a function that counts is likelier meant than that of one that does not. */
 static unsigned rank_of(enum name_fit fit, bool is_eligible)
 {
@@ -115,7 +121,10 @@ struct error *function_search(const struct stack_view *view, const bool *eligibl
 		if (!chosen[id])
 			continue;
 		*out = id;
-		strpool_intern(&candidates, function_rows_short_name(view->functions, id));
+		strpool_intern(&candidates,
+			       function_search_means_unnamed(view, id, typed)
+				       ? UNKNOWN_NAME
+				       : function_rows_short_name(view->functions, id));
 	}
 	return candidates.strings.count > 1 ? ambiguity_error(typed, &candidates) : NULL;
 }

@@ -24,3 +24,6 @@ struct error *function_search_check_hidden(const struct stack_view *view, uint32
 NEVER_NULL struct error *function_search_unknown(const struct stack_view *view,
 						 const bool *eligible, const char *what,
 						 const char *typed);
+/* Whether `typed` stood for all the code without a name, of which `found` is a part. */
+bool function_search_means_unnamed(const struct stack_view *view, uint32_t found,
+				   const char *typed);

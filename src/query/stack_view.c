@@ -22,7 +22,7 @@ static struct error *check_inline_depth(const struct stack_view *view)
 
 static void find_function_keys(struct stack_view *view, struct catalog *catalog)
 {
-	view->functions = function_rows_new(catalog, view->options.full_names);
+	view->functions = function_rows_new(catalog, view->options.naming);
 	for (uint32_t id = 0; id < catalog->functions.count; id++)
 		vec_push(&view->function_keys, function_rows_get(view->functions, id).key);
 }

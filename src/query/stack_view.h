@@ -13,7 +13,7 @@ struct stack_node {
 struct view_options {
 	bool inlines;    /* a node for each inlined function, not only for the one that holds it */
 	bool art_frames; /* keep the frames of Android's interpreter */
-	bool full_names; /* show them to people too */
+	struct naming_options naming;
 };
 
 struct stack_view {

@@ -1,5 +1,7 @@
 #include "store/catalog.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "store/catalog_tables.h"
 
@@ -120,6 +122,14 @@ bool function_is_named(const struct function *function)
 {
 	const char *name = function->name;
 	return name && (name[0] != '[' || !text_equal(name, UNKNOWN_NAME));
+}
+
+char *catalog_extent_name(const struct catalog *catalog, uint32_t function)
+{
+	const struct function *row = &catalog->functions.items[function];
+	if (row->name || !row->size)
+		return NULL;
+	return xasprintf("%s+0x%" PRIx64, catalog_dso_of(catalog, function)->name, row->address);
 }
 
 bool function_is_marker(const struct function *function)

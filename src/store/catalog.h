@@ -137,7 +137,8 @@ struct dso {
 
 struct function {
 	uint32_t dso;
-	const char *name; /* demangled; NULL for all that is unknown in the dso */
+	/* Demangled, or NULL. Without a name or a size, it is all that is unknown in the dso. */
+	const char *name;
 	/* Both 0 where unknown, and for inlined functions. In the terms of location.address. */
 	uint64_t address, size;
 };
@@ -253,6 +254,10 @@ void catalog_set_frames(struct catalog *catalog, uint32_t location, const struct
 
 /* Whether the function has a real name, and not a placeholder that text input gave it. */
 bool function_is_named(const struct function *function);
+
+/* "cc1plus+0x4a10", for a function that has an extent but no name; else NULL. The caller owns it.
+ */
+char *catalog_extent_name(const struct catalog *catalog, uint32_t function);
 
 /* Whether it stands for frames that are not known, and is no function at all. */
 bool function_is_marker(const struct function *function);

@@ -63,6 +63,12 @@ static inline uint64_t sampled_offset(const struct location *location)
 	return location->offset - location->is_return;
 }
 
+/* Whether some sample was taken there, or in something that was called from there. */
+static inline bool location_is_passed(const struct location *location)
+{
+	return location->samples != 0 || location->appearances != 0;
+}
+
 /* Where a stored piece lies. */
 struct code_entry {
 	int64_t id;

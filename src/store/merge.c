@@ -34,20 +34,25 @@ struct error *merge_open(struct merge *merge, const char *path)
 	return NULL;
 }
 
+struct error *merge_stack(struct merge *merge, uint32_t parent, uint32_t location, uint32_t *out)
+{
+	*out = idmap_get(&merge->stacks, parent, location);
+	if (*out)
+		return NULL;
+	*out = parent;
+	TRY(db_write_stack(&merge->writer, out, location));
+	*idmap_at(&merge->stacks, parent, location) = *out;
+	return NULL;
+}
+
 static struct error *add_stacks(struct source *source)
 {
 	const struct stored_stacks *stacks = &source->database->stacks;
 	source->stacks = xcalloc(stacks->count, sizeof(*source->stacks));
-	each_row(stack, stacks) {
-		uint32_t id = source->stacks[stack->parent],
-			 location = source->locations[stack->location];
-		uint32_t known = idmap_get(&source->merge->stacks, id, location), parent = id;
-		if (!known) {
-			TRY(db_write_stack(&source->merge->writer, &id, location));
-			known = *idmap_at(&source->merge->stacks, parent, location) = id;
-		}
-		source->stacks[row_id(stacks, stack)] = known;
-	}
+	each_row(stack, stacks)
+		TRY(merge_stack(source->merge, source->stacks[stack->parent],
+				source->locations[stack->location],
+				&source->stacks[row_id(stacks, stack)]));
 	return NULL;
 }
 
@@ -175,13 +180,40 @@ static struct error *hold_name(struct merge *merge, struct code_reader *reader, 
 	return NULL;
 }
 
-static struct error *hold_code(struct source *source)
+struct code_source {
+	struct merge *merge;
+	const struct database *database;
+	const uint32_t *dsos;
+	bool only_passed;
+	struct strpool names;
+};
+
+/* The pieces that hold some location of the new catalog. */
+static void find_passed(const struct code_source *source, struct code_reader *reader,
+			struct idmap *out)
+{
+	SCOPED(idmap_free) struct idmap originals = { 0 };
+	for (uint32_t id = 1; id < source->database->catalog->dsos.count; id++)
+		*idmap_at(&originals, source->dsos[id], 0) = id;
+	each_row(location, &source->merge->catalogs.catalog->locations) {
+		int64_t piece = code_reader_find(reader, idmap_get(&originals, location->dso, 0),
+						 sampled_offset(location));
+		*idmap_at(out, (uint64_t)piece, 0) = true;
+	}
+}
+
+static struct error *hold_code(const struct code_source *source)
 {
 	struct merge *merge = source->merge;
 	SCOPED(code_reader_close) struct code_reader reader = { 0 };
+	SCOPED(idmap_free) struct idmap passed = { 0 };
 	TRY(code_reader_open(&reader, source->database));
+	if (source->only_passed)
+		find_passed(source, &reader, &passed);
 	vec_each(entry, &reader.entries) {
-		uint32_t dso = ID_MAP(&source->maps, dsos)[entry->dso];
+		if (source->only_passed && !idmap_get(&passed, (uint64_t)entry->id, 0))
+			continue;
+		uint32_t dso = source->dsos[entry->dso];
 		uint32_t number = idmap_number(&merge->code_index, entry->offset, dso);
 		vec_extend_to(&merge->code, number);
 		struct code *held = &merge->code.items[number - 1];
@@ -209,14 +241,35 @@ static struct error *hold_code(struct source *source)
 
 static void hold_text(void *context, const struct source_text *text)
 {
-	struct source *source = context;
+	struct code_source *source = context;
 	struct merge *merge = source->merge;
 	struct source_text copy = *text;
-	copy.dso = ID_MAP(&source->maps, dsos)[text->dso];
+	copy.dso = source->dsos[text->dso];
+	/* A file that the code does not name comes after all those that it does. */
+	if (!copy.dso ||
+	    (source->only_passed && strpool_id(&source->names, text->name, strlen(text->name)) >
+					    merge->code_names.strings.count))
+		return;
 	copy.name = catalog_text(merge->catalogs.catalog, text->name);
 	uint32_t number = idmap_number(&merge->text_index, (uintptr_t)copy.name, copy.dso);
 	vec_extend_to(&merge->texts, number);
 	source_text_combine(&merge->texts.items[number - 1], copy, &merge->code_bytes);
+}
+
+struct error *merge_add_code(struct merge *merge, const struct database *database,
+			     const uint32_t *dsos, bool only_passed)
+{
+	struct code_source source = {
+		.merge = merge, .database = database, .dsos = dsos, .only_passed = only_passed
+	};
+	TRY(hold_code(&source));
+	vec_each(name, &merge->code_names.strings) {
+		if (only_passed)
+			strpool_intern(&source.names, name->text);
+	}
+	struct error *error = source_text_each(database, hold_text, &source);
+	strpool_free(&source.names);
+	return error;
 }
 
 static struct error *add_source(struct source *source)
@@ -233,8 +286,7 @@ static struct error *add_source(struct source *source)
 			     &(struct span_query){ .from = INT64_MIN, .to = INT64_MAX }, add_span,
 			     source));
 	TRY(add_points(source));
-	TRY(source_text_each(source->database, hold_text, source));
-	return hold_code(source);
+	return merge_add_code(source->merge, source->database, ID_MAP(&source->maps, dsos), false);
 }
 
 struct error *merge_add(struct merge *merge, const struct database *database)

@@ -9,8 +9,7 @@
 #define FACT_LABEL_PREFIX "label:"
 /* How many captures were summed into the run; absent for one. */
 #define FACT_CAPTURES "captures"
-/* Of an export: that filters left some of the run out, and what matters of a command that was. */
-#define FACT_EXPORTED_PART "filtered"
+/* In an export that leaves out the recorded command: its options that limited what was recorded. */
 #define FACT_LIMITING_OPTIONS "limiting_options"
 
 struct run_label {

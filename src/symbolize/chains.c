@@ -40,6 +40,20 @@ static void check_in_binaries(struct symbolizer *symbolizer, uint32_t id,
 	}
 }
 
+/* The frame after the link register is the caller of neither, whatever their code is like. */
+static void mark_gaps_at_link(struct symbolizer *symbolizer, uint32_t dso)
+{
+	struct catalog *catalog = symbolizer->catalog;
+	const struct run_symbols *run = symbolizer_run(symbolizer, catalog->dsos.items[dso].run);
+	if (!run->places.origin.arch->chains_have_link)
+		return;
+	vec_each(member, &symbolizer_dso(symbolizer, dso)->locations) {
+		struct location *location = &catalog->locations.items[*member];
+		if (location->chain & (CHAIN_LEAF | CHAIN_LINK_REGISTER))
+			location->chain |= CHAIN_NO_FRAME;
+	}
+}
+
 void chains_check(struct symbolizer *symbolizer)
 {
 	struct catalog *catalog = symbolizer->catalog;
@@ -49,6 +63,7 @@ void chains_check(struct symbolizer *symbolizer)
 		enum dso_kind kind = catalog->dsos.items[dso].kind;
 		if (kind == DSO_USER)
 			check_in_binaries(symbolizer, dso, &checker);
+		mark_gaps_at_link(symbolizer, dso);
 		if (kind != DSO_UNKNOWN)
 			continue;
 		const struct dso_symbols *symbols = symbolizer_dso(symbolizer, dso);

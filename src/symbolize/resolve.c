@@ -5,6 +5,7 @@
 #include "symbolize/chains.h"
 #include "symbolize/jit.h"
 #include "symbolize/kernel.h"
+#include "symbolize/unwind_extents.h"
 
 /* The addresses whose lines are wanted from one binary, which many dsos may share. */
 struct batch {
@@ -29,6 +30,7 @@ struct resolver {
 	VEC(const char *) files;
 	VEC(struct frame) frames;
 	struct arena jit_names;
+	struct unwind_extents extents;
 };
 
 static uint32_t function_named(struct resolver *resolver, struct function function)
@@ -70,6 +72,8 @@ static uint32_t choose_holder(struct resolver *resolver, uint32_t id, const stru
 	/* DWARF has extents too, and outlives the symbol table in some builds. */
 	if (!found.name && source->depth && !old.name)
 		found.name = source->frames[source->depth - 1].function;
+	if (!found.name && found.size && !old.name)
+		return catalog_function(catalog, found);
 	if (!found.name)
 		return naming->binary || !old.name ? old_id : 0;
 	if (!old.name || symbolizer_dso(resolver->symbolizer, dso)->may_rename)
@@ -126,17 +130,20 @@ static uint64_t step_back(struct symbolizer *symbolizer, const struct location *
 	return location_step_back(symbolizer_run(symbolizer, run), location);
 }
 
-static struct naming name_in_file(struct symbolizer *symbolizer, const struct location *location)
+static struct naming name_in_file(struct resolver *resolver, const struct location *location)
 {
+	struct symbolizer *symbolizer = resolver->symbolizer;
 	uint64_t address, back = step_back(symbolizer, location);
 	struct binary *binary =
 		symbolizer_binary_at(symbolizer, location->dso, location->offset - back);
 	if (!binary || !binary_address_of_offset(binary, location->offset - back, &address))
 		return (struct naming){ .address = location->address };
 	const struct symbol *symbol = binary_symbol_at(binary, address);
-	return (struct naming){ .address = address + back,
-				.binary = binary,
-				.symbol = symbol ? *symbol : (struct symbol){ 0 } };
+	return (struct naming){
+		.address = address + back,
+		.binary = binary,
+		.symbol = symbol ? *symbol : unwind_extent_at(&resolver->extents, binary, address)
+	};
 }
 
 static void name_jit_code(struct resolver *resolver, uint32_t dso)
@@ -159,7 +166,7 @@ static void name_user_code(struct resolver *resolver)
 		struct dso_symbols *symbols = symbolizer_dso(resolver->symbolizer, dso);
 		vec_each(id, &symbols->locations)
 			resolver->findings[*id].naming =
-				name_in_file(resolver->symbolizer, &catalog->locations.items[*id]);
+				name_in_file(resolver, &catalog->locations.items[*id]);
 		if (symbols->locations.count && catalog->dsos.items[dso].kind == DSO_JIT)
 			name_jit_code(resolver, dso);
 	}
@@ -315,6 +322,7 @@ static void resolver_free(struct resolver *resolver)
 	vec_free(&resolver->files);
 	vec_free(&resolver->frames);
 	arena_free(&resolver->jit_names);
+	unwind_extents_free(&resolver->extents);
 }
 
 struct error *symbolizer_resolve(struct symbolizer *symbolizer)

@@ -6,7 +6,7 @@ static const struct {
 } analysers[] = {
 	{ &arch_x86_64, &analyser_x86 },  { &arch_i386, &analyser_x86 },
 	{ &arch_arm64, &analyser_arm64 }, { &arch_arm, &analyser_arm },
-	{ &arch_mips, &analyser_mips },
+	{ &arch_mips, &analyser_mips },   { &arch_riscv64, &analyser_riscv },
 };
 
 const struct analyser *analyser_of(const struct arch *arch)

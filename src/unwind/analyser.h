@@ -33,7 +33,8 @@ struct analyser {
 					bool is_probe);
 };
 
-extern const struct analyser analyser_x86, analyser_arm64, analyser_arm, analyser_mips;
+extern const struct analyser analyser_x86, analyser_arm64, analyser_arm, analyser_mips,
+	analyser_riscv;
 
 /* Never NULL. A CPU that has none gets an empty one, and is unwound by its tables alone. */
 const struct analyser *analyser_of(const struct arch *arch);

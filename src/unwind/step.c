@@ -197,7 +197,8 @@ static enum unwind_outcome step_by_frame_pointer(const struct walk *walk,
 	if (!register_is_known(&frame->registers, arch->fp))
 		return failure;
 	unsigned word = arch->word_size;
-	uint64_t record = frame->registers.values[arch->fp], outer_record;
+	uint64_t record = frame->registers.values[arch->fp] - arch->frame_record_below,
+		 outer_record;
 	if (record < walk_sp(walk, frame) || record % word)
 		return failure;
 

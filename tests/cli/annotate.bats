@@ -265,3 +265,23 @@ build_naming() {
 	contains "$(json .warnings annotate crc32_frame)" "2 different pieces of code"
 	lacks "$(json .warnings annotate crc32_frame --run 2)" "different pieces"
 }
+
+@test "a line's total is that of its callees too, also in a function with no samples of its own" {
+	import_fixture x86_64/perf-fp --source-dir "$ROOT/scripts/capture/workloads"
+	local callee
+	for callee in link_layer net_layer app_layer; do
+		equal "$(json "[.rows[] | select(.source // \"\" | contains(\"$callee(\")) | .total_samples] | add" \
+			annotate rx_loop --by line)" "$(json .total_samples callers "$callee")"
+		equal "$(json ".rows[] | select(.target_name == \"$callee\") | .total_samples" annotate rx_loop)" \
+			"$(json .total_samples callers "$callee")"
+	done
+	equal "$(json '[.self_samples, .total_samples]' annotate main)" \
+		"$(json '[.self_samples, .total_samples]' callers main)"
+	contains "$(pdb annotate rx_loop --by line)" 'Self  Total'
+}
+
+@test "a recursive call counts each sample once" {
+	import_fixture x86_64/perf-fp
+	equal "$(json '[.rows[] | select(.target_name == "json_parse_value") | .total_samples] | max' annotate json_parse_value)" \
+		"$(pdb export --weight samples | awk '/json_parse_value;json_parse_value/ { n += $NF } END { print n }')"
+}

@@ -51,6 +51,7 @@ stage() {
 		'--source-dir '*) source=$ROOT/scripts/capture/workloads ;;
 		*' all.db') cp "$BATS_FILE_TMPDIR/all.db" . && source= ;;
 		'-o '*) source= ;;
+		'leaks after.db') source=$PWD/perf.db ;;
 		*' after.db' | *' branch.db') source=$BATS_FILE_TMPDIR/mipsel-perf-fp-v2.db ;;
 		*.db) source=$PWD/perf.db ;;
 		*.log) source=$BATS_FILE_TMPDIR/memory.log ;;

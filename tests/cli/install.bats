@@ -76,7 +76,7 @@ check_completions() {
 		'pdb --v' --version \
 		'pdb top --sort ' 'self total' \
 		'pdb top --format ' 'table json csv markdown' \
-		'pdb export --format ' 'folded pprof speedscope csv trace-event' \
+		'pdb export --format ' 'folded pprof speedscope csv trace-event db' \
 		'pdb top --format=j' --format=json \
 		'pdb leaks --preset p' 'page-pool pages percpu' \
 		'pdb import --arch m' 'mips mips64' \

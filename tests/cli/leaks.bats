@@ -62,7 +62,7 @@ ledger() {
 	equal "$(json '.rows[0].bytes_per_second * .seconds / 98304000 * 10 | round' leaks)" 10
 	equal "$(json '.rows[0].stack[0]' leaks)" sim_new
 	run -0 pdb leaks
-	contains "${lines[1]}" 'Likely leak: cam::DenoiseNode::createHistoryTexture()'
+	contains "${lines[1]}" 'Likely leak: cam::DenoiseNode::createHistoryTexture,'
 	contains "$output" 'one-off, imported'
 	lacks "$output" gpu_alloc
 	contains "$(pdb leaks --full-stacks)" gpu_alloc

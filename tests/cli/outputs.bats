@@ -104,7 +104,7 @@ start_import() {
 	equal "$(pdb export folded) $(pdb export pprof)" 'later 2 later 2'
 	refused pprof 'is a capture (pprof)' export stacks -o pprof
 	refused folded 'is a capture (folded)' export stacks --format pprof -o folded
-	refused folded.gz 'is a capture (folded)' export stacks -o folded.gz
+	refused folded.gz 'is a capture (folded)' export stacks --format folded -o folded.gz
 }
 
 @test "every command can write its own result again" {

@@ -30,7 +30,7 @@ record() {
 }
 
 keeps_secrets() {
-	local text=${1//'shop/home/vault7.Serve'/}
+	local text=${1//'vault7.Serve'/}
 	contains "$text" shop
 	is_empty "$(grep -aoE '.{0,60}(hunter2|vault7|quentin|marigold).{0,20}' <<<"$text")"
 }

@@ -82,7 +82,7 @@ guest_count() {
 @test "callers splits a function by caller and callee" {
 	write_stacks
 	equal "$(json '[.total_weight, (.callers[], .callees[] | .function, .weight)]' callers parse)" '[6,"main",6,"parse",4,"lex",4,"parse",4]'
-	equal "$(pdb callers sys --format csv)" $'relation,samples,weight,function,dso\ncaller,3,3,read,[unknown]'
+	equal "$(pdb callers sys --format csv)" $'relation,samples,weight,function,dso,file\ncaller,3,3,read,[unknown],'
 }
 
 @test "a mistyped name gets a suggestion, and a filter that matches nothing says what there is" {
@@ -98,7 +98,7 @@ guest_count() {
 	run -1 pdb callers gpu_aloc
 	contains "$output" "did you mean 'gpu_alloc'?"
 	run -1 pdb callers DenoiseNode
-	contains "$output" "cam::DenoiseNode::runKernel(int)"
+	contains "$output" "cam::DenoiseNode::runKernel"
 	run -1 pdb top --comm RenderThread,Nobody
 	contains "$output" "JpegEncoder"
 	run -1 pdb top --pid 1
@@ -149,7 +149,7 @@ guest_count() {
 	local name='ns::Parser<std::map<std::string, std::vector<int> > >::parse(std::string const&, int)'
 	echo "main;$name 9" | pdb import - >/dev/null
 	run -0 script -qec 'COLUMNS=70 TERM=xterm NO_COLOR= pdb top' /dev/null
-	contains "$output" 'ns::Parser<…>::parse(…)'
+	contains "$output" 'ns::Parser::parse '
 	contains "$output" $'\033[1m'
 	run -0 script -qec 'COLUMNS=70 NO_COLOR=1 pdb top' /dev/null
 	lacks "$output" $'\033'

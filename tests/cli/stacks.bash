@@ -52,3 +52,8 @@ record_workload() {
 stacks_ending() {
 	user_stacks | sed 's/ [0-9]*$//; s/\.abi0//g' | grep -E "(^|;)$1\$" | sort -u
 }
+
+# pairs_of_frames <STACKS: each distinct "caller;callee".
+pairs_of_frames() {
+	awk -F';' '{ for (i = 1; i < NF; i++) print $i ";" $(i + 1) }' | sort -u
+}

@@ -89,3 +89,26 @@ addresses() {
 	import_fixture i386/perf-fp
 	equal "$(json '[.callers[].function]' callers do_SYSENTER_32)" '["entry_SYSENTER_32"]'
 }
+
+@test "a stripped Go program has its names, lines and whole stacks" {
+	local mode
+	for mode in exe pie; do
+		GOCACHE=$BATS_RUN_TMPDIR/go go build -buildmode="$mode" -ldflags='-s -w' -o bare "$DATA/workloads/inlined.go"
+		HOME=$PWD perf record -q -N -e cpu-clock:u -F 999 --call-graph dwarf,2048 ./bare || skip "perf cannot record here"
+		pdb import perf.data
+		equal "$(stacks_ending main.leaf)" 'runtime.goexit;runtime.main;main.main;main.(*worker).run;main.leaf'
+		contains "$(pdb export)" 'main.(*worker).run;main.(*worker).step_[i];main.leaf;main.twice_[i];main.mix_[i] '
+		equal "$(json '.rows[0] | [.function, .line, (.file | sub(".*/"; ""))]' top --by line --focus main.mix)" \
+			'["main.mix",6,"inlined.go"]'
+	done
+}
+
+@test "RISC-V's frame-pointer chains show no call that was not made" {
+	local folder=$DATA/riscv64/perf-fp
+	import_fixture riscv64/perf-fp
+	tail -n +2 "$folder/truth.tsv" | cut -f2 | pairs_of_frames >true_calls
+	user_stacks | cut -d' ' -f1 | pairs_of_frames | grep -E '^\w+;\w+$' >shown_calls
+	(($(wc -l <shown_calls) > 10))
+	is_empty "$(comm -13 true_calls shown_calls)"
+	contains "$(json .warnings info)" 'record with --call-graph dwarf'
+}

@@ -30,7 +30,7 @@ static void assert_fits(const char *name, size_t width, const char *wanted)
 	assert_true(text_width(wanted) <= width);
 }
 
-TEST(a_long_name_gives_up_parameters_then_template_arguments_then_its_start)
+TEST(a_long_name_gives_up_its_start_and_keeps_the_own_name)
 {
 	const char *name = "shop::Cart::find(vector<int> const&)";
 	assert_fits(name, 80, name);
@@ -53,5 +53,5 @@ TEST(numbers_read_well_and_plain_ones_lose_nothing)
 }
 
 RUN_TESTS(cmocka_unit_test(text_stays_text_in_every_format),
-	  cmocka_unit_test(a_long_name_gives_up_parameters_then_template_arguments_then_its_start),
+	  cmocka_unit_test(a_long_name_gives_up_its_start_and_keeps_the_own_name),
 	  cmocka_unit_test(numbers_read_well_and_plain_ones_lose_nothing))

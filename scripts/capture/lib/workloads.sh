@@ -32,8 +32,8 @@ compile_with_musl() {
 unpack_musl() {
 	unpack "$1" musl-dev musl
 	ln -s usr/include/*-musl* include
-	rm -rf lib # the shared library, before Debian 13
-	ln -s usr/lib/*-linux-musl*/ lib
+	rm -r lib # the shared library
+	ln -s usr/lib/*-musl* lib
 	cp usr/share/doc/musl/copyright COPYRIGHT
 }
 
@@ -199,6 +199,8 @@ build_shapes() {
 	riscv64)
 		small+=(-fasynchronous-unwind-tables)
 		fast+=(-fasynchronous-unwind-tables "${frame_pointers[@]}")
+		# The host's linker cannot read the objects of Debian 13's musl.
+		once "$musl" build_musl "$1" --disable-shared CFLAGS=-fno-omit-frame-pointer
 		;;
 	esac
 	once "$musl" unpack_musl "$1"

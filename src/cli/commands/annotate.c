@@ -55,6 +55,15 @@ static void put_function(struct output *output, const struct profile *profile,
 		format_number(share_value(cost->weight, profile->sum.weight).number, STYLE_PERCENT)
 			.text,
 		annotation->isa ? "; " : "", annotation->isa ? isa_names[annotation->isa] : "");
+	if (annotation_has_callees(annotation))
+		output_line(
+			output, PLAIN,
+			"  %s with what it calls, %s of all; the shares below are of these",
+			format_number(annotation->total.samples, STYLE_COUNT).text,
+			format_number(
+				share_value(annotation->total.weight, profile->sum.weight).number,
+				STYLE_PERCENT)
+				.text);
 	query_put_warnings(output, &annotation->warnings);
 	output_value(output, "function", text_value(annotation->function));
 	output_value(output, "dso", text_value(annotation->dso));
@@ -63,6 +72,8 @@ static void put_function(struct output *output, const struct profile *profile,
 		     text_value(annotation->isa ? isa_names[annotation->isa] : NULL));
 	output_value(output, "self_samples", number_value(cost->samples));
 	output_value(output, "self_weight", number_value(cost->weight));
+	output_value(output, "total_samples", number_value(annotation->total.samples));
+	output_value(output, "total_weight", number_value(annotation->total.weight));
 }
 
 static void put_listing(struct output *output, const struct arguments *arguments,

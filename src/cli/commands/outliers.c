@@ -110,6 +110,7 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(query_close) struct query query = { .destination.may_hold_facts = true };
 	SCOPED(vec_free) struct odd_runs runs = { 0 };
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
+	request.filter.view.naming.joins_unnamed = true;
 	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
 	TRY(outliers_find(query.profile, &runs));
 	TRY(destination_open_tables(&query.destination, arguments));

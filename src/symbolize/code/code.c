@@ -52,13 +52,18 @@ static void find_samples(struct symbolizer *symbolizer, const struct catalog *ca
 			 struct code_samples *out)
 {
 	each_row(location, &catalog->locations) {
-		if (location->samples == 0 || !location->has_offset)
+		if (!location_is_passed(location) || !location->has_offset)
 			continue;
+		const struct function *holder = &catalog->functions.items[catalog_holder(
+			catalog, row_id(&catalog->locations, location))];
 		enum dso_kind kind = catalog->dsos.items[location->dso].kind;
 		struct code_sample sample = { .dso = location->dso,
 					      .offset = sampled_offset(location),
 					      .is_return = location->is_return,
 					      .had_mode_bit = location->had_mode_bit };
+		if (!holder->name)
+			sample.extent =
+				(struct symbol){ .address = holder->address, .size = holder->size };
 		bool is_kernel = kind == DSO_KERNEL || kind == DSO_MODULE;
 		if (is_kernel ? find_in_kernel(symbolizer, catalog, location, &sample)
 			      : kind == DSO_USER && find_in_file(symbolizer, &sample))

@@ -39,7 +39,8 @@ struct error *code_store_dump(struct symbolizer *symbolizer, uint32_t dso,
 		const struct location *location = &catalog->locations.items[*id];
 		const struct jit_code *dumped =
 			jit_dump_code_at(&file.dump, sampled_offset(location));
-		if (location->samples == 0 || !dumped || dumped->bytes.size > MAX_CODE_BYTES ||
+		if (!location_is_passed(location) || !dumped ||
+		    dumped->bytes.size > MAX_CODE_BYTES ||
 		    (*idmap_at(&stored, dumped->offset, 0))++)
 			continue;
 		SCOPED(code_free)

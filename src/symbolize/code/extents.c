@@ -138,6 +138,11 @@ static bool take_fragment(const struct code_sample *sample, enum isa isa, struct
 static const struct symbol *function_at(const struct code_sample *sample)
 {
 	const struct symbol *symbol = binary_symbol_at(sample->binary, sample->address);
+	const struct elf_file *file = binary_file(sample->binary);
+	/* An unwind entry does not say which of two instruction sets its code is in. */
+	if (!symbol && sample->address - sample->extent.address < sample->extent.size &&
+	    arch_file_isa(file->arch, file->flags))
+		return &sample->extent;
 	return symbol && (!is_in_compact_code(sample) ||
 			  symbol->isa != binary_arch(sample->binary)->elf.isa)
 		       ? symbol

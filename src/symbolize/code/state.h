@@ -28,6 +28,7 @@ struct code_sample {
 	uint64_t offset, address;
 	bool is_return; /* then these are not where the instruction starts */
 	bool had_mode_bit;
+	struct symbol extent; /* by the unwind entries, if it has no symbol; or all zeroes */
 };
 
 /* Finds the pieces of code around one binary's samples, with their bytes and ranges. The samples

@@ -263,19 +263,33 @@ static bool find_description(const struct cfi_table *table, uint64_t address, ui
 	return before;
 }
 
-bool cfi_find(const struct cfi_table *table, uint64_t address, struct rule_row *row,
-	      uint64_t *start)
+static bool find_fde(const struct cfi_table *table, uint64_t address, struct cie *cie,
+		     struct cfi_range *range)
 {
 	uint64_t offset;
 	struct entry entry;
 	if (!find_description(table, address, &offset) || !read_entry(table, offset, &entry) ||
 	    entry.is_cie)
 		return false;
-	struct cie cie = read_cie(table, entry.cie_offset);
-	struct cfi_range range;
-	if (!read_fde(table, &cie, &entry, &range) || address - range.start >= range.size)
+	*cie = read_cie(table, entry.cie_offset);
+	if (!read_fde(table, cie, &entry, range) || address - range->start >= range->size)
 		return false;
-	cie.program.own = entry.body;
+	cie->program.own = entry.body;
+	return true;
+}
+
+bool cfi_find_range(const struct cfi_table *table, uint64_t address, struct cfi_range *out)
+{
+	return find_fde(table, address, &(struct cie){ 0 }, out);
+}
+
+bool cfi_find(const struct cfi_table *table, uint64_t address, struct rule_row *row,
+	      uint64_t *start)
+{
+	struct cie cie;
+	struct cfi_range range;
+	if (!find_fde(table, address, &cie, &range))
+		return false;
 	cie.program.start = *start = range.start;
 	*row = (struct rule_row){ .return_register = cie.return_register,
 				  .is_signal_frame = cie.is_signal_frame };

@@ -29,6 +29,8 @@ void cfi_load_eh_frame(struct cfi_table *table, struct binary *binary, unsigned 
 void cfi_load_debug_frame(struct cfi_table *table, struct binary *binary, unsigned word_size);
 void cfi_free(struct cfi_table *table);
 
+/* The code that the entry for `address` describes. */
+bool cfi_find_range(const struct cfi_table *table, uint64_t address, struct cfi_range *out);
 /* The rule in force at `address`, and where its function starts. */
 bool cfi_find(const struct cfi_table *table, uint64_t address, struct rule_row *row,
 	      uint64_t *start);

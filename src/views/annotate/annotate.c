@@ -37,6 +37,7 @@ static void placing_free(struct placing *placing)
 static void annotator_free(struct annotator *annotator)
 {
 	code_reader_close(&annotator->reader);
+	vec_free(&annotator->paths);
 	vec_free(&annotator->names);
 	idmap_free(&annotator->name_index);
 	source_files_free(annotator);
@@ -53,30 +54,33 @@ void annotation_free(struct annotation *annotation)
 	arena_free(&annotation->arena);
 }
 
+static struct hit *hit_at(struct placing *placing, struct idmap *index, uint32_t location)
+{
+	uint32_t id = idmap_number(index, location, 0);
+	if (id > placing->hits.count)
+		vec_push(&placing->hits, (struct hit){ .location = location, .piece = NO_ROW });
+	return &placing->hits.items[id - 1];
+}
+
 static void gather_hits(struct annotator *annotator, uint32_t function, struct placing *placing)
 {
 	const struct profile *profile = annotator->profile;
-	const struct catalog *catalog = profile->catalog;
-	struct idmap index = { 0 };
+	SCOPED(idmap_free) struct idmap index = { 0 };
 	vec_each(entry, &profile->entries) {
 		if (node_function_key(profile->view, entry->node) != function)
 			continue;
 		uint32_t location = profile->view->nodes.items[entry->node].location;
-		uint32_t *id = idmap_at(&index, location, 0);
-		if (*id && *id <= placing->hits.count) {
-			cost_add(&placing->hits.items[*id - 1].cost, &entry->cost);
-		} else {
-			vec_push(&placing->hits, (struct hit){ .location = location,
-							       .cost = entry->cost,
-							       .piece = NO_ROW });
-			*id = (uint32_t)placing->hits.count;
-		}
+		cost_add(&hit_at(placing, &index, location)->cost, &entry->cost);
 		cost_add(&annotator->annotation->cost, &entry->cost);
-		uint32_t run = catalog_process_of(catalog, entry->thread)->run;
-		annotator->recorded_at =
-			MIN(annotator->recorded_at, catalog->runs.items[run].recorded_at);
+		annotator_note_run(annotator, entry);
 	}
-	idmap_free(&index);
+	if (annotator->options->without_totals)
+		return;
+	annotator_find_paths(annotator, function);
+	each_row(path, &annotator->paths) {
+		if (path->is_taken)
+			hit_at(placing, &index, path->location);
+	}
 }
 
 static bool is_same_code(const struct code *a, const struct code *b)
@@ -314,7 +318,7 @@ struct error *annotate(const struct profile *profile, uint32_t function,
 	out->function = own.name;
 	out->file = own.file;
 	out->shown = function_rows_shown(profile->view->functions, function);
-	out->shows_full_names = profile->view->options.full_names;
+	out->shows_full_names = profile->view->options.naming.full_names;
 	out->dso = catalog_dso_of(catalog, function)->name;
 	gather_hits(&annotator, function, &placing);
 	TRY(error_wrap(read_rows(&annotator, &placing), "%s", profile->selection.database->name));
@@ -322,6 +326,7 @@ struct error *annotate(const struct profile *profile, uint32_t function,
 		if (!out->isa && row->isa != ISA_DATA)
 			out->isa = row->isa;
 	}
+	annotator_add_row_totals(&annotator);
 	annotator_add_line_view(&annotator);
 	struct error *failure = annotator.failure;
 	annotator.failure = NULL;

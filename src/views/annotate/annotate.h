@@ -23,6 +23,8 @@ struct annotated_row {
 	bool has_address;   /* false for samples that the capture only named */
 	bool follows_break; /* the row before it is not what lies before it */
 	struct cost cost;
+	struct cost total;     /* with what it calls */
+	const void *last_path; /* that the total counts, so that recursion counts once */
 	const struct annotated_place *place; /* innermost; NULL if unknown */
 
 	struct bytes bytes; /* empty if unknown, and then the texts are "" */
@@ -45,6 +47,7 @@ struct annotated_line {
 	bool has_code;
 	struct cost cost;
 	struct cost inlined; /* of the code that was inlined at this line */
+	struct cost total;   /* with that, and with what either calls */
 };
 
 static inline bool annotation_lines_share_group(const struct annotated_line *a,
@@ -66,8 +69,8 @@ struct annotation {
 	const char *function, *shown, *dso;
 	const char *file; /* the function's, or NULL */
 	bool shows_full_names;
-	struct cost
-		cost; /* its self cost, as in `top`; the rows add up to it, and so do the lines */
+	/* As in `top`. The rows add up to its self cost, and so do the lines. */
+	struct cost cost, total;
 	enum isa isa; /* of its first instruction */
 	VEC(struct annotated_row) rows;
 	VEC(struct annotated_line) lines; /* empty if no row has a place */
@@ -77,6 +80,11 @@ struct annotation {
 	struct arena arena;
 };
 
+static inline bool annotation_has_callees(const struct annotation *annotation)
+{
+	return annotation->total.samples > annotation->cost.samples * (1 + 1e-9);
+}
+
 /* How people see a function that the annotation mentions. The caller owns the result. */
 char *annotation_name(const struct annotation *annotation, const char *function);
 
@@ -84,6 +92,7 @@ struct annotate_options {
 	/* Names are stored mangled. Give demangle() from names/demangle.h. */
 	char *(*demangle)(const char *name);
 	bool intel_syntax;
+	bool without_totals; /* which take a pass over all the stacks */
 	struct name_list source_dirs;
 	struct name_list source_maps; /* each "FROM=TO" */
 };

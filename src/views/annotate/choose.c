@@ -20,6 +20,22 @@ static uint32_t hottest(const struct catalog *catalog, const struct cost *costs,
 	return best;
 }
 
+/* By key, what each function costs with its callees. The caller owns the result. */
+static struct cost *find_totals(const struct profile *profile)
+{
+	const struct stack_view *view = profile->view;
+	SCOPED(free_at) struct cost *below = xcalloc(view->nodes.count, sizeof(*below));
+	struct cost *totals = xcalloc(profile->catalog->functions.count, sizeof(*totals));
+	vec_each(entry, &profile->entries)
+		cost_add(&below[entry->node], &entry->cost);
+	/* Recursion counts twice, which matters little for a choice. */
+	for (uint32_t node = last_id(&view->nodes); node; node--) {
+		cost_add(&below[view->nodes.items[node].parent], &below[node]);
+		cost_add(&totals[node_function_key(view, node)], &below[node]);
+	}
+	return totals;
+}
+
 static struct error *find_named(const struct profile *profile, const struct cost *costs,
 				const char *typed, bool *chosen)
 {
@@ -33,18 +49,26 @@ static struct error *find_named(const struct profile *profile, const struct cost
 		return NULL;
 	TRY(function_search_check_hidden(profile->view, found));
 	const char *name = function_rows_shown(profile->view->functions, found);
-	return error_new("%s has no samples of its own here; `%s` shows where its time goes", name,
-			 remedy_query(profile->selection.database, "callers", name));
+	return error_new("%s is in none of the stacks that the event and the filters choose", name);
 }
 
 static void warn_of_namesakes(const struct profile *profile, const bool *chosen, uint32_t hottest,
 			      struct warnings *warnings)
 {
 	SCOPED(choices_free) struct choices others = { 0 };
+	const char *own = catalog_dso_of(profile->catalog, hottest)->name;
+	size_t neighbours = 0;
 	for (uint32_t id = 1; id < profile->catalog->functions.count; id++) {
-		if (id != hottest && chosen[id])
-			choices_add(&others, catalog_dso_of(profile->catalog, id)->name);
+		const char *dso = catalog_dso_of(profile->catalog, id)->name;
+		if (id != hottest && chosen[id] && dso != own)
+			choices_add(&others, dso);
+		neighbours += id != hottest && chosen[id] && dso == own;
 	}
+	if (neighbours)
+		warnings_add(warnings,
+			     "this is the hottest of %zu functions without a name in %s; "
+			     "`pdb top` lists the others",
+			     neighbours + 1, own);
 	SCOPED(free_at) char *list = choices_list(&others);
 	if (*list)
 		warnings_add(warnings, "%s also has samples in %s; --dso chooses",
@@ -83,8 +107,10 @@ struct error *annotate_choose(const struct profile *profile, const char *typed,
 				 remedy_info(profile->selection.database));
 	if (typed) {
 		SCOPED(free_at) bool *chosen = xcalloc(catalog->functions.count, sizeof(*chosen));
-		TRY(find_named(profile, costs, typed, chosen));
+		SCOPED(free_at) struct cost *totals = find_totals(profile);
+		TRY(find_named(profile, totals, typed, chosen));
 		*out = hottest(catalog, costs, chosen);
+		*out = *out ? *out : hottest(catalog, totals, chosen);
 		warn_of_namesakes(profile, chosen, *out, warnings);
 	}
 	warn_of_bodies(profile, *out, warnings);

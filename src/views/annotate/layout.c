@@ -79,7 +79,7 @@ bool *layout_choose_rows(const struct annotation *annotation, size_t limit)
 {
 	SCOPED(vec_free) struct ranking hot = { 0 };
 	for (size_t i = 0; i < annotation->rows.count; i++) {
-		const struct cost *cost = &annotation->rows.items[i].cost;
+		const struct cost *cost = &annotation->rows.items[i].total;
 		if (cost->samples != 0)
 			vec_push(&hot, (struct ranked){ .index = i, .rank = cost->weight });
 	}
@@ -99,10 +99,9 @@ bool *layout_choose_lines(const struct annotation *annotation, size_t limit)
 	const struct annotated_line *lines = annotation->lines.items;
 	size_t count = annotation->lines.count;
 	for (size_t i = 0; i < count; i++) {
-		if (lines[i].cost.samples + lines[i].inlined.samples != 0)
-			vec_push(&hot, (struct ranked){ .index = i,
-							.rank = lines[i].cost.weight +
-								lines[i].inlined.weight });
+		if (lines[i].total.samples != 0)
+			vec_push(&hot,
+				 (struct ranked){ .index = i, .rank = lines[i].total.weight });
 	}
 	bool *shown = choose(&hot, count, limit, 0);
 	vec_each(row, &hot) {

@@ -10,8 +10,10 @@ struct group {
 struct summed_line {
 	struct annotated_line line;
 	uint32_t group, dso;
-	struct group order;                   /* its group's, once that is complete */
-	const struct annotated_row *last_row; /* so that recursion counts once */
+	struct group order; /* its group's, once that is complete */
+	/* So that recursion counts once. */
+	const struct annotated_row *last_row;
+	const struct call_path *last_path;
 };
 
 struct summing {
@@ -50,9 +52,21 @@ static struct summed_line *line_of(struct summing *summing, const struct annotat
 	return &summing->lines.items[*id - 1];
 }
 
+static const struct annotated_place nowhere = { 0 };
+
+static void add_total(void *summing, struct annotated_row *row, const struct call_path *path)
+{
+	for (const struct annotated_place *place = row->place ? row->place : &nowhere; place;
+	     place = place->caller) {
+		struct summed_line *line = line_of(summing, place);
+		if (line->last_path != path)
+			cost_add(&line->line.total, &path->cost);
+		line->last_path = path;
+	}
+}
+
 static void add_row(struct summing *summing, const struct annotated_row *row)
 {
-	static const struct annotated_place nowhere = { 0 };
 	struct summed_line *own = line_of(summing, row->place ? row->place : &nowhere);
 	cost_add(&own->line.cost, &row->cost);
 	summing->groups.items[own->group].weight += row->cost.weight;
@@ -103,6 +117,7 @@ void annotator_add_line_view(struct annotator *annotator)
 		if (row->place || row->cost.samples != 0)
 			add_row(&summing, row);
 	}
+	annotator_each_passed_row(annotator, add_total, &summing);
 	vec_each(line, &summing.lines)
 		line->order = summing.groups.items[line->group];
 	vec_sort(&summing.lines, compare_lines);

@@ -7,16 +7,16 @@ static struct value line_value(uint32_t line)
 	return line ? unsigned_value(line) : (struct value){ 0 };
 }
 
-/* Blank for people where there are no samples. */
+/* For people: of the function's total, and blank where there are no samples. */
 static struct value share_of(const struct cost *cost, const struct annotation *annotation)
 {
-	return cost->samples != 0 ? share_value(cost->weight, annotation->cost.weight)
+	return cost->samples != 0 ? share_value(cost->weight, annotation->total.weight)
 				  : (struct value){ 0 };
 }
 
-static struct value share_or_zero(const struct cost *cost, const struct annotation *annotation)
+static struct value share_or_zero(const struct cost *cost, const struct cost *whole)
 {
-	return cost->samples != 0 ? share_of(cost, annotation) : number_value(0);
+	return cost->samples != 0 ? share_value(cost->weight, whole->weight) : number_value(0);
 }
 
 /* The inlined calls that lead to a place, innermost first, ending with the function itself. */
@@ -47,11 +47,12 @@ static void put_instruction(struct output *output, const struct annotation *anno
 	output_row(output,
 		   (struct value[]){
 			   share_of(&row->cost, annotation),
+			   share_of(&row->total, annotation),
 			   row->has_address ? address_value(row->address) : (struct value){ 0 },
 			   text_value(row->text),
 			   number_value(row->cost.samples),
 			   number_value(row->cost.weight),
-			   share_or_zero(&row->cost, annotation),
+			   share_or_zero(&row->cost, &annotation->cost),
 			   text_value(buffer_text(&bytes)),
 			   row->has_target ? address_value(row->target) : (struct value){ 0 },
 			   text_value(row->target_name),
@@ -60,6 +61,9 @@ static void put_instruction(struct output *output, const struct annotation *anno
 			   line_value(place->line),
 			   text_value(place->source),
 			   frames_value(arena, row->place),
+			   number_value(row->total.samples),
+			   number_value(row->total.weight),
+			   share_or_zero(&row->total, &annotation->total),
 		   });
 	arena_reset(arena);
 }
@@ -75,7 +79,8 @@ bool listing_put_instructions(struct output *output, const struct annotation *an
 			      size_t limit)
 {
 	const struct column columns[] = {
-		{ NULL, "Share", STYLE_PERCENT },
+		{ NULL, annotation_has_callees(annotation) ? "Self" : "Share", STYLE_PERCENT },
+		{ NULL, annotation_has_callees(annotation) ? "Total" : NULL, STYLE_PERCENT },
 		{ "address", "Address", STYLE_PLAIN },
 		{ "text", "Instruction" },
 		{ "samples", "Samples", STYLE_COUNT },
@@ -89,6 +94,9 @@ bool listing_put_instructions(struct output *output, const struct annotation *an
 		{ "line" },
 		{ "source" },
 		{ "inlined" },
+		{ "total_samples" },
+		{ "total_weight" },
+		{ "total_share" },
 	};
 	size_t count = annotation->rows.count;
 	SCOPED(free_at) bool *shown = layout_choose_rows(
@@ -120,6 +128,7 @@ static void put_line(struct output *output, const struct annotation *annotation,
 	SCOPED(free_at) char *shown = annotation_name(annotation, line->function);
 	output_row(output, (struct value[]){
 				   share_of(&line->cost, annotation),
+				   share_of(&line->total, annotation),
 				   text_value(line->function),
 				   text_value(shown),
 				   text_value(line->file ? path_base_name(line->file) : NULL),
@@ -128,17 +137,21 @@ static void put_line(struct output *output, const struct annotation *annotation,
 				   text_value(line->source),
 				   number_value(line->cost.samples),
 				   number_value(line->cost.weight),
-				   share_or_zero(&line->cost, annotation),
+				   share_or_zero(&line->cost, &annotation->cost),
 				   number_value(line->inlined.samples),
 				   number_value(line->inlined.weight),
+				   number_value(line->total.samples),
+				   number_value(line->total.weight),
+				   share_or_zero(&line->total, &annotation->total),
 			   });
 }
 
 bool listing_put_source_lines(struct output *output, const struct annotation *annotation,
 			      size_t limit)
 {
-	static const struct column columns[] = {
-		{ NULL, "Share", STYLE_PERCENT },
+	const struct column columns[] = {
+		{ NULL, annotation_has_callees(annotation) ? "Self" : "Share", STYLE_PERCENT },
+		{ NULL, annotation_has_callees(annotation) ? "Total" : NULL, STYLE_PERCENT },
 		{ "function" },
 		{ NULL, "Function", STYLE_NAME },
 		{ NULL, "File" },
@@ -150,6 +163,9 @@ bool listing_put_source_lines(struct output *output, const struct annotation *an
 		{ "share" },
 		{ "inlined_samples", "Inlined", STYLE_COUNT },
 		{ "inlined_weight" },
+		{ "total_samples" },
+		{ "total_weight" },
+		{ "total_share" },
 	};
 	size_t count = annotation->lines.count;
 	SCOPED(free_at) bool *shown = layout_choose_lines(

@@ -32,9 +32,10 @@ static void put_title(struct printer *printer, const struct annotation *annotati
 static void put_line(struct printer *printer, const struct annotated_line *line, size_t indent)
 {
 	struct cost cost = cost_with_inlined(line);
-	printer_cost(printer, &cost);
+	printer_cost(printer, &cost, &line->total);
 	if (line->line)
-		printer_printf(printer, cost.samples != 0 ? HIGHLIGHT_PLAIN : HIGHLIGHT_FAINT,
+		printer_printf(printer,
+			       line->total.samples != 0 ? HIGHLIGHT_PLAIN : HIGHLIGHT_FAINT,
 			       "%*" PRIu32, LINE_WIDTH, line->line);
 	else
 		printer_printf(printer, HIGHLIGHT_FAINT, "%*s", LINE_WIDTH, "?");
@@ -46,7 +47,8 @@ static void put_line(struct printer *printer, const struct annotated_line *line,
 	printer_skip(printer, 1);
 	if (line->source)
 		printer_source(printer,
-			       line->has_code ? printer_heat(printer, &cost) : HIGHLIGHT_FAINT,
+			       line->has_code ? printer_heat(printer, &line->total)
+					      : HIGHLIGHT_FAINT,
 			       line->source, indent);
 	printer_end_line(printer);
 }
@@ -77,12 +79,10 @@ void layout_draw_source_lines(struct output *output, const struct annotation *an
 {
 	const struct annotated_line *lines = annotation->lines.items;
 	struct cost hottest = { 0 };
-	vec_each(line, &annotation->lines) {
-		struct cost cost = cost_with_inlined(line);
-		hottest = cost.weight > hottest.weight ? cost : hottest;
-	}
+	vec_each(line, &annotation->lines)
+		hottest = line->total.weight > hottest.weight ? line->total : hottest;
 	SCOPED(printer_free) struct printer printer;
-	printer_init(&printer, output, &annotation->cost, &hottest);
+	printer_init(&printer, output, annotation, &hottest);
 	printer_cost_heading(&printer);
 	printer_printf(&printer, HIGHLIGHT_BOLD, "%*s   Source", LINE_WIDTH, "Line");
 	printer_end_line(&printer);

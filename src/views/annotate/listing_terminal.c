@@ -164,7 +164,7 @@ static void put_instruction(struct listing *listing, const struct annotated_row 
 {
 	struct printer *printer = &listing->printer;
 	enum highlight highlight =
-		row->isa == ISA_DATA ? HIGHLIGHT_FAINT : printer_heat(printer, &row->cost);
+		row->isa == ISA_DATA ? HIGHLIGHT_FAINT : printer_heat(printer, &row->total);
 	printer_skip(printer, listing->has_source ? GUTTER : 0);
 	size_t start = printer->column;
 	printer_text(printer, highlight, row->mnemonic);
@@ -203,9 +203,9 @@ static void put_row(struct listing *listing, size_t index)
 	bool is_new_place = row->place && !is_same_place(row->place, listing->place);
 	if (is_new_place)
 		put_new_places(listing, row->place, index);
-	printer_cost(printer, &row->cost);
+	printer_cost(printer, &row->cost, &row->total);
 	if (row->has_address)
-		printer_printf(printer, row->cost.samples != 0 ? HIGHLIGHT_PLAIN : HIGHLIGHT_FAINT,
+		printer_printf(printer, row->total.samples != 0 ? HIGHLIGHT_PLAIN : HIGHLIGHT_FAINT,
 			       "%*" PRIx64, (int)listing->address_width, row->address);
 	else
 		printer_text(printer, HIGHLIGHT_FAINT, "unknown");
@@ -225,7 +225,7 @@ static size_t put_gap(struct listing *listing, const bool *shown, size_t first)
 	struct cost cost = { 0 };
 	size_t end = first;
 	for (; end < annotation->rows.count && !shown[end]; end++)
-		cost_add(&cost, &annotation->rows.items[end].cost);
+		cost_add(&cost, &annotation->rows.items[end].total);
 	put_passing_arrows(listing, end);
 	printer_gap(&listing->printer, end - first, annotation->isa ? "instruction" : "address",
 		    &cost);
@@ -255,9 +255,9 @@ void layout_draw_instructions(struct output *output, const struct annotation *an
 		size_t digits = (size_t)(64 + 3 - __builtin_clzll(row->address | 1)) / 4;
 		listing.address_width = MAX(listing.address_width, digits);
 		listing.has_source |= row->place && row->place->source;
-		hottest = row->cost.weight > hottest.weight ? row->cost : hottest;
+		hottest = row->total.weight > hottest.weight ? row->total : hottest;
 	}
-	printer_init(&listing.printer, output, &annotation->cost, &hottest);
+	printer_init(&listing.printer, output, annotation, &hottest);
 	listing.lanes = MIN(printer_room(&listing.printer) / COLUMNS_PER_LANE, MAX_LANES);
 	listing.arrows = layout_arrows(annotation, shown, &listing.lanes);
 	put_heading(&listing);

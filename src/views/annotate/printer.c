@@ -14,12 +14,14 @@
 #define HOT_SHARE 0.05
 #define WARM_SHARE 0.005
 
-void printer_init(struct printer *printer, struct output *output, const struct cost *whole,
-		  const struct cost *hottest)
+void printer_init(struct printer *printer, struct output *output,
+		  const struct annotation *annotation, const struct cost *hottest)
 {
+	const struct cost *whole = &annotation->total;
 	*printer = (struct printer){ .settings = output->settings,
 				     .whole = whole->weight,
-				     .hottest = hottest->weight };
+				     .hottest = hottest->weight,
+				     .has_totals = annotation_has_callees(annotation) };
 	size_t digits = strlen(format_number(whole->samples, STYLE_COUNT).text);
 	printer->samples_width = MAX(digits, 3);
 	output_line(output, PLAIN, "%s", "");
@@ -150,12 +152,16 @@ static size_t bar_width(const struct printer *printer)
 
 size_t printer_cost_width(const struct printer *printer)
 {
-	return SHARE_WIDTH + 1 + printer->samples_width + 1 + bar_width(printer) + 1;
+	return (printer->has_totals ? 2 : 1) * (SHARE_WIDTH + 1) + printer->samples_width + 1 +
+	       bar_width(printer) + 1;
 }
 
 void printer_cost_heading(struct printer *printer)
 {
-	printer_printf(printer, HIGHLIGHT_BOLD, "%*s %s", SHARE_WIDTH, "Share", SAMPLES_HEADING);
+	if (printer->has_totals)
+		printer_printf(printer, HIGHLIGHT_BOLD, "%*s ", SHARE_WIDTH, "Self");
+	printer_printf(printer, HIGHLIGHT_BOLD, "%*s %s", SHARE_WIDTH,
+		       printer->has_totals ? "Total" : "Share", SAMPLES_HEADING);
 	printer_skip(printer, printer_cost_width(printer) -
 				      MIN(printer->column, printer_cost_width(printer)));
 }
@@ -173,16 +179,19 @@ static void put_bar(struct printer *printer, enum highlight highlight, double fr
 	printer_text(printer, highlight, buffer_text(&bar));
 }
 
-void printer_cost(struct printer *printer, const struct cost *cost)
+void printer_cost(struct printer *printer, const struct cost *own, const struct cost *total)
 {
-	if (cost->samples != 0) {
-		enum highlight highlight = printer_heat(printer, cost);
+	if (total->samples != 0) {
+		enum highlight highlight = printer_heat(printer, total);
+		if (printer->has_totals)
+			printer_printf(printer, printer_heat(printer, own), "%*s ", SHARE_WIDTH,
+				       own->samples != 0 ? share_text(printer, own).text : "");
 		printer_printf(printer, highlight, "%*s %*s", SHARE_WIDTH,
-			       share_text(printer, cost).text, (int)printer->samples_width,
-			       format_number(cost->samples, STYLE_COUNT).text);
+			       share_text(printer, total).text, (int)printer->samples_width,
+			       format_number(total->samples, STYLE_COUNT).text);
 		printer_skip(printer, 1);
 		put_bar(printer, highlight,
-			printer->hottest > 0 ? cost->weight / printer->hottest : 0);
+			printer->hottest > 0 ? total->weight / printer->hottest : 0);
 	}
 	printer_skip(printer, printer_cost_width(printer) -
 				      MIN(printer->column, printer_cost_width(printer)));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/output.h"
-#include "query/profile.h"
+#include "views/annotate/annotate.h"
 
 enum highlight {
 	HIGHLIGHT_PLAIN,
@@ -22,12 +22,13 @@ struct printer {
 
 	/* Of the listing's costs. */
 	double whole, hottest;
+	bool has_totals; /* then shares are of the function's total, and bars show totals */
 	size_t samples_width;
 };
 
-/* Starts a listing, after an empty line. `hottest` is the cost of its hottest row. */
-void printer_init(struct printer *printer, struct output *output, const struct cost *whole,
-		  const struct cost *hottest);
+/* Starts a listing, after an empty line. `hottest` is the total of its hottest row. */
+void printer_init(struct printer *printer, struct output *output,
+		  const struct annotation *annotation, const struct cost *hottest);
 void printer_free(struct printer *printer);
 
 /* How many columns are left in the line; SIZE_MAX off a terminal. */
@@ -52,6 +53,6 @@ enum highlight printer_heat(const struct printer *printer, const struct cost *co
 /* The columns that start each line: a share, the samples and a bar. */
 size_t printer_cost_width(const struct printer *printer);
 void printer_cost_heading(struct printer *printer);
-void printer_cost(struct printer *printer, const struct cost *cost);
+void printer_cost(struct printer *printer, const struct cost *own, const struct cost *total);
 /* "⋮ 12 NOUNs, 3.4%", for rows that are left out. */
 void printer_gap(struct printer *printer, size_t count, const char *noun, const struct cost *cost);

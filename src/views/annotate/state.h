@@ -12,11 +12,25 @@ struct source_file {
 	struct idmap kept_lines;   /* where each starts in that, plus 1 */
 };
 
+/* The places of the function that a stack passes through, innermost first. */
+struct call_path {
+	uint32_t location, outer;
+	bool is_taken;    /* by some sample, as all of its path or the outer part */
+	struct cost cost; /* of the samples that have just this path */
+};
+
+struct call_paths {
+	struct call_path *items; /* from 1 */
+	size_t count, capacity;
+};
+
 struct annotator {
 	const struct profile *profile;
 	const struct annotate_options *options;
 	struct annotation *annotation;
 	int64_t recorded_at; /* of the earliest run with these samples */
+
+	struct call_paths paths;
 
 	struct code_reader reader;
 	VEC(const char *) names; /* in the annotation's arena */
@@ -37,6 +51,22 @@ struct error *annotator_add_code_rows(struct annotator *annotator, const struct 
  * must have equal addresses. */
 const char *source_line(struct annotator *annotator, const char *file, uint32_t line);
 void source_files_free(struct annotator *annotator);
+
+static inline void annotator_note_run(struct annotator *annotator,
+				      const struct profile_entry *entry)
+{
+	const struct catalog *catalog = annotator->profile->catalog;
+	uint32_t run = catalog_process_of(catalog, entry->thread)->run;
+	annotator->recorded_at = MIN(annotator->recorded_at, catalog->runs.items[run].recorded_at);
+}
+
+void annotator_find_paths(struct annotator *annotator, uint32_t function);
+/* Visits the rows of each path that has samples, one path after the other. */
+void annotator_each_passed_row(struct annotator *annotator,
+			       void (*visit)(void *context, struct annotated_row *row,
+					     const struct call_path *path),
+			       void *context);
+void annotator_add_row_totals(struct annotator *annotator);
 
 /* Makes the source view from the rows. */
 void annotator_add_line_view(struct annotator *annotator);

@@ -82,6 +82,8 @@ struct error *callers_find(const struct profile *profile, const char *typed, str
 					  .self = own[1].self,
 					  .total = own[1].total };
 	out->function.group.dso = out->binaries;
+	if (function_search_means_unnamed(profile->view, found, typed))
+		out->function.group.function = out->function.group.shown = UNKNOWN_NAME;
 	out->callers = related_rows(profile, chosen, ITS_CALLER);
 	out->callees = related_rows(profile, chosen, ITS_CALLEE);
 	return NULL;

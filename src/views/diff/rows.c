@@ -187,7 +187,7 @@ static void choose_shown_names(struct diff *diff)
 	}
 	shown_names_choose(names, diff->rows.count,
 			   diff->options.is_of_causes ||
-				   diff->sides[AFTER].profile->view->options.full_names,
+				   diff->sides[AFTER].profile->view->options.naming.full_names,
 			   &diff->match.names);
 	for (size_t i = 0; i < diff->rows.count; i++)
 		diff->rows.items[i].group.shown = names[i].shown;

@@ -20,3 +20,13 @@ struct error *export_sample_csv(FILE *stream, const struct profile *profile, boo
  * with no stacks are left out unless the event `is_chosen`. */
 struct error *export_trace_events(FILE *stream, const struct profile *profile, bool is_chosen,
 				  struct warnings *warnings);
+
+struct database_export {
+	bool all_events;    /* and not only the profile's */
+	bool private_facts; /* such as the command and the host's name */
+	bool code;          /* of the functions in its stacks, with their source */
+};
+
+/* Replaces `path`. */
+struct error *export_database(const char *path, const struct profile *profile,
+			      struct database_export what);

@@ -123,10 +123,6 @@ static void check_reach(struct replay *replay)
 	const char *format = catalog_fact(catalog, replay->run, FACT_FORMAT);
 	if (!command)
 		command = catalog_fact(catalog, replay->run, FACT_LIMITING_OPTIONS);
-	if (catalog_fact(catalog, replay->run, FACT_EXPORTED_PART)) {
-		doubt(replay, "this is a filtered export, so frees may be missing");
-		note_gap(replay, "this is a filtered export", "use the whole recording");
-	}
 	bool is_private = leaks->plan.preset->is_heap ||
 			  (!leaks->plan.preset->name && leaks->plan.scope == SCOPE_PROCESS);
 	if (scope && text_equal(scope, "tasks") && !is_private)

@@ -127,6 +127,27 @@ static struct error *check_match(struct leaks *leaks, const struct leak_request 
 	return error;
 }
 
+/* An allocation whose free was filtered out would look like a leak. */
+static struct error *check_frees_were_exported(const struct leaks *leaks)
+{
+	const struct catalog *catalog = leaks->selection.catalog;
+	each_row(note, &catalog->notes) {
+		if (note->id != NOTE_SAMPLES_FILTERED ||
+		    !selection_keeps_run(&leaks->selection, note->run))
+			continue;
+		each_row(event, &catalog->events) {
+			enum leak_role role =
+				leaks->plan.sources.items[row_id(&catalog->events, event)].role;
+			if (event->name == note->subject && role >= ROLE_SIGNED)
+				return error_new(
+					"%s, so it cannot tell what was freed; export without "
+					"filters, and give them to `pdb leaks`",
+					note->message);
+		}
+	}
+	return NULL;
+}
+
 static struct error *find(struct leaks *leaks, const struct database *database,
 			  const struct leak_request *request, const struct peak_place *stop,
 			  struct peak_place *peak)
@@ -142,6 +163,7 @@ static struct error *find(struct leaks *leaks, const struct database *database,
 			selection_keeps_run(&leaks->selection, row_id(&catalog->runs, run)) &&
 			run->start_time != NO_TIME;
 	TRY(check_request(leaks, request));
+	TRY(check_frees_were_exported(leaks));
 
 	SCOPED(free_at) uint32_t *group_fields = xcalloc(catalog->events.count, sizeof(uint32_t));
 	SCOPED(leak_stacks_free) struct leak_stacks stacks = { 0 };

@@ -71,8 +71,10 @@ static struct error *annotate_cells(const struct report *report, const struct ce
 	memset(&own.entries, 0, sizeof(own.entries));
 	vec_each(cell, cells)
 		vec_push(&own.entries, entry_of(report, *cell));
+	struct annotate_options own_costs = *options;
+	own_costs.without_totals = true;
 	struct error *error = annotate(&own, report->functions.items[listing->function].key,
-				       options, &listing->annotation);
+				       &own_costs, &listing->annotation);
 	vec_free(&own.entries);
 	vec_each(cell, cells)
 		(*cell)->row = idmap_get(&listing->annotation.location_rows,
