@@ -15,9 +15,9 @@ static enum name_fit fit_of(const struct stack_view *view, uint32_t key, const c
 	/* Flame graphs call code without a name after its binary, in brackets. */
 	const char *dso = catalog_dso_of(view->catalog, key)->name;
 	SCOPED(free_at) char *bracketed = xasprintf(*dso == '[' ? "%s" : "[%s]", dso);
-	return (text_equal(typed, bracketed) || text_equal(typed, UNKNOWN_NAME))
-		       ? FIT_FORM
-		       : name_fit_of(typed, row.name, NULL);
+	if (text_equal(typed, UNKNOWN_NAME))
+		return FIT_FULL;
+	return text_equal(typed, bracketed) ? FIT_FORM : name_fit_of(typed, row.name, NULL);
 }
 
 static enum name_fit find_fits(const struct stack_view *view, const char *typed,

@@ -35,8 +35,8 @@ build_program() {
 	contains "$output" json_scan_string
 	run -1 pdb annotate crc32_frmae
 	contains "$output" "did you mean 'crc32_frame'"
-	run -1 pdb annotate main
-	contains "$output" "main has no samples of its own"
+	run -1 pdb annotate acl_match --focus crc32_frame
+	contains "$output" "acl_match is in none of the stacks"
 	run -1 pdb annotate crc32_shift_byte
 	contains "$output" "inlined, mostly in crc32_frame"
 	equal "$(json '[.rows[].samples] | add' annotate crc32_shift_byte --inline)" \

@@ -9,7 +9,7 @@ run_make() {
 }
 
 long_options() {
-	pdb "$1" --help | grep -oP '^  (-\w, )?\K--[\w-]+'
+	pdb "$1" --help | grep -oP '^  (-\w, )?\K--[\w-]+' || true
 }
 
 # As one line, without overstrikes.

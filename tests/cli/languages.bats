@@ -83,8 +83,8 @@ passes() {
 	check_typed_back plain.db shop
 	equal "$(json .function annotate 'add(int)' plain.db)" 'shop::add(int)'
 
+	contains "$(labels plain.db --width 8000)" 'shop::operator<'
 	labels plain.db --width 700 --root none >frames
-	grep -q 'operator<' frames
 	grep -q '…$' frames
 	while IFS= read -r name; do
 		run pdb callers "$name" plain.db
@@ -135,6 +135,7 @@ passes() {
 }
 
 @test "Rust names lose their hashes in either mangling" {
+	command -v rustc || skip "rustc is not installed"
 	local mangling
 	for mangling in '' -Csymbol-mangling-version=v0; do
 		rustc -O -Cdebuginfo=1 -Cforce-frame-pointers=yes ${mangling:+"$mangling"} "$SOURCES/shop.rs"

@@ -27,7 +27,7 @@ import_stripped() {
 
 @test "they still count as unnamed, are one row of a diff, and take names later" {
 	import_stripped
-	equal "$(json '.binaries[] | select(.name == "pktparse") | .unnamed_samples' info)" \
+	equal "$(json '.binaries[] | select(.dso == "pktparse") | .unnamed_samples' info)" \
 		"$(json .self_samples callers '[unknown]' --dso pktparse)"
 	equal "$(json '[.rows[] | select(.dso == "pktparse") | .function]' diff perf.db perf.db)" '["[unknown]"]'
 	pdb symbolize --symfs "$DATA/x86_64/sysroot"
