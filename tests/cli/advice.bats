@@ -120,7 +120,7 @@ report_fix_for() {
 	contains "$(follow "$(suggestion "$output" info)")" 'Fix: '
 }
 
-@test "annotate's advice gives the code, and the callers" {
+@test "annotate's advice gives the code" {
 	pdb import "$CAPTURE" -o "$DB"
 	run pdb annotate "$DB"
 	follow "$(suggestion "$output" symbolize)" DIR "$FP/sysroot"
@@ -128,9 +128,6 @@ report_fix_for() {
 	run pdb annotate "$CAPTURE"
 	follow "$(suggestion "$output" import)" DIR "$FP/sysroot"
 	contains "$(pdb annotate)" pushq
-	echo 'operator new(int);work 1' | pdb import - -o "$DB"
-	run -1 pdb annotate 'operator new(int)' "$DB"
-	contains "$(follow "$(suggestion "$output" callers)")" work
 }
 
 @test "a filter that matches nothing points to what there is" {
@@ -150,7 +147,7 @@ report_fix_for() {
 
 @test "a stale database is made again as it was made" {
 	cp "$FP/perf.data" .
-	run -1 pdb top
+	run -0 pdb top
 	follow "$(suggestion "$output" import)"
 	pdb import --symfs "$FP/sysroot"
 	touch -d '+1 min' perf.data

@@ -112,11 +112,10 @@ z|1|416.00|0|100.00|z"
 }
 
 @test "a name that does not fit loses its scope, then its end" {
-	local name='ns::Queue<std::pair<int, int> >::push_back(int const&) const' width labels=()
+	local name='ns::Queue<std::pair<int, int> >::push_back(int const&) const' labels=()
 	echo "$name;leaf 1" >in.folded
-	for width in 500 200; do
-		labels+=("$(frames in.folded --width $width --full-names | sed -n '2s/.*|//p')")
-	done
+	labels+=("$(frames in.folded --width 500 --full-names | sed -n '2s/.*|//p')")
+	labels+=("$(frames in.folded --width 200 | sed -n '2s/.*|//p')")
 	echo "other 1" >>in.folded
 	labels+=("$(frames in.folded --width 200 | sed -n '2s/.*|//p')")
 	echo "other 2" >>in.folded

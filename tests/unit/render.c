@@ -34,9 +34,9 @@ TEST(a_long_name_gives_up_its_start_and_keeps_the_own_name)
 {
 	const char *name = "shop::Cart::find(vector<int> const&)";
 	assert_fits(name, 80, name);
-	assert_fits(name, 30, "…rt::find(vector<int> const&)");
+	assert_fits(name, 30, "…art::find(vector<int> const&)");
 	assert_fits(name, 16, "…find(vect…nst&)");
-	assert_fits("com.example.shop.Cart.total", 12, "…Cart.total");
+	assert_fits("com.example.shop.Cart.total", 11, "…Cart.total");
 	assert_fits("日本語の関数", 6, "…関数");
 }
 

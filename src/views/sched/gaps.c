@@ -1,34 +1,11 @@
 #include "views/sched/gaps.h"
 
 #include "base/text.h"
+#include "query/record_advice.h"
 #include "query/remedy.h"
 
-#define RECORD_COMMAND "perf record -e sched:sched_switch -e sched:sched_waking --switch-events"
 /* Of all threads' time. */
 #define NOTABLE_SHARE 0.05
-
-/* How to record switches and wakeups with the tool that made the first run that is kept. */
-static const char *record_command(const struct selection *selection)
-{
-	static const struct {
-		const char *format, *command;
-	} commands[] = {
-		{ "trace.dat", "trace-cmd record -e sched_switch -e sched_waking" },
-		{ "ftrace", "trace-cmd record -e sched_switch -e sched_waking" },
-		{ "systrace", "atrace sched" },
-		{ "atrace", "atrace sched" },
-		{ "perfetto", "perfetto -o FILE -t 10s sched" },
-		{ "simpleperf", "simpleperf record -a -e sched:sched_switch,sched:sched_waking" },
-	};
-	const char *format =
-		catalog_fact(selection->catalog, run_set_first(selection->runs, selection->catalog),
-			     FACT_FORMAT);
-	for (size_t i = 0; format && i < COUNT_OF(commands); i++) {
-		if (text_starts_with(format, commands[i].format))
-			return commands[i].command;
-	}
-	return RECORD_COMMAND;
-}
 
 /* By run. The caller owns it. */
 static bool *find_runs_with_states(const struct catalog *catalog,
@@ -72,7 +49,7 @@ struct error *sched_check_states(const struct selection *selection,
 			     : xstrdup(database->name);
 	return error_new(
 		"%s has no thread states, which come from the scheduler's events; record with `%s`",
-		what, record_command(selection));
+		what, record_command_for_states(selection));
 }
 
 /* Returns whether the notes explain much unknown time. */
@@ -91,7 +68,7 @@ static bool warn_of_notes(struct warnings *warnings, const struct selection *sel
 	if (is_thinned)
 		warnings_add(
 			warnings,
-			"-F or -c left out switches, so most time is unknown and the counts are too low; record with `" RECORD_COMMAND
+			"-F or -c left out switches, so most time is unknown and the counts are too low; record with `" PERF_RECORD_STATES
 			"`");
 	if (lacks_returns)
 		warnings_add(
@@ -142,7 +119,7 @@ void sched_warn_of_gaps(struct warnings *warnings, const struct selection *selec
 		warnings_add(
 			warnings,
 			"the recording has no wakeups, so the wait for a CPU after a sleep counts as sleep, and only preemptions are delays; record with `%s`",
-			record_command(selection));
+			record_command_for_states(selection));
 	else if ((double)summary->unwoken > NOTABLE_SHARE * whole)
 		warnings_add(
 			warnings,

@@ -49,7 +49,7 @@ static int compare_tallies(const void *left, const void *right)
 
 char *why_describe(const struct why *why)
 {
-	const struct thread *thread = &why->selection.catalog->threads.items[why->first_thread];
+	const struct thread *thread = &why->selection.catalog->threads.items[why->last_thread];
 	struct buffer text = { 0 };
 	if (why->thread_count == 1)
 		buffer_printf(&text, "%s %d", thread->name ? thread->name : "Thread", thread->tid);

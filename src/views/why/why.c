@@ -1,4 +1,5 @@
 #include "views/why/why.h"
+#include "query/record_advice.h"
 
 #include "base/text.h"
 #include "query/filter_table.h"
@@ -42,8 +43,7 @@ static void explain_life(struct why *why, struct walk *walk, const struct life_h
 			selection, interval->thread, interval->start, &count);
 		for (size_t i = 0; i < count && windows[i].from < interval->end; i++) {
 			walk_interval(walk, interval, windows[i]);
-			if (!why->first_thread)
-				why->first_thread = interval->thread;
+			why->last_thread = interval->thread;
 			is_chosen = true;
 		}
 	}
@@ -144,7 +144,7 @@ static void warn_of_gaps(struct why *why, struct lacks lacks)
 {
 	static const char *const texts[CAUSE_GAPS] = {
 		[GAP_STATE] =
-			"falls where a thread's state is unknown, as before its first event or across lost records; start recording earlier, with --switch-events and a larger -m",
+			"falls where a thread's state is unknown, as before its first event or across lost records; start recording earlier and with a larger buffer, and give perf --switch-events",
 		[GAP_WAKER] =
 			"is in waits whose waker was not recorded, being another process or a timeout; add -a to the record command",
 		[GAP_INTERRUPT] =
@@ -177,11 +177,9 @@ static void warn_of_gaps(struct why *why, struct lacks lacks)
 	if (lacks.samples)
 		buffer_join(&missing, ", and ", "no CPU samples");
 	if (missing.count)
-		warnings_add(
-			&why->warnings,
-			"the recording has %s; for the whole answer, record with `" WHY_RECORD_COMMAND
-			"`",
-			buffer_text(&missing));
+		warnings_add(&why->warnings,
+			     "the recording has %s; for the whole answer, record with `%s`",
+			     buffer_text(&missing), record_command_for_causes(&why->selection));
 }
 
 struct error *why_find(struct why *why, const struct database *database,
@@ -219,9 +217,8 @@ struct error *why_find(struct why *why, const struct database *database,
 	rank_rows(why);
 	if (!why->runs.count)
 		return error_new(
-			"%s has no thread states, which come from the scheduler's events; record with `" WHY_RECORD_COMMAND
-			"`",
-			database->name);
+			"%s has no thread states, which come from the scheduler's events; record with `%s`",
+			database->name, record_command_for_causes(&why->selection));
 	if (!why->rows.count && !filter.may_match_nothing)
 		return selection_empty_error(&why->selection, "thread states");
 	warn_of_gaps(why, lacks);

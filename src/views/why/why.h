@@ -5,9 +5,6 @@
 #include "query/warnings.h"
 #include "views/why/excess.h"
 
-#define WHY_RECORD_COMMAND                                                                         \
-	"perf record --call-graph dwarf,4096 -e cpu-clock -e sched:sched_switch -e sched:sched_waking --switch-events --sample-cpu"
-
 struct why {
 	struct selection selection;
 	struct causes causes;
@@ -17,7 +14,7 @@ struct why {
 	int64_t wall;       /* the sum of those */
 	VEC(uint32_t) runs; /* those that have thread states */
 	size_t thread_count;
-	uint32_t first_thread;
+	uint32_t last_thread;
 	struct warnings warnings; /* of what is unknown, and how to record it */
 };
 
