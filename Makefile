@@ -10,7 +10,7 @@ CFLAGS ?= -O2 -g
 # pkg-config name:Debian package
 LIBRARIES := libelf:libelf-dev libdw:libdw-dev capstone:libcapstone-dev sqlite3:libsqlite3-dev \
 	zlib:zlib1g-dev libzstd:libzstd-dev liblzma:liblzma-dev libxxhash:libxxhash-dev \
-	yajl:libyajl-dev libarchive:libarchive-dev
+	ncursesw:libncurses-dev yajl:libyajl-dev libarchive:libarchive-dev
 MODULES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
@@ -22,7 +22,7 @@ PDB_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -liberty -lm -p
 
 object = $(patsubst %.c,$(BUILD)/%.o,$(1))
 SOURCES := $(sort $(shell find src formats -name '*.c'))
-CLI_SOURCES := $(filter src/cli/%,$(SOURCES))
+CLI_SOURCES := $(filter src/cli/% src/browse/%,$(SOURCES))
 MANUAL_SOURCES := $(filter src/manual/%,$(SOURCES))
 FLEET_SOURCES := $(filter src/fleet/%,$(SOURCES))
 LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES) $(MANUAL_SOURCES) $(FLEET_SOURCES),$(SOURCES))

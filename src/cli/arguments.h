@@ -23,6 +23,7 @@ static inline const struct option *option_in_group(const struct option_group *gr
 
 struct arguments;
 struct database;
+struct output_settings;
 
 struct command {
 	const char *name;
@@ -58,7 +59,8 @@ struct arguments {
 	VEC(const char *) operands;
 	VEC(struct given_option) options;
 	bool wants_help;
-	struct database **opened; /* if set, the command takes this in place of opening DB */
+	struct database **opened; /* if set, the command takes this in place of opening it */
+	const struct output_settings *terminal; /* if set, standard output counts as this one */
 };
 
 /* `words` follow the command's name, and must outlive *out. Call arguments_free() in any case. */

@@ -146,7 +146,10 @@ struct error *destination_open_tables(struct destination *destination,
 					    .format = chosen_format(arguments) };
 	if (settings.format == FORMAT_MARKDOWN)
 		settings.redaction = may_hold_facts ? REDACT_FACTS_TOO : REDACT_PATHS;
-	if (isatty(fileno(settings.stream))) {
+	if (arguments->terminal) {
+		settings.width = arguments->terminal->width;
+		settings.colour = arguments->terminal->colour;
+	} else if (isatty(fileno(settings.stream))) {
 		const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
 		if (!option_given(arguments, &full_names_option))
 			settings.width = terminal_width(fileno(settings.stream));

@@ -24,7 +24,11 @@ int program_main(int argc, char **argv, struct error *(*run)(char **words))
 	/* Otherwise SQLite takes a lock for every allocation, to count it. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
-	struct error *error = run(argv + (argc > 0));
+	return program_finish(run(argv + (argc > 0)));
+}
+
+int program_finish(struct error *error)
+{
 	if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
 		error = error_errno("cannot write to standard output");
 	if (!error)

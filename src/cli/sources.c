@@ -273,8 +273,9 @@ static struct error *open_or_import(const struct arguments *arguments, const cha
 struct error *sources_open_database(const struct arguments *arguments, const char *path,
 				    struct database **out)
 {
-	if (arguments->opened) {
-		*out = *arguments->opened;
+	struct database *opened = arguments->opened ? *arguments->opened : NULL;
+	if (opened && (!path || text_equal(path, "-") || text_equal(path, opened->name))) {
+		*out = opened;
 		*arguments->opened = NULL;
 	} else {
 		TRY(open_or_import(arguments, path, out));

@@ -25,8 +25,7 @@ static size_t character_width(uint32_t character)
 	return 1;
 }
 
-/* Steps over as many characters as fit in *room, and takes their width from it. */
-static const char *advance(const char *text, size_t *room)
+const char *text_after_columns(const char *text, size_t *room)
 {
 	for (const char *end = text + strlen(text); text < end;) {
 		uint32_t character;
@@ -42,7 +41,7 @@ static const char *advance(const char *text, size_t *room)
 size_t text_width(const char *text)
 {
 	size_t room = SIZE_MAX;
-	advance(text, &room);
+	text_after_columns(text, &room);
 	return SIZE_MAX - room;
 }
 
@@ -53,7 +52,7 @@ void fit_text(struct buffer *out, const char *text, size_t width)
 		return;
 	}
 	size_t room = MAX(width, 1) - 1;
-	buffer_append(out, text, (size_t)(advance(text, &room) - text));
+	buffer_append(out, text, (size_t)(text_after_columns(text, &room) - text));
 	buffer_puts(out, NAME_ELLIPSIS);
 }
 
@@ -62,9 +61,9 @@ static const char *end_within(const char *text, size_t width)
 {
 	/* A wide character that straddles the cut goes too. */
 	size_t excess = text_width(text) - MIN(width, text_width(text));
-	text = advance(text, &excess);
+	text = text_after_columns(text, &excess);
 	excess *= 2;
-	return advance(text, &excess);
+	return text_after_columns(text, &excess);
 }
 
 void fit_name(struct buffer *out, const char *name, size_t width)
@@ -87,7 +86,7 @@ void fit_name(struct buffer *out, const char *name, size_t width)
 	}
 	size_t word = (size_t)(list - own), head = MIN((room + word + 1) / 2, 3 * room / 4);
 	room -= head;
-	buffer_append(out, own, (size_t)(advance(own, &head) - own));
+	buffer_append(out, own, (size_t)(text_after_columns(own, &head) - own));
 	buffer_puts(out, NAME_ELLIPSIS);
 	buffer_puts(out, end_within(own, room + head));
 }

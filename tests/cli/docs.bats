@@ -128,6 +128,11 @@ run_examples() {
 		echo "$1: $example"
 		# Those need a server, and tests/fleet runs them.
 		[[ $1 != fleet* && $example != *"pdb fleet"* ]] || continue
+		# And those a terminal, which browse.bats has.
+		if [[ $example == "pdb browse"* ]]; then
+			has_options browse "$example"
+			continue
+		fi
 		# A word in capitals, outside quotes, is a placeholder.
 		if grep -qzP "\\A(?:'[^']*'|\"[^\"]*\"|[^'\"])*?[ [][A-Z]{2}" <<<"$example"; then
 			has_options "$(cut -d ' ' -f 2 <<<"$example")" "$example"
@@ -187,6 +192,7 @@ documents_keys() {
 	local by
 	documents_keys commands info mipsel-perf-kmem-dwarf.db
 	documents_keys commands trace mipsel-perf-kmem-dwarf.db
+	documents_keys commands,browse tree x86_64-perf-fp.db
 	documents_keys commands callers crc32_frame x86_64-perf-fp.db
 	for by in function dso thread process comm cpu context file line directory class package label:arch; do
 		documents_keys commands,grouping top --by "$by" --hide write x86_64-perf-offcpu.db

@@ -52,9 +52,9 @@ answers() {
 	cp "$folder/kallsyms.xz" root/kallsyms
 	objcopy --strip-debug "$folder/sysroot/opt/lab/pktparse" root/pktparse
 	opened pdb import "$folder/perf.data" --symfs root --no-lines
-	count=$(grep -c 'root/kallsyms\|root/pktparse' opened)
+	count=$(grep -cE '"root/(kallsyms|pktparse)' opened)
 	opened pdb import "$folder"/perf.data{,,,} --symfs root --no-lines
-	equal "$(grep -c 'root/kallsyms\|root/pktparse' opened)" "$count"
+	equal "$(grep -cE '"root/(kallsyms|pktparse)' opened)" "$count"
 	contains "$(pdb export --run 4)" crc32_frame
 }
 

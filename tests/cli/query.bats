@@ -154,7 +154,7 @@ guest_count() {
 	run -0 script -qec 'COLUMNS=70 NO_COLOR=1 pdb top' /dev/null
 	lacks "$output" $'\033'
 	[ "$(tr -d '\r' <<<"$output" | LC_ALL=C.UTF-8 wc -L)" -le 70 ]
-	contains "$(COLUMNS=70 pdb top)" "$name"
+	contains "$(COLUMNS=70 pdb top --full-names)" "$name"
 	contains "$(script -qec 'COLUMNS=70 pdb top --format json' /dev/null)" "$name"
 }
 
@@ -179,8 +179,8 @@ guest_count() {
 
 @test "a missing or stale perf.db is pointed out" {
 	cp "$DATA/mips/perf-fp/perf.data" .
-	run -1 pdb top
-	contains "$output" "\`pdb import\` makes it"
+	run -0 pdb top
+	contains "$output" "\`pdb import\` would keep it"
 	pdb import
 	lacks "$(pdb top 2>&1)" "has changed"
 	touch -d '+1 minute' perf.data

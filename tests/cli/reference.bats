@@ -48,7 +48,7 @@ provided_by() {
 		case $name in
 		*/perf-killed | */perf-group | */perf-kmem-rotated) continue ;; # tested on their own
 		*/perf-dwarf-openwrt) continue ;;                              # stripped in the guest
-		i386/perf-dwarf-shapes-O2) continue ;;                         # perf takes labels for functions
+		i386/perf-dwarf-shapes-O2 | riscv64/*) continue ;;             # perf takes labels for functions
 		esac
 		echo "$name"
 		import_fixture "$name" >/dev/null 2>&1

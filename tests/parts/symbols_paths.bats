@@ -93,11 +93,14 @@ resolve_traced() {
 	contains "$output" "$CHAIN"
 }
 
-@test "split DWARF's file is not opened" {
+@test "split DWARF's file is read only if it is a regular one" {
 	build tree/prog -gsplit-dwarf
 	describe tree/prog /prog - >script
-	compgen -G 'tree/*.dwo'
+	resolve_traced symfs tree
+	contains "$output" "$CHAIN"
+	rm tree/prog.dwo
+	mkfifo tree/prog.dwo
 	resolve_traced symfs tree
 	contains "$output" hidden@prog.c
-	never_opened .dwo
+	lacks "$output" middle
 }

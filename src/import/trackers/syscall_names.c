@@ -220,7 +220,17 @@ static unsigned infer_kernels(const struct syscall_names *names)
 			sum.misfits[i] += program->evidence.misfits[i];
 		}
 	}
-	return best_fitting(&sum, arches_of(width));
+	/* Numbers cannot tell apart the CPUs that share a table, so the first stands for them. */
+	unsigned candidates = arches_of(width);
+	each_arch(i)
+	{
+		for (unsigned earlier = 0; earlier < i; earlier++) {
+			if (!memcmp(arch_all[earlier]->syscalls, arch_all[i]->syscalls,
+				    sizeof(arch_all[i]->syscalls)))
+				candidates &= ~(1U << i);
+		}
+	}
+	return best_fitting(&sum, candidates);
 }
 
 static unsigned bit_of(const struct arch *arch)
