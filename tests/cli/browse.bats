@@ -57,7 +57,7 @@ leaves_with() {
 
 open_profile() {
 	import_fixture x86_64/perf-fp --source-dir "$ROOT/scripts/capture/workloads"
-	start "$@"
+	start
 	sees '^Functions'
 }
 

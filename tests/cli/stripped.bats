@@ -8,7 +8,7 @@ PROGRAM=opt/lab/pktparse
 import_stripped() {
 	mkdir -p stripped/opt/lab
 	strip "$DATA/x86_64/sysroot/$PROGRAM" -o "stripped/$PROGRAM"
-	pdb import "$DATA/x86_64/perf-fp/perf.data" --symfs stripped "$@"
+	pdb import "$DATA/x86_64/perf-fp/perf.data" --symfs stripped
 }
 
 @test "a stripped binary's functions are told apart by their unwind entries" {
