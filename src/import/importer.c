@@ -78,7 +78,8 @@ static void begin_run(struct importer *importer, const char *path)
 
 static struct read_options read_options_of(const struct import_options *options)
 {
-	return (struct read_options){ .format = options->input_format, .formats = options->formats };
+	return (struct read_options){ .format = options->input_format,
+				      .formats = options->formats };
 }
 
 static struct error *read_one(struct importer *importer, struct stages *stages,

@@ -44,8 +44,9 @@ static struct error *tell_log(const char *path, const struct read_options *optio
 	SCOPED(input_close_at) struct input *input = NULL;
 	TRY(input_open(path, &input));
 	enum file_role role = ROLE_UNTOLD;
-	struct error *error = capture_read(
-		input, options, &(struct record_sink){ .accept = look_at_record, .context = &role });
+	struct error *error =
+		capture_read(input, options,
+			     &(struct record_sink){ .accept = look_at_record, .context = &role });
 	if (role == ROLE_UNTOLD)
 		return error;
 	error_free(error);

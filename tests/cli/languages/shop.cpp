@@ -3,37 +3,81 @@
 #include <string>
 
 #define APART __attribute__((noipa))
-#define WORK(steps) for (long i = 0; i < 1000 * (steps); i++) sink = sink * 3 + i
+#define WORK(steps)                                                                                \
+	for (long i = 0; i < 1000 * (steps); i++)                                                  \
+	sink = sink * 3 + i
 
 static volatile unsigned long sink;
 
-namespace shop {
+namespace shop
+{
 struct Key {
 	long id[4];
 };
 
 #ifdef BY_REFERENCE
-APART void lookup(const Key &) { WORK(400); }
+APART void lookup(const Key &)
+{
+	WORK(400);
+}
 #else
-APART void lookup(Key) { WORK(400); }
+APART void lookup(Key)
+{
+	WORK(400);
+}
 #endif
 
-APART void add(int) { WORK(100); }
-APART void add(const std::string &) { WORK(100); }
-template <class T> APART void store(const T &) { WORK(100); }
-template <class T> APART bool operator<(const Key &, const T &) { WORK(100); return sink; }
+APART void add(int)
+{
+	WORK(100);
+}
+APART void add(const std::string &)
+{
+	WORK(100);
+}
+template <class T> APART void store(const T &)
+{
+	WORK(100);
+}
+template <class T> APART bool operator<(const Key &, const T &)
+{
+	WORK(100);
+	return sink;
+}
 
 #if defined RENAMED
-APART void total_price() { WORK(400); }
+APART void total_price()
+{
+	WORK(400);
+}
 #define total total_price
 #elif defined EXTRACTED
-APART void add_tax() { WORK(300); }
-APART void total() { WORK(100); add_tax(); sink = 0; }
+APART void add_tax()
+{
+	WORK(300);
+}
+APART void total()
+{
+	WORK(100);
+	add_tax();
+	sink = 0;
+}
 #elif defined NEW_WORK
-APART void audit() { WORK(1200); }
-APART void total() { WORK(400); audit(); sink = 0; }
+APART void audit()
+{
+	WORK(1200);
+}
+APART void total()
+{
+	WORK(400);
+	audit();
+	sink = 0;
+}
 #else
-APART void total() { WORK(400); }
+APART void total()
+{
+	WORK(400);
+}
 #endif
 
 APART void checkout()
@@ -47,7 +91,7 @@ APART void checkout()
 	total();
 	sink = 0;
 }
-}
+} // namespace shop
 
 int main()
 {
