@@ -75,19 +75,6 @@ static void tell_of_sources(const struct report_listings *listings)
 	}
 }
 
-static struct error *add_listings(struct buffer *parts, const struct arguments *arguments,
-				  struct report *report, struct report_listings *listings)
-{
-	struct annotate_options settings;
-	TRY(annotate_options_from(arguments, &settings));
-	TRY(report_annotate(report, option_count(arguments, &annotate_option, DEFAULT_LISTINGS),
-			    &settings, listings));
-	vec_each(listing, listings)
-		pack_listing(parts, listing);
-	tell_of_sources(listings);
-	return NULL;
-}
-
 /* Those that `top` shares, but for the ones that the page has a control for. */
 static void add_top_options(struct report_heading *heading, const struct arguments *arguments,
 			    const struct profile *profile)
@@ -103,7 +90,8 @@ static void add_top_options(struct report_heading *heading, const struct argumen
 			for (size_t i = 0; i < values.count; i++)
 				vec_push(&heading->options,
 					 (struct report_option){ .name = option->name,
-								 .value = values.items[i] });
+								 .value = values.items[i],
+								 .is_filter = group > shared });
 		}
 	}
 }
@@ -124,29 +112,51 @@ static struct error *compare_leaks(struct leaks *leaks, const struct database *b
 	return NULL;
 }
 
-/* Events that cannot be paired, such as sampled ones, still make a profile. */
-static struct error *add_leaks(struct buffer *parts, const struct database *database,
-			       const struct database *base, const struct filter *filter,
-			       struct warnings *warnings)
+static struct error *add_grouping(struct leak_packing *packing, const struct database *base,
+				  const struct leak_request *request, const char *by)
 {
-	const struct leak_preset *preset = NULL;
-	for (size_t number = 0;
+	SCOPED(leaks_free_at) struct leaks *before = NULL;
+	SCOPED(leaks_free_at) struct leaks *leaks = NULL;
+	TRY(leaks_find(packing->report->profile->selection.database, request, &leaks));
+	if (base)
+		TRY(compare_leaks(leaks, base, *request, &before));
+	return pack_leaks(packing, leaks, by);
+}
+
+/* Only some drivers' events say what the memory is for. */
+static struct error *add_family(struct leak_packing *packing, const struct database *base,
+				struct leak_request request)
+{
+	TRY(add_grouping(packing, base, &request, "stack"));
+	request.grouping = LEAKS_BY_FUNCTION;
+	TRY(add_grouping(packing, base, &request, "function"));
+	request.grouping = LEAKS_BY_PROCESS;
+	TRY(add_grouping(packing, base, &request, "process"));
+	request.grouping = LEAKS_BY_FIELD;
+	request.field = "usage";
+	struct error *error = add_grouping(packing, base, &request, request.field);
+	if (database_is_at_fault(error))
+		return error;
+	error_free(error);
+	return NULL;
+}
+
+/* Events that cannot be paired, such as sampled ones, still make a profile. */
+static struct error *add_leaks(struct leak_packing *packing, const struct database *base,
+			       const struct filter *filter, struct warnings *warnings)
+{
+	const struct database *database = packing->report->profile->selection.database;
+	for (const struct leak_preset *preset = NULL;
 	     (preset = leak_plan_next_preset(database->catalog, run_filter_choose(filter, database),
-					     preset));
-	     number++) {
-		struct leak_request request = { .choice = { preset->name }, .filter = *filter };
-		SCOPED(leaks_free_at) struct leaks *before = NULL;
-		SCOPED(leaks_free_at) struct leaks *leaks = NULL;
-		struct error *error = leaks_find(database, &request, &leaks);
-		if (!error && base)
-			error = compare_leaks(leaks, base, request, &before);
+					     preset));) {
+		struct error *error = add_family(
+			packing, base,
+			(struct leak_request){ .choice = { preset->name }, .filter = *filter });
 		if (database_is_at_fault(error))
 			return error;
 		if (error)
 			warnings_add(warnings, "%s leaks are left out: %s", preset->name,
 				     error->message);
-		else
-			pack_leaks(parts, leaks, number);
 		error_free(error);
 	}
 	return NULL;
@@ -172,27 +182,50 @@ static struct error *add_diff(struct buffer *parts, const struct arguments *argu
 	return error;
 }
 
-static struct error *add_profile(struct buffer *parts, const struct arguments *arguments,
-				 const struct profile *profile, const struct overview *overview)
+static void add_profile(struct buffer *parts, const struct arguments *arguments,
+			const struct report *report, struct report_heading heading)
 {
+	const char *title = option_text(arguments, &title_option);
+	const char *path = arguments_operand(arguments, 0);
+	heading.title = title ? title : path_base_name(report->profile->selection.database->name);
+	heading.path = path ? path : DEFAULT_DATABASE;
+	heading.counts_inlines_apart = option_given(arguments, &inline_option);
+	add_top_options(&heading, arguments, report->profile);
+	pack_profile(parts, report, &heading);
+	vec_free(&heading.options);
+}
+
+static struct error *add_views(struct buffer *parts, const struct arguments *arguments,
+			       const struct profile *profile, const struct database *base,
+			       const struct filter *filter)
+{
+	SCOPED(overview_free) struct overview overview;
+	overview_build(&overview, profile->selection.database);
+	add_profile_warnings(&overview, profile);
+	TRY(pack_info(parts, profile->selection.database, &overview));
+
 	SCOPED(report_free) struct report report = { 0 };
 	SCOPED(report_listings_free) struct report_listings listings = { 0 };
-	const char *title = option_text(arguments, &title_option);
-	const char *name = path_base_name(profile->selection.database->name);
+	struct annotate_options sources;
+	size_t listing_count = option_count(arguments, &annotate_option, DEFAULT_LISTINGS);
+	TRY(annotate_options_from(arguments, &sources));
 	TRY(report_build(&report, profile, !option_given(arguments, &event_option)));
-	TRY(add_listings(parts, arguments, &report, &listings));
+	TRY(report_annotate(&report, listing_count, &sources, &listings));
+	vec_each(listing, &listings)
+		pack_listing(parts, listing);
 	report_merge_cells(&report);
-	struct report_heading heading = {
-		.title = title ? title : name,
-		.path = arguments_operand(arguments, 0) ? arguments_operand(arguments, 0)
-							: DEFAULT_DATABASE,
-		.listings = &listings,
-		.counts_inlines_apart = option_given(arguments, &inline_option),
-		.overview = overview,
-	};
-	add_top_options(&heading, arguments, profile);
-	pack_profile(parts, &report, &heading);
-	vec_free(&heading.options);
+
+	struct leak_packing leaks = { .parts = parts,
+				      .report = &report,
+				      .sources = listing_count ? &sources : NULL,
+				      .listings = &listings };
+	TRY(add_leaks(&leaks, base, filter, &overview.warnings));
+	TRY(pack_history(parts, &report, &overview.warnings));
+	query_print_warnings(&overview.warnings);
+	report_gather_files(&listings);
+	tell_of_sources(&listings);
+	add_profile(parts, arguments, &report,
+		    (struct report_heading){ .listings = &listings, .overview = &overview });
 	return NULL;
 }
 
@@ -231,12 +264,7 @@ static struct error *run(const struct arguments *arguments)
 		TRY(sources_open_database(arguments, option_text(arguments, &base_option), &base));
 		TRY(add_diff(&parts, arguments, base, query.database));
 	}
-	SCOPED(overview_free) struct overview overview;
-	overview_build(&overview, query.database);
-	add_profile_warnings(&overview, query.profile);
-	TRY(add_leaks(&parts, query.database, base, &request.filter, &overview.warnings));
-	query_print_warnings(&overview.warnings);
-	TRY(add_profile(&parts, arguments, query.profile, &overview));
+	TRY(add_views(&parts, arguments, query.profile, base, &request.filter));
 	return write_page(&query.destination, arguments, &parts);
 }
 
@@ -247,10 +275,10 @@ const struct command report_command = {
 	.summary = "write an interactive report, as one HTML file",
 	.description =
 		"Writes a page about DB (default: " DEFAULT_DATABASE
-		") that works offline: a timeline for each\n"
-		"thread, a flame graph, the functions with their callers and hot instructions, and\n"
-		"any leaks. It holds every event, unless --event names one. On a terminal, without\n"
-		"-o, it writes " TERMINAL_OUTPUT ".",
+		") that works offline: a flame graph, the\n"
+		"functions with their callers and hot instructions, a timeline of thread states,\n"
+		"spans and counters, and any leaks. It holds every event, unless --event names one.\n"
+		"On a terminal, without -o, it writes " TERMINAL_OUTPUT ".",
 	.examples =
 		"pdb report -o report.html\n"
 		"pdb report after.db --base before.db -o change.html\n"

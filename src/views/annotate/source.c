@@ -98,6 +98,11 @@ const char *source_line(struct annotator *annotator, const char *file, uint32_t 
 			  strnlen(text, MAX_SOURCE_LINE_BYTES));
 }
 
+const char *source_advice(struct annotator *annotator, const char *file)
+{
+	return file_named(annotator, file)->origin.advice;
+}
+
 void source_files_free(struct annotator *annotator)
 {
 	vec_each(file, &annotator->files) {

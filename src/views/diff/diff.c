@@ -112,6 +112,7 @@ struct error *diff_build(struct diff *diff, const struct profile *before,
 	if (began_together(diff) && sides_are_identical(&self) && sides_are_identical(&total))
 		diff->basis = BASIS_IDENTICAL;
 	for (size_t i = 0; i < diff->rows.count; i++) {
+		diff->rows.items[i].place = (uint32_t)i;
 		measure_row(diff, &self, i, &diff->rows.items[i].self);
 		measure_row(diff, &total, i, &diff->rows.items[i].total);
 	}

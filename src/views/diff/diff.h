@@ -36,6 +36,7 @@ struct diff_row {
 	bool is_unnamed;
 	bool is_numbered; /* as in its match */
 	uint32_t move;    /* if its own cost has moved: which of the moves holds it, from 1 */
+	uint32_t place;   /* its index before any sorting, as node_rows has it */
 	struct diff_measure self, total;
 };
 

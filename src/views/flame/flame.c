@@ -32,6 +32,9 @@ static const unsigned char style_sheet[] = {
 static const unsigned char tree_script[] = {
 #include "views/flame/tree.js.inc"
 };
+static const unsigned char reverse_script[] = {
+#include "views/flame/reverse.js.inc"
+};
 static const unsigned char view_script[] = {
 #include "views/flame/view.js.inc"
 };
@@ -155,14 +158,41 @@ static void put_swatch(struct page *page, double *x, uint32_t colour, const char
 	*x += width;
 }
 
-static void put_ramp(struct page *page, double *x, double sign, const char *name)
+struct ramp_step {
+	double change;
+	const char *label;
+};
+
+enum { RAMP_STEPS = 3 };
+
+static void put_ramp(struct page *page, double *x, const char *name,
+		     const struct ramp_step steps[RAMP_STEPS])
 {
-	static const double steps[] = { 0.05, 0.3, 1 };
-	for (size_t i = 0; i < COUNT_OF(steps); i++)
+	double width = HEADING_CHARACTER * (double)(text_width(name) + 1);
+	if (*x + width > page->width) {
+		*x = FLAME_MARGIN;
+		page->y += LINE_HEIGHT;
+	}
+	put_text(page, "remark", *x, name);
+	*x += width;
+	for (size_t i = 0; i < RAMP_STEPS; i++)
 		put_swatch(page, x,
-			   flame_colour_of_change((struct flame_change){ .change = sign * steps[i],
+			   flame_colour_of_change((struct flame_change){ .change = steps[i].change,
 									 .is_significant = true }),
-			   i + 1 < COUNT_OF(steps) ? "" : name);
+			   steps[i].label);
+	*x += FLAME_MARGIN;
+}
+
+static void put_scale(struct page *page, double *x, const struct flame_diff *diff)
+{
+	static const struct ramp_step
+		falls[] = { { -0.1, "-10%" }, { -0.3, "-30%" }, { -0.75, "-75%" } },
+		rises[] = { { 1 - 1 / 1.1, "+10%" }, { 1 - 1 / 1.5, "+50%" }, { 0.75, "+300%" } },
+		parts[] = { { 0.1, "10%" }, { 0.3, "30%" }, { 0.75, "75% or more" } };
+	if (!diff->keeps_costs)
+		put_ramp(page, x, diff->less ? diff->less : "faster", falls);
+	put_ramp(page, x, diff->more ? diff->more : "slower", diff->keeps_costs ? parts : rises);
+	put_swatch(page, x, UNCHANGED_COLOUR, diff->same ? diff->same : "no significant change");
 }
 
 static void put_legend(struct page *page)
@@ -172,12 +202,8 @@ static void put_legend(struct page *page)
 	double x = FLAME_MARGIN;
 	page->y += LINE_HEIGHT + 6;
 	buffer_puts(&page->svg, "<g id=\"legend\">\n");
-	if (diff) {
-		put_ramp(page, &x, -1, diff->less ? diff->less : "faster");
-		put_ramp(page, &x, 1, diff->more ? diff->more : "slower");
-		put_swatch(page, &x, UNCHANGED_COLOUR,
-			   diff->same ? diff->same : "no significant change");
-	}
+	if (diff)
+		put_scale(page, &x, diff);
 	vec_each(label, &page->flame->tree->labels)
 		is_used[label->kind] = !diff;
 	for (enum call_kind kind = 0; kind < CALL_TASK; kind++) {
@@ -208,14 +234,9 @@ static void put_heading(struct page *page, const char *title)
 	buffer_puts(&page->svg, "</g>\n");
 }
 
-static void describe_node(struct page *page, uint32_t id, struct buffer *out)
+static void describe_costs(struct page *page, uint32_t id, struct buffer *out)
 {
 	const struct flame *flame = page->flame;
-	if (flame->diff) {
-		buffer_puts(out, "\n");
-		flame->diff->describe(flame->diff->context, id, out);
-		return;
-	}
 	buffer_puts(out, " (");
 	flame_describe_cost(out, flame, &page->nodes[id].total);
 	buffer_puts(out, ")");
@@ -233,7 +254,13 @@ static void put_tooltip(struct page *page, uint32_t id, const struct call_label 
 {
 	escape_xml(&page->svg, label->name);
 	page->text.count = 0;
-	describe_node(page, id, &page->text);
+	const struct flame_diff *diff = page->flame->diff;
+	if (!diff || diff->keeps_costs)
+		describe_costs(page, id, &page->text);
+	if (diff) {
+		buffer_puts(&page->text, "\n");
+		diff->describe(diff->context, id, &page->text);
+	}
 	flame_escape_xml_lines(&page->svg, buffer_text(&page->text), "\n");
 	page->text.count = 0;
 	flame_describe_place(&page->text, label);
@@ -310,6 +337,7 @@ static void put_script(struct page *page)
 	buffer_puts(&page->svg, "<script><![CDATA[\n\"use strict\";\n");
 	script_append_shared(&page->svg);
 	script_append_module(&page->svg, tree_script);
+	script_append_module(&page->svg, reverse_script);
 	script_append_module(&page->svg, view_script);
 	script_append_module(&page->svg, page_script);
 	buffer_puts(&page->svg, "]]></script>\n");
@@ -327,6 +355,7 @@ static void put_settings(struct buffer *out, const struct flame *flame, unsigned
 		buffer_printf(out, " data-min-width=\"%g\"", flame->min_width);
 	if (flame->excerpt && flame->excerpt->is_reversed)
 		buffer_puts(out, " data-order=\"reversed\"");
+	buffer_puts(out, flame->diff && !flame->diff->keeps_costs ? " data-diff=\"true\"" : "");
 	buffer_puts(out, flame->is_icicle ? " data-icicle=\"true\"" : "");
 	buffer_puts(out, flame->width ? "" : " data-fluid=\"true\"");
 }

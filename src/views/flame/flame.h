@@ -27,6 +27,8 @@ struct flame_diff {
 	const void *context;
 	/* The legend. NULL gives "faster", "slower" and "no significant change". */
 	const char *less, *more, *same;
+	/* The colours judge one profile, so they only rise, and a tooltip still has its costs. */
+	bool keeps_costs;
 };
 
 /* Only `tree` must be set, and none of its weights may be negative. Text is escaped here. */

@@ -1,5 +1,6 @@
 import { formatShare } from "../script/numbers.js";
 import { findNames } from "../script/search.js";
+import { reverseTree } from "./reverse.js";
 import { FlameData, FlameText } from "./tree.js";
 import { FlameView } from "./view.js";
 
@@ -24,6 +25,9 @@ class FlamePage {
 		this.input = html("input", { id: "search", type: "search", spellcheck: "false" });
 		this.input.placeholder = this.input.ariaLabel = "Search: text or regex (Ctrl-F)";
 		this.anyCase = html("input", { id: "any-case", type: "checkbox" });
+		this.reverse = html("input", { id: "reverse", type: "checkbox" });
+		// A chart's order is time, and notes are about paths from the root.
+		this.canReverse = !this.data.notes.length && (this.data.drawn === this.data.whole || this.data.reversed !== null);
 		this.result = html("output", { id: "matched" });
 		this.reset = html("button", { id: "reset" }, "Reset zoom");
 		this.tooltip = html("div", { id: "tooltip", role: "status" });
@@ -53,7 +57,8 @@ class FlamePage {
 		const hint = "Click a frame to zoom, or use the arrow keys and Enter. Esc resets.";
 		const bar = FlameView.element("foreignObject", { y: this.top - height, width: "100%", height });
 		const anyCase = html("label", {}, this.anyCase, "Any case");
-		const parts = [this.input, anyCase, this.result, html("span", {}, hint), this.reset];
+		const reverse = this.canReverse ? [html("label", {}, this.reverse, "Reverse")] : [];
+		const parts = [this.input, anyCase, ...reverse, this.result, html("span", {}, hint), this.reset];
 		bar.append(html("div", { id: "bar" }, ...parts));
 		if (this.svg.dataset.fluid) {
 			const textWidth = this.heading.getBBox().width + 2 * FlameView.MARGIN;
@@ -78,6 +83,10 @@ class FlamePage {
 		this.reset.addEventListener("click", () => this.zoomTo(0));
 		this.input.addEventListener("input", () => this.search());
 		this.anyCase.addEventListener("input", () => this.search());
+		this.reverse.addEventListener("input", () => {
+			this.turn();
+			this.zoomTo(0);
+		});
 		addEventListener("keydown", (event) => this.press(event) && event.preventDefault());
 		addEventListener("hashchange", () => this.followLink());
 		addEventListener("scroll", () => this.pinHeading());
@@ -104,6 +113,15 @@ class FlamePage {
 		if (!view.isIcicle) scrollBy(0, FlameView.ROW * (view.rows - rowsBefore));
 		this.pinHeading();
 		this.reset.disabled = !view.zoom;
+	}
+
+	/** Follows the box that says whether stacks start from the function that was running. */
+	turn() {
+		const { data } = this;
+		if (!this.canReverse) return;
+		const wanted = this.reverse.checked ? (data.reversed ??= reverseTree(data)) : data.whole;
+		if (wanted !== data.drawn) this.view.elements.clear();
+		data.drawn = wanted;
 	}
 
 	/** @param {number} id */
@@ -151,6 +169,7 @@ class FlamePage {
 		if (this.view.zoom) link.set("zoom", String(this.view.zoom));
 		if (this.input.value) link.set("search", this.input.value);
 		if (this.anyCase.checked) link.set("case", "any");
+		if (this.reverse.checked !== (this.svg.dataset.order === "reversed")) link.set("order", "other");
 		try {
 			if (location.hash.slice(1) !== String(link)) history.replaceState(null, "", `#${link}`);
 		} catch {
@@ -163,6 +182,8 @@ class FlamePage {
 		const zoom = Number(link.get("zoom"));
 		this.input.value = link.get("search") ?? "";
 		this.anyCase.checked = link.get("case") === "any";
+		this.reverse.checked = (this.svg.dataset.order === "reversed") !== (link.get("order") === "other");
+		this.turn();
 		this.zoomTo(this.view.isFrame(zoom) ? zoom : 0);
 	}
 

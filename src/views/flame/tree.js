@@ -19,31 +19,40 @@ export class FlameData {
 			place,
 			colour,
 		}));
-		this.isDiff = svg.querySelector("#notes") !== null;
+		/** Widths are then no costs. */
+		this.isDiff = svg.dataset.diff === "true";
 		this.notes = rows("notes");
 		const costs = rows("costs").map((row) => row.map(Number));
 		const excerpt = svg.querySelector("#excerpt");
 		/** Every stack, so that a search misses none. */
-		this.whole = new FlameTree(
-			/** @type {Element} */ (svg.querySelector("#tree")),
-			costs,
-			this.isDiff,
-		);
-		this.drawn = excerpt ? new FlameTree(excerpt, costs, false) : this.whole;
+		this.whole = FlameTree.read(/** @type {Element} */ (svg.querySelector("#tree")), costs, this.notes.length > 0);
+		this.drawn = excerpt ? FlameTree.read(excerpt, costs, false) : this.whole;
+		this.reversed = svg.dataset.order === "reversed" ? this.drawn : null;
 	}
 }
 
 /** Nodes in depth-first order: those from `id + 1` up to `end[id]` are called through `id`. */
-class FlameTree {
+export class FlameTree {
 	/**
 	 * @param {Element} element
 	 * @param {number[][]} costs
 	 * @param {boolean} hasNotes
 	 */
-	constructor(element, costs, hasNotes) {
+	static read(element, costs, hasNotes) {
 		const number = FlameTree.numbersIn(element.textContent ?? "");
-		const count = number();
 		const isExcerpt = element.id === "excerpt";
+		const tree = new FlameTree(number(), isExcerpt, hasNotes);
+		tree.decode(number, costs, isExcerpt);
+		tree.sum(isExcerpt);
+		return tree;
+	}
+
+	/**
+	 * @param {number} count
+	 * @param {boolean} isExcerpt
+	 * @param {boolean} hasNotes
+	 */
+	constructor(count, isExcerpt, hasNotes) {
 		this.count = count;
 		this.label = new Uint32Array(count);
 		this.parent = new Uint32Array(count);
@@ -59,8 +68,6 @@ class FlameTree {
 		/** In microseconds; `from` is negative where there is no time. */
 		this.from = new Float64Array(isExcerpt ? count : 0);
 		this.duration = new Float64Array(isExcerpt ? count : 0);
-		this.decode(number, costs, isExcerpt);
-		this.sum(isExcerpt);
 	}
 
 	/** @param {string} text */
@@ -156,7 +163,7 @@ export class FlameText {
 		this.data = data;
 		this.unit = /** @type {Unit | undefined} */ (settings.unit);
 		this.counted = settings.counted ?? "";
-		this.hasSelf = settings.order !== "reversed";
+
 	}
 
 	/**
@@ -176,11 +183,11 @@ export class FlameText {
 	 * @param {number} id
 	 */
 	describe(id) {
-		const { drawn: tree, labels, notes, isDiff } = this.data;
+		const { drawn: tree, reversed, labels, notes, isDiff } = this.data;
 		const { name, place } = labels[tree.label[id]];
-		const lines = isDiff ? notes[tree.note[id] - 1].slice(1) : [];
-		if (!isDiff && this.hasSelf)
-			lines.push(`self: ${this.cost(tree.selfSamples[id], tree.selfWeight[id])}`);
+		const lines = tree.note[id] ? notes[tree.note[id] - 1].slice(1) : [];
+		if (!isDiff && tree !== reversed)
+			lines.unshift(`self: ${this.cost(tree.selfSamples[id], tree.selfWeight[id])}`);
 		if (tree.from[id] >= 0) {
 			const times = [tree.from[id], tree.from[id] + tree.duration[id]];
 			lines.push(`from ${times.map((time) => (time / 1e6).toFixed(6)).join(" to ")} s`);

@@ -118,7 +118,7 @@ export class FlameView {
 	elementFor({ id, narrow }) {
 		const known = narrow ? undefined : this.elements.get(id);
 		if (known) return known;
-		const { drawn: tree, labels, notes, isDiff } = this.data;
+		const { drawn: tree, labels, notes } = this.data;
 		const [group, title] = [FlameView.element("g"), FlameView.element("title")];
 		const rect = FlameView.element("rect", { height: FlameView.ROW - 1, fill: "#eceef1" });
 		group.append(title, rect);
@@ -126,7 +126,7 @@ export class FlameView {
 		if (narrow) return FlameView.set(group, { class: "narrow" });
 		const { name, total, lines } = this.text.describe(id);
 		title.textContent = [total ? `${name} (${total})` : name, ...lines].join("\n");
-		rect.setAttribute("fill", isDiff ? notes[tree.note[id] - 1][0] : labels[tree.label[id]].colour);
+		rect.setAttribute("fill", tree.note[id] ? notes[tree.note[id] - 1][0] : labels[tree.label[id]].colour);
 		return group;
 	}
 

@@ -218,6 +218,7 @@ void leaks_free(struct leaks *leaks)
 	vec_free(&leaks->compared_rows);
 	free(leaks->untested);
 	vec_free(&leaks->objects);
+	vec_free(&leaks->ranked_objects);
 	vec_each(pairing, &leaks->pairings)
 		pairing_free(pairing);
 	vec_free(&leaks->pairings);

@@ -73,6 +73,7 @@ struct leak_row {
 	enum interrupt_kind interrupt; /* that made it all, in which case it has no owner */
 
 	struct leak_classes classes;
+	size_t first_object, object_count;
 	int64_t oldest_age;
 	enum leak_trend trend;
 	double bytes_per_second, count_per_second; /* 0 unless it is growing */
@@ -119,7 +120,8 @@ struct leaks {
 
 	VEC(struct leak_row) rows;         /* those with something outstanding, largest first */
 	VEC(struct leak_row) settled_rows; /* the others */
-	VEC(struct leak_object) objects;   /* everything outstanding */
+	VEC(struct leak_object) objects;   /* everything outstanding, row by row */
+	VEC(struct leak_object) ranked_objects;
 	VEC(struct pairing) pairings;      /* which the objects point into */
 	VEC(struct leak_point) live_bytes; /* evenly spaced through each run */
 	struct warnings warnings;          /* why the answer may be wrong */
@@ -158,7 +160,7 @@ const char *leak_interrupt_label(enum interrupt_kind kind);
 /* Those of a recorder's options that make it miss events, as a command of their own. The caller
  * owns it. */
 char *leak_limiting_options(const char *command);
-/* Puts the objects in order, largest first. */
+/* Sets ranked_objects: the objects, largest first. */
 void leaks_rank_objects(struct leaks *leaks);
 void leaks_free(struct leaks *leaks);
 DEFINE_GUARD(struct leaks, leaks_free)

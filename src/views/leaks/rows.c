@@ -226,6 +226,8 @@ static void add_row(struct replay *replay, const struct leak_object *objects, si
 	struct leak_row row = replay->groups.items[objects->is->account].row;
 	row.classes = replay->pairing.accounts.items[objects->is->account].classes;
 	row.oldest_age = objects->age;
+	row.first_object = (size_t)(objects - replay->leaks->objects.items);
+	row.object_count = count;
 	find_owner(&row, catalog, objects, count);
 	if (catalog->runs.items[replay->run].start_time != NO_TIME) {
 		struct trend trend = trend_of(replay, objects, count, &row.may_hide_growth);
@@ -351,5 +353,7 @@ void leak_rows_rank(struct leaks *leaks)
 
 void leaks_rank_objects(struct leaks *leaks)
 {
-	vec_sort(&leaks->objects, compare_objects);
+	vec_each(object, &leaks->objects)
+		vec_push(&leaks->ranked_objects, *object);
+	vec_sort(&leaks->ranked_objects, compare_objects);
 }

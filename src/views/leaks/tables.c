@@ -450,7 +450,7 @@ void leak_put_objects(const struct leak_report *report, size_t count)
 		(struct listing){
 			.build = build_object,
 			.blank = &(struct leak_object){ .is = &(struct allocation){ .size = 0 } },
-			.items = report->leaks->objects.items,
+			.items = report->leaks->ranked_objects.items,
 			.count = count,
 			.item_size = sizeof(struct leak_object) });
 }

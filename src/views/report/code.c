@@ -1,7 +1,7 @@
 #include "views/report/code.h"
 
 struct ranked_function {
-	uint32_t function;
+	uint32_t function, thread;
 	struct cost self;
 };
 
@@ -23,6 +23,14 @@ static int compare_ranks(const void *left, const void *right)
 }
 
 /* `places` has each function's index among the listings, plus 1. */
+static void choose(uint32_t function, uint32_t *places, struct report_listings *listings)
+{
+	if (!function || places[function])
+		return;
+	vec_push(listings, (struct report_listing){ .function = function });
+	places[function] = (uint32_t)listings->count;
+}
+
 static void choose_hottest(const struct report *report, const struct report_event *event,
 			   size_t limit, uint32_t *places, struct report_listings *listings)
 {
@@ -35,11 +43,32 @@ static void choose_hottest(const struct report *report, const struct report_even
 			 &(struct cost){ .samples = cell->samples, .weight = cell->weight });
 	}
 	qsort(ranks, count, sizeof(*ranks), compare_ranks);
-	for (size_t i = 0; i < MIN(count, limit); i++) {
-		if (!ranks[i].function || places[ranks[i].function])
-			continue;
-		vec_push(listings, (struct report_listing){ .function = ranks[i].function });
-		places[ranks[i].function] = (uint32_t)listings->count;
+	for (size_t i = 0; i < MIN(count, limit); i++)
+		choose(ranks[i].function, places, listings);
+}
+
+/* Selecting a quiet thread shows its hottest function, however cold that is in the whole. */
+static void choose_for_threads(const struct report *report, const struct report_event *event,
+			       size_t limit, uint32_t *places, struct report_listings *listings)
+{
+	SCOPED(vec_free) VEC(struct ranked_function) ranks = { 0 };
+	SCOPED(idmap_free) struct idmap index = { 0 };
+	vec_each(cell, &event->cells) {
+		uint32_t function = holder_of(report, cell);
+		uint32_t id = idmap_number(&index, cell->thread, function);
+		if (id > ranks.count)
+			vec_push(&ranks, (struct ranked_function){ .function = function,
+								   .thread = cell->thread });
+		cost_add(&ranks.items[id - 1].self,
+			 &(struct cost){ .samples = cell->samples, .weight = cell->weight });
+	}
+	vec_sort(&ranks, compare_ranks);
+	SCOPED(free_at) bool *is_served = xcalloc(report->threads.count, sizeof(*is_served));
+	size_t most = listings->count + MIN(limit, ranks.count);
+	vec_each(rank, &ranks) {
+		if (!is_served[rank->thread] && listings->count < most)
+			choose(rank->function, places, listings);
+		is_served[rank->thread] = true;
 	}
 }
 
@@ -82,14 +111,17 @@ static struct error *annotate_cells(const struct report *report, const struct ce
 	return error;
 }
 
-static void gather_files(struct report_listings *listings)
+void report_gather_files(struct report_listings *listings)
 {
 	SCOPED(strpool_free) struct strpool names = { 0 };
 	SCOPED(idmap_free) struct idmap seen = { 0 };
-	vec_each(listing, listings) {
-		vec_each(file, &listing->annotation.files) {
-			uint32_t *is_seen = idmap_at(
-				&seen, strpool_id(&names, file->name, strlen(file->name)), 0);
+	for (size_t i = 0; i <= listings->count; i++) {
+		const struct annotation *home =
+			i < listings->count ? &listings->items[i].annotation : &listings->quotes;
+		vec_each(file, &home->files) {
+			uint32_t *is_seen =
+				idmap_at(&seen, strpool_id(&names, file->name, strlen(file->name)),
+					 !file->path);
 			if (!*is_seen)
 				vec_push(&listings->files, *file);
 			*is_seen = true;
@@ -103,6 +135,8 @@ struct error *report_annotate(struct report *report, size_t limit,
 	SCOPED(free_at) uint32_t *places = xcalloc(report->functions.count, sizeof(*places));
 	vec_each(event, &report->events)
 		choose_hottest(report, event, limit, places, out);
+	vec_each(event, &report->events)
+		choose_for_threads(report, event, limit, places, out);
 	SCOPED(free_at) struct cell_list *lists = xcalloc(out->count, sizeof(*lists));
 	vec_each(event, &report->events) {
 		vec_each(cell, &event->cells) {
@@ -117,7 +151,7 @@ struct error *report_annotate(struct report *report, size_t limit,
 			error = annotate_cells(report, &lists[i], options, &out->items[i]);
 		vec_free(&lists[i]);
 	}
-	gather_files(out);
+
 	return error;
 }
 
@@ -125,6 +159,7 @@ void report_listings_free(struct report_listings *listings)
 {
 	vec_each(listing, listings)
 		annotation_free(&listing->annotation);
+	annotation_free(&listings->quotes);
 	vec_free(&listings->files);
 	vec_free(listings);
 }

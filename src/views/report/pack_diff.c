@@ -1,8 +1,11 @@
 /* page/diff.js describes what is written here. */
+#include "views/diff/callers.h"
 #include "views/diff/table.h"
 #include "views/diff/text.h"
 #include "views/report/pack.h"
 #include "views/report/page.h"
+
+#define MOST_CALLERS 12
 
 struct measure_values {
 	struct number_text change, interval;
@@ -26,6 +29,28 @@ static struct value measure_value(const struct diff *diff, const struct diff_row
 			     keyed("verdict", text_value(verdict_names[measure->change.verdict])) },
 	};
 	return object_value(out->members, COUNT_OF(out->members));
+}
+
+struct caller_values {
+	struct value members[MOST_CALLERS][3], callers[MOST_CALLERS];
+};
+
+/* Takes the calls of `row`, which start at *next. The value points into *out. */
+static struct value callers_value(const struct diff_calls *calls, size_t *next, uint32_t row,
+				  struct caller_values *out)
+{
+	size_t count = 0;
+	for (; *next < calls->count && calls->items[*next].row == row; ++*next) {
+		const struct diff_call *call = &calls->items[*next];
+		if (count == MOST_CALLERS)
+			continue;
+		struct value *members = out->members[count];
+		members[0] = signed_value(call->caller == NO_CALLER ? -1 : (int64_t)call->caller);
+		members[1] = number_value(call->costs[BEFORE]);
+		members[2] = number_value(call->costs[AFTER]);
+		out->callers[count++] = list_value(members, COUNT_OF(out->members[0]));
+	}
+	return list_value(out->callers, count);
 }
 
 static void put_moves(struct output *output, const struct diff *diff)
@@ -52,14 +77,20 @@ void pack_diff(struct buffer *parts, const struct diff *diff)
 	output_value(output, "after_text", text_value(after));
 	output_value(output, "overall_text", text_value(overall));
 	BEGIN_JSON_TABLE(output, "rows", { "name" }, { "shown" }, { "dso" }, { "self" },
-			 { "total" });
+			 { "total" }, { "callers" });
+	SCOPED(vec_free) struct diff_calls calls = diff_find_calls(diff);
+	size_t next = 0;
 	vec_each(row, &diff->rows) {
 		struct measure_values self, total;
-		output_row(output, (struct value[]){ text_value(row->group.function),
-						     text_value(group_shown_function(&row->group)),
-						     text_value(row->group.dso),
-						     measure_value(diff, row, false, &self),
-						     measure_value(diff, row, true, &total) });
+		struct caller_values callers;
+		output_row(output,
+			   (struct value[]){ text_value(row->group.function),
+					     text_value(group_shown_function(&row->group)),
+					     text_value(row->group.dso),
+					     measure_value(diff, row, false, &self),
+					     measure_value(diff, row, true, &total),
+					     callers_value(&calls, &next, row_id(&diff->rows, row),
+							   &callers) });
 	}
 	output_end_table(output);
 	put_moves(output, diff);

@@ -3,10 +3,95 @@
 
 #include "base/text.h"
 #include "query/top.h"
+#include "views/annotate/quote.h"
 #include "views/leaks/render.h"
 #include "views/leaks/stacks.h"
 #include "views/report/pack.h"
 #include "views/report/page.h"
+
+#define MOST_QUOTES 2000
+
+struct leak_packer {
+	struct leak_packing *packing;
+	const struct leaks *leaks;
+	VEC(struct source_quote) quotes;
+	struct idmap quote_index;
+};
+
+static void leak_packer_free(struct leak_packer *packer)
+{
+	vec_free(&packer->quotes);
+	idmap_free(&packer->quote_index);
+}
+
+/* An index among the quotes, plus 1; or 0. */
+static uint32_t quote_of(struct leak_packer *packer, const struct stack_view *view, uint32_t node)
+{
+	const struct frame *frame = node_frame(view, node);
+	if (!packer->packing->sources || view != &packer->leaks->selection.view || !frame->file ||
+	    !frame->line)
+		return 0;
+	uint32_t *id = idmap_at(&packer->quote_index, (uintptr_t)frame->file, frame->line);
+	if (!*id && packer->quotes.count < MOST_QUOTES) {
+		vec_push(&packer->quotes,
+			 (struct source_quote){
+				 .dso = row_id(&view->catalog->dsos, node_dso(view, node)),
+				 .file = frame->file,
+				 .line = frame->line });
+		*id = (uint32_t)packer->quotes.count;
+	}
+	return *id;
+}
+
+static void put_quotes(struct output *output, const struct leak_packer *packer)
+{
+	BEGIN_JSON_TABLE(output, "quotes", { "first" }, { "lines" }, { "advice" });
+	vec_each(quote, &packer->quotes) {
+		struct value lines[COUNT_OF(quote->lines)];
+		for (size_t i = 0; i < quote->count; i++)
+			lines[i] = text_value(quote->lines[i]);
+		output_row(output, (struct value[]){ unsigned_value(quote->first),
+						     list_value(lines, quote->count),
+						     text_value(quote->advice) });
+	}
+	output_end_table(output);
+}
+
+/* What an interrupt allocated is of no thread. */
+static struct value cells_value(const struct leak_packer *packer, struct arena *arena,
+				const struct leak_row *row)
+{
+	struct leak_cell {
+		int64_t thread;
+		uint32_t bucket;
+		struct amount amount;
+	};
+	struct report *report = packer->packing->report;
+	SCOPED(vec_free) VEC(struct leak_cell) cells = { 0 };
+	SCOPED(idmap_free) struct idmap index = { 0 };
+	for (size_t i = 0; row->trend != TREND_GONE && i < row->object_count; i++) {
+		const struct allocation *is =
+			packer->leaks->objects.items[row->first_object + i].is;
+		struct leak_cell cell = { .thread = is->interrupt ? -1
+								  : (int64_t)report_thread_of(
+									    report, is->thread),
+					  .bucket = report_bucket_of(report, row->run, is->time) };
+		uint32_t id = idmap_number(&index, (uint64_t)cell.thread, cell.bucket);
+		if (id > cells.count)
+			vec_push(&cells, cell);
+		amount_add(&cells.items[id - 1].amount,
+			   (struct amount){ .count = 1, .bytes = (double)is->size });
+	}
+	struct value *values = arena_alloc(arena, (4 * cells.count + 1) * sizeof(*values));
+	size_t count = 0;
+	vec_each(cell, &cells) {
+		values[count++] = signed_value(cell->thread);
+		values[count++] = unsigned_value(cell->bucket);
+		values[count++] = number_value(cell->amount.count);
+		values[count++] = number_value(cell->amount.bytes);
+	}
+	return list_value(values, count);
+}
 
 /* Where no line tells calls apart, the offset in the function does. */
 static struct value label_value(struct arena *arena, const struct stack_view *view, uint32_t node)
@@ -32,7 +117,8 @@ static size_t depth_of(const struct stack_view *view, uint32_t leaf, uint32_t no
 	return depth;
 }
 
-static struct value stack_value(struct arena *arena, const struct stack_view *view, uint32_t leaf)
+static struct value stack_value(struct leak_packer *packer, struct arena *arena,
+				const struct stack_view *view, uint32_t leaf)
 {
 	struct value *frames = arena_alloc(arena, (depth_of(view, leaf, 0) + 1) * sizeof(*frames));
 	size_t count = 0;
@@ -44,6 +130,7 @@ static struct value stack_value(struct arena *arena, const struct stack_view *vi
 			text_value(frame->file ? path_base_name(frame->file) : NULL),
 			unsigned_value(frame->line),
 			label_value(arena, view, node),
+			unsigned_value(quote_of(packer, view, node)),
 		};
 		frames[count++] =
 			list_value(arena_copy(arena, members, sizeof(members)), COUNT_OF(members));
@@ -51,8 +138,9 @@ static struct value stack_value(struct arena *arena, const struct stack_view *vi
 	return list_value(frames, count);
 }
 
-static void put_row(struct output *output, const struct leaks *leaks, const struct leak_row *row)
+static void put_row(struct output *output, struct leak_packer *packer, const struct leak_row *row)
 {
+	const struct leaks *leaks = packer->leaks;
 	SCOPED(arena_free) struct arena arena = { 0 };
 	SCOPED(free_at) char *name = leak_row_name(leaks, row);
 	SCOPED(free_at) char *process = top_task_label(row->process, row->pid);
@@ -77,23 +165,26 @@ static void put_row(struct output *output, const struct leaks *leaks, const stru
 									: process),
 				   id_value(row->pid),
 				   unsigned_value(row->run),
-				   stack_value(&arena, view, row->node),
+				   stack_value(packer, &arena, view, row->node),
 				   unsigned_value(depth_of(view, row->node, row->caller)),
 				   unsigned_value(program ? depth_of(view, row->node, program) : 0),
 				   number_value(leaks->plan.size ? row->before.outstanding.bytes
 								 : row->before.outstanding.count),
 				   text_value(row->before.is_growing ? grew.text : NULL),
 				   text_value(leak_row_change(leaks, row)),
+				   cells_value(packer, &arena, row),
 			   });
 }
 
-void pack_leaks(struct buffer *parts, const struct leaks *leaks, size_t number)
+struct error *pack_leaks(struct leak_packing *packing, const struct leaks *leaks, const char *by)
 {
+	SCOPED(leak_packer_free) struct leak_packer packer = { .packing = packing, .leaks = leaks };
 	struct json_part part;
 	struct output *output = json_part_begin(&part);
 	struct leak_report report = { .output = output, .leaks = leaks };
 	SCOPED(free_at) char *heading = leak_heading(&report);
-	SCOPED(free_at) char *id = xasprintf("leak-data-%zu", number);
+	SCOPED(free_at) char *id = xasprintf("leak-data-%zu", packing->part_count++);
+	output_value(output, "by", text_value(by));
 	output_value(output, "heading", text_value(heading));
 	SCOPED(warnings_free) struct warnings lines = { 0 };
 	SCOPED(vec_free) VEC(struct value) values = { 0 };
@@ -107,11 +198,18 @@ void pack_leaks(struct buffer *parts, const struct leaks *leaks, size_t number)
 			 { "oldest" }, { "growth" }, { "bytes_per_second" }, { "trend" },
 			 { "sure" }, { "imported" }, { "name" }, { "process" }, { "pid" },
 			 { "run" }, { "stack" }, { "caller" }, { "program" }, { "before" },
-			 { "grew" }, { "change" });
+			 { "grew" }, { "change" }, { "cells" });
 	size_t count;
 	const struct leak_row *rows = leaks_listed_rows(leaks, &count);
 	for (size_t i = 0; i < count; i++)
-		put_row(output, leaks, &rows[i]);
+		put_row(output, &packer, &rows[i]);
 	output_end_table(output);
-	json_part_end(&part, parts, id);
+	struct error *error = NULL;
+	if (packer.quotes.count)
+		error = quote_sources(leaks->selection.database, packing->sources,
+				      packer.quotes.items, packer.quotes.count,
+				      &packing->listings->quotes);
+	put_quotes(output, &packer);
+	json_part_end(&part, packing->parts, id);
+	return error;
 }

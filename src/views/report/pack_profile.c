@@ -2,7 +2,6 @@
 #include "query/filter_table.h"
 #include "query/top.h"
 #include "views/flame/style.h"
-#include "views/info/advice.h"
 #include "views/report/pack.h"
 #include "views/report/page.h"
 #include "views/top/moved.h"
@@ -43,30 +42,14 @@ static void put_facts(struct output *output, const struct profile *profile)
 	output_end_table(output);
 }
 
-static void put_binaries(struct output *output, const struct database *database,
-			 const struct report_heading *heading)
-{
-	BEGIN_JSON_TABLE(output, "binaries", { "name" }, { "samples" }, { "unnamed" }, { "status" },
-			 { "advice" });
-	vec_each(binary, &heading->overview->binaries) {
-		const struct dso *dso = binary->dso;
-		SCOPED(free_at) char *advice = advice_on_binary(database, binary);
-		output_row(output,
-			   (struct value[]){ text_value(dso->name), number_value(binary->samples),
-					     number_value(binary->unnamed_samples),
-					     text_value(dso_status_names[dso->status]),
-					     text_value(advice) });
-	}
-	output_end_table(output);
-}
-
 static void put_command(struct output *output, const struct report_heading *heading)
 {
 	output_value(output, "path", text_value(heading->path));
-	BEGIN_JSON_TABLE(output, "options", { "name" }, { "value" });
+	BEGIN_JSON_TABLE(output, "options", { "name" }, { "value" }, { "is_filter" });
 	vec_each(option, &heading->options)
 		output_row(output,
-			   (struct value[]){ text_value(option->name), text_value(option->value) });
+			   (struct value[]){ text_value(option->name), text_value(option->value),
+					     bool_value(option->is_filter) });
 	output_end_table(output);
 }
 
@@ -227,7 +210,6 @@ void pack_profile(struct buffer *parts, const struct report *report,
 	vec_each(warning, &heading->overview->warnings)
 		output_warning(output, *warning);
 	put_facts(output, report->profile);
-	put_binaries(output, report->profile->selection.database, heading);
 	put_clock(&packer);
 	put_threads(output, report);
 	put_kinds(output);

@@ -78,6 +78,24 @@ static const unsigned char *const modules[] = {
 #include "views/report/page/diff.js.inc"
 	},
 	(const unsigned char[]){
+#include "views/report/page/history.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/track_rows.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/tracks.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/causes.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/spans.js.inc"
+	},
+	(const unsigned char[]){
+#include "views/report/page/address.js.inc"
+	},
+	(const unsigned char[]){
 #include "views/report/page/main.js.inc"
 	},
 };

@@ -12,6 +12,7 @@
 /* An option that `pdb top` needs in order to print the report's numbers. */
 struct report_option {
 	const char *name, *value; /* a flag has no value */
+	bool is_filter;           /* else it says how to read a capture */
 };
 
 struct report_heading {
@@ -23,12 +24,25 @@ struct report_heading {
 	const struct overview *overview; /* its warnings head the page */
 };
 
-/* The report's cells must have been merged. */
+/* The report's cells must have been merged. It comes last, since other parts add threads. */
 void pack_profile(struct buffer *parts, const struct report *report,
 		  const struct report_heading *heading);
 void pack_listing(struct buffer *parts, const struct report_listing *listing);
-/* Once for each kind of memory, under a number of its own. The rows must be by stack. */
-void pack_leaks(struct buffer *parts, const struct leaks *leaks, size_t number);
+struct error *pack_info(struct buffer *parts, const struct database *database,
+			const struct overview *overview);
+/* The thread states, spans and counters of the first run that the filters keep, if it has any. */
+struct error *pack_history(struct buffer *parts, struct report *report, struct warnings *warnings);
+
+struct leak_packing {
+	struct buffer *parts;
+	struct report *report;
+	const struct annotate_options *sources; /* NULL to quote none */
+	struct report_listings *listings;       /* which lists the files that are quoted */
+	size_t part_count;
+};
+
+/* Once for each kind of memory and each word for --by. */
+struct error *pack_leaks(struct leak_packing *packing, const struct leaks *leaks, const char *by);
 void pack_diff(struct buffer *parts, const struct diff *diff);
 
 void report_write(FILE *stream, const struct buffer *parts);

@@ -9,7 +9,6 @@
 
 struct collector {
 	struct report *report;
-	struct idmap thread_index;
 	VEC(struct report_event) events; /* by the id of the first event of each set */
 	VEC(struct idmap) cells;         /* likewise */
 };
@@ -35,7 +34,7 @@ static struct report_clock choose_clock(const struct profile *profile)
 }
 
 /* Only a damaged database has samples far beyond the end of their run. */
-static uint32_t bucket_of(struct report *report, uint32_t run, int64_t time)
+uint32_t report_bucket_of(struct report *report, uint32_t run, int64_t time)
 {
 	struct report_clock *clock = &report->clock;
 	int64_t start = MAX(report->profile->catalog->runs.items[run].start_time, 0);
@@ -48,13 +47,20 @@ static uint32_t bucket_of(struct report *report, uint32_t run, int64_t time)
 	return (uint32_t)bucket;
 }
 
-static uint32_t thread_of(struct collector *collector, uint32_t id)
+void report_extend_clock(struct report *report, uint32_t run)
 {
-	struct report *report = collector->report;
+	const struct selection *selection = &report->profile->selection;
+	report_bucket_of(report, run,
+			 MIN(selection->catalog->runs.items[run].end_time,
+			     selection_run_window(selection, run).to - 1));
+}
+
+uint32_t report_thread_of(struct report *report, uint32_t id)
+{
 	const struct catalog *catalog = report->profile->catalog;
 	const struct thread *thread = &catalog->threads.items[id];
 	uint32_t *known =
-		idmap_at(&collector->thread_index, (uintptr_t)thread->name, (uint32_t)thread->tid);
+		idmap_at(&report->thread_index, (uintptr_t)thread->name, (uint32_t)thread->tid);
 	if (!*known) {
 		vec_push(&report->threads,
 			 (struct report_thread){ .thread = thread,
@@ -128,15 +134,15 @@ static struct error *add_sample(void *context, const struct sample *sample)
 	uint32_t event = set_of(report->profile, sample->event)->events.items[0];
 	bool is_wait = sample->wait.from < sample->wait.to;
 	int64_t start = MAX(report->profile->catalog->runs.items[sample->run].start_time, 0);
-	struct report_cell cell = { .thread = thread_of(collector, sample->thread),
+	struct report_cell cell = { .thread = report_thread_of(report, sample->thread),
 				    .node = sample->node,
-				    .bucket = bucket_of(report, sample->run, sample->time),
+				    .bucket = report_bucket_of(report, sample->run, sample->time),
 				    .leaf = sample->node,
 				    .samples = sample->count,
 				    .weight = sample->weight };
-	uint32_t last = is_wait ? bucket_of(report, sample->run, sample->wait.to - 1) : 0;
+	uint32_t last = is_wait ? report_bucket_of(report, sample->run, sample->wait.to - 1) : 0;
 	if (is_wait && sample->wait.from >= start)
-		cell.bucket = bucket_of(report, sample->run, sample->wait.from);
+		cell.bucket = report_bucket_of(report, sample->run, sample->wait.from);
 	if (cell.bucket && cell.bucket < last)
 		add_wait(collector, event, sample, cell, last);
 	else
@@ -200,7 +206,6 @@ struct error *report_build(struct report *report, const struct profile *profile,
 		keep_event(report, id, collector.events.items[id]);
 		idmap_free(&collector.cells.items[id]);
 	}
-	idmap_free(&collector.thread_index);
 	vec_free(&collector.events);
 	vec_free(&collector.cells);
 	if (!error)
@@ -244,4 +249,5 @@ void report_free(struct report *report)
 	vec_free(&report->functions);
 	vec_free(&report->nodes);
 	vec_free(&report->threads);
+	idmap_free(&report->thread_index);
 }

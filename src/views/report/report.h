@@ -57,12 +57,18 @@ struct report {
 	VEC(struct report_function) functions; /* in order of name; 0 is none */
 	VEC(struct report_node) nodes;         /* in depth-first order; 0 is the root */
 	VEC(struct report_thread) threads;
+	struct idmap thread_index;
 	VEC(struct report_event) events; /* at least one */
 	size_t first_event;              /* the profile's own */
 };
 
 /* The profile's filters apply to all events. Call report_free() even if this fails. */
 struct error *report_build(struct report *report, const struct profile *profile, bool all_events);
+/* Each takes ids of the catalog, and adds the thread or the bucket if it is new. */
+uint32_t report_thread_of(struct report *report, uint32_t id);
+uint32_t report_bucket_of(struct report *report, uint32_t run, int64_t time);
+/* Makes the buckets reach the end of the run, though its last sample may come sooner. */
+void report_extend_clock(struct report *report, uint32_t run);
 /* Orders the cells by thread, node, row and bucket, and joins those that then agree. */
 void report_merge_cells(struct report *report);
 void report_free(struct report *report);

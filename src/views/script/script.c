@@ -5,6 +5,9 @@
 static const unsigned char numbers_module[] = {
 #include "views/script/numbers.js.inc"
 };
+static const unsigned char pattern_module[] = {
+#include "views/script/pattern.js.inc"
+};
 static const unsigned char search_module[] = {
 #include "views/script/search.js.inc"
 };
@@ -12,6 +15,7 @@ static const unsigned char search_module[] = {
 void script_append_shared(struct buffer *script)
 {
 	script_append_module(script, numbers_module);
+	script_append_module(script, pattern_module);
 	script_append_module(script, search_module);
 }
 

@@ -1,4 +1,18 @@
 // How a search finds functions, in the flame graph and in the report.
+import { compilePattern } from "./pattern.js";
+
+/**
+ * @param {string} text
+ * @param {string[]} parts
+ */
+function hasPartsInOrder(text, parts) {
+	let from = 0;
+	return parts.every((part) => {
+		const at = text.indexOf(part, from);
+		from = at + part.length;
+		return at >= 0;
+	});
+}
 
 /**
  * Names are full of brackets and stars, so text that is part of some name is sought as it stands,
@@ -9,16 +23,16 @@
  * @returns {boolean[]} whether each function matches
  */
 export function findNames(search, functions, mindsCase) {
-	/** @param {string} source */
-	const matchesOf = (source) => {
-		const pattern = new RegExp(source, mindsCase ? "" : "i");
-		return functions.map((names) => names.some((name) => pattern.test(name)));
-	};
-	const literal = matchesOf(search.replace(/[^\w…]/g, "\\$&").replaceAll("…", ".*"));
+	/** @param {(name: string) => boolean} matches */
+	const matchesOf = (matches) => functions.map((names) => names.some(matches));
+	/** @param {string} text */
+	const folded = (text) => (mindsCase ? text : text.toLowerCase());
+	const parts = folded(search).split("…");
+	const literal = matchesOf((name) => hasPartsInOrder(folded(name), parts));
 	// "[unknown]" means that name even where nothing has it, and not any of its letters.
 	if (literal.includes(true) || /^\[[^\]]*\]$/.test(search)) return literal;
 	try {
-		return matchesOf(search);
+		return matchesOf(compilePattern(search, mindsCase ? "" : "i"));
 	} catch {
 		return literal;
 	}

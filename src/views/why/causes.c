@@ -36,6 +36,8 @@ void causes_add_time(struct causes *causes, uint32_t cause, int64_t weight)
 	row->weight += weight;
 	row->pieces++;
 	row->weight_squares += (double)weight * (double)weight;
+	if (causes->keeps_log)
+		vec_push(&causes->log, (struct cause_time){ .cause = cause, .weight = weight });
 }
 
 void causes_add_witness(struct causes *causes, uint32_t cause, uint32_t thread, int64_t weight)
@@ -55,6 +57,7 @@ void causes_free(struct causes *causes)
 	vec_free(&causes->all);
 	vec_free(&causes->witnesses);
 	vec_free(&causes->paths);
+	vec_free(&causes->log);
 	idmap_free(&causes->site_index);
 	idmap_free(&causes->cause_index);
 	idmap_free(&causes->witness_index);

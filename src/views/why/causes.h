@@ -35,6 +35,11 @@ struct witness {
 	int64_t weight;
 };
 
+struct cause_time {
+	uint32_t cause;
+	int64_t weight;
+};
+
 /* Set `view` and leave the rest zero. */
 struct causes {
 	const struct stack_view *view;
@@ -43,6 +48,8 @@ struct causes {
 	VEC(struct witness) witnesses;
 	struct idmap site_index, cause_index, witness_index, path_index;
 	VEC(uint32_t) paths; /* by node: equal for stacks that have the same functions */
+	bool keeps_log;
+	VEC(struct cause_time) log; /* of the time that was added since the caller emptied it */
 };
 
 /* The id of the cause with this parent, thread, stack, state and gap, which is added if new. */

@@ -1,5 +1,6 @@
 #include "views/why/history.h"
 
+#include "base/text.h"
 #include "query/sample_scan.h"
 
 struct loader {
@@ -62,6 +63,23 @@ static struct error *load_samples(struct loader *loader, const struct selection 
 							      .with_rejected = true,
 							      .visit = add_sample,
 							      .context = loader });
+}
+
+static bool is_clock(const struct event_set *set)
+{
+	static const char *const clocks[] = { "cpu-clock*", "task-clock*", "cycles*", "cpu-cycles*",
+					      NULL };
+	return text_matches_any(clocks, set->parsed.quantity);
+}
+
+const struct event_set *history_clock_of_run(const struct event_sets *sets, uint32_t run)
+{
+	each_row(row, &sets->catalog->run_events) {
+		const struct event_set *whole = event_sets_whole(sets, row->event);
+		if (row->run == run && row->samples != 0 && is_clock(whole))
+			return whole;
+	}
+	return NULL;
 }
 
 struct error *history_load(struct history *history, const struct selection *selection,

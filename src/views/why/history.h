@@ -37,6 +37,9 @@ struct history {
 	bool has_cpus;
 };
 
+/* The run's event that measures time on a CPU, or NULL. */
+const struct event_set *history_clock_of_run(const struct event_sets *sets, uint32_t run);
+
 /* Loads all threads, whatever the filters, within --time. `clock` is the event whose samples show
  * what a running thread does, or NULL. Call history_free() even if this fails. */
 struct error *history_load(struct history *history, const struct selection *selection,

@@ -13,23 +13,6 @@ struct lacks {
 	bool wakeups, stacks, samples;
 };
 
-static bool is_clock(const struct event_set *set)
-{
-	static const char *const clocks[] = { "cpu-clock*", "task-clock*", "cycles*", "cpu-cycles*",
-					      NULL };
-	return text_matches_any(clocks, set->parsed.quantity);
-}
-
-static const struct event_set *clock_of_run(const struct event_sets *sets, uint32_t run)
-{
-	each_row(row, &sets->catalog->run_events) {
-		const struct event_set *whole = event_sets_whole(sets, row->event);
-		if (row->run == run && row->samples != 0 && is_clock(whole))
-			return whole;
-	}
-	return NULL;
-}
-
 static void explain_life(struct why *why, struct walk *walk, const struct life_history *life)
 {
 	const struct selection *selection = &why->selection;
@@ -205,7 +188,7 @@ struct error *why_find(struct why *why, const struct database *database,
 	for (uint32_t run = 1; run < catalog->runs.count; run++) {
 		if (selection_keeps_run(&why->selection, run))
 			TRY(error_wrap(explain_run(why, &reader, run,
-						   clock ? clock : clock_of_run(&sets, run),
+						   clock ? clock : history_clock_of_run(&sets, run),
 						   &lacks),
 				       "%s", database->name));
 	}

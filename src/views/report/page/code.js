@@ -62,7 +62,7 @@ function wideRow(className, ...children) {
 }
 
 export class Code {
-	#view = "instructions";
+
 	#scroller = byId("code");
 	/**
 	 * By routine, unpacked when first shown.
@@ -73,38 +73,46 @@ export class Code {
 	/** @param {Store} store */
 	constructor(store) {
 		this.store = store;
-		this.showView = choiceButtons("code-view", (view) => {
-			this.#view = view;
-			this.#update();
-		});
-		store.watch([...SCOPE, "inline", "chosen", "tab"], () => this.#update());
+		this.showView = choiceButtons("code-view", (code) => store.update({ code }));
+		store.watch([...SCOPE, "inline", "chosen", "tab", "code"], () => this.#update());
 	}
 
 	/** @param {Listing} listing */
 	#sumRows(listing) {
 		const { cells, kept } = this.store.sums;
 		const { holder } = this.store.profile.tree;
+		const { routines, subject } = this.store;
 		const costs = new Costs(listing.rows.length);
 		for (let i = 0; i < cells.node.length; i++) {
-			if (kept.has(i) && cells.row[i] && holder[cells.node[i]] === listing.routine)
+			const node = cells.node[i];
+			if (cells.row[i] && kept.has(i) && routines[node] === subject && holder[node] === listing.routine)
 				costs.add(cells.row[i] - 1, kept, i);
 		}
 		return costs;
 	}
 
+	/** The routine whose code has most of the subject's own cost. */
+	#holderOfSubject() {
+		const { profile, sums, subject, inline } = this.store;
+		const { routine, holder } = profile.tree;
+		const costs = new Costs(profile.functions.length);
+		for (let node = 1; inline && node < routine.length; node++)
+			if (routine[node] === subject) costs.add(holder[node], sums.self, node);
+		return costs.heaviest() || subject;
+	}
+
 	#explainAbsence() {
-		const { profile, costs, subject } = this.store;
+		const { costs, subject } = this.store;
 		if (!costs.self.has(subject))
 			return "No selected sample was taken in this function itself.";
-		if (profile.kinds[profile.functions[subject].kind].is_inlined)
-			return "This function's code is shown in those that it is inlined in.";
 		return "Only the hottest functions' code is in this report; pdb report --annotate N adds more.";
 	}
 
 	async #update() {
 		const { subject } = this.store;
 		this.#scroller.ariaBusy = "true";
-		const listing = await (this.#listings[subject] ??= unpackJson(`code-data-${subject}`));
+		const holder = this.#holderOfSubject();
+		const listing = await (this.#listings[holder] ??= unpackJson(`code-data-${holder}`));
 		if (subject !== this.store.subject) return;
 		this.#show(listing);
 		this.#scroller.ariaBusy = null;
@@ -114,8 +122,11 @@ export class Code {
 	#show(listing) {
 		const hasAddresses = listing?.rows.some(([address]) => address) ?? false;
 		const hasLines = listing?.lines.some(([, file]) => file) ?? false;
-		const showsLines = hasLines && (this.#view === "source" || !hasAddresses);
-		const notes = listing ? [...listing.warnings] : [this.#explainAbsence()];
+		const showsLines = hasLines && (this.store.state.code === "source" || !hasAddresses);
+		const notes = listing ? listing.warnings.map((text) => `Note: ${text}`) : [this.#explainAbsence()];
+		const { profile, subject } = this.store;
+		if (listing && listing.routine !== subject)
+			notes.unshift(`It is inlined, mostly in ${profile.functions[listing.routine].forms[0]}, which is shown here.`);
 		if (showsLines && listing)
 			notes.push(...listing.unread.map(([file, advice]) => `No source for ${file}: ${advice}.`));
 		byId("code-bar").hidden = !hasAddresses && !hasLines;
@@ -124,11 +135,11 @@ export class Code {
 			byId("code-notes"),
 			...notes.map((text) => element("p", { className: "empty" }, text)),
 		);
-		this.showView(this.#view);
+		this.showView(this.store.state.code);
 		if (!listing || (!hasAddresses && !hasLines)) return fill(this.#scroller);
 
 		const costs = this.#sumRows(listing);
-		const whole = costs.weight.reduce((sum, weight) => sum + weight, 0);
+		const whole = this.store.costs.self.weight[subject];
 		const rows = showsLines
 			? this.#sourceRows(listing, costs, whole)
 			: this.#codeRows(listing, costs, whole);

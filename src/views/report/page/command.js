@@ -1,6 +1,7 @@
 // The command that prints the numbers on the screen.
 import { secondsOfRange } from "./profile.js";
 
+/** @import { Profile } from "./profile.js" */
 /** @import { Store } from "./store.js" */
 
 /** @param {string} word */
@@ -28,22 +29,45 @@ function threadOptions({ profile, state }) {
 }
 
 /**
+ * @param {Profile} profile
+ * @param {string} name
+ * @param {string[]} options
+ */
+export function commandFor({ path }, name, options) {
+	return ["pdb", name, path, ...options].map(shellQuote).join(" ");
+}
+
+/**
+ * The report's own options with the selected threads and range, and `more`. Null if no options
+ * select just those threads.
+ * @param {Store} store
+ * @param {string[][]} more
+ */
+export function selectionOptions(store, more) {
+	const { profile, state } = store;
+	const options = threadOptions(store);
+	if (!options) return null;
+	if (state.range) options.push(["--time", secondsOfRange(profile.clock, state.range).join()]);
+	options.unshift(...more.filter(([name]) => name === "--event"));
+	options.push(...more.filter(([name]) => name !== "--event"));
+	// A selection lies within what the report holds, so its options take the place of the report's.
+	const kept = profile.options
+		.map(({ name, value }) => (value === null ? [`--${name}`] : [`--${name}`, value]))
+		.filter(([given]) => !options.some(([own]) => own === given));
+	return [...kept, ...options];
+}
+
+/**
  * Null if no command selects the same samples.
  * @param {Store} store
  */
 export function selectionCommand(store) {
 	const { profile, state } = store;
 	const { name, field } = profile.events[state.event];
-	const options = threadOptions(store);
-	if (!options) return null;
-	if (state.range) options.push(["--time", secondsOfRange(profile.clock, state.range).join()]);
-	if (profile.events.length > 1) options.unshift(["--event", name]);
+	const options = profile.events.length > 1 ? [["--event", name]] : [];
 	if (state.bySamples || field) options.push(["--weight", state.bySamples ? "samples" : `${field}`]);
 	if (name === "off-cpu") options.push(["--by", "function"]);
-	if (state.inline) options.push(["--inline"]);
-	// A selection lies within what the report holds, so its options take the place of the report's.
-	const kept = profile.options
-		.map(({ name, value }) => (value === null ? [`--${name}`] : [`--${name}`, value]))
-		.filter(([given]) => !options.some(([own]) => own === given));
-	return ["pdb", "top", profile.path, ...kept.flat(), ...options.flat()].map(shellQuote).join(" ");
+	if (store.inline) options.push(["--inline"]);
+	const all = selectionOptions(store, options);
+	return all && commandFor(profile, "top", all.flat());
 }

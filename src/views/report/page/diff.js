@@ -15,7 +15,8 @@ import { Table } from "./table.js";
  * @property {string} interval
  * @property {string} verdict
  *
- * @typedef {Measure & { name: string, shown: string, dso: string }} DiffRow
+ * @typedef {Measure & { id: number, name: string, shown: string, dso: string }} DiffRow
+ * @typedef {[row: number, before: number, after: number]} DiffCaller the row is -1 for no caller
  *
  * @typedef {object} Diff
  * @property {string} event
@@ -30,7 +31,8 @@ import { Table } from "./table.js";
  * @property {{ verdict: string }} overall
  * @property {string[]} warnings
  * @property {{ text: string, verdict: string }[]} moves where moved cost is judged
- * @property {{ name: string, shown: string, dso: string, self: Measure, total: Measure }[]} rows
+ * @property {{ name: string, shown: string, dso: string, self: Measure, total: Measure,
+ *     callers: DiffCaller[] }[]} rows
  */
 
 const VERDICTS = ["slower", "faster", "moved", "same", "unsure"];
@@ -139,29 +141,79 @@ function showDiffSummary(diff) {
 }
 
 /**
+ * Splits a row's total by caller, on both sides, so that one which is gone can be followed too.
+ * @param {Store} store
+ * @param {Diff} diff
+ * @returns {(id: number) => void}
+ */
+function diffDetail(store, diff) {
+	/** @type {Table<DiffCaller>} */
+	const table = new Table(byId("diff-callers"), {
+		empty: "No caller was recorded.",
+		choose: ([diffRow]) => diffRow >= 0 && store.update({ diffRow }),
+	});
+	/** @param {number} cost */
+	const amount = (cost) => cost > 0 && (diff.normalized ? formatShare(cost, 1) : formatWeight(cost, diff.unit));
+	return (id) => {
+		const { name, shown, dso, total, callers } = diff.rows[id];
+		const routine = total.after ? store.routineNamed([shown, name], dso) : 0;
+		fill(byId("diff-name"), element("span", { title: `${name}\n${dso}` }, shown));
+		fill(
+			byId("diff-presence"),
+			!total.after ? "It is gone. Before, these called it:" : !total.before ? "It is new. These call it:" : "Its total, by the callers that changed most:",
+		);
+		byId("diff-reveal").hidden = !routine;
+		byId("diff-reveal").onclick = () => store.reveal(routine, [diff.event]);
+		table.show(
+			[
+				{ heading: "Before", className: "number", cell: ([, before]) => amount(before) },
+				{ heading: "After", className: "number", cell: ([, , after]) => amount(after) },
+				{
+					heading: "Difference",
+					className: "number",
+					cell: ([, before, after]) => before !== after && `${after < before ? "-" : "+"}${amount(Math.abs(after - before))}`,
+				},
+				{
+					heading: "Called by",
+					className: "name",
+					cell: ([row]) => (row < 0 ? span("quiet", "nothing") : element("span", { title: diff.rows[row].name }, diff.rows[row].shown)),
+				},
+			],
+			callers,
+		);
+	};
+}
+
+/**
  * @param {Store} store
  * @param {Diff} diff
  */
 export function mountDiff(store, diff) {
 	const search = findAs("diff-search", HTMLInputElement);
-	let part = "self";
 	/** @type {Table<DiffRow>} */
 	const table = new Table(byId("diff-rows"), {
 		empty: "No function matches.",
-		choose: ({ name, shown, dso }) => store.reveal([shown, name], dso, [diff.event]),
+		choose: ({ id }) => store.update({ diffRow: id }),
+		followsFocus: true,
 	});
-	const showPart = choiceButtons("diff-part", (chosen) => {
-		part = chosen;
-		show();
-	});
+	const showPart = choiceButtons("diff-part", (diffPart) => store.update({ diffPart }));
+	const showDetail = diffDetail(store, diff);
+	const showChosen = () => {
+		const id = store.state.diffRow in diff.rows ? store.state.diffRow : table.rows[0]?.id;
+		byId("diff-detail").hidden = id === undefined;
+		if (id !== undefined) showDetail(id);
+		table.mark(table.rows.find((row) => row.id === id));
+	};
 	const show = () => {
+		const part = store.state.diffPart;
 		const matches = findFunctions(
 			store.state.search,
 			diff.rows.map(({ name }) => name),
 			diff.rows.map(({ shown }) => shown),
 		);
 		const rows = diff.rows
-			.map(({ name, shown, dso, self, total }) => ({
+			.map(({ name, shown, dso, self, total }, id) => ({
+				id,
 				name,
 				shown,
 				dso,
@@ -193,5 +245,10 @@ export function mountDiff(store, diff) {
 	};
 	search.oninput = () => store.update({ search: search.value });
 	showDiffSummary(diff);
-	store.watch(["search"], show);
+	search.onkeydown = (event) => {
+		const diffRow = table.rowAfterKey(event, table.rows.find(({ id }) => id === store.state.diffRow))?.id;
+		if (diffRow !== undefined) store.update({ diffRow });
+	};
+	store.watch(["search", "diffPart"], show);
+	store.watch(["search", "diffPart", "diffRow", "tab"], showChosen);
 }

@@ -19,7 +19,7 @@ import { formatShare } from "../../script/numbers.js";
 import { formatCost } from "./format.js";
 import { routineLabels } from "./profile.js";
 import { SCOPE } from "./store.js";
-import { totalsByKey } from "./sums.js";
+import { Costs, totalsByKey } from "./sums.js";
 
 /** @import { Box } from "./flame_layout.js" */
 /** @import { Store } from "./store.js" */
@@ -51,12 +51,7 @@ function fitLabel(context, forms, room) {
 export class Flame {
 	#canvas = findAs("flame", HTMLCanvasElement);
 	#scroller = byId("flame-scroller");
-	#bottomUp = false;
-	/**
-	 * The frames down to the zoomed box, which outlast a change of selection.
-	 * @type {number[]}
-	 */
-	#path = [];
+
 	#zoomedDepth = 0;
 	/** @type {Box[][]} */
 	#rows = [];
@@ -72,9 +67,9 @@ export class Flame {
 		this.layout = new FlameLayout(store.profile.tree, store.sums, false);
 		this.#listen();
 		this.#showLegend();
-		store.watch(SCOPE, () => this.#rebuild());
-		store.watch(["look", "tab"], () => this.#place());
-		store.watch(["event"], () => this.#fitHeight());
+		store.watch([...SCOPE, "bottomUp"], () => this.#rebuild());
+		store.watch(["look", "tab", "zoom"], () => this.#place());
+		store.watch(["event", "look"], () => this.#fitHeight());
 		store.watch(["chosen", "search"], () => this.#draw());
 		store.watch([...SCOPE, "search"], () => this.#showMatchedShare());
 	}
@@ -82,13 +77,10 @@ export class Flame {
 	#listen() {
 		const canvas = this.#canvas;
 		const showDirection = choiceButtons("flame-direction", (direction) => {
-			showDirection(direction);
-			this.#bottomUp = direction === "up";
-			this.#path = [];
 			this.#scroller.scrollTop = 0;
-			this.#rebuild();
+			this.store.update({ bottomUp: direction === "up", zoom: [] });
 		});
-		showDirection("down");
+		this.store.watch(["bottomUp"], () => showDirection(this.store.state.bottomUp ? "up" : "down"));
 		byId("flame-reset").onclick = () => {
 			this.#zoom(this.layout.root);
 			canvas.focus();
@@ -134,18 +126,18 @@ export class Flame {
 	#fitHeight() {
 		const rows = this.layout.place(this.layout.root, READABLE_BOXES).length;
 		// Half a row shows that there is more to scroll to.
-		const most = Math.floor((0.35 * innerHeight) / FLAME_ROW) + 0.5;
+		const most = Math.floor((0.4 * innerHeight - 120) / FLAME_ROW) + 0.5;
 		this.#scroller.style.height = `${clamp(rows, FEWEST_FLAME_ROWS, most) * FLAME_ROW}px`;
 		this.#place();
 	}
 
 	#rebuild() {
-		this.layout = new FlameLayout(this.store.profile.tree, this.store.sums, this.#bottomUp);
+		this.layout = new FlameLayout(this.store.profile.tree, this.store.sums, this.store.state.bottomUp);
 		this.#place();
 	}
 
 	#place() {
-		const zoomed = this.layout.follow(this.#path);
+		const zoomed = this.layout.follow(this.store.state.zoom);
 		this.#cursor = zoomed;
 		this.#zoomedDepth = zoomed.depth;
 		this.#rows = this.layout.place(zoomed, this.#scroller.clientWidth);
@@ -156,10 +148,12 @@ export class Flame {
 
 	/** @param {Box} box */
 	#zoom(box) {
-		this.#path = lineage(box).flatMap(({ frame }) => frame || []);
-		this.#place();
+		const isFolded = box.frame & 1 && !this.store.inline;
+		this.store.update({
+			zoom: lineage(box).flatMap(({ frame }) => frame || []),
+			chosen: isFolded ? this.store.routines[box.nodes[0]] : box.frame >>> 1,
+		});
 		this.#moveCursor(box);
-		this.store.update({ chosen: this.store.routines[box.nodes[0]] });
 	}
 
 	/** @param {MouseEvent} event */
@@ -181,7 +175,7 @@ export class Flame {
 		]);
 		if (moves.has(event.key)) this.#moveCursor(moves.get(event.key) ?? box);
 		else if (event.key === "Enter") this.#zoom(box);
-		else if (event.key === "Escape" && this.#path.length) this.#zoom(this.layout.root);
+		else if (event.key === "Escape" && this.store.state.zoom.length) this.#zoom(this.layout.root);
 		else return;
 		event.preventDefault();
 	}
@@ -200,6 +194,19 @@ export class Flame {
 		return frame ? routineLabels(this.store.profile.functions[frame >>> 1]) : ["all"];
 	}
 
+	/**
+	 * As the table counts it: with the code that was inlined there, unless that is apart.
+	 * @param {number} node
+	 */
+	#selfOf(node) {
+		const { sums, profile: { tree }, inline } = this.store;
+		const self = new Costs(1);
+		self.add(0, sums.self, node);
+		for (let at = node + 1; !inline && at < tree.end[node]; at = tree.inlined[at] ? at + 1 : tree.end[at])
+			if (tree.inlined[at]) self.add(0, sums.self, at);
+		return self.at(0);
+	}
+
 	/** @param {Box} box */
 	#describe(box) {
 		const { sums, profile } = this.store;
@@ -207,12 +214,12 @@ export class Flame {
 		const line = (label, cost) =>
 			`${label} ${formatShare(cost.weight, sums.whole.weight)} (${formatCost(cost, sums.unit)})`;
 		const { dso } = profile.functions[box.frame >>> 1];
-		const hasSelf = box.frame > 0 && !this.#bottomUp;
+		const hasSelf = box.frame > 0 && !this.store.state.bottomUp && (this.store.inline || !(box.frame & 1));
 		return [
 			element("b", {}, this.#labelsOf(box)[0]),
 			box.frame > 0 && span("quiet", box.frame & 1 ? `inlined, in ${dso}` : dso),
 			line("Total", box),
-			hasSelf && line("Self", sums.self.at(box.nodes[0])),
+			hasSelf && line("Self", this.#selfOf(box.nodes[0])),
 		];
 	}
 
@@ -264,7 +271,7 @@ export class Flame {
 		context.fillStyle = pageText;
 		for (const [from, to] of box.slivers)
 			context.fillRect(from, top + FLAME_ROW, to - from, FLAME_ROW - 1);
-		context.globalAlpha = isFaint ? 0.3 : 1;
+		context.globalAlpha = isFaint ? 0.4 : 1;
 		context.fillStyle = cssColour((inlined ?? profile.functions[frame >>> 1]).colour);
 		context.fillRect(x, top, width > 3 ? width - 1 : width * 0.75, FLAME_ROW - 1);
 		if (width < 6 * LABEL_MARGIN) return;

@@ -1,4 +1,5 @@
 // Costs and times, as the report shows them.
+import { fill, span } from "./dom.js";
 import { counted, formatWeight } from "../../script/numbers.js";
 
 /** @import { Unit } from "../../script/numbers.js" */
@@ -29,18 +30,53 @@ export function roundStep(least) {
 }
 
 /**
+ * A time in the recording: "1.25 s", "3 min 20 s" or "5 h 30 min".
+ * @param {number} seconds
+ * @param {number} step to which it is exact
+ */
+export function formatMoment(seconds, step) {
+	const decimals = Math.min(9, Math.max(0, -Math.floor(Math.log10(step) + 1e-9)));
+	const rounded = Number(seconds.toFixed(decimals));
+	if (rounded < 120 && step < 60) return `${rounded.toFixed(decimals)} s`;
+	const [hours, minutes, rest] = [Math.floor(rounded / 3600), Math.floor(rounded / 60) % 60, rounded % 60];
+	const parts = [hours && `${hours} h`, minutes && `${minutes} min`, step < 60 && rest && `${rest.toFixed(decimals)} s`];
+	return parts.filter(Boolean).join(" ") || "0";
+}
+
+/** @param {number} least in seconds */
+function clockStep(least) {
+	if (least <= 10) return roundStep(least);
+	const steps = [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
+	return steps.find((step) => step >= least) ?? 86400 * roundStep(Math.max(1, least / 86400));
+}
+
+/**
  * Round times between two others, far enough apart for their labels.
  * @param {number} from in seconds
  * @param {number} to
  * @param {number} width in pixels
  */
 export function timeTicks(from, to, width) {
-	const step = roundStep(((to - from) * 90) / width);
-	const decimals = Math.min(9, Math.max(0, -Math.floor(Math.log10(step) + 1e-9)));
+	const labelWidth = 30 + 6 * formatMoment(to * (1 - 1e-12), (to - from) / 20).length;
+	const step = clockStep(((to - from) * Math.max(90, labelWidth)) / width);
 	const ticks = [];
 	for (let i = Math.ceil(from / step); i * step < to && ticks.length < width; i++) {
 		const x = ((i * step - from) / (to - from)) * width;
-		ticks.push({ x, label: `${(i * step).toFixed(decimals)} s` });
+		ticks.push({ x, label: formatMoment(i * step, step) });
 	}
 	return ticks;
+}
+
+/**
+ * @param {HTMLElement} ruler
+ * @param {number} from in seconds
+ * @param {number} to
+ */
+export function showTicks(ruler, from, to) {
+	const ticks = timeTicks(from, to, ruler.clientWidth).map(({ x, label }) => {
+		const tick = span("tick", label);
+		tick.style.left = `${x}px`;
+		return tick;
+	});
+	fill(ruler, ...ticks);
 }

@@ -78,11 +78,16 @@ export function mountFunctions(store) {
 	const table = new Table(byId("functions"), {
 		empty: "No function in the selection matches.",
 		sortBy: "Self",
-		choose: (chosen) => store.update({ chosen }),
+		choose: (chosen) => store.choose(chosen),
 		followsFocus: true,
 	});
+	byId("search").onkeydown = (event) => {
+		const next = table.rowAfterKey(event, store.state.chosen);
+		if (next) store.choose(next);
+	};
+	byId("show-inlined").onclick = () => store.update({ inline: true });
 	const inline = findAs("inline", HTMLInputElement);
-	store.watch(["inline"], () => (inline.checked = store.state.inline));
+	store.watch(["inline"], () => (inline.checked = store.inline));
 	inline.onchange = () => store.update({ inline: inline.checked });
 	byId("inline-choice").hidden = !store.profile.tree.inlined.includes(1);
 
@@ -94,6 +99,8 @@ export function mountFunctions(store) {
 		table.show(functionColumns(store), rows);
 		const some = store.matches ? `${formatCount(rows.length)} of ` : "";
 		fill(byId("function-count"), some + formatCount(all.length));
+		byId("show-inlined").hidden = store.inline || !store.inlinedMatches;
+		fill(byId("show-inlined"), `and ${formatCount(store.inlinedMatches)} inlined`);
 	});
 	store.watch([...SCOPE, "inline", "search", "chosen", "tab"], () => table.mark(store.subject));
 }
@@ -110,7 +117,7 @@ function callTable(store, id, heading) {
 	const table = new Table(byId(id), {
 		empty: "None",
 		sortBy: "Share",
-		choose: (chosen) => store.update({ chosen }),
+		choose: (chosen) => store.choose(chosen),
 	});
 	return (costs) => {
 		/** @type {TableColumn<number>[]} */
@@ -138,7 +145,7 @@ export function mountCalls(store) {
 	const showCallees = callTable(store, "callees", "Calls");
 	store.watch([...SCOPE, "inline", "chosen"], () => {
 		const { profile, sums, costs, subject } = store;
-		byId("subject").hidden = !subject;
+		byId("subject").classList.toggle("blank", !subject);
 		if (!subject) return;
 		const routine = profile.functions[subject];
 		fill(byId("subject-name"), routineCell(routine, routine.forms[0]));
@@ -148,7 +155,7 @@ export function mountCalls(store) {
 			const share = element("b", {}, formatShare(cost.weight, sums.whole.weight));
 			fill(byId(`subject-${part}`), share, " ", span("quiet", formatCost(cost, sums.unit)));
 		}
-		const { callers, callees } = sumCalls(profile, sums, subject, store.state.inline);
+		const { callers, callees } = sumCalls(profile, sums, subject, store.inline);
 		showCallers(callers);
 		showCallees(callees);
 	});

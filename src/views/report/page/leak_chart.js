@@ -1,6 +1,6 @@
 // Live bytes over time, with a line for each run.
 import { byId, findAs, freshContext, hideTooltip, showTooltip, themeColour } from "./dom.js";
-import { formatWeight } from "../../script/numbers.js";
+import { formatAge, formatWeight } from "../../script/numbers.js";
 import { roundStep, timeTicks } from "./format.js";
 
 /** @typedef {{ run: number, time: number, bytes: number, most_bytes: number }} LeakPoint */
@@ -43,10 +43,12 @@ export function drawLeakChart(series) {
 	for (const bytes of byteTicks(peak))
 		context.fillText(formatWeight(bytes, "bytes"), CHART.left - 8, toY(bytes) + 4);
 
-	context.fillStyle = context.strokeStyle = themeColour("accent");
 	context.lineWidth = 1.5;
 	context.lineJoin = "round";
-	for (const run of new Set(series.map((point) => point.run))) {
+	const runs = [...new Set(series.map((point) => point.run))];
+	for (const run of runs) {
+		const colour = `hsl(${215 + 137 * runs.indexOf(run)} 65% 52%)`;
+		context.fillStyle = context.strokeStyle = runs.length > 1 ? colour : themeColour("accent");
 		const points = series.filter((point) => point.run === run);
 		const line = new Path2D();
 		const area = new Path2D();
@@ -61,6 +63,8 @@ export function drawLeakChart(series) {
 		context.fill(area);
 		context.globalAlpha = 1;
 		context.stroke(line);
+		const { time, bytes } = points[points.length - 1];
+		if (runs.length > 1) context.fillText(`Run ${run}`, toX(time) - 4, Math.min(toY(bytes) + 14, floor - 2));
 	}
 
 	canvas.onpointerleave = hideTooltip;
@@ -73,7 +77,8 @@ export function drawLeakChart(series) {
 		);
 		showTooltip(
 			event,
-			`${formatWeight(near.bytes, "bytes")} at ${formatWeight(near.time * 1e9, "ns")}`,
+			`${formatWeight(near.bytes, "bytes")} at ${formatAge(near.time * 1e9)}`,
+			runs.length > 1 && `Run ${near.run}`,
 		);
 	};
 }

@@ -1,4 +1,5 @@
 // What `pdb leaks` found: the classes, live bytes over time, and the stacks that still hold memory.
+import { commandFor, selectionOptions } from "./command.js";
 import { byId, element, fill, findAs, meter, showWarnings, span } from "./dom.js";
 import { formatAge, formatCount, formatWeight } from "../../script/numbers.js";
 import { drawLeakChart } from "./leak_chart.js";
@@ -9,7 +10,9 @@ import { Table } from "./table.js";
 
 /**
  * @typedef {{ count: number, bytes: number }} Amount
- * @typedef {[name: string, dso: string, file: string | null, line: number, label: string]} Frame
+ * @typedef {[name: string, dso: string, file: string | null, line: number, label: string,
+ *     quote: number]} Frame the quote is an index plus 1, or 0
+ * @typedef {{ first: number, lines: (string | null)[], advice: string | null }} Quote of source
  *
  * @typedef {object} LeakRow
  * @property {number} bytes outstanding
@@ -32,8 +35,11 @@ import { Table } from "./table.js";
  * @property {number} before outstanding in the base: bytes, or a count if there are no sizes
  * @property {string | null} grew in the base
  * @property {string | null} change
+ * @property {number[]} cells what is outstanding: a thread, a bucket, a count and bytes, in turns
  *
  * @typedef {object} LeakSummary
+ * @property {string} by what a row is
+ * @property {Quote[]} quotes
  * @property {string} heading
  * @property {string[]} comparison lines about the base; none without one
  * @property {string} preset
@@ -90,12 +96,20 @@ function leakOrigin({ name, stack, caller, program }) {
 
 /**
  * @param {Leaks} leaks
+ * @param {boolean} isPart of the allocations, of which only what is outstanding is known
  * @returns {TableColumn<LeakRow>[]}
  */
-function leakColumns({ size, seconds, outstanding, comparison }) {
-	const isCompared = comparison.length > 0;
+function leakColumns({ size, seconds: length, outstanding, comparison, rows, by }, isPart) {
+	const isCompared = comparison.length > 0 && !isPart;
+	const seconds = isPart ? null : length;
 	/** @type {(TableColumn<LeakRow> | false)[]} */
 	const columns = [
+		rows.some(({ run }) => run !== rows[0].run) && {
+			heading: "Run",
+			className: "number",
+			cell: (row) => `${row.run}`,
+			order: (row) => -row.run,
+		},
 		isCompared && {
 			heading: "Before",
 			className: "number",
@@ -115,7 +129,7 @@ function leakColumns({ size, seconds, outstanding, comparison }) {
 			cell: (row) => formatCount(row.count),
 			order: (row) => row.count,
 		},
-		{
+		!isPart && {
 			heading: "Freed",
 			className: "number optional",
 			cell: (row) => row.allocated > 0 && `${freedPercent(row)}%`,
@@ -139,7 +153,12 @@ function leakColumns({ size, seconds, outstanding, comparison }) {
 			cell: leakVerdict,
 			order: (row) => row.trend,
 		},
-		{ heading: "Allocated by", className: "name", cell: leakOrigin, order: (row) => row.name },
+		{
+			heading: by === "stack" ? "Allocated by" : by[0].toUpperCase() + by.slice(1),
+			className: "name",
+			cell: by === "stack" ? leakOrigin : (row) => row.name,
+			order: (row) => row.name,
+		},
 	];
 	return columns.flatMap((column) => column || []);
 }
@@ -190,6 +209,33 @@ function showLeakSummary(leaks) {
 /**
  * @param {Store} store
  * @param {Leaks} leaks
+ * @param {Frame | undefined} frame
+ */
+function showLeakSource(store, leaks, frame) {
+	const [name, dso, file, line, , quote] = frame ?? ["", "", null, 0, "", 0];
+	const routine = frame ? store.routineNamed([name], dso) : 0;
+	byId("leak-reveal").hidden = !routine;
+	byId("leak-reveal").onclick = () => store.reveal(routine, leaks.alloc_events);
+	fill(byId("leak-place"), file && line ? `${file}:${line}` : dso);
+	const { first = 0, lines = [], advice = null } = leaks.quotes[quote - 1] ?? {};
+	const rows = lines.map((text, i) =>
+		element(
+			"tr",
+			{ ariaCurrent: first + i === line ? "true" : null },
+			element("td", { className: "number quiet" }, `${first + i}`),
+			element("td", { className: "text" }, text),
+		),
+	);
+	const absence = !file ? "There is no line for this frame; the Recording tab says why." : `No source${advice ? `: ${advice}` : " is in this report"}.`;
+	fill(
+		byId("leak-source"),
+		rows.length ? element("table", {}, element("tbody", {}, ...rows)) : frame ? element("p", { className: "empty" }, absence) : null,
+	);
+}
+
+/**
+ * @param {Store} store
+ * @param {Leaks} leaks
  * @param {LeakRow} row
  */
 function showLeakStack(store, leaks, { stack, caller, process, pid, run }) {
@@ -199,8 +245,14 @@ function showLeakStack(store, leaks, { stack, caller, process, pid, run }) {
 	/** @type {Table<number>} */
 	const table = new Table(byId("leak-stack"), {
 		empty: "These allocations have no stack.",
-		choose: (i) => store.reveal([stack[i][0]], stack[i][1], leaks.alloc_events),
+		choose: (i) => choose(i),
+		followsFocus: true,
 	});
+	/** @param {number} i */
+	const choose = (i) => {
+		table.mark(i);
+		showLeakSource(store, leaks, stack[i]);
+	};
 	/** @param {number} i */
 	const name = (i) => {
 		const [, , , , label] = stack[i];
@@ -220,39 +272,84 @@ function showLeakStack(store, leaks, { stack, caller, process, pid, run }) {
 		{ heading: "Where", className: "binary", cell: place },
 	];
 	table.show(columns, [...stack.keys()]);
-	table.mark(caller);
+	const quoted = stack.findIndex(([, , , , , quote], i) => i >= caller && leaks.quotes[quote - 1]?.lines.length);
+	choose(stack[caller]?.[5] || quoted < 0 ? caller : quoted);
+}
+
+/**
+ * The rows with only what the selected threads allocated in the selected range.
+ * @param {Store} store
+ * @param {LeakRow[]} rows
+ */
+function selectedLeakRows({ state: { threads, range } }, rows) {
+	const [from, to] = range ?? [0, Infinity];
+	const kept = new Set(threads);
+	return rows.map((row) => {
+		const part = { ...row, count: 0, bytes: 0 };
+		for (let i = 0; i < row.cells.length; i += 4) {
+			const [thread, bucket, count, bytes] = row.cells.slice(i, i + 4);
+			if (bucket < from || bucket >= to || (kept.size && !kept.has(thread))) continue;
+			part.count += count;
+			part.bytes += bytes;
+		}
+		return part;
+	});
+}
+
+/** @param {LeakRow[]} rows */
+function likelyLeak(rows) {
+	const growing = rows.filter(({ growth }) => growth);
+	return growing.find(({ sure }) => sure) ?? growing[0] ?? rows[0];
 }
 
 /**
  * @param {Store} store
- * @param {Leaks[]} families
+ * @param {Leaks[]} parts one for each family and way to group its rows
  */
-export function mountLeaks(store, families) {
-	const choice = findAs("leak-family", HTMLSelectElement);
-	const current = () => families[choice.selectedIndex];
-	/** @param {LeakRow} row */
-	const choose = (row) => {
-		table.mark(row);
-		showLeakStack(store, current(), row);
-	};
+export function mountLeaks(store, parts) {
+	const [family, by] = ["leak-family", "leak-by"].map((id) => findAs(id, HTMLSelectElement));
+	const presets = [...new Set(parts.map(({ preset }) => preset))];
+	const groupings = () => parts.filter(({ preset }) => preset === (presets[store.state.leakFamily] ?? presets[0]));
+	const current = () => groupings().find((leaks) => leaks.by === store.state.leakBy) ?? groupings()[0];
+	/** @type {LeakRow[]} */
+	let rows = [];
 	/** @type {Table<LeakRow>} */
 	const table = new Table(byId("leak-rows"), {
 		empty: "Nothing is outstanding.",
-		sortBy: families.some(({ comparison }) => comparison.length) ? undefined : "Bytes",
-		choose,
+		sortBy: parts.some(({ comparison }) => comparison.length) ? undefined : "Bytes",
+		choose: (row) => store.update({ leakRow: rows.indexOf(row) }),
 		followsFocus: true,
 	});
 	const show = () => {
 		const leaks = current();
+		const isPart = store.state.threads.length > 0 || store.state.range !== null;
+		rows = isPart ? selectedLeakRows(store, leaks.rows) : leaks.rows;
+		const shown = rows.filter(({ count }) => count || !isPart);
+		const [count, bytes] = /** @type {const} */ (["count", "bytes"]).map((key) => shown.reduce((sum, row) => sum + row[key], 0));
 		showLeakSummary(leaks);
-		drawLeakChart(leaks.series);
-		table.show(leakColumns(leaks), leaks.rows);
-		byId("leak-detail").hidden = !leaks.rows.length;
-		if (leaks.rows.length) choose(leaks.rows[0]);
+		table.show(leakColumns(leaks, isPart), shown);
+		family.selectedIndex = presets.indexOf(leaks.preset);
+		fill(by, ...groupings().map((other) => element("option", { selected: other === leaks }, other.by)));
+		fill(byId("leak-selection"), isPart && `${formatWeight(bytes, "bytes")} in ${formatCount(count)} of the selected allocations`);
+		byId("leak-clear").hidden = !isPart;
+		const options = selectionOptions(store, [["--preset", leaks.preset], ["--by", leaks.by]]);
+		const own = options?.filter(([name]) => !["--event", "--weight"].includes(name)).flat();
+		fill(byId("leak-command"), own ? commandFor(store.profile, "leaks", own) : null);
 	};
-	fill(choice, ...families.map(({ preset }) => element("option", {}, preset)));
-	choice.hidden = families.length < 2;
-	choice.onchange = show;
-	show();
-	store.watch(["look", "tab"], () => drawLeakChart(current().series));
+	const showChosen = () => {
+		const row = table.rows.find((shown) => shown === rows[store.state.leakRow]) ?? likelyLeak(table.rows);
+		table.mark(row);
+		byId("leak-detail").hidden = !row?.stack.length;
+		if (row) showLeakStack(store, current(), row);
+	};
+	fill(family, ...presets.map((preset) => element("option", {}, preset)));
+	family.hidden = presets.length < 2;
+	family.onchange = () => store.update({ leakFamily: family.selectedIndex, leakRow: -1 });
+	by.onchange = () => store.update({ leakBy: by.value, leakRow: -1 });
+	byId("leak-clear").onclick = () => store.update({ threads: [], range: null });
+	// The profile's selection changes often, and matters here only when this tab is shown.
+	const ifShown = (/** @type {() => void} */ action) => () => store.state.tab === "leaks" && action();
+	store.watch(["tab", "leakFamily", "leakBy", "threads", "range"], ifShown(show));
+	store.watch(["tab", "leakFamily", "leakBy", "threads", "range", "leakRow"], ifShown(showChosen));
+	store.watch(["look", "tab", "leakFamily"], () => drawLeakChart(current().series));
 }

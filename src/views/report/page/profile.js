@@ -37,15 +37,13 @@ import { readColumn, unpackBytes, unpackJson } from "./unpack.js";
  * @property {string | null} filters
  * @property {string | null} moved
  * @property {string} path of the database or capture
- * @property {{ name: string, value: string | null }[]} options that `pdb top` needs for the same
+ * @property {{ name: string, value: string | null, is_filter: boolean }[]} options that `pdb top` needs for the same
  * @property {{ name: string, path: string | null, advice: string | null }[]} sources
  * @property {string[]} warnings
  * @property {boolean} inline
  * @property {number} first_event
  * @property {Clock} clock
  * @property {{ run: number, key: string, value: string }[]} facts
- * @property {{ name: string, samples: number, unnamed: number, status: string,
- *     advice: string | null }[]} binaries
  * @property {{ name: string, colour: number, is_inlined: boolean }[]} kinds
  * @property {RecordedEvent[]} events
  * @property {Thread[]} threads

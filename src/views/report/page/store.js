@@ -12,6 +12,17 @@ import { sumRoutines, sumScope } from "./sums.js";
  * @property {number} chosen a routine, or 0
  * @property {boolean} inline whether tables count inlined functions apart
  * @property {string} search
+ * @property {boolean} bottomUp
+ * @property {number[]} zoom the frames down to the box that the flame graph is zoomed to
+ * @property {string} code the listing's view
+ * @property {[number, number] | null} window the nanoseconds that the Timeline tab shows
+ * @property {string} picked "span-N" or "state-N" there, or ""
+ * @property {number} spanName this and the three rows are -1 until one is chosen
+ * @property {number} leakFamily
+ * @property {string} leakBy
+ * @property {number} leakRow
+ * @property {string} diffPart
+ * @property {number} diffRow
  * @property {string} look changes with the theme and the page's width
  *
  * @typedef {Scope & Choices} State
@@ -31,6 +42,20 @@ export function findFunctions(search, names, labels) {
 	return findNames(search, forms, search !== search.toLowerCase());
 }
 
+/**
+ * The selected threads after a click on some. With a modifier key it adds to them.
+ * @param {State} state
+ * @param {number[]} threads
+ * @param {MouseEvent} click
+ */
+export function toggledThreads({ threads: selected }, threads, { ctrlKey, metaKey, shiftKey }) {
+	const adds = ctrlKey || metaKey || shiftKey;
+	const others = selected.filter((id) => !threads.includes(id));
+	const wasSelected = selected.length - others.length === threads.length;
+	const kept = adds ? others : [];
+	return wasSelected && (adds || !others.length) ? kept : [...kept, ...threads];
+}
+
 export class Store {
 	/** @type {{ keys: (keyof State)[], show: () => void }[]} */
 	#watchers = [];
@@ -48,8 +73,23 @@ export class Store {
 			chosen: 0,
 			inline: profile.inline,
 			search: "",
+			bottomUp: false,
+			zoom: [],
+			code: "instructions",
+			window: null,
+			picked: "",
+			spanName: -1,
+			leakFamily: 0,
+			leakBy: "stack",
+			leakRow: -1,
+			diffPart: "self",
+			diffRow: -1,
 			look: "",
 		};
+		/** How many of the search's matches exist only as inlined code. */
+		this.inlinedMatches = 0;
+		/** A search that finds nothing else counts inlined functions apart for as long as it lasts. */
+		this.inline = profile.inline;
 		this.sums = sumScope(profile, this.state);
 		this.costs = sumRoutines(profile, this.sums, this.routines);
 		/**
@@ -61,12 +101,18 @@ export class Store {
 
 	/** For each node, the routine that tables count it in. */
 	get routines() {
-		return this.state.inline ? this.profile.tree.routine : this.profile.tree.holder;
+		return this.inline ? this.profile.tree.routine : this.profile.tree.holder;
 	}
 
-	/** The routine that is shown in detail: the hottest, until one is chosen. */
+	/** The routine that is shown in detail: the hottest, unless one of the selection's is chosen. */
 	get subject() {
-		return this.state.chosen || this.costs.self.heaviest();
+		return this.costs.total.has(this.state.chosen) && this.state.chosen || this.costs.self.heaviest();
+	}
+
+	/** @param {number} chosen */
+	choose(chosen) {
+		const { kinds, functions } = this.profile;
+		this.update({ chosen, inline: this.state.inline || (chosen > 0 && kinds[functions[chosen].kind].is_inlined) });
 	}
 
 	/**
@@ -84,31 +130,47 @@ export class Store {
 		const before = this.state;
 		this.state = { ...before, ...changes };
 		/** @param {(keyof State)[]} keys */
-		const changed = (keys) => keys.some((key) => `${before[key]}` !== `${this.state[key]}`);
-		if (changed(SCOPE)) this.sums = sumScope(this.profile, this.state);
+		const isNew = (keys) => keys.some((key) => `${before[key]}` !== `${this.state[key]}`);
+		const wasInline = this.inline;
+		if (isNew(SCOPE)) this.sums = sumScope(this.profile, this.state);
+		if (isNew(["search"])) this.matches = this.#findMatches();
+		const { kinds, functions } = this.profile;
+		const found = this.matches ? functions.filter((_, id) => this.matches?.[id]) : [];
+		this.inlinedMatches = found.filter(({ kind }) => kinds[kind].is_inlined).length;
+		this.inline = this.state.inline || (found.length > 0 && this.inlinedMatches === found.length);
+		/** @param {(keyof State)[]} keys */
+		const changed = (keys) => isNew(keys) || (keys.includes("inline") && this.inline !== wasInline);
 		if (changed([...SCOPE, "inline"]))
 			this.costs = sumRoutines(this.profile, this.sums, this.routines);
-		if (changed(["search"])) this.matches = this.#findMatches();
 		for (const { keys, show } of this.#watchers) if (changed(keys)) show();
 	}
 
 	/**
-	 * Shows a function that another tab names, in the first of some events that has it.
+	 * The routine that another tab names; 0 if the profile lacks it.
 	 * @param {string[]} names as shown or in full, the most telling first
 	 * @param {string} dso
-	 * @param {string[]} eventNames
 	 */
-	reveal(names, dso, eventNames) {
-		const { functions, events, kinds } = this.profile;
+	routineNamed(names, dso) {
+		const { functions } = this.profile;
 		const named = names.flatMap((name) =>
 			[...functions.keys()].filter(
 				(id) => functions[id].name === name || functions[id].forms[0] === name,
 			),
 		);
-		const chosen = named.find((id) => functions[id].dso === dso) ?? named[0];
-		if (!chosen) return;
-		const inline = this.state.inline || kinds[functions[chosen].kind].is_inlined;
-		this.update({ tab: "profile", threads: [], range: null, search: "", chosen, inline });
+		// What has no name is known only by its binary.
+		const fallback = names.includes("[unknown]") ? 0 : named[0];
+		return named.find((id) => functions[id].dso === dso) ?? fallback ?? 0;
+	}
+
+	/**
+	 * Shows a routine in the profile, in the first of some events that has it.
+	 * @param {number} chosen
+	 * @param {string[]} eventNames
+	 */
+	reveal(chosen, eventNames) {
+		const { events } = this.profile;
+		this.update({ tab: "profile", threads: [], range: null, search: "" });
+		this.choose(chosen);
 		for (const event of events.keys()) {
 			if (!eventNames.includes(events[event].name)) continue;
 			this.update({ event });

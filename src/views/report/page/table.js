@@ -43,10 +43,34 @@ export class Table {
 		const className = options.choose ? "choosable" : "";
 		const head = element("thead", {}, this.#head);
 		fill(scroller, element("table", { className }, head, this.#body), this.#empty);
-		scroller.onscroll = () => {
-			if (scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight)
-				this.#makeRows(this.#body.rows.length + PAGE_ROWS);
-		};
+		scroller.onscroll = () => this.#fillView();
+		new ResizeObserver(() => requestAnimationFrame(() => this.#fillView())).observe(scroller);
+	}
+
+	/** The rows, in the order shown. */
+	get rows() {
+		return this.#rows;
+	}
+
+	/**
+	 * For a search field, where Enter means the first row and the arrows go on from there.
+	 * @param {KeyboardEvent} event
+	 * @param {Row | undefined} current
+	 * @returns {Row | undefined} nothing for any other key
+	 */
+	rowAfterKey(event, current) {
+		const step = Number(event.key === "ArrowDown") - Number(event.key === "ArrowUp");
+		if (!step && event.key !== "Enter") return undefined;
+		event.preventDefault();
+		const next = step && current !== undefined ? this.#rows.indexOf(current) + step : 0;
+		return this.#rows[clamp(next, 0, this.#rows.length - 1)];
+	}
+
+	#fillView() {
+		const { scroller } = this;
+		const isShort = () => scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight;
+		while (this.#body.rows.length < this.#rows.length && isShort())
+			this.#makeRows(this.#body.rows.length + PAGE_ROWS);
 	}
 
 	/**
@@ -65,11 +89,11 @@ export class Table {
 
 	/**
 	 * Shows a row as the chosen one, and scrolls to it unless it is far down.
-	 * @param {Row} row
+	 * @param {Row | undefined} row
 	 */
 	mark(row) {
 		this.#marked = row;
-		const index = this.#rows.indexOf(row);
+		const index = row === undefined ? -1 : this.#rows.indexOf(row);
 		if (index < 10 * PAGE_ROWS) this.#makeRows(index + PAGE_ROWS / 2);
 		const marked = this.#body.rows.item(index);
 		for (const line of this.#body.rows) {
@@ -97,6 +121,7 @@ export class Table {
 		fill(this.#body);
 		this.#makeRows(PAGE_ROWS);
 		this.scroller.scrollTop = 0;
+		requestAnimationFrame(() => this.#fillView());
 	}
 
 	/** @param {TableColumn<Row>} column */

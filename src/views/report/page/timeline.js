@@ -11,9 +11,9 @@ import {
 	themeColour,
 } from "./dom.js";
 import { counted, formatShare } from "../../script/numbers.js";
-import { roundStep, timeTicks } from "./format.js";
+import { formatMoment, roundStep, showTicks } from "./format.js";
 import { bucketStart, routineLabel } from "./profile.js";
-import { SCOPE } from "./store.js";
+import { SCOPE, toggledThreads } from "./store.js";
 import { nodesUnder, weightWithin } from "./sums.js";
 
 /** @import { Store } from "./store.js" */
@@ -138,23 +138,10 @@ export class Timeline {
 		const tabIndex = this.#tracks.length ? -1 : 0;
 		const button = element("button", { title: name, tabIndex }, ...label);
 		button.onclick = (event) =>
-			this.#select(threads, event.ctrlKey || event.metaKey || event.shiftKey);
+			this.store.update({ threads: toggledThreads(this.store.state, threads, event) });
 		const canvas = element("canvas", {});
 		const row = element("div", { className: `track ${className}` }, button, canvas);
 		return { threads, row, button, share, canvas };
-	}
-
-	/**
-	 * @param {number[]} threads
-	 * @param {boolean} adds
-	 */
-	#select(threads, adds) {
-		const selected = this.store.state.threads;
-		const others = selected.filter((id) => !threads.includes(id));
-		const wasSelected = selected.length - others.length === threads.length;
-		const drops = wasSelected && (adds || !others.length);
-		const kept = adds ? others : [];
-		this.store.update({ threads: drops ? kept : [...kept, ...threads] });
 	}
 
 	#showSelection() {
@@ -213,15 +200,7 @@ export class Timeline {
 		const { chosen } = this.store.state;
 		const width = this.#ruler.clientWidth;
 		if (!clock.count || !width) return;
-		const ticks = timeTicks(bucketStart(clock, 1), bucketStart(clock, clock.count + 1), width);
-		fill(
-			this.#ruler,
-			...ticks.map(({ x, label }) => {
-				const tick = span("tick", label);
-				tick.style.left = `${x}px`;
-				return tick;
-			}),
-		);
+		showTicks(this.#ruler, bucketStart(clock, 1), bucketStart(clock, clock.count + 1));
 		const key = chosen > 0 && routineLabel(functions[chosen], 40);
 		fill(byId("timeline-key"), key && span("swatch"), key);
 
@@ -269,10 +248,8 @@ export class Timeline {
 	/** @param {PointerEvent} event */
 	#showTime(event) {
 		if (!(event.target instanceof HTMLCanvasElement)) return hideTooltip();
-		showTooltip(
-			event,
-			`${bucketStart(this.store.profile.clock, this.#edgeAt(event.clientX))} s`,
-		);
+		const { clock } = this.store.profile;
+		showTooltip(event, formatMoment(bucketStart(clock, this.#edgeAt(event.clientX)), clock.step / 1e9));
 	}
 
 	/** @param {PointerEvent} start */
