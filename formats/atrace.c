@@ -29,7 +29,8 @@ static bool parse_counter(struct str text, int32_t process, struct record *out, 
 	uint64_t unused;
 	double value;
 	/* Chromium's counters end in "|category". */
-	if (!drop_number(&text, &value, &unused) && !drop_number(&text, &value, &unused))
+	bool is_last = drop_number(&text, &value, &unused);
+	if (!is_last && !drop_number(&text, &value, &unused))
 		return false;
 	out->type = RECORD_COUNTER;
 	out->counter = (struct counter_record){ .name = *name = xstrndup(text.at, str_size(text)),

@@ -1,5 +1,6 @@
 #include "formats/perfetto/kernel.h"
 
+#include <assert.h>
 #include <sched.h>
 
 #include "base/text.h"
@@ -52,8 +53,10 @@ static struct followed_cpu *cpu_of(struct kernel_follower *follower, int32_t cpu
 static struct field_value find_field(const struct record *record, const char *name)
 {
 	for (size_t i = 0; i < record->sample.field_count; i++) {
-		if (text_equal(record->sample.fields[i].name, name))
-			return record->sample.fields[i];
+		const struct field_value *field = &record->sample.fields[i];
+		assert(field->name);
+		if (text_equal(field->name, name))
+			return *field;
 	}
 	return (struct field_value){ 0 };
 }
@@ -110,7 +113,7 @@ static void follow_switch(struct kernel_follower *follower, struct followed_cpu 
 			  struct record *record)
 {
 	follower->fields.count = 0;
-	if (!find_field(record, "prev_pid").name && record->tid != NO_ID) {
+	if (id_field(record, "prev_pid") == NO_ID && record->tid != NO_ID) {
 		const char *comm = task_table_now(follower->tasks, record->tid, record->time)->comm;
 		comm = record->tid ? comm : cpu->comm;
 		if (comm)

@@ -246,12 +246,11 @@ static struct error *check_prints(const struct bpftrace *reader)
 	vec_each(entry, &reader->entries) {
 		if (!reader->maps.items[entry->map - 1].has_stacks)
 			continue;
-		uint32_t *id = idmap_at(&index, entry->hash, entry->map);
-		if (!*id) {
+		uint32_t id = idmap_number(&index, entry->hash, entry->map);
+		vec_reserve(&keys, id);
+		if (id > keys.count)
 			vec_push(&keys, (struct history){ .print = entry->print });
-			*id = (uint32_t)keys.count;
-		}
-		struct history *key = &keys.items[*id - 1];
+		struct history *key = &keys.items[id - 1];
 		if (key->print != entry->print) {
 			has_fallen |= key->latest < key->earlier;
 			*key = (struct history){ .print = entry->print,

@@ -1,5 +1,7 @@
 #include "formats/text/script_head.h"
 
+#include <assert.h>
+
 #include "formats/text/prefix.h"
 
 static bool is_decimal(struct str word)
@@ -214,8 +216,10 @@ static void parse_head(struct str line, unsigned columns, struct script_head *ou
 	*out = (struct script_head){
 		.sample = { .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID, .time = NO_TIME }
 	};
-	struct str task = { line.at, columns & COLUMN_TIME ? find_time(line, out) : NULL };
-	if (task.end) {
+	const char *time = columns & COLUMN_TIME ? find_time(line, out) : NULL;
+	struct str task = { line.at, time };
+	assert(line.at);
+	if (time) {
 		out->columns |= COLUMN_TIME;
 		take_period(out);
 	} else {
@@ -300,8 +304,8 @@ bool script_drop_frame(struct script_head *head, bool is_tracepoint, struct fram
 	    start == rest->at && head->columns & (COLUMN_TIME | COLUMN_EVENT))
 		return false;
 	/* The tracepoint's own text may end in a pointer. */
-	if (is_tracepoint && !str_starts(out->dso, "/") && !str_starts(out->dso, "[") &&
-	    (!str_starts(text, "  ") || str_first(out->symbol, '=')))
+	bool has_path = out->dso.at && (str_starts(out->dso, "/") || str_starts(out->dso, "["));
+	if (is_tracepoint && !has_path && (!str_starts(text, "  ") || str_first(out->symbol, '=')))
 		return false;
 	rest->end = start;
 	return true;

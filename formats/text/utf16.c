@@ -50,7 +50,7 @@ static bool is_utf16(struct bytes start, bool big_endian)
 struct error *utf16_take_off(struct input *input, bool *was_utf16)
 {
 	struct bytes start;
-	TRY(input_peek(input, 2 * PROBE_UNITS, &start));
+	TRY(input_peek(input, PROBE_UNITS * sizeof(uint16_t), &start));
 	bool big_endian = is_utf16(start, true);
 	*was_utf16 = big_endian || is_utf16(start, false);
 	if (!*was_utf16)

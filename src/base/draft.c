@@ -180,6 +180,7 @@ struct error *draft_begin(struct draft *draft, const char *path, enum draft_kind
 		return create(draft, path, kind);
 	SCOPED(free_at) char *target = NULL;
 	TRY(draft_target(path, &target));
+	assert(target);
 	TRY(check_not_input(target, kind));
 	return create(draft, target, kind);
 }

@@ -27,7 +27,7 @@ static struct error *load(struct scope *scope, struct scope **out)
 	TRY(query_request(&scope->arguments, TABLES_FOLD_INLINES, &scope->request));
 	TRY(profile_open(scope->database, &scope->request, &scope->profile));
 	query_find_warnings(scope->profile, &scope->warnings);
-	*out = scope_hold(scope);
+	*out = scope_hold(held);
 	return NULL;
 }
 

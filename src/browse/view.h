@@ -67,10 +67,10 @@ void view_put_count(struct pen *pen, double samples);
 void view_put_function(struct pen *pen, const struct scope *scope, uint32_t function);
 
 struct view *functions_view(struct scope *scope);
-struct error *relatives_view(struct scope *scope, uint32_t function, struct view **out);
+struct error *relatives_view(struct scope *scope, uint32_t key, struct view **out);
 struct view *tree_view(struct scope *scope, bool is_reversed);
 struct view *flame_view(struct scope *scope);
-struct error *threads_view(struct scope *scope, struct view **out);
+struct error *threads_view(struct scope *chosen, struct view **out);
 struct view *events_view(struct scope *scope);
 /* What a command prints. The recipe's strings must outlive the view. */
 struct error *page_view(struct scope *scope, const char *title, struct recipe recipe,

@@ -9,7 +9,7 @@
 #include "import/user_stack.h"
 
 /* A batch is full at this size, whatever the number of threads. */
-#define BATCH_BYTES (240 << 10)
+#define BATCH_BYTES ((size_t)240 << 10)
 /* How many full batches the caller may be ahead of the last stage: enough to ride out a thread's
  * wait for a core, and more for each that may be unwinding. */
 #define SLACK_BATCHES 12

@@ -61,5 +61,5 @@ struct binary_chooser {
 
 /* For an entry that has a user_stack. Valid until the worker's next call. */
 struct completed_stack user_stack_complete(struct user_stack_worker *worker,
-					   const struct batch_entry *sample,
+					   const struct batch_entry *entry,
 					   struct binary_chooser chooser);

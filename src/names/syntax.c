@@ -90,7 +90,7 @@ const char *name_ending(const char *name, size_t count)
 		if (separator && *at && *at != '.' && !name_part_is_dependent(at))
 			vec_push(&starts, at);
 	}
-	return starts.count >= count ? starts.items[starts.count - count] : name;
+	return count && starts.count >= count ? starts.items[starts.count - count] : name;
 }
 
 /* The length of an argument such as ", std::allocator<int>" at `at`, or 0. */

@@ -30,8 +30,7 @@ static void append_column(struct buffer *query, const struct db_table *table,
 			buffer_printf(query, " WHEN %d THEN '%s'", i, column->names[i]);
 		buffer_puts(query, " END");
 	} else if (column->type == AS_TIME || column->type == AS_TASK_ID) {
-		buffer_printf(query, "nullif(%s, %d)", value,
-			      column->type == AS_TIME ? (int)NO_TIME : (int)NO_ID);
+		buffer_printf(query, "nullif(%s, -1)", value); /* NO_TIME and NO_ID */
 	} else {
 		bool is_optional =
 			column->type == AS_OPTIONAL_ID || column->type == AS_OPTIONAL_STACK;

@@ -45,7 +45,7 @@ static struct error *read_file(struct jit_search *search, const char *path)
 static void try_file(struct jit_search *search, char *path, const char *doubt)
 {
 	SCOPED(free_at) char *owned = path;
-	if (!path || search->source)
+	if (!owned || search->source)
 		return;
 	struct error *error = doubt ? error_new("%s", doubt) : read_file(search, path);
 	if (error) {

@@ -20,6 +20,7 @@ KEEP static void with_frame(void)
 	sink += local[0];
 }
 
+// NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): gcc builds it
 KEEP __attribute__((optimize("omit-frame-pointer"))) static void without_frame(void)
 {
 	for (int i = 0; i < 200000; i++)

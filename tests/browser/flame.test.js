@@ -171,7 +171,7 @@ test("the keyboard moves, zooms and resets, and a link keeps the view", async ()
 	});
 	await withPage(file + fragment, async (page) => {
 		assert.equal(await widthOf(page, "parse"), FULL_WIDTH);
-		assert.equal(await page.locator(".match text").textContent(), "scan(int)");
+		assert.equal(await page.locator(".match text").textContent(), "scan");
 	});
 	await withPage(`${file}#zoom=99.5`, async (page) => assert.equal(await widthOf(page, "all"), FULL_WIDTH));
 });
@@ -205,5 +205,32 @@ test("hostile names stay text", async () => {
 		assert.equal(await page.locator(".title").textContent(), names[0]);
 		assert.equal(await search(page, "<img src=x"), "Matched: 2 samples, 28.57%");
 		assert.equal(await page.locator("script, img").count(), 1);
+	});
+});
+
+test("reversing in place draws what --reverse draws, and the other way round", async () => {
+	const database = importFixture("x86_64/perf-fork");
+	const frames = async (page) => (await drawn(page)).map(({ title }) => title).sort();
+	const views = [];
+	for (const words of [[], ["--reverse"]])
+		await withPage(flame(database, "--root", "comm", ...words), async (page) => {
+			const first = await frames(page);
+			await page.click("#reverse");
+			views.push([first, await frames(page)]);
+		});
+	assert.notDeepEqual(views[0][0], views[0][1]);
+	assert.deepEqual(views[0], views[1].reverse());
+});
+
+test("a leak graph colours what grows, and gives its verdict and rate", async () => {
+	const database = importFixture("arm64/perf-kgsl");
+	const printed = pdb("leaks", database, "--flame", "leaks.svg");
+	await withPage("leaks.svg", async (page) => {
+		const [leak, harmless] = ["cam::DenoiseNode::createHistoryTexture", "loadCalibrationTable"].map((name) => frame(page, name));
+		const [, rate] = (await leak.locator("title").textContent()).match(/steady growth: 93.8 MiB, (.*)/);
+		assert.ok(printed.includes(rate));
+		assert.match(await harmless.locator("title").textContent(), /one-off: 16.0 MiB/);
+		assert.equal(await harmless.locator("rect").getAttribute("fill"), "#dcdcdc");
+		assert.notEqual(await leak.locator("rect").getAttribute("fill"), "#dcdcdc");
 	});
 });

@@ -305,13 +305,13 @@ test("leaks are those of the workload, and a frame leads to the profile", () => 
 		const shown = await readTable(page, "leak-rows");
 		assert.deepEqual(
 			shown.map((row) => [row["Allocated by"], row.Count]),
-			rows.map((row) => [row.function, count(row.count)]),
+			rows.map((row) => [row.function.replace("()", ""), count(row.count)]),
 		);
 		await page.locator("#leak-rows tbody tr").nth(1).click();
 		assert.equal((await readTable(page, "leak-stack")).length, rows[1].stack.length);
-		await page.click("#leak-stack b");
+		await page.click("#leak-reveal");
 		assert.ok(await page.isVisible("#subject-name"));
-		assert.equal(await page.textContent("#subject-name"), rows[1].function);
+		assert.equal(await page.textContent("#subject-name"), "cam::LensShading::loadCalibrationTable");
 	});
 });
 
@@ -326,6 +326,7 @@ test("--base shows diff's verdicts", () => {
 		]);
 		assert.deepEqual(rows.sort(), wanted.map((row) => [row.function, row.verdict]).sort());
 		await page.locator("#diff-rows").getByText("acl_match").click();
+		await page.click("#diff-reveal");
 		assert.equal(await page.textContent("#subject-name"), "acl_match");
 	});
 });

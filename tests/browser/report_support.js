@@ -62,9 +62,9 @@ export async function assertEqualsTop(page, ...words) {
 	return top;
 }
 
-/** What follows "pdb top" in the command that the page shows, as a shell splits it. */
-export async function commandWords(page) {
-	const [, words] = (await page.textContent("#options")).match(/^pdb top (.*)/s);
+/** What follows the name of a command that the page shows, as a shell splits it. */
+export async function commandWords(page, name = "top", selector = "#options") {
+	const [, words] = (await page.textContent(selector)).match(new RegExp(`^pdb ${name} (.*)`, "s"));
 	const split = execFileSync("sh", ["-c", `printf '%s\\0' ${words}`], { encoding: "utf8" });
 	return split.split("\0").slice(0, -1);
 }

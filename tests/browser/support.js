@@ -5,10 +5,10 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const PDB = path.resolve(ROOT, process.env.BUILD ?? "build", "pdb");
+export const PDB = path.resolve(ROOT, process.env.BUILD ?? "build", "pdb");
 const QUIET_FLAGS = [
 	"--disable-gpu",
 	"--disable-quic",
@@ -52,15 +52,22 @@ export function importFixture(name) {
 	return database;
 }
 
-function findChromium() {
-	const name = process.env.CHROMIUM ?? "chromium";
+function findProgram(name) {
 	const places = process.env.PATH.split(path.delimiter).map((place) => path.resolve(place, name));
 	return places.find((place) => fs.existsSync(place)) ?? assert.fail(`${name} is not on PATH`);
 }
 
 /** Starts Chromium, with further flags. */
 export function launchChromium(...flags) {
-	return chromium.launch({ executablePath: findChromium(), args: [...QUIET_FLAGS, ...flags] });
+	const executablePath = findProgram(process.env.CHROMIUM ?? "chromium");
+	return chromium.launch({ executablePath, args: [...QUIET_FLAGS, ...flags] });
+}
+
+const IS_FIREFOX = process.env.TEST_BROWSER === "firefox";
+
+/** That channel drives an ordinary Firefox, through WebDriver BiDi. */
+function launchFirefox() {
+	return firefox.launch({ channel: "moz-firefox", executablePath: findProgram(process.env.FIREFOX ?? "firefox-esr") });
 }
 
 /**
@@ -79,7 +86,7 @@ export async function withPage(file, use, { mayLoad, ...options } = {}) {
 		/^(data|blob):/.test(address) ||
 		(mayLoad && address.startsWith(`${pathToFileURL(mayLoad).href}/`));
 	const problems = [];
-	const browser = await launchChromium();
+	const browser = await (IS_FIREFOX ? launchFirefox() : launchChromium());
 	try {
 		const page = await browser.newPage({
 			viewport: { width: 1200, height: 800 },

@@ -11,7 +11,7 @@
 static const char *const examples[][5] = {
 	{ "parse.isra.0", "parse.isra.0", "parse.isra.0" },
 	{ "parse.llvm.123456", "parse", "parse" },
-	{ "bool std::operator< <char>(" STRING " const&, char const*)", "std::operator<",
+	{ ("bool std::operator< <char>(" STRING " const&, char const*)"), "std::operator<",
 	  "operator<", "std", "std" },
 	{ "operator new(unsigned long)@plt", "operator new@plt", "operator new@plt" },
 	{ "ns::Flag::operator bool() const", "ns::Flag::operator bool", "operator bool", "ns::Flag",

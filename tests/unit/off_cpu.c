@@ -34,7 +34,7 @@ static struct database *import_naps(struct recording recording)
 				recording.switch_period);
 		}
 		for (int in = 0; recording.has_switch_records && in < 2; in++) {
-			put_head(&text, start + in * 2 * MILLISECOND);
+			put_head(&text, start + 2 * MILLISECOND * in);
 			buffer_printf(&text, "PERF_RECORD_SWITCH %s\n", in ? "IN" : "OUT");
 		}
 		for (; next_sample && next_sample < (nap + 1) * 8 * MILLISECOND;

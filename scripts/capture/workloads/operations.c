@@ -38,7 +38,7 @@ static void make_system_calls(void)
 		kill(getpid(), SIGUSR1);
 	double start = seconds_on(CLOCK_MONOTONIC);
 	for (int i = 0; i < SLEEPS; i++)
-		syscall(SYS_nanosleep, (long[]){ 0, SLEEP_MICROSECONDS * 1000 }, NULL);
+		syscall(SYS_nanosleep, (long[]){ 0, SLEEP_MICROSECONDS * 1000L }, NULL);
 	printf("name\tcount\tnanoseconds\nwritev\t30\t\nread\t30\t\ngetppid\t7\t\nkill\t3\t\n");
 	printf("nanosleep\t%d\t%.0f\n", SLEEPS, 1e9 * (seconds_on(CLOCK_MONOTONIC) - start));
 }

@@ -61,6 +61,7 @@ struct annotated_file {
 	const char *name;   /* as DWARF has it */
 	const char *path;   /* where it was read; NULL if it was not */
 	const char *advice; /* if it was not: why, and the option that would reach it */
+	bool is_newer;      /* than the code, but it was read since the user named it */
 	bool is_refused;    /* it exists, but may not be read or is too new */
 };
 

@@ -152,8 +152,8 @@ static size_t bar_width(const struct printer *printer)
 
 size_t printer_cost_width(const struct printer *printer)
 {
-	return (printer->has_totals ? 2 : 1) * (SHARE_WIDTH + 1) + printer->samples_width + 1 +
-	       bar_width(printer) + 1;
+	return (size_t)(printer->has_totals ? 2 : 1) * (SHARE_WIDTH + 1) + printer->samples_width +
+	       1 + bar_width(printer) + 1;
 }
 
 void printer_cost_heading(struct printer *printer)

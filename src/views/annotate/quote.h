@@ -14,7 +14,7 @@ struct source_quote {
 	uint32_t first; /* the number of lines[0] */
 	const char *lines[2 * QUOTE_REACH + 1];
 	size_t count;
-	const char *advice; /* why the file was not read, or NULL */
+	const char *advice; /* why the file was not read or may not fit, or NULL */
 };
 
 /* The texts last as long as `home`, which also lists the files. */

@@ -63,6 +63,7 @@ static void load_file(struct annotator *annotator, struct source_file *file)
 	} else {
 		read_set_add(found->path);
 		file->origin.path = annotation_text(annotator->annotation, found->path);
+		file->origin.is_newer = is_newer;
 		if (is_newer)
 			warnings_add(&annotator->annotation->warnings,
 				     "%s is newer than the code, so its lines may have moved",
@@ -100,7 +101,9 @@ const char *source_line(struct annotator *annotator, const char *file, uint32_t 
 
 const char *source_advice(struct annotator *annotator, const char *file)
 {
-	return file_named(annotator, file)->origin.advice;
+	const struct annotated_file *origin = &file_named(annotator, file)->origin;
+	return origin->is_newer ? "the file is newer than the code, so its lines may have moved"
+				: origin->advice;
 }
 
 void source_files_free(struct annotator *annotator)

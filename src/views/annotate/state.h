@@ -50,7 +50,7 @@ struct error *annotator_add_code_rows(struct annotator *annotator, const struct 
 /* The text of a line, in the annotation's arena; NULL if it is not found. Equal names of files
  * must have equal addresses. */
 const char *source_line(struct annotator *annotator, const char *file, uint32_t line);
-/* Why the file was not read; NULL if it was. */
+/* Why the file was not read, or may not fit the code; else NULL. */
 const char *source_advice(struct annotator *annotator, const char *file);
 void source_files_free(struct annotator *annotator);
 

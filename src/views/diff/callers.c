@@ -31,6 +31,7 @@ static void add_side(const struct diff *diff, enum side side, const uint32_t *so
 					  .caller = parent ? sorted[source->node_rows[parent]]
 							   : NO_CALLER };
 		uint32_t id = idmap_number(index, call.row, call.caller);
+		vec_reserve(calls, id);
 		if (id > calls->count)
 			vec_push(calls, call);
 		calls->items[id - 1].costs[side] += totals[node];

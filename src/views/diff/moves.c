@@ -339,11 +339,10 @@ static void mark_rows(struct mover *mover, const struct tally *own, const struct
 		double total = row_change(diff, row, true);
 		bool is_mostly_own =
 			fabs(total - row_change(diff, row, false)) <= MOSTLY * fabs(total);
-		if (has_moved && !row->has_callees)
-			diff_set_moved(&row->total.change);
-		else if (is_notable(row, true) &&
-			 ((has_moved && is_mostly_own) ||
-			  (!is_firm(row) && row->has_callees && is_offset(diff, totals, id, true))))
+		if ((has_moved && !row->has_callees) ||
+		    (is_notable(row, true) &&
+		     ((has_moved && is_mostly_own) ||
+		      (!is_firm(row) && row->has_callees && is_offset(diff, totals, id, true)))))
 			diff_set_moved(&row->total.change);
 		if (has_moved)
 			diff_set_moved(&row->self.change);

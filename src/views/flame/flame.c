@@ -175,11 +175,13 @@ static void put_ramp(struct page *page, double *x, const char *name,
 	}
 	put_text(page, "remark", *x, name);
 	*x += width;
-	for (size_t i = 0; i < RAMP_STEPS; i++)
+	for (size_t i = 0; i < RAMP_STEPS; i++) {
 		put_swatch(page, x,
 			   flame_colour_of_change((struct flame_change){ .change = steps[i].change,
 									 .is_significant = true }),
 			   steps[i].label);
+		*x += SWATCH;
+	}
 	*x += FLAME_MARGIN;
 }
 

@@ -56,6 +56,7 @@ static void choose_for_threads(const struct report *report, const struct report_
 	vec_each(cell, &event->cells) {
 		uint32_t function = holder_of(report, cell);
 		uint32_t id = idmap_number(&index, cell->thread, function);
+		vec_reserve(&ranks, id);
 		if (id > ranks.count)
 			vec_push(&ranks, (struct ranked_function){ .function = function,
 								   .thread = cell->thread });

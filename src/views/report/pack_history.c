@@ -34,6 +34,7 @@ struct history_packer {
 	const struct selection *selection;
 	uint32_t run;
 	int64_t start, origin; /* of the run, and of the earliest stretch */
+	uint32_t *last_rows;   /* of the catalog's threads, by life */
 	struct explainer explainer;
 	struct span_scanner scanner;
 	struct stretches states, spans;
@@ -46,6 +47,7 @@ struct history_packer {
 
 static void history_packer_free(struct history_packer *packer)
 {
+	free(packer->last_rows);
 	explainer_free(&packer->explainer);
 	span_scanner_free(&packer->scanner);
 	vec_free(&packer->states);
@@ -58,6 +60,19 @@ static void history_packer_free(struct history_packer *packer)
 	vec_free(&packer->weights);
 }
 
+/* A thread has one track for life, under its last name. */
+static uint32_t track_of(struct history_packer *packer, uint32_t thread)
+{
+	const struct catalog *catalog = packer->selection->catalog;
+	if (!packer->last_rows) {
+		packer->last_rows = xcalloc(catalog->threads.count, sizeof(*packer->last_rows));
+		each_row(row, &catalog->threads)
+			packer->last_rows[row->life] = row_id(&catalog->threads, row);
+	}
+	return report_thread_of(packer->report,
+				packer->last_rows[catalog->threads.items[thread].life]);
+}
+
 static void add_state(struct history_packer *packer, const struct thread_interval *interval,
 		      struct time_window kept)
 {
@@ -66,15 +81,14 @@ static void add_state(struct history_packer *packer, const struct thread_interva
 	if (window.from >= window.to || !packer->selection->kept_threads.items[interval->thread])
 		return;
 	bool has_waker = interval->ending == WOKEN_BY_THREAD && interval->waker;
-	vec_push(&packer->states,
-		 (struct stretch){
-			 .window = window,
-			 .thread = report_thread_of(packer->report, interval->thread),
-			 .life = interval->life,
-			 .kind = interval->state,
-			 .detail = interval->cpu < 0 ? 0 : (uint32_t)interval->cpu + 1,
-			 .waker = has_waker ? report_thread_of(packer->report, interval->waker) + 1
-					    : 0 });
+	vec_push(
+		&packer->states,
+		(struct stretch){ .window = window,
+				  .thread = track_of(packer, interval->thread),
+				  .life = interval->life,
+				  .kind = interval->state,
+				  .detail = interval->cpu < 0 ? 0 : (uint32_t)interval->cpu + 1,
+				  .waker = has_waker ? track_of(packer, interval->waker) + 1 : 0 });
 }
 
 static struct error *add_span(void *context, const struct named_span *span)
@@ -90,12 +104,11 @@ static struct error *add_span(void *context, const struct named_span *span)
 	struct time_window window = span_kept_part(packer->selection, span);
 	const struct thread *thread = &packer->selection->catalog->threads.items[span->is.thread];
 	packer->origin = MIN(packer->origin, window.from);
-	vec_push(&packer->spans,
-		 (struct stretch){ .window = window,
-				   .thread = report_thread_of(packer->report, span->is.thread),
-				   .life = span->is_asynchronous ? 0 : thread->life,
-				   .kind = name - 1,
-				   .detail = span->is.status });
+	vec_push(&packer->spans, (struct stretch){ .window = window,
+						   .thread = track_of(packer, span->is.thread),
+						   .life = span->is_asynchronous ? 0 : thread->life,
+						   .kind = name - 1,
+						   .detail = span->is.status });
 	return NULL;
 }
 

@@ -67,16 +67,21 @@ static struct value cells_value(const struct leak_packer *packer, struct arena *
 		struct amount amount;
 	};
 	struct report *report = packer->packing->report;
+	int64_t start = row->trend == TREND_GONE
+				? 0
+				: MAX(report->profile->catalog->runs.items[row->run].start_time, 0);
 	SCOPED(vec_free) VEC(struct leak_cell) cells = { 0 };
 	SCOPED(idmap_free) struct idmap index = { 0 };
 	for (size_t i = 0; row->trend != TREND_GONE && i < row->object_count; i++) {
 		const struct allocation *is =
 			packer->leaks->objects.items[row->first_object + i].is;
-		struct leak_cell cell = { .thread = is->interrupt ? -1
-								  : (int64_t)report_thread_of(
-									    report, is->thread),
-					  .bucket = report_bucket_of(report, row->run, is->time) };
+		struct leak_cell cell = {
+			.thread =
+				is->interrupt ? -1 : (int64_t)report_thread_of(report, is->thread),
+			.bucket = report_bucket_of(report, row->run, start + is->time)
+		};
 		uint32_t id = idmap_number(&index, (uint64_t)cell.thread, cell.bucket);
+		vec_reserve(&cells, id);
 		if (id > cells.count)
 			vec_push(&cells, cell);
 		amount_add(&cells.items[id - 1].amount,

@@ -1,6 +1,8 @@
 /* Compile this twice, the second time with -DSECOND, and link the two. */
 #include <stdlib.h>
 
+void parse(void);
+
 #ifndef SECOND
 volatile unsigned long sum;
 
@@ -17,7 +19,6 @@ void parse(void)
 #else
 #line 1 "store.c"
 extern volatile unsigned long sum;
-void parse(void);
 
 static __attribute__((noinline)) void step(void)
 {

@@ -74,6 +74,7 @@ export function mountCauses(store, history) {
 	const { causes, sentences, state_names, span_names, statuses } = history;
 	/** @type {Table<{ text: string, weight: number }>} */
 	const table = new Table(byId("causes"), { empty: "No thread states say why: none were recorded, or it is not the work of one thread." });
+	byId("lane-details").hidden = !history.states.thread.length && !history.spans.thread.length;
 	store.watch(["picked"], () => {
 		const picked = pickedStretch(history, store.state.picked);
 		byId("picked").hidden = !picked;

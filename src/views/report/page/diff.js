@@ -106,14 +106,8 @@ function diffColumns({ normalized, unit }, widest) {
 		{
 			heading: "Function",
 			className: "name",
-			cell: ({ name, shown }) => element("span", { title: name }, shown),
+			cell: ({ name, shown, dso }) => element("span", { title: `${name}\n${dso}` }, span("", shown), span("quiet", ` · ${dso}`)),
 			order: (row) => row.shown,
-		},
-		{
-			heading: "Binary",
-			className: "binary optional",
-			cell: (row) => row.dso,
-			order: (row) => row.dso,
 		},
 	];
 }

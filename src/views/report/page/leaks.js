@@ -226,6 +226,7 @@ function showLeakSource(store, leaks, frame) {
 			element("td", { className: "text" }, text),
 		),
 	);
+	showWarnings("leak-source-warning", rows.length && advice ? [advice] : []);
 	const absence = !file ? "There is no line for this frame; the Recording tab says why." : `No source${advice ? `: ${advice}` : " is in this report"}.`;
 	fill(
 		byId("leak-source"),

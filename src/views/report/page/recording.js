@@ -216,7 +216,7 @@ function showSources({ sources }) {
 				heading: "In this report",
 				className: "prose",
 				cell: (row) =>
-					row.path ? "the lines of the hottest functions" : span("quiet", `nothing: ${row.advice}`),
+					row.path ? "the lines of hot functions, and those around leaks" : span("quiet", `nothing: ${row.advice}`),
 			},
 		],
 		[...sources].sort((a, b) => Number(!a.path) - Number(!b.path)),
