@@ -22,7 +22,7 @@ PDB_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -liberty -lm -p
 
 object = $(patsubst %.c,$(BUILD)/%.o,$(1))
 SOURCES := $(sort $(shell find src formats -name '*.c'))
-CLI_SOURCES := $(filter src/cli/% src/browse/%,$(SOURCES))
+CLI_SOURCES := $(filter src/cli/%,$(SOURCES))
 MANUAL_SOURCES := $(filter src/manual/%,$(SOURCES))
 FLEET_SOURCES := $(filter src/fleet/%,$(SOURCES))
 LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES) $(MANUAL_SOURCES) $(FLEET_SOURCES),$(SOURCES))

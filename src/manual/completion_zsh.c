@@ -58,7 +58,7 @@ void manual_put_zsh_arguments(struct buffer *out)
 	for (size_t i = 0; commands[i]; i++) {
 		buffer_printf(out, "%s)\n\tspecs=(\n", commands[i]->name);
 		struct operand_completion operand;
-		for (const char *rest = commands[i]->operands;
+		for (const char *rest = commands[i]->passes_words_on ? "" : commands[i]->operands;
 		     completion_next_operand(&rest, &operand);) {
 			buffer_printf(out, "\t\t'%s", operand.repeats ? "*" : "");
 			put_value(out, operand.name, operand.completion, "");

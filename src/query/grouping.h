@@ -83,11 +83,6 @@ struct error *grouping_check(const struct grouping *grouping, const struct selec
 struct error *grouping_check_profile(const struct grouping *grouping,
 				     const struct profile *profile);
 
-static inline bool grouping_is_by_function(const struct grouping *grouping)
-{
-	return grouping->key_count == 1 && grouping->keys->kind == grouping_by_function.keys->kind;
-}
-
 /* Sets what a profile must be loaded with. The grouping must outlive the profile. */
 void grouping_prepare_request(const struct grouping *grouping, struct profile_request *request);
 

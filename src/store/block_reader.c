@@ -83,8 +83,9 @@ static inline uint64_t from_decimal(uint64_t digits)
 	return digits - (digits >> 32) * (UINT64_C(0x100000000) - 100000000);
 }
 
-/* False if the parts do not fit together. */
-static bool unpack_numbers(const struct cell *parts, size_t count, int64_t *numbers)
+/* False if the parts do not fit together. *is_constant says that only the first number is set. */
+static bool unpack_numbers(const struct cell *parts, size_t count, int64_t *numbers,
+			   bool *is_constant)
 {
 	enum { WORD = sizeof(uint64_t) };
 	uint64_t base = (uint64_t)cell_integer_or(parts[PACKED_BASE], 0);
@@ -92,13 +93,12 @@ static bool unpack_numbers(const struct cell *parts, size_t count, int64_t *numb
 	struct bytes digits = cell_as_bytes(parts[PACKED_DIGITS]);
 	if (width > MAX_PACKED_WIDTH || digits.size != count * width)
 		return false;
-	if (!width) {
-		for (size_t i = 0; i < count; i++)
-			numbers[i] = (int64_t)base;
+	*numbers = (int64_t)base;
+	if ((*is_constant = !width))
 		return true;
-	}
 	/* Most columns are ids and enums, with one pair of digits. */
 	if (width == 1) {
+#pragma GCC unroll 4
 		for (size_t i = 0; i < count; i++)
 			numbers[i] = (int64_t)(base + digits.data[i] -
 					       (uint64_t)(digits.data[i] >> 4) * (0x10 - 10));
@@ -176,12 +176,36 @@ static bool set_numbers(char *member, size_t stride, enum db_type type, struct b
 		}
 		break;
 	default:
+#pragma GCC unroll 4
 		for (size_t i = 0; i < count; i++, member += stride) {
 			fits &= (uint64_t)numbers[i] - least <= spread;
 			*(uint32_t *)member = (uint32_t)numbers[i];
 		}
 	}
 	return fits && bounds.least <= bounds.greatest;
+}
+
+static inline void repeat_member(char *first, size_t size, size_t stride, size_t count)
+{
+	char value[sizeof(struct cell)];
+	memcpy(value, first, size);
+#pragma GCC unroll 4
+	for (size_t i = 1; i < count; i++)
+		memcpy(first + i * stride, value, size);
+}
+
+/* Gives all rows the first one's value. */
+static void repeat_first(const struct db_table *table, const struct db_column *column,
+			 struct block *block)
+{
+	char *first = block->rows.items + column->offset;
+	/* Each call is compiled for its size. */
+	if (column->type == AS_CELL)
+		repeat_member(first, sizeof(struct cell), table->row_size, block->row_count);
+	else if (column->type == AS_64_BITS || column->type == AS_TIME || column->type == AS_AMOUNT)
+		repeat_member(first, sizeof(uint64_t), table->row_size, block->row_count);
+	else
+		repeat_member(first, sizeof(uint32_t), table->row_size, block->row_count);
 }
 
 static struct error *impossible(const struct block_reader *reader, const struct db_column *column)
@@ -223,13 +247,13 @@ static bool set_value(char *member, enum db_type type, struct bounds bounds, str
 }
 
 static struct error *set_values(struct block_reader *reader, const struct db_column *column,
-				const int64_t *ids, struct block *block)
+				const int64_t *ids, size_t count, struct block *block)
 {
 	SCOPED(idmap_free) struct idmap seen = { 0 };
 	struct cell values[BLOCK_ROWS];
 	struct bounds bounds = bounds_of(reader->blocks.database, column);
 	char *member = block->rows.items + column->offset;
-	for (size_t i = 0; i < block->row_count; i++, member += reader->blocks.table->row_size) {
+	for (size_t i = 0; i < count; i++, member += reader->blocks.table->row_size) {
 		uint32_t *first = idmap_at(&seen, (uint64_t)ids[i], 0);
 		if (!*first) {
 			*first = (uint32_t)i + 1;
@@ -249,14 +273,18 @@ static struct error *unpack_block(struct block_reader *reader, struct block *blo
 	int64_t numbers[BLOCK_ROWS];
 	vec_reserve(&block->rows, block->row_count * table->row_size);
 	each_column(column, table) {
-		if (!unpack_numbers(parts, block->row_count, numbers))
+		bool is_constant;
+		if (!unpack_numbers(parts, block->row_count, numbers, &is_constant))
 			return impossible(reader, column);
+		size_t count = is_constant ? MIN(block->row_count, 1) : block->row_count;
 		if (indirect & 1)
-			TRY(set_values(reader, column, numbers, block));
+			TRY(set_values(reader, column, numbers, count, block));
 		else if (!set_numbers(block->rows.items + column->offset, table->row_size,
 				      column->type, bounds_of(reader->blocks.database, column),
-				      numbers, block->row_count))
+				      numbers, count))
 			return impossible(reader, column);
+		if (count < block->row_count)
+			repeat_first(table, column, block);
 		parts += PACKED_PARTS;
 		indirect >>= 1;
 	}

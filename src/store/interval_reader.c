@@ -57,17 +57,33 @@ static bool is_before(const struct thread_interval *interval, int64_t time)
 	return interval->start < time && interval->end <= time;
 }
 
+/* A scan takes the memory of the block that it has just left, which is still in the CPU's cache. */
+static struct error *load_block(struct interval_reader *reader, size_t index, bool follows_on)
+{
+	const struct block_entry *entry = &reader->index.items[index];
+	struct block *block = &reader->cache[index % INTERVAL_CACHE_BLOCKS];
+	if (follows_on && block->id != entry->id) {
+		struct block *left = &reader->cache[(index - 1) % INTERVAL_CACHE_BLOCKS];
+		struct block evicted = *block;
+		*block = *left;
+		*left = evicted;
+	}
+	return block_reader_load(&reader->blocks, entry->id, entry->row_count, block);
+}
+
 struct error *interval_cursor_next(struct interval_cursor *cursor, struct thread_interval *interval,
 				   bool *has_interval)
 {
 	struct interval_reader *reader = cursor->reader;
 	*has_interval = false;
-	for (; cursor->block < reader->index.count; cursor->block++, cursor->row = 0) {
+	for (size_t first = cursor->block; cursor->block < reader->index.count;
+	     cursor->block++, cursor->row = 0) {
 		const struct block_entry *entry = &reader->index.items[cursor->block];
 		if (entry->key != cursor->life || entry->start_time >= cursor->to)
 			return NULL;
 		struct block *block = &reader->cache[cursor->block % INTERVAL_CACHE_BLOCKS];
-		TRY(block_reader_load(&reader->blocks, entry->id, entry->row_count, block));
+		if (!cursor->row || block->id != entry->id)
+			TRY(load_block(reader, cursor->block, cursor->block > first));
 		const struct thread_interval *rows =
 			(const struct thread_interval *)block->rows.items;
 		if (!cursor->row)

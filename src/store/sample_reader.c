@@ -3,6 +3,8 @@
 #include "store/format1_samples.h"
 #include "store/tables.h"
 
+#define ROWS_AHEAD 6
+
 void sample_reader_init(struct sample_reader *reader, const struct database *database)
 {
 	const struct catalog *catalog = database->catalog;
@@ -48,17 +50,16 @@ struct error *sample_field_load(struct block_reader *fields, uint32_t field, int
 	return NULL;
 }
 
-static struct field_reading reading_of(const struct field_row *row)
+static void read_field(const struct field_row *row, struct field_reading *out)
 {
-	struct field_reading reading = { .location = row->location };
-	if (row->value.type == CELL_INTEGER) {
-		reading.kind = READING_NUMBER;
-		reading.number = row->value.integer;
-	} else if (row->value.type >= CELL_TEXT) {
-		reading.kind = row->value.type == CELL_TEXT ? READING_TEXT : READING_BYTES;
-		reading.data = cell_as_bytes(row->value);
-	}
-	return reading;
+	bool is_number = row->value.type == CELL_INTEGER, has_bytes = row->value.type >= CELL_TEXT;
+	out->kind = is_number                      ? READING_NUMBER
+		    : !has_bytes                   ? READING_ABSENT
+		    : row->value.type == CELL_TEXT ? READING_TEXT
+						   : READING_BYTES;
+	out->number = is_number ? row->value.integer : 0;
+	out->data = has_bytes ? cell_as_bytes(row->value) : (struct bytes){ 0 };
+	out->location = row->location;
 }
 
 struct scan {
@@ -77,13 +78,17 @@ static bool is_wanted(const struct sample_query *query, const struct sample_row 
 static struct error *read_fields(struct sample_reader *reader, const bool *wanted,
 				 const struct sample_row *sample)
 {
+	size_t place = ((uint64_t)sample->field_row - 1) % BLOCK_ROWS;
 	vec_each(field, &reader->events.items[sample->event]) {
 		if (!wanted[*field])
 			continue;
+		struct block *block = &reader->field_blocks.items[*field];
+		struct field_reading *reading = &reader->readings.items[*field];
 		const struct field_row *row;
-		TRY(sample_field_load(&reader->fields, *field, sample->field_row,
-				      &reader->field_blocks.items[*field], &row));
-		reader->readings.items[*field] = reading_of(row);
+		TRY(sample_field_load(&reader->fields, *field, sample->field_row, block, &row));
+		read_field(row, reading);
+		if (sample->field_row && place + ROWS_AHEAD < block->row_count)
+			reading->coming = row[ROWS_AHEAD].value.integer;
 	}
 	return NULL;
 }

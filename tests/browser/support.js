@@ -66,8 +66,12 @@ export function launchChromium(...flags) {
 const IS_FIREFOX = process.env.TEST_BROWSER === "firefox";
 
 /** That channel drives an ordinary Firefox, through WebDriver BiDi. */
-function launchFirefox() {
-	return firefox.launch({ channel: "moz-firefox", executablePath: findProgram(process.env.FIREFOX ?? "firefox-esr") });
+function launchFirefox({ colorScheme }) {
+	return firefox.launch({
+		channel: "moz-firefox",
+		executablePath: findProgram(process.env.FIREFOX ?? "firefox-esr"),
+		firefoxUserPrefs: { "ui.systemUsesDarkTheme": Number(colorScheme === "dark") },
+	});
 }
 
 /**
@@ -86,7 +90,7 @@ export async function withPage(file, use, { mayLoad, ...options } = {}) {
 		/^(data|blob):/.test(address) ||
 		(mayLoad && address.startsWith(`${pathToFileURL(mayLoad).href}/`));
 	const problems = [];
-	const browser = await (IS_FIREFOX ? launchFirefox() : launchChromium());
+	const browser = await (IS_FIREFOX ? launchFirefox(options) : launchChromium());
 	try {
 		const page = await browser.newPage({
 			viewport: { width: 1200, height: 800 },

@@ -39,9 +39,9 @@ fix_for() {
 
 # report_fix_for BINARY ARGUMENT...: that of the report's Recording tab.
 report_fix_for() {
-	pdb report "${@:2}" | sed -n 's/.*id="profile-data">\([^<]*\)<.*/\1/p' | base64 -d |
+	pdb report "${@:2}" | sed -n 's/.*id="info-data">\([^<]*\)<.*/\1/p' | base64 -d |
 		{ printf '\x1f\x8b\x08\0\0\0\0\0\0\0'; tail -c +3; } | { gzip -dc 2>/dev/null || true; } |
-		jq -r ".binaries[] | select(.name == \"$1\") | .advice"
+		jq -r ".binaries[] | select(.dso == \"$1\") | .fix"
 }
 
 @test "the fixes of info and of the report name a database's addresses" {

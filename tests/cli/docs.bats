@@ -48,6 +48,7 @@ stage() {
 		case "$previous $word" in
 		'--symfs '*) source=$folder/sysroot ;;
 		'--kallsyms '*) source=$folder/kallsyms.xz ;;
+		'--proguard-mapping '*) echo 'shop.Cart -> a.b:' >"$word" && source= ;;
 		'--source-dir '*) source=$ROOT/scripts/capture/workloads ;;
 		*' all.db') cp "$BATS_FILE_TMPDIR/all.db" . && source= ;;
 		'-o '*) source= ;;

@@ -1,6 +1,6 @@
-#include "browse/browser.h"
-#include "browse/screen.h"
 #include "cli/annotate_query.h"
+#include "cli/browse/browser.h"
+#include "cli/browse/screen.h"
 #include "cli/commands.h"
 #include "output/escape.h"
 

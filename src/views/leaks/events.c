@@ -286,11 +286,14 @@ static void leave_call(struct replay *replay, const struct reading *reading)
 void leak_replay_sample(struct replay *replay, const struct sample *sample, int64_t time)
 {
 	const struct leak_source *source = &replay->leaks->plan.sources.items[sample->event];
-	struct reading reading = {
-		.sample = sample,
-		.source = source,
-		.allocation = { .time = time, .thread = sample->thread, .event = sample->event }
-	};
+	/* Copying is quicker than the instruction that compilers clear with. */
+	static const struct reading blank = { .has_key = true };
+	struct reading reading = blank;
+	reading.sample = sample;
+	reading.source = source;
+	reading.allocation.time = time;
+	reading.allocation.thread = sample->thread;
+	reading.allocation.event = sample->event;
 	struct allocation *allocation = &reading.allocation;
 	uint64_t owner;
 	allocation->owner =
@@ -301,6 +304,10 @@ void leak_replay_sample(struct replay *replay, const struct sample *sample, int6
 	read_number(sample, source->partial_address, &allocation->partial_key.address);
 	reading.has_key = read_key(replay, &reading);
 	reading.has_size = read_size(replay, &reading);
+	pairing_expect(
+		&replay->pairing,
+		&(struct leak_key){ .fields = { (uint64_t)sample->fields[source->key[0]].coming },
+				    .space = allocation->key.space });
 
 	if (leak_role_is_call(source->role))
 		enter_call(replay, &reading);

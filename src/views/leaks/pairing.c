@@ -224,13 +224,22 @@ static uint32_t hold(struct pairing *pairing, const struct allocation *allocatio
 		id = (uint32_t)MAX(pairing->held.count, 1);
 		vec_extend_to(&pairing->held, (size_t)id + 1);
 	}
-	pairing->held.items[id] = (struct held_allocation){ .is = *allocation, .state = LIVE };
+	struct held_allocation *held = &pairing->held.items[id];
+	held->is = *allocation;
+	memset(held->links, 0, sizeof(held->links));
+	held->state = LIVE;
+	held->lost_pages = false;
 	vec_extend_to(&pairing->accounts, (size_t)allocation->account + 1);
 	amount_add(&classes_of(pairing, id)->allocated, whole(pairing, id));
 	amount_add(&classes_of(pairing, id)->outstanding, whole(pairing, id));
 	if (allocation->account)
 		pairing->live_bytes += (double)allocation->size;
 	return id;
+}
+
+void pairing_expect(const struct pairing *pairing, const struct leak_key *key)
+{
+	idmap_prefetch(&pairing->chains[CHAIN_KEY], hash_key(key), 0);
 }
 
 void pairing_allocate(struct pairing *pairing, const struct allocation *allocation)

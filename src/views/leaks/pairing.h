@@ -101,6 +101,8 @@ struct pairing {
 
 void pairing_free(struct pairing *pairing);
 
+/* Only a hint: the key will soon be allocated or freed. */
+void pairing_expect(const struct pairing *pairing, const struct leak_key *key);
 void pairing_allocate(struct pairing *pairing, const struct allocation *allocation);
 /* These read the key or the partial key, the size, the pages and the time of `freed`. */
 void pairing_release(struct pairing *pairing, const struct allocation *freed);

@@ -3,6 +3,8 @@
 static uint32_t path_of(struct causes *causes, uint32_t node)
 {
 	const struct stack_view *view = causes->view;
+	if (node < causes->paths.count && (!node || causes->paths.items[node]))
+		return causes->paths.items[node];
 	vec_extend_to(&causes->paths, view->nodes.count);
 	uint32_t *paths = causes->paths.items;
 	SCOPED(vec_free) VEC(uint32_t) pending = { 0 };

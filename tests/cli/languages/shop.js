@@ -13,7 +13,11 @@ const steps = [
 	},
 ];
 
+// So that each tier runs long enough to be sampled.
+const { setFlagsFromString } = require("v8");
+setFlagsFromString("--no-opt");
 for (let round = 0; round < 600; round++) {
+	if (round === 200) setFlagsFromString("--opt");
 	total(40000);
 	for (const step of steps) step();
 }

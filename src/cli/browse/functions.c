@@ -1,6 +1,6 @@
 /* The hot functions, as `pdb top` lists them. */
 #include "base/text.h"
-#include "browse/view.h"
+#include "cli/browse/view.h"
 #include "cli/commands.h"
 
 struct functions {

@@ -1,10 +1,10 @@
-#include "browse/browser.h"
+#include "cli/browse/browser.h"
 
 #include <limits.h>
 #include <wchar.h>
 
 #include "base/text.h"
-#include "browse/places.h"
+#include "cli/browse/places.h"
 #include "cli/commands.h"
 #include "output/fit.h"
 

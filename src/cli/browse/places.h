@@ -1,7 +1,7 @@
 /* The views that a key leads to from anywhere. */
 #pragma once
 
-#include "browse/view.h"
+#include "cli/browse/view.h"
 
 /* Leaves *out NULL if the key is none of theirs. Fails if the data has nothing for it. */
 struct error *places_open(struct scope *scope, int key, struct view **out);

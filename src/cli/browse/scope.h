@@ -50,6 +50,5 @@ struct recipe {
 /* What follows the command's name, ending in NULL. It has those of the scope's options that the
  * command takes. */
 struct words scope_words(const struct scope *scope, const struct recipe *recipe);
-void words_free(struct words *words);
 /* The same as one would type it. The caller owns it. */
 char *scope_command_line(const struct scope *scope, const struct recipe *recipe);

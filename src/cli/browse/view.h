@@ -1,8 +1,8 @@
 /* One screen of the browser. Most are lists, with a cursor on one row. */
 #pragma once
 
-#include "browse/scope.h"
-#include "browse/screen.h"
+#include "cli/browse/scope.h"
+#include "cli/browse/screen.h"
 #include "query/top.h"
 
 struct view;

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "browse/view.h"
+#include "cli/browse/view.h"
 #include "cli/commands.h"
 #include "cli/program.h"
 

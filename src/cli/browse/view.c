@@ -1,4 +1,4 @@
-#include "browse/view.h"
+#include "cli/browse/view.h"
 
 #include "base/text.h"
 

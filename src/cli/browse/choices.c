@@ -1,6 +1,6 @@
 /* The threads and the events. Choosing one leads to its functions. */
 #include "base/text.h"
-#include "browse/view.h"
+#include "cli/browse/view.h"
 #include "cli/commands.h"
 
 struct choice {

@@ -1,4 +1,4 @@
-#include "browse/rescue.h"
+#include "cli/browse/rescue.h"
 
 #include <signal.h>
 #include <stdbool.h>

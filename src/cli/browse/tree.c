@@ -1,6 +1,6 @@
 /* The call tree of `pdb tree`, with branches that open and close. */
 #include "base/text.h"
-#include "browse/branch_search.h"
+#include "cli/browse/branch_search.h"
 #include "cli/commands.h"
 #include "views/tree/outline.h"
 

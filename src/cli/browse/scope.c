@@ -1,7 +1,14 @@
-#include "browse/scope.h"
+#include "cli/browse/scope.h"
 
 #include "base/text.h"
 #include "cli/commands.h"
+
+static void words_free(struct words *words)
+{
+	vec_each(word, words)
+		free(*word);
+	vec_free(words);
+}
 
 static const struct option *offered(const struct command *command, const char *name)
 {
@@ -132,13 +139,6 @@ struct words scope_words(const struct scope *scope, const struct recipe *recipe)
 		add_options(&words, scope, recipe);
 	vec_push(&words, NULL);
 	return words;
-}
-
-void words_free(struct words *words)
-{
-	vec_each(word, words)
-		free(*word);
-	vec_free(words);
 }
 
 char *scope_command_line(const struct scope *scope, const struct recipe *recipe)

@@ -1,4 +1,4 @@
-#include "browse/screen.h"
+#include "cli/browse/screen.h"
 
 #include <curses.h>
 #include <errno.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "browse/rescue.h"
+#include "cli/browse/rescue.h"
 #include "output/escape.h"
 #include "output/fit.h"
 

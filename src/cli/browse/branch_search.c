@@ -1,4 +1,4 @@
-#include "browse/branch_search.h"
+#include "cli/browse/branch_search.h"
 
 #include "base/text.h"
 

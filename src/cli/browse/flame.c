@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "browse/branch_search.h"
+#include "cli/browse/branch_search.h"
 #include "cli/commands.h"
 #include "query/call_tree.h"
 

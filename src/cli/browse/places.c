@@ -1,4 +1,4 @@
-#include "browse/places.h"
+#include "cli/browse/places.h"
 
 #include "base/text.h"
 #include "cli/commands.h"

@@ -1,6 +1,6 @@
 /* A function between its callers and its callees, as `pdb callers` lists them. */
 #include "base/text.h"
-#include "browse/view.h"
+#include "cli/browse/view.h"
 #include "cli/commands.h"
 #include "views/callers/callers.h"
 

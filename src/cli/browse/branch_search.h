@@ -1,7 +1,7 @@
 /* Finds functions in a tree that has grown only in part. */
 #pragma once
 
-#include "browse/view.h"
+#include "cli/browse/view.h"
 #include "views/tree/branches.h"
 
 /* All zeroes has found nothing. */
