@@ -11,8 +11,9 @@
 enum dictionary_table { OF_FRAMES, OF_STACKS, OF_THREADS };
 
 /* Paths, addresses and lines differ from device to device, and are left out. */
-static void put_frame(struct buffer *row, const struct catalog *catalog, const struct frame *frame)
+static void put_frame(struct buffer *row, const struct content *content, const struct frame *frame)
 {
+	const struct catalog *catalog = content->database->catalog;
 	const struct dso *dso = catalog_dso_of(catalog, frame->function);
 	SCOPED(free_at) char *extent = catalog_extent_name(catalog, frame->function);
 	rowbinary_put_text(row, extent ? extent : catalog->functions.items[frame->function].name);
@@ -20,6 +21,8 @@ static void put_frame(struct buffer *row, const struct catalog *catalog, const s
 	rowbinary_put_text(row, dso_kind_names[dso->kind]);
 	rowbinary_put_text(row, frame->file);
 	rowbinary_put_number(row, frame->inlined, 1);
+	rowbinary_put_number(
+		row, function_rows_get(content->whole.functions, frame->function).has_namesake, 1);
 }
 
 static void put_thread(struct buffer *row, const struct catalog *catalog, uint32_t thread)
@@ -35,7 +38,7 @@ static void find_ids(struct content *content)
 	vec_push(&content->frame_ids, 0);
 	each_row(frame, &catalog->frames) {
 		row.count = 0;
-		put_frame(&row, catalog, frame);
+		put_frame(&row, content, frame);
 		vec_push(&content->frame_ids, rowbinary_id_of(row.items, row.count));
 	}
 	vec_push(&content->node_ids, 0);
@@ -275,7 +278,7 @@ void content_add_names(const struct content *content, const struct named_total *
 		rowbinary_put_id(&dictionary->stacks, frame);
 		if (is_new(dictionary, OF_FRAMES, frame)) {
 			rowbinary_put_id(&dictionary->frames, frame);
-			put_frame(&dictionary->frames, catalog, node_frame(&content->whole, at));
+			put_frame(&dictionary->frames, content, node_frame(&content->whole, at));
 		}
 	}
 }

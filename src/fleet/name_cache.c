@@ -23,6 +23,23 @@ static const char *text_or_null(struct cursor *rows, struct name_cache *names)
 	return *text ? text : NULL;
 }
 
+/* One name in two files of a binary means two functions. Where it was instead one function that
+ * builds had in different files, each later file goes into another binary of the same name. */
+static const char *path_of_build(struct name_cache *names, const struct named_frame *frame)
+{
+	if (!frame->function || !frame->file || !frame->path || strchr(frame->path, '/'))
+		return frame->path;
+	uint32_t function =
+		idmap_number(&names->functions, (uintptr_t)frame->function,
+			     strpool_id(&names->texts, frame->path, strlen(frame->path)));
+	uint32_t *build = idmap_at(&names->builds, (uintptr_t)frame->file, function);
+	vec_extend_to(&names->build_counts, function + 1);
+	if (!*build)
+		*build = ++names->build_counts.items[function];
+	SCOPED(free_at) char *path = xasprintf("build-%u/%s", *build, frame->path);
+	return *build == 1 ? frame->path : strpool_intern(&names->texts, path);
+}
+
 /* Each reads the rest of a row. The number is 0 for one that has come before. */
 static void take_frame(struct name_cache *names, struct cursor *rows, uint32_t number)
 {
@@ -32,6 +49,9 @@ static void take_frame(struct name_cache *names, struct cursor *rows, uint32_t n
 	frame.kind = (enum dso_kind)MAX(kind, 0);
 	frame.file = text_or_null(rows, names);
 	frame.inlined = cursor_u8(rows);
+	bool has_namesake = cursor_u8(rows);
+	if (!has_namesake)
+		frame.path = path_of_build(names, &frame);
 	vec_extend_to(&names->frames, number + 1);
 	names->frames.items[number] = frame;
 }
@@ -119,4 +139,7 @@ void name_cache_free(struct name_cache *names)
 	vec_free(&names->stacks);
 	vec_free(&names->threads);
 	vec_free(&names->links);
+	idmap_free(&names->functions);
+	idmap_free(&names->builds);
+	vec_free(&names->build_counts);
 }

@@ -27,7 +27,9 @@ struct name_cache {
 	VEC(struct named_frame) frames;
 	VEC(struct fetched_stack) stacks;
 	VEC(struct fetched_thread) threads;
-	VEC(uint32_t) links; /* the numbers of each stack's frames, leaf first */
+	VEC(uint32_t) links;            /* the numbers of each stack's frames, leaf first */
+	struct idmap functions, builds; /* by name and binary; by file and function */
+	VEC(uint32_t) build_counts;     /* by function */
 };
 
 /* The row's number, which is an index once name_cache_fetch() has succeeded. */

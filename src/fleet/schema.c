@@ -12,7 +12,7 @@ static const struct table {
 } tables[] = {
 	{ .name = "frames",
 	  .columns =
-		  "id UInt64, function String, dso String, dso_kind String, file String, inlined UInt8",
+		  "id UInt64, function String, dso String, dso_kind String, file String, inlined UInt8, has_namesake UInt8",
 	  .engine = "ReplacingMergeTree() ORDER BY id",
 	  .sharding = "id" },
 	{ .name = "stacks",

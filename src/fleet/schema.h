@@ -10,7 +10,7 @@
 
 #include "fleet/client.h"
 
-#define FRAME_COLUMNS "id, function, dso, dso_kind, file, inlined"
+#define FRAME_COLUMNS "id, function, dso, dso_kind, file, inlined, has_namesake"
 #define STACK_COLUMNS "id, leaf, frames"
 #define THREAD_COLUMNS "id, process, thread"
 #define TOTAL_COLUMNS "upload, event, stack, thread, samples, weight"

@@ -3,7 +3,8 @@
 
 load fleet
 
-ROWS='[.event, .unit, .samples, .weight, (.rows | sort)]'
+# Where builds have a function in different files, its row may name any of them.
+ROWS='[.event, .unit, .samples, .weight, (.rows | map(del(.file)) | sort)]'
 
 # same_top ARGUMENT...: `fleet top` and `top` of each pull equal `top` of all.db.
 same_top() {
@@ -34,6 +35,21 @@ same_top() {
 	same_top "${clock[@]}" --dso pktparse --process 'pkt*'
 	same_top "${clock[@]}" --hide '^crc32' --by context
 	same_top --event off-cpu
+}
+
+@test "namesakes in one build stay apart, and a function whose file moved stays one" {
+	# capture LABEL FUNCTION:FILE...
+	capture() {
+		local place
+		for place in "${@:2}"; do
+			printf 'app 7 1.0: 1000 cycles:\n\t401000 %s (/app)\n  %s:3\n\n' "${place%:*}" "${place#*:}"
+		done | pdb import - --label "build=$1" -o "$1.db"
+	}
+	capture old step:a.c step:b.c parse:old.c
+	capture new step:a.c step:b.c parse:new.c
+	pdb fleet push old.db new.db
+	equal "$(json '[.rows[] | [.function, .self_samples]] | sort' fleet top)" '[["parse",2],["step",2],["step",2]]'
+	equal "$(json '[.rows[].file] | sort' fleet top --by file)" '["a.c","b.c","new.c","old.c"]'
 }
 
 @test "a pull has the stacks of Android, of hybrid cores and of text" {

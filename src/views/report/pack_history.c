@@ -11,7 +11,7 @@
 /* What a browser takes in within a few seconds. */
 #define MOST_STRETCHES 2000000
 #define MOST_POINTS 2000000
-#define MOST_COUNTERS 200
+#define MOST_COUNTERS 2000
 #define NAMED_CAUSES 10
 
 enum { THREAD, START, LENGTH, KIND, DETAIL, WAKER, CAUSES, STRETCH_COLUMNS };

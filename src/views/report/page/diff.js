@@ -58,7 +58,7 @@ function diffColumns({ normalized, unit }, widest) {
 	/** @param {DiffRow} row */
 	const bar = (row) => {
 		const made = span(`swing ${verdictClass(row)}`);
-		const width = (50 * distance(row)) / widest;
+		const width = (50 * distance(row)) / (widest || 1);
 		made.style.width = `${width}%`;
 		made.style.marginLeft = `${row.after < row.before ? 50 - width : 50}%`;
 		return made;
