@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -87,4 +88,11 @@ char *xasprintf(const char *format, ...)
 	char *text = xvasprintf(format, arguments);
 	va_end(arguments);
 	return text;
+}
+
+void return_freed_memory(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
 }

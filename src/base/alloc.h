@@ -28,3 +28,6 @@ static inline void free_at(void *pointer)
 {
 	free(*(void **)pointer);
 }
+
+/* After much has been freed that the C library would otherwise keep for later. */
+void return_freed_memory(void);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <gelf.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/parallel.h"
 #include "base/text.h"
@@ -13,12 +15,14 @@ static const char *const wanted_sections[DWARF_SECTIONS] = {
 };
 
 #define NAMES_BYTES 256
+#define MOST_HELD_UNIT_BYTES (32 << 20)
 
 struct part {
 	const char *name;
 	struct elf_section *section;
 	uint64_t offset, size;
 	bool is_read;
+	bool is_spilled; /* its place in the image is then a single byte */
 };
 
 struct image {
@@ -26,6 +30,7 @@ struct image {
 	uint8_t *data;
 	size_t size, part_count;
 	struct part parts[COUNT_OF(wanted_sections)];
+	struct bytes spilled;
 };
 
 static void store(const struct image *image, uint64_t offset, size_t width, uint64_t value)
@@ -48,11 +53,25 @@ static void move_discarded_lines(const struct image *image, const struct part *p
 		      word == 8 ? UINT64_C(1) << 63 : 0xff000000);
 }
 
+/* Empty if there is no room for the scratch file, or the section is damaged. */
+static struct bytes spill_section(const struct elf_file *file, const struct elf_section *section,
+				  uint64_t size)
+{
+	int fd;
+	if (size > SIZE_MAX || !elf_section_spill(file, section, &fd))
+		return (struct bytes){ 0 };
+	void *mapped = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	close(fd);
+	return mapped == MAP_FAILED ? (struct bytes){ 0 } : (struct bytes){ mapped, size };
+}
+
 static void read_part(void *context, unsigned worker, size_t index)
 {
 	(void)worker;
 	struct image *image = context;
 	struct part *part = &image->parts[index];
+	if ((part->is_read = part->is_spilled))
+		return;
 	part->is_read = elf_section_read(image->file, part->section, image->data + part->offset,
 					 part->size);
 	if (part->is_read && image->file->type != ET_REL && text_equal(part->name, ".debug_line"))
@@ -143,7 +162,7 @@ static void write_headers(const struct image *image)
 	store(image, end - 2, 2, 1);
 }
 
-struct buffer dwarf_image_of(struct elf_file *file, unsigned jobs)
+struct dwarf_image dwarf_image_of(struct elf_file *file, unsigned jobs)
 {
 	struct image image = { .file = file, .size = NAMES_OFFSET + NAMES_BYTES };
 	for (size_t i = 0; i < COUNT_OF(wanted_sections); i++) {
@@ -155,7 +174,13 @@ struct buffer dwarf_image_of(struct elf_file *file, unsigned jobs)
 			elf_omit_section(file, section);
 			continue;
 		}
+		/* Relocations are written into the image. */
+		if (i == DWARF_INFO && size > MOST_HELD_UNIT_BYTES && file->type != ET_REL)
+			image.spilled = spill_section(file, section, size);
+		bool is_spilled = i == DWARF_INFO && image.spilled.size;
+		size = is_spilled ? 1 : size;
 		image.parts[image.part_count++] = (struct part){ .name = wanted_sections[i],
+								 .is_spilled = is_spilled,
 								 .section = section,
 								 .offset = image.size,
 								 .size = size };
@@ -163,7 +188,7 @@ struct buffer dwarf_image_of(struct elf_file *file, unsigned jobs)
 		image.size += size + 8 - size % 8;
 	}
 	if (!image.part_count)
-		return (struct buffer){ 0 };
+		return (struct dwarf_image){ 0 };
 
 	image.data = xcalloc(1, image.size);
 	parallel_for(jobs, image.part_count, read_part, &image);
@@ -174,9 +199,24 @@ struct buffer dwarf_image_of(struct elf_file *file, unsigned jobs)
 			relocate_part(&image, part);
 	}
 	write_headers(&image);
-	return (struct buffer){ .items = (char *)image.data,
-				.count = image.size,
-				.capacity = image.size };
+	return (struct dwarf_image){ .bytes = { .items = (char *)image.data,
+						.count = image.size,
+						.capacity = image.size },
+				     .spilled_units = image.spilled };
+}
+
+void dwarf_image_trim(const struct dwarf_image *image)
+{
+	if (image->spilled_units.size)
+		madvise((void *)image->spilled_units.data, image->spilled_units.size,
+			MADV_DONTNEED);
+}
+
+void dwarf_image_free(struct dwarf_image *image)
+{
+	vec_free(&image->bytes);
+	if (image->spilled_units.size)
+		munmap((void *)image->spilled_units.data, image->spilled_units.size);
 }
 
 static Elf *open_elf(const struct buffer *image)
@@ -193,11 +233,6 @@ static Dwarf *begin_dwarf(Elf *elf)
 	if (dwarf)
 		dwarf_new_oom_handler(dwarf, out_of_memory);
 	return dwarf;
-}
-
-Dwarf *dwarf_image_open(const struct buffer *image, Elf **elf)
-{
-	return image->count ? begin_dwarf(*elf = open_elf(image)) : NULL;
 }
 
 static Elf_Scn *find_section(Elf *image, enum dwarf_section wanted)
@@ -227,6 +262,23 @@ static void point_at(Elf_Data *data, struct bytes bytes)
 	data->d_size = bytes.size;
 }
 
+/* Which of the two libdw asks for depends on its version. */
+static void replace_section(Elf *image, enum dwarf_section section, struct bytes bytes)
+{
+	point_at(elf_getdata(find_section(image, section), NULL), bytes);
+	point_at(elf_rawdata(find_section(image, section), NULL), bytes);
+}
+
+Dwarf *dwarf_image_open(const struct dwarf_image *image, Elf **elf)
+{
+	if (!image->bytes.count)
+		return NULL;
+	*elf = open_elf(&image->bytes);
+	if (image->spilled_units.size)
+		replace_section(*elf, DWARF_INFO, image->spilled_units);
+	return begin_dwarf(*elf);
+}
+
 struct dwarf_view *dwarf_view_new(struct elf_file *like, const struct bytes *sections)
 {
 	struct dwarf_view *view = xcalloc(1, sizeof(*view));
@@ -242,11 +294,8 @@ struct dwarf_view *dwarf_view_new(struct elf_file *like, const struct bytes *sec
 						.is_read = sections[i].size };
 	write_headers(&image);
 	view->elf = open_elf(&view->headers);
-	/* Which of the two libdw asks for depends on its version. */
-	for (enum dwarf_section i = 0; i < DWARF_SECTIONS; i++) {
-		point_at(elf_getdata(find_section(view->elf, i), NULL), sections[i]);
-		point_at(elf_rawdata(find_section(view->elf, i), NULL), sections[i]);
-	}
+	for (enum dwarf_section i = 0; i < DWARF_SECTIONS; i++)
+		replace_section(view->elf, i, sections[i]);
 	view->dwarf = begin_dwarf(view->elf);
 	return view;
 }

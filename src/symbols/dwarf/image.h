@@ -24,6 +24,14 @@ enum dwarf_section {
 	DWARF_SECTIONS
 };
 
+/* All zeroes is one without DWARF. */
+struct dwarf_image {
+	struct buffer bytes;
+	/* A large .debug_info is mapped from a scratch file, so that only the units that are being
+	 * read take memory. */
+	struct bytes spilled_units;
+};
+
 /* An image whose sections are bytes that lie elsewhere, and must outlive it. */
 struct dwarf_view {
 	struct buffer headers;
@@ -32,10 +40,12 @@ struct dwarf_view {
 	Dwarf *dwarf; /* NULL if libdw refuses it */
 };
 
-/* The caller owns the bytes. They are empty if the file has no DWARF that can be read. */
-struct buffer dwarf_image_of(struct elf_file *file, unsigned jobs);
+struct dwarf_image dwarf_image_of(struct elf_file *file, unsigned jobs);
+void dwarf_image_free(struct dwarf_image *image);
 /* NULL if there is nothing to read. Release *elf with elf_end() either way. */
-Dwarf *dwarf_image_open(const struct buffer *image, Elf **elf);
+Dwarf *dwarf_image_open(const struct dwarf_image *image, Elf **elf);
+/* Gives back the memory of spilled units, which come again if they are read. */
+void dwarf_image_trim(const struct dwarf_image *image);
 struct bytes dwarf_image_section(Elf *image, enum dwarf_section section);
 
 /* `like` gives it a word size and a byte order. */

@@ -5,11 +5,19 @@
 #include "symbols/dwarf/image.h"
 #include "symbols/dwarf/unit.h"
 
+/* Of a spilled image. libdw keeps what it has parsed of a unit for as long as the handle is open,
+ * and looking at a unit's header maps the pages around it too. */
+#define UNITS_PER_HANDLE 24
+#define HEADERS_PER_TRIM 16
+
 /* libdw is not thread-safe, so each thread has its own handles. */
 struct reader {
 	Elf *elf, *supplement_elf;
 	Dwarf *dwarf, *supplement;
 	struct unit_reader units;
+	size_t units_read;  /* through these handles */
+	Dwarf_CU *furthest; /* of the headers that libdw has seen; NULL if none */
+	Dwarf_Off furthest_root;
 };
 
 struct unit_range {
@@ -19,7 +27,7 @@ struct unit_range {
 };
 
 struct source_lines {
-	struct buffer image, supplement;
+	struct dwarf_image image, supplement;
 	bool has_code_at_0;
 	bool ends_early; /* a unit is so damaged that the next cannot be found */
 	VEC(struct unit_range) ranges;
@@ -51,6 +59,32 @@ static struct reader *open_reader(struct source_lines *lines, unsigned worker)
 	return reader;
 }
 
+/* The answers stay. */
+static void close_reader(struct reader *reader)
+{
+	dwarf_end(reader->dwarf);
+	dwarf_end(reader->supplement);
+	elf_end(reader->elf);
+	elf_end(reader->supplement_elf);
+	*reader = (struct reader){ .units = reader->units };
+}
+
+/* libdw finds a unit by going through the headers of all before it. */
+static bool find_unit(const struct source_lines *lines, struct reader *reader, Dwarf_Off offset,
+		      Dwarf_Die *root)
+{
+	for (size_t seen = 1; lines->image.spilled_units.size && reader->furthest_root < offset;
+	     seen++) {
+		if (dwarf_get_units(reader->dwarf, reader->furthest, &reader->furthest, NULL, NULL,
+				    root, NULL))
+			break;
+		reader->furthest_root = root->addr ? dwarf_dieoffset(root) : reader->furthest_root;
+		if (seen % HEADERS_PER_TRIM == 0)
+			dwarf_image_trim(&lines->image);
+	}
+	return dwarf_offdie(reader->dwarf, offset, root);
+}
+
 static int compare_ranges(const void *left, const void *right)
 {
 	const struct unit_range *a = left, *b = right;
@@ -65,7 +99,10 @@ static void index_units(struct source_lines *lines, Dwarf *dwarf)
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die root;
 	int status;
-	while (!(status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL))) {
+	for (size_t seen = 1;
+	     !(status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL)); seen++) {
+		if (seen % HEADERS_PER_TRIM == 0)
+			dwarf_image_trim(&lines->image);
 		Dwarf_Addr base, start, end;
 		for (ptrdiff_t at = 0;
 		     root.addr && (at = dwarf_ranges(&root, at, &base, &start, &end)) > 0;) {
@@ -108,16 +145,13 @@ void source_lines_free(struct source_lines *lines)
 	if (!lines)
 		return;
 	for (struct reader *reader = lines->readers; reader < lines->readers + MAX_JOBS; reader++) {
-		dwarf_end(reader->dwarf);
-		dwarf_end(reader->supplement);
-		elf_end(reader->elf);
-		elf_end(reader->supplement_elf);
+		close_reader(reader);
 		arena_free(&reader->units.answers);
 		strpool_free(&reader->units.paths);
 		idmap_free(&reader->units.omitted);
 	}
-	vec_free(&lines->image);
-	vec_free(&lines->supplement);
+	dwarf_image_free(&lines->image);
+	dwarf_image_free(&lines->supplement);
 	vec_free(&lines->ranges);
 	idmap_free(&lines->unit_readers);
 	free(lines);
@@ -156,10 +190,15 @@ static void answer_unit(void *context, unsigned worker, size_t index)
 	const size_t *start = &batch->starts.items[index];
 	struct unit_query *queries = &batch->queries.items[start[0]];
 	Dwarf_Die root;
-	if (dwarf_offdie(reader->dwarf, queries->unit, &root))
+	if (find_unit(batch->lines, reader, queries->unit, &root))
 		unit_answer(&reader->units, &root, batch->split.items[index], queries,
 			    start[1] - start[0]);
 	dwarf_check_memory();
+	dwarf_image_trim(&batch->lines->image);
+	if (batch->lines->image.spilled_units.size && ++reader->units_read == UNITS_PER_HANDLE) {
+		close_reader(reader);
+		return_freed_memory();
+	}
 }
 
 /* A reader keeps the line tables that it has parsed, so it gets the same units again. */
@@ -189,8 +228,10 @@ static void find_split_units(struct batch *batch)
 	vec_extend_to(&batch->split, batch->starts.count - 1);
 	for (size_t i = 0; i < batch->split.count; i++) {
 		Dwarf_Die root;
-		if (dwarf_offdie(reader->dwarf, batch->queries.items[batch->starts.items[i]].unit,
-				 &root))
+		if (i % HEADERS_PER_TRIM == 0)
+			dwarf_image_trim(&batch->lines->image);
+		if (find_unit(batch->lines, reader,
+			      batch->queries.items[batch->starts.items[i]].unit, &root))
 			batch->split.items[i] =
 				split_units_find(batch->lines->split, reader->elf, &root);
 		dwarf_check_memory();

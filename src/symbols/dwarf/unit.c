@@ -34,6 +34,8 @@ struct walk {
 	bool is_thorough;
 	VEC(struct scope) scopes; /* the first stands for none */
 	struct idmap path_of_name;
+	VEC(const struct source_frame *) answers; /* each once */
+	struct idmap answer_index, file_numbers;
 };
 
 static const char *text_attribute(Dwarf_Die *die, unsigned name)
@@ -58,16 +60,20 @@ static const char *function_name(Dwarf_Die *die)
 	return name ? name : text_attribute(die, DW_AT_name);
 }
 
-/* libdw joins a file to its directory, but not a relative directory to the unit's. */
+/* libdw joins a file to its directory, but not a relative directory to the unit's. The result
+ * outlasts libdw's handle. */
 static const char *full_path(struct walk *walk, const char *name)
 {
 	const char *directory = walk->directory;
-	if (!name || name[0] == '/' || !directory || !directory[0] ||
-	    (text_starts_with(name, directory) && name[strlen(directory)] == '/'))
-		return name;
+	if (!name)
+		return NULL;
 	uint32_t *id = idmap_at(&walk->path_of_name, (uintptr_t)name, 0);
 	if (!*id) {
-		SCOPED(free_at) char *path = xasprintf("%s/%s", directory, name);
+		bool is_whole =
+			name[0] == '/' || !directory || !directory[0] ||
+			(text_starts_with(name, directory) && name[strlen(directory)] == '/');
+		SCOPED(free_at) char *path =
+			is_whole ? xstrdup(name) : xasprintf("%s/%s", directory, name);
 		*id = strpool_id(&walk->reader->paths, path, strlen(path));
 	}
 	return strpool_text(&walk->reader->paths, *id);
@@ -192,6 +198,15 @@ static void answer(struct walk *walk, const struct point *placed, struct source_
 	}
 	const struct scope *scope = &walk->scopes.items[placed->scope];
 	size_t depth = MAX(scope->depth, 1);
+	out->depth = row || placed->scope ? depth : 0;
+	/* Optimized code comes back to each line many times. */
+	uint32_t *known =
+		idmap_at(&walk->answer_index, pack_ids((uint32_t)placed->scope, frame.line),
+			 idmap_number(&walk->file_numbers, (uintptr_t)frame.file, 0));
+	if (*known) {
+		out->frames = walk->answers.items[*known - 1];
+		return;
+	}
 	struct source_frame *frames = arena_alloc(&walk->reader->answers, depth * sizeof(*frames));
 	for (size_t i = 0; i < depth; i++, scope = &walk->scopes.items[scope->caller]) {
 		frames[i] = (struct source_frame){ .function = scope->function,
@@ -202,7 +217,8 @@ static void answer(struct walk *walk, const struct point *placed, struct source_
 					       .line = scope->call_line };
 	}
 	out->frames = frames;
-	out->depth = row || placed->scope ? depth : 0;
+	vec_push(&walk->answers, frames);
+	*known = (uint32_t)walk->answers.count;
 }
 
 static uint64_t row_address(Dwarf_Lines *rows, size_t index)
@@ -288,4 +304,7 @@ void unit_answer(struct unit_reader *reader, Dwarf_Die *root, struct split_unit 
 	vec_free(&walk.points);
 	vec_free(&walk.scopes);
 	idmap_free(&walk.path_of_name);
+	vec_free(&walk.answers);
+	idmap_free(&walk.answer_index);
+	idmap_free(&walk.file_numbers);
 }

@@ -5,8 +5,11 @@
 #include <zstd.h>
 
 #include "base/decompress.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "symbols/elf/file.h"
+
+#define SPILL_PIECE_BYTES ((size_t)1 << 20)
 
 /* Older elf.h files lack ELFCOMPRESS_ZSTD. */
 enum compression { STORED, COMPRESSED_ZLIB, COMPRESSED_ZSTD };
@@ -155,6 +158,62 @@ bool elf_section_read(const struct elf_file *file, const struct elf_section *sec
 		unpack(packing.compression, (struct bytes){ packed, packed_size }, out, size);
 	if (!is_whole && errno == ENOMEM)
 		out_of_memory();
+	return is_whole;
+}
+
+/* The part of a section that is yet to be read. */
+struct section_reading {
+	const struct elf_file *file;
+	uint64_t offset, end;
+};
+
+static struct error *read_piece(void *state, struct input *source, uint8_t *out, size_t room,
+				size_t *size)
+{
+	(void)source;
+	struct section_reading *reading = state;
+	*size = (size_t)MIN(room, reading->end - reading->offset);
+	reading->offset += *size;
+	return elf_file_read(reading->file, reading->offset - *size, out, *size)
+		       ? NULL
+		       : error_new("cannot read a section");
+}
+
+static struct error *spill(struct input *input, struct packing packing, int fd)
+{
+	struct bytes piece;
+	struct input_filter filter;
+	TRY(input_peek(input, DECOMPRESS_MAGIC_BYTES, &piece));
+	if (packing.compression == COMPRESSED_ZLIB)
+		input_add_filter(input, decompress_zlib_filter());
+	else if (packing.compression == COMPRESSED_ZSTD && decompress_filter_for(piece, &filter))
+		input_add_filter(input, filter);
+	else if (packing.compression != STORED)
+		return error_new("unknown compression");
+	for (uint64_t left = packing.size;; left -= piece.size) {
+		TRY(input_peek(input, SPILL_PIECE_BYTES, &piece));
+		if (!piece.size || piece.size > left)
+			return left || piece.size || input_is_cut_off(input)
+				       ? error_new("a section has the wrong size")
+				       : NULL;
+		TRY(scratch_append(fd, piece.data, piece.size));
+		input_consume(input, piece.size);
+	}
+}
+
+bool elf_section_spill(const struct elf_file *file, const struct elf_section *section, int *fd)
+{
+	struct packing packing = packing_of(file, section);
+	struct section_reading reading = { .file = file,
+					   .offset = section->offset + packing.header_size,
+					   .end = section->offset + section->size };
+	SCOPED(input_close_at) struct input *input = input_over_stored((struct bytes){ 0 });
+	input_add_filter(input, (struct input_filter){ .read = read_piece, .state = &reading });
+	struct error *error = scratch_open(fd);
+	if (!error && (error = spill(input, packing, *fd)))
+		close(*fd);
+	bool is_whole = !error;
+	error_free(error);
 	return is_whole;
 }
 

@@ -93,6 +93,8 @@ uint64_t elf_section_size(const struct elf_file *file, const struct elf_section 
 /* Fills `out` with that many bytes. Safe from several threads. */
 bool elf_section_read(const struct elf_file *file, const struct elf_section *section, void *out,
 		      uint64_t size);
+/* Likewise into a scratch file, which *fd is then open on. */
+bool elf_section_spill(const struct elf_file *file, const struct elf_section *section, int *fd);
 
 /* Headers and symbols can name the same bytes any number of times, so all that is copied out of a
  * file has one limit. Counts `size` towards that, unless it does not fit. */
