@@ -298,7 +298,8 @@ static struct error *add_slice(struct track_events *events, struct sequence *seq
 	struct trace_event event = { .time = parsed->time, .duration = -1 };
 	bool is_on_thread = place_event(events, sequence, parsed->track, &event);
 	if (parsed->type) {
-		event.phase = (is_on_thread ? "BEI" : "ben")[parsed->type - TYPE_BEGIN];
+		static const char phases[2][4] = { "ben", "BEI" };
+		event.phase = phases[is_on_thread][parsed->type - TYPE_BEGIN];
 	} else {
 		struct wire_fields legacy = wire_fields_of(parsed->legacy);
 		read_legacy(events, &legacy, &event);

@@ -201,22 +201,33 @@ struct function_row function_rows_get(const struct function_rows *rows, uint32_t
 	};
 }
 
+static void choose_names(struct function_rows *rows, bool keeps_full)
+{
+	if (rows->chosen[keeps_full])
+		return;
+	struct shown_name *names = xcalloc(rows->all.count, sizeof(*names));
+	for (uint32_t id = 0; id < rows->all.count; id++) {
+		struct function_row row = function_rows_get(rows, id);
+		names[id] = (struct shown_name){ .full = row.name,
+						 .file = function_row_telling_file(row) };
+	}
+	shown_names_choose(names, rows->all.count, keeps_full, &rows->texts);
+	rows->chosen[keeps_full] = names;
+}
+
+void function_rows_choose_names(struct function_rows *rows)
+{
+	if (!rows->options.full_names)
+		choose_names(rows, false);
+}
+
 static const char *chosen_name(struct function_rows *rows, uint32_t function, bool keeps_full)
 {
 	struct function_row row = function_rows_get(rows, function);
 	if (is_sentence(rows, function) || !rows->catalog->functions.items[function].name ||
 	    (keeps_full && !row.has_namesake))
 		return row.name;
-	if (!rows->chosen[keeps_full]) {
-		struct shown_name *names = xcalloc(rows->all.count, sizeof(*names));
-		for (uint32_t id = 0; id < rows->all.count; id++) {
-			row = function_rows_get(rows, id);
-			names[id] = (struct shown_name){ .full = row.name,
-							 .file = function_row_telling_file(row) };
-		}
-		shown_names_choose(names, rows->all.count, keeps_full, &rows->texts);
-		rows->chosen[keeps_full] = names;
-	}
+	choose_names(rows, keeps_full);
 	return rows->chosen[keeps_full][function].shown;
 }
 

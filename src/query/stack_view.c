@@ -37,7 +37,8 @@ struct error *stack_view_load(struct stack_view *view, const struct database *da
 	if (options.inlines)
 		TRY(error_wrap(check_inline_depth(view), "%s", database->name));
 	find_function_keys(view, database->catalog);
-	vec_reserve(&view->nodes, view->stacks->count);
+	/* Inlined frames and markers add some, and room that is not used costs nothing. */
+	vec_reserve(&view->nodes, 2 * view->stacks->count);
 	vec_extend_to(&view->nodes, 1);
 	vec_extend_to(&view->leaves, view->stacks->count);
 	if (!options.art_frames && art_frames_present(view->catalog)) {

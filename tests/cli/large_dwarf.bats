@@ -33,7 +33,12 @@ setup_file() {
 	cc -O1 -g -c ./*.c padding.s
 	cc main.o unit?.o padding.o unit??.o -o large
 	cp large program
-	perf record -q -N -e cpu-clock:u -F 10000 -o perf.data ./program
+	perf record -q -N -e cpu-clock:u -F 10000 -o perf.data ./program || rm -f perf.data
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	[[ -e $BATS_FILE_TMPDIR/perf.data ]] || skip "perf cannot record here"
 }
 
 # lines: what each function was doing, and where.
