@@ -8,7 +8,6 @@
 struct summing {
 	const struct profile *profile;
 	const uint32_t *node_keys;
-	size_t key_count;
 	struct key_cost *costs;
 
 	/* By node. */
@@ -17,12 +16,12 @@ struct summing {
 	bool *is_outermost; /* no caller has its key */
 };
 
-static void sum_subtrees(const struct summing *summing)
+static struct error *sum_subtrees(void *context)
 {
+	const struct tree_costs *summing = context;
 	const struct profile *profile = summing->profile;
-	struct cost *subtrees = summing->subtree_costs;
+	struct cost *subtrees = summing->subtrees;
 	vec_each(entry, &profile->entries) {
-		cost_add(&summing->costs[summing->node_keys[entry->node]].self, &entry->cost);
 		cost_add(&subtrees[entry->node], &entry->cost);
 		summing->is_present[entry->node] = true;
 	}
@@ -33,19 +32,20 @@ static void sum_subtrees(const struct summing *summing)
 		cost_add(&subtrees[parent], &subtrees[node]);
 		summing->is_present[parent] = true;
 	}
+	return NULL;
 }
 
-struct visit {
-	uint32_t node, key;
+struct node_visit {
+	uint32_t node;
 	uint32_t end; /* the position after its subtree */
 };
 
 /* Parents come before their children, so one pass can count the descendants, and another hand out
  * the positions. The caller owns the result. */
-static struct visit *depth_first_order(const struct stack_view *view, const uint32_t *node_keys)
+static struct node_visit *depth_first_order(const struct stack_view *view)
 {
 	const struct stack_node *nodes = view->nodes.items;
-	struct visit *order = xcalloc(view->nodes.count, sizeof(*order));
+	struct node_visit *order = xcalloc(view->nodes.count, sizeof(*order));
 	/* A node's descendants; once it is placed, the position of its next child. */
 	SCOPED(free_at) uint32_t *counts = xcalloc(view->nodes.count, sizeof(*counts));
 	for (size_t node = view->nodes.count - 1; node; node--)
@@ -53,62 +53,109 @@ static struct visit *depth_first_order(const struct stack_view *view, const uint
 	counts[0] = 1;
 	for (uint32_t node = 1; node < view->nodes.count; node++) {
 		uint32_t position = counts[nodes[node].parent], end = position + 1 + counts[node];
-		order[position] =
-			(struct visit){ .node = node, .key = node_keys[node], .end = end };
+		order[position] = (struct node_visit){ .node = node, .end = end };
 		counts[nodes[node].parent] = end;
 		counts[node] = position + 1;
 	}
 	return order;
 }
 
-static void find_outermost(const struct stack_view *view, const uint32_t *node_keys,
-			   size_t key_count, bool *is_outermost)
+static void find_outermost(const struct stack_view *view, const struct node_visit *order,
+			   const uint32_t *node_keys, size_t key_count, bool *is_outermost)
 {
-	SCOPED(free_at) struct visit *order = depth_first_order(view, node_keys);
 	SCOPED(free_at) uint32_t *ends = xcalloc(key_count, sizeof(*ends));
 	for (uint32_t position = 1; position < view->nodes.count; position++) {
-		struct visit visit = order[position];
-		is_outermost[visit.node] = position >= ends[visit.key];
-		ends[visit.key] = MAX(ends[visit.key], visit.end);
+		struct node_visit visit = order[position];
+		uint32_t *end = &ends[node_keys[visit.node]];
+		is_outermost[visit.node] = position >= *end;
+		*end = MAX(*end, visit.end);
 	}
 }
 
-static void take_pass(void *context, unsigned worker, size_t pass)
+static struct error *order_nodes(void *context)
 {
-	const struct summing *summing = context;
-	(void)worker;
-	if (pass)
-		find_outermost(summing->profile->view, summing->node_keys, summing->key_count,
-			       summing->is_outermost);
-	else
-		sum_subtrees(summing);
+	struct tree_costs *tree = context;
+	tree->order = depth_first_order(tree->profile->view);
+	return NULL;
+}
+
+static void run_both(const struct profile *profile, struct parallel_task first,
+		     struct parallel_task second)
+{
+	bool is_small = profile->view->nodes.count < NODES_FOR_TWO_THREADS;
+	error_free(parallel_run_both(is_small ? 1 : parallel_usable_cores(), first, second));
+}
+
+struct tree_costs tree_costs_of(const struct profile *profile)
+{
+	size_t count = profile->view->nodes.count;
+	struct tree_costs tree = { .profile = profile,
+				   .subtrees = xcalloc(count, sizeof(struct cost)),
+				   .is_present = xcalloc(count, sizeof(bool)) };
+	run_both(profile, (struct parallel_task){ .run = sum_subtrees, .context = &tree },
+		 (struct parallel_task){ .run = order_nodes, .context = &tree });
+	return tree;
+}
+
+void tree_costs_free(struct tree_costs *tree)
+{
+	free(tree->subtrees);
+	free(tree->is_present);
+	free(tree->order);
+}
+
+struct keyed_tree {
+	const struct tree_costs *tree;
+	const uint32_t *node_keys;
+	size_t key_count;
+	struct key_cost *costs;
+	bool *is_outermost;
+};
+
+static struct error *sum_selves(void *context)
+{
+	const struct keyed_tree *keyed = context;
+	vec_each(entry, &keyed->tree->profile->entries)
+		cost_add(&keyed->costs[keyed->node_keys[entry->node]].self, &entry->cost);
+	return NULL;
+}
+
+static struct error *mark_outermost(void *context)
+{
+	const struct keyed_tree *keyed = context;
+	find_outermost(keyed->tree->profile->view, keyed->tree->order, keyed->node_keys,
+		       keyed->key_count, keyed->is_outermost);
+	return NULL;
 }
 
 /* A key's outermost nodes account for their whole subtrees, so recursion counts once. */
-struct key_cost *costs_by_key(const struct profile *profile, const uint32_t *node_keys,
-			      size_t key_count)
+struct key_cost *tree_costs_by_key(const struct tree_costs *tree, const uint32_t *node_keys,
+				   size_t key_count)
 {
-	size_t count = profile->view->nodes.count;
+	size_t count = tree->profile->view->nodes.count;
 	struct key_cost *costs = xcalloc(key_count, sizeof(*costs));
-	SCOPED(free_at) struct cost *subtree_costs = xcalloc(count, sizeof(*subtree_costs));
-	SCOPED(free_at) bool *is_present = xcalloc(count, sizeof(bool));
 	SCOPED(free_at) bool *is_outermost = xcalloc(count, sizeof(bool));
-	struct summing summing = { .profile = profile,
-				   .node_keys = node_keys,
-				   .key_count = key_count,
-				   .costs = costs,
-				   .subtree_costs = subtree_costs,
-				   .is_present = is_present,
-				   .is_outermost = is_outermost };
-	parallel_for(count < NODES_FOR_TWO_THREADS ? 1 : parallel_usable_cores(), 2, take_pass,
-		     &summing);
+	struct keyed_tree keyed = { .tree = tree,
+				    .node_keys = node_keys,
+				    .key_count = key_count,
+				    .costs = costs,
+				    .is_outermost = is_outermost };
+	run_both(tree->profile, (struct parallel_task){ .run = sum_selves, .context = &keyed },
+		 (struct parallel_task){ .run = mark_outermost, .context = &keyed });
 	for (size_t node = 1; node < count; node++) {
-		if (!is_present[node] || !is_outermost[node])
+		if (!tree->is_present[node] || !is_outermost[node])
 			continue;
-		cost_add(&costs[node_keys[node]].total, &subtree_costs[node]);
+		cost_add(&costs[node_keys[node]].total, &tree->subtrees[node]);
 		costs[node_keys[node]].is_present = true;
 	}
 	return costs;
+}
+
+struct key_cost *costs_by_key(const struct profile *profile, const uint32_t *node_keys,
+			      size_t key_count)
+{
+	SCOPED(tree_costs_free) struct tree_costs tree = tree_costs_of(profile);
+	return tree_costs_by_key(&tree, node_keys, key_count);
 }
 
 /* The sums of one run. Its lists say what to clear for the next. */
@@ -201,8 +248,11 @@ void costs_by_run(const struct profile *profile, const struct run_cost_request *
 	SCOPED(free_at) struct cost *subtree_costs = xcalloc(count, sizeof(*subtree_costs));
 	SCOPED(free_at) bool *is_present = xcalloc(count, sizeof(bool));
 	SCOPED(free_at) bool *is_outermost = xcalloc(count, sizeof(bool));
-	if (request->node_keys)
-		find_outermost(profile->view, request->node_keys, request->key_count, is_outermost);
+	if (request->node_keys) {
+		SCOPED(free_at) struct node_visit *order = depth_first_order(profile->view);
+		find_outermost(profile->view, order, request->node_keys, request->key_count,
+			       is_outermost);
+	}
 	struct run_summing run = { .sums = { .profile = profile,
 					     .node_keys = request->node_keys,
 					     .costs = costs,

@@ -14,6 +14,19 @@ struct key_cost {
 struct key_cost *costs_by_key(const struct profile *profile, const uint32_t *node_keys,
 			      size_t key_count);
 
+/* The part of that work which the keys do not change, for summing by several in turn. */
+struct tree_costs {
+	const struct profile *profile;
+	struct cost *subtrees; /* by node */
+	bool *is_present;
+	struct node_visit *order;
+};
+
+struct tree_costs tree_costs_of(const struct profile *profile);
+struct key_cost *tree_costs_by_key(const struct tree_costs *tree, const uint32_t *node_keys,
+				   size_t key_count);
+void tree_costs_free(struct tree_costs *tree);
+
 struct run_cost_request {
 	/* A key for each node of the view, for each entry of the profile, or both. */
 	const uint32_t *node_keys, *entry_keys;

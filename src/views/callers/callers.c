@@ -5,11 +5,33 @@
 
 enum relation { ANY_FUNCTION, THE_FUNCTION, ITS_CALLER, ITS_CALLEE };
 
-static uint32_t key_of(const struct stack_view *view, uint32_t node, const bool *is_chosen,
-		       enum relation relation)
+/* What the sums of one question share. */
+struct family {
+	struct tree_costs tree;
+	uint32_t *functions; /* the key of each node's */
+	uint32_t *keys;
+};
+
+static void family_free(struct family *family)
 {
-	uint32_t own = node_function_key(view, node);
-	uint32_t caller = node_function_key(view, view->nodes.items[node].parent);
+	tree_costs_free(&family->tree);
+	free(family->functions);
+	free(family->keys);
+}
+
+static struct family family_of(const struct profile *profile)
+{
+	size_t count = profile->view->nodes.count;
+	struct family family = { .tree = tree_costs_of(profile),
+				 .functions = xcalloc(count, sizeof(uint32_t)),
+				 .keys = xcalloc(count, sizeof(uint32_t)) };
+	for (uint32_t node = 0; node < count; node++)
+		family.functions[node] = node_function_key(profile->view, node);
+	return family;
+}
+
+static uint32_t key_of(uint32_t own, uint32_t caller, const bool *is_chosen, enum relation relation)
+{
 	switch (relation) {
 	case THE_FUNCTION:
 		return is_chosen[own];
@@ -22,21 +44,23 @@ static uint32_t key_of(const struct stack_view *view, uint32_t node, const bool 
 	}
 }
 
-static struct key_cost *related_costs(const struct profile *profile, const bool *is_chosen,
+static struct key_cost *related_costs(const struct family *family, const bool *is_chosen,
 				      enum relation relation)
 {
-	const struct stack_view *view = profile->view;
-	SCOPED(free_at) uint32_t *keys = xcalloc(view->nodes.count, sizeof(*keys));
+	const struct stack_view *view = family->tree.profile->view;
 	for (uint32_t node = 1; node < view->nodes.count; node++)
-		keys[node] = key_of(view, node, is_chosen, relation);
-	return costs_by_key(profile, keys, profile->catalog->functions.count);
+		family->keys[node] = key_of(family->functions[node],
+					    family->functions[view->nodes.items[node].parent],
+					    is_chosen, relation);
+	return tree_costs_by_key(&family->tree, family->keys, view->catalog->functions.count);
 }
 
-static struct top_rows related_rows(const struct profile *profile, const bool *is_chosen,
+static struct top_rows related_rows(const struct family *family, const bool *is_chosen,
 				    enum relation relation)
 {
+	const struct profile *profile = family->tree.profile;
 	const struct catalog *catalog = profile->catalog;
-	SCOPED(free_at) struct key_cost *costs = related_costs(profile, is_chosen, relation);
+	SCOPED(free_at) struct key_cost *costs = related_costs(family, is_chosen, relation);
 	struct top_rows rows = { 0 };
 	for (uint32_t key = 1; key < catalog->functions.count; key++) {
 		if (costs[key].is_present)
@@ -62,8 +86,9 @@ static char *list_binaries(const struct catalog *catalog, const bool *is_chosen)
 struct error *callers_find(const struct profile *profile, const char *typed, struct callers *out)
 {
 	const struct catalog *catalog = profile->catalog;
+	SCOPED(family_free) struct family family = family_of(profile);
 	SCOPED(free_at) bool *chosen = xcalloc(catalog->functions.count, sizeof(*chosen));
-	SCOPED(free_at) struct key_cost *all = related_costs(profile, chosen, ANY_FUNCTION);
+	SCOPED(free_at) struct key_cost *all = related_costs(&family, chosen, ANY_FUNCTION);
 	SCOPED(free_at) bool *is_present = xcalloc(catalog->functions.count, sizeof(*is_present));
 	uint32_t found;
 	*out = (struct callers){ 0 };
@@ -76,7 +101,7 @@ struct error *callers_find(const struct profile *profile, const char *typed, str
 			"%s is in none of the stacks that the event and the filters choose",
 			function_rows_shown(profile->view->functions, found));
 	}
-	SCOPED(free_at) struct key_cost *own = related_costs(profile, chosen, THE_FUNCTION);
+	SCOPED(free_at) struct key_cost *own = related_costs(&family, chosen, THE_FUNCTION);
 	out->binaries = list_binaries(catalog, chosen);
 	out->function = (struct top_row){ .group = group_of_function(&profile->selection, found),
 					  .self = own[1].self,
@@ -84,8 +109,8 @@ struct error *callers_find(const struct profile *profile, const char *typed, str
 	out->function.group.dso = out->binaries;
 	if (function_search_means_unnamed(profile->view, found, typed))
 		out->function.group.function = out->function.group.shown = UNKNOWN_NAME;
-	out->callers = related_rows(profile, chosen, ITS_CALLER);
-	out->callees = related_rows(profile, chosen, ITS_CALLEE);
+	out->callers = related_rows(&family, chosen, ITS_CALLER);
+	out->callees = related_rows(&family, chosen, ITS_CALLEE);
 	return NULL;
 }
 

@@ -132,7 +132,7 @@ export class Store {
 		/** @param {(keyof State)[]} keys */
 		const isNew = (keys) => keys.some((key) => `${before[key]}` !== `${this.state[key]}`);
 		const wasInline = this.inline;
-		if (isNew(SCOPE)) this.sums = sumScope(this.profile, this.state);
+		if (isNew(SCOPE)) this.sums = sumScope(this.profile, this.state, this.sums);
 		if (isNew(["search"])) this.matches = this.#findMatches();
 		const { kinds, functions } = this.profile;
 		const found = this.matches ? functions.filter((_, id) => this.matches?.[id]) : [];

@@ -29,6 +29,17 @@ export class Costs {
 	}
 
 	/**
+	 * @param {number} count
+	 * @param {Costs} [spent] is used again if it has that size
+	 */
+	static zeroed(count, spent) {
+		if (spent?.samples.length !== count) return new Costs(count);
+		spent.samples.fill(0);
+		spent.weight.fill(0);
+		return spent;
+	}
+
+	/**
 	 * @param {number} to
 	 * @param {{ samples: Float64Array, weight: Float64Array }} source
 	 * @param {number} from
@@ -77,9 +88,10 @@ export function weightWithin({ bucket, reach, weight }, i, from, to) {
 /**
  * @param {Profile} profile
  * @param {Scope} scope
+ * @param {Sums} [spent] gives up its arrays, since fresh memory is slow to touch
  * @returns {Sums}
  */
-export function sumScope(profile, { event, bySamples, threads, range }) {
+export function sumScope(profile, { event, bySamples, threads, range }, spent) {
 	const { parent } = profile.tree;
 	const recorded = profile.cellsOf(event);
 	const cells = bySamples ? { ...recorded, weight: recorded.samples } : recorded;
@@ -87,16 +99,18 @@ export function sumScope(profile, { event, bySamples, threads, range }) {
 	const keptThreads = new Uint8Array(profile.threads.length).fill(threads.length ? 0 : 1);
 	for (const thread of threads) keptThreads[thread] = 1;
 
-	const kept = new Costs(cells.node.length);
-	const self = new Costs(parent.length);
-	const { thread, node, bucket, reach, samples, carried } = cells;
+	const kept = Costs.zeroed(cells.node.length, spent?.kept);
+	const self = Costs.zeroed(parent.length, spent?.self);
+	const { thread, node, bucket, reach, samples, weight, carried } = cells;
+	// This loop is most of a drag, so it goes straight to the arrays.
+	const [keptSamples, keptWeight, selfSamples, selfWeight] = [kept.samples, kept.weight, self.samples, self.weight];
 	for (let i = 0; i < node.length; i++) {
 		if (!keptThreads[thread[i]] || bucket[i] + reach[i] < from || bucket[i] >= to) continue;
-		kept.samples[i] = samples[i] + (bucket[i] <= from ? carried[i] : 0);
-		kept.weight[i] = bySamples ? kept.samples[i] : weightWithin(cells, i, from, to);
-		self.add(node[i], kept, i);
+		const count = samples[i] + (bucket[i] <= from ? carried[i] : 0);
+		selfSamples[node[i]] += keptSamples[i] = count;
+		selfWeight[node[i]] += keptWeight[i] = bySamples ? count : reach[i] ? weightWithin(cells, i, from, to) : weight[i];
 	}
-	const total = new Costs(parent.length);
+	const total = spent?.total ?? new Costs(parent.length);
 	total.samples.set(self.samples);
 	total.weight.set(self.weight);
 	for (let id = parent.length - 1; id; id--) total.add(parent[id], total, id);

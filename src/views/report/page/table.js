@@ -119,8 +119,9 @@ export class Table {
 		for (const cell of this.#head.cells)
 			cell.ariaSort = order && cell.textContent === heading ? direction : null;
 		fill(this.#body);
-		this.#makeRows(PAGE_ROWS);
+		// While it is empty, so that the browser does not lay out the rows twice.
 		this.scroller.scrollTop = 0;
+		this.#makeRows(PAGE_ROWS);
 		requestAnimationFrame(() => this.#fillView());
 	}
 
