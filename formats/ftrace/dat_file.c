@@ -13,8 +13,6 @@
 #include "formats/text/lines.h"
 #include "formats/tracing.h"
 
-#define MIN_PAGE_BYTES 256
-#define MAX_PAGE_BYTES (16 << 20)
 #define FIRST_HEADER_BYTES (1 << 20)
 #define START_BYTES 512
 #define SECTION_HEADER_BYTES 16
@@ -23,16 +21,6 @@
 #define TAG_BYTES 10
 
 #define CUT_BEFORE_EVENTS "the file is cut off before its first event; copy it again"
-
-struct error *dat_file_number_at(const struct dat_file *file, uint64_t offset, size_t width,
-				 uint64_t *out)
-{
-	SCOPED(vec_free) struct buffer bytes = { 0 };
-	TRY(input_read_at(file->input, offset, width, &bytes));
-	struct cursor c = cursor_over(buffer_bytes(&bytes), file->big_endian);
-	*out = cursor_uint(&c, width);
-	return NULL;
-}
 
 static bool expand(enum dat_codec codec, const struct buffer *packed, char *out, size_t size)
 {
@@ -66,27 +54,6 @@ struct error *dat_file_expand(const struct dat_file *file, uint64_t *offset, uin
 		return error_new("the compressed block at byte %" PRIu64 " is damaged", start);
 	out->count += size;
 	*offset += 8 + packed_size;
-	return NULL;
-}
-
-static struct error *check_page_size(uint32_t size)
-{
-	if (size < MIN_PAGE_BYTES || size > MAX_PAGE_BYTES || size & (size - 1))
-		return error_new("the page size of %" PRIu32 " is no power of two from %d to %d",
-				 size, MIN_PAGE_BYTES, MAX_PAGE_BYTES);
-	return NULL;
-}
-
-struct error *dat_file_add_region(struct dat_file *file, struct dat_region region)
-{
-	if (!region.size)
-		return NULL;
-	if (file->regions.count == MAX_DAT_REGIONS)
-		return error_new("more than the limit of %d CPU buffers", MAX_DAT_REGIONS);
-	if (region.cpu < 0 || region.offset > INT64_MAX || region.size > INT64_MAX)
-		return error_new("the table of CPU buffers is damaged");
-	TRY(check_page_size(region.page_size));
-	vec_push(&file->regions, region);
 	return NULL;
 }
 
@@ -416,7 +383,7 @@ static struct error *check_regions(struct dat_file *file)
 	if (!file->data_offset)
 		file->data_offset = 8 + file->long_size;
 	if ((file->long_size != 4 && file->long_size != 8) ||
-	    file->data_offset < 8 + file->long_size || file->data_offset >= MIN_PAGE_BYTES)
+	    file->data_offset < 8 + file->long_size || file->data_offset >= MIN_DAT_PAGE_BYTES)
 		return error_new("the description of its pages is damaged");
 	return NULL;
 }
@@ -438,7 +405,7 @@ struct error *dat_file_read(struct dat_file *file)
 			"this is a trace.dat of version '%s', and pdb reads 6 and 7; give the "
 			"output of `trace-cmd report`",
 			version);
-	TRY(check_page_size(file->page_size));
+	TRY(dat_check_page_size(file->page_size));
 	TRY(*version == '6' ? read_version_6(file, c.position) : read_version_7(file, &c));
 	return check_regions(file);
 }

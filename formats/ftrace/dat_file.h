@@ -66,6 +66,9 @@ struct dat_file {
 struct error *dat_file_read(struct dat_file *file);
 void dat_file_free(struct dat_file *file);
 
+#define MIN_DAT_PAGE_BYTES 256
+
+struct error *dat_check_page_size(uint32_t size);
 /* Leaves out an empty region. */
 struct error *dat_file_add_region(struct dat_file *file, struct dat_region region);
 

@@ -2,8 +2,8 @@
 
 #include <signal.h>
 
+#include "cli/finish.h"
 #include "cli/help.h"
-#include "output/output.h"
 #include "store/database.h"
 
 struct error *program_run_command(const struct command *command, char **words)
@@ -25,18 +25,4 @@ int program_main(int argc, char **argv, struct error *(*run)(char **words))
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
 	return program_finish(run(argv + (argc > 0)));
-}
-
-int program_finish(struct error *error)
-{
-	if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
-		error = error_errno("cannot write to standard output");
-	if (!error)
-		return EXIT_SUCCESS;
-	int status = (int)error->kind;
-	output_print_diagnostic(error->message);
-	for (size_t i = 0; i < error->line_count; i++)
-		output_print_indented(error->lines[i]);
-	error_free(error);
-	return status;
 }

@@ -7,5 +7,3 @@
 int program_main(int argc, char **argv, struct error *(*run)(char **words));
 /* `words` follow the command's name. */
 struct error *program_run_command(const struct command *command, char **words);
-/* Prints the error, if there is one, and frees it. Returns the exit status. */
-int program_finish(struct error *error);

@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "cli/browse/view.h"
 #include "cli/commands.h"
-#include "cli/program.h"
+#include "cli/finish.h"
 
 /* In milliseconds. A quick command is waited for, so that its page does not flicker. */
 #define PATIENCE 60

@@ -4,6 +4,7 @@
 
 #include "views/diff/checks.h"
 #include "views/diff/frequency.h"
+#include "views/diff/functions.h"
 #include "views/diff/measure.h"
 #include "views/diff/moves.h"
 #include "views/diff/rows.h"
@@ -105,6 +106,7 @@ struct error *diff_build(struct diff *diff, const struct profile *before,
 		diff_side_init(&diff->sides[side], profiles[side], options.period);
 	TRY(diff_check_recordings(diff));
 	match_init(&diff->match, profiles);
+	match_functions(&diff->match);
 
 	SCOPED(cost_matrix_free) struct cost_matrix self = { 0 };
 	SCOPED(cost_matrix_free) struct cost_matrix total = { 0 };

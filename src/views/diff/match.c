@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "names/stable.h"
 #include "query/grouping.h"
-#include "views/diff/functions.h"
 
 /* The kernel keeps this much of an executable's name as its task's. */
 #define TASK_NAME_BYTES 15
@@ -212,7 +211,6 @@ void match_init(struct match *match, const struct profile *const profiles[SIDE_C
 		pair_renamed_binaries(match, names);
 	each_side(side)
 		free(names[side]);
-	match_functions(match);
 }
 
 void match_free(struct match *match)

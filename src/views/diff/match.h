@@ -22,7 +22,7 @@ struct match {
 	bool is_renamed;       /* the executables were paired though their names differ */
 };
 
-/* The profiles must outlive it. */
+/* Pairs the binaries; match_functions() comes next. The profiles must outlive it. */
 void match_init(struct match *match, const struct profile *const profiles[SIDE_COUNT]);
 void match_free(struct match *match);
 

@@ -3,9 +3,8 @@
 #include <string>
 
 #define APART __attribute__((noipa))
-#define WORK(steps)                                                                                \
-	for (long i = 0; i < 1000 * (steps); i++)                                                  \
-	sink = sink * 3 + i
+// Each step waits for the last one's product, so its speed does not depend on where the loop lies.
+#define WORK(steps) for (unsigned long i = 0, x = sink; i < 500 * (steps) || (sink = x, false); i++) x = x * x * x + i
 
 static volatile unsigned long sink;
 
@@ -95,7 +94,7 @@ APART void checkout()
 
 int main()
 {
-	for (int round = 0; round < 60; round++) {
+	for (int round = 0; round < 200; round++) {
 		shop::checkout();
 		shop::add(1);
 		shop::add(std::string());
