@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { assertEqualsTop, chooseFunction, commandWords, count, dragRange, readTable, withReport } from "./report_support.js";
+import { assertEqualsTop, chooseFunction, commandWords, count, dragRange, pointAtFlame, readTable, withReport } from "./report_support.js";
 import { importFixture, pdb, pdbJson, ROOT, scratch } from "./support.js";
 
 const cpu = importFixture("x86_64/perf-fp");
@@ -206,3 +206,37 @@ test("at 1280 by 720 the hottest function's code is in view, and a drag shifts n
 		},
 		{ viewport: { width: 1280, height: 720 } },
 	));
+
+test("unnamed code opens its own binary's row, and a function outside the selection goes", () => {
+	const sample = (i, thread, frame) => `${thread} [000] ${i}.000000: 1 cycles:\n\t1 ${frame}\n\n`;
+	const capture = written(
+		"unnamed.txt",
+		[sample(1, "one 7", "[unknown] (/liba.so)"), sample(2, "one 7", "[unknown] (/liba.so)"), sample(3, "one 7", "[unknown] (/libb.so)"), sample(4, "two 8", "quiet (/app)")].join(""),
+	);
+	return withReport([capture, "--base", capture], async (page) => {
+		await page.locator("#diff-rows tr", { hasText: "libb.so" }).click();
+		await page.click("#diff-reveal");
+		assert.match(await page.textContent("#functions [aria-current]"), /libb\.so/);
+		await page.locator(".track:not(.group) button", { hasText: "two" }).click();
+		assert.equal(await page.textContent("#subject-name"), "quiet");
+	});
+});
+
+test("a function has one Self figure in the flame, the table and its heading", () =>
+	withReport([cpu], async (page) => {
+		const { Self } = (await readTable(page, "functions")).find((row) => row.Function === "crc32_frame");
+		const lines = await pointAtFlame(page, 6, 0.4);
+		assert.equal(lines[0], "crc32_frame");
+		assert.ok(lines.some((line) => line.startsWith(`Self ${Self}`)), lines.join("\n"));
+		await page.getByText(`Self ${Self}`).first().waitFor();
+	}));
+
+test("a tall window is filled with rows, and runs' leaks are told apart", async () => {
+	const many = written("many.folded", Array.from({ length: 300 }, (_, i) => `main;f${i} ${i + 1}\n`).join(""));
+	await withReport([many, "--base", many], (page) => page.locator("#diff-rows tbody tr").nth(100).waitFor(), { viewport: { width: 1280, height: 3000 } });
+	pdb("import", "--add", camera, camera, "-o", "twice.db");
+	await withReport(["twice.db"], async (page) => {
+		const rows = await readTable(page, "leak-rows");
+		assert.deepEqual(rows.filter((row) => row.Count === "80").map((row) => row.Run).sort(), ["1", "2"]);
+	});
+});
