@@ -15,7 +15,8 @@ static inline struct str str_of(const char *text)
 
 static inline struct str str_over(struct bytes bytes)
 {
-	return (struct str){ (const char *)bytes.data, (const char *)bytes.data + bytes.size };
+	const char *at = bytes.data ? (const char *)bytes.data : "";
+	return (struct str){ at, at + bytes.size };
 }
 
 static inline size_t str_size(struct str s)

@@ -49,6 +49,8 @@ void annotator_each_passed_row(struct annotator *annotator,
 {
 	struct annotation *annotation = annotator->annotation;
 	const struct call_path *paths = annotator->paths.items;
+	if (!annotator->paths.count)
+		return;
 	each_row(path, &annotator->paths) {
 		for (const struct call_path *at = path; path->cost.samples != 0 && at != paths;
 		     at = &paths[at->outer]) {
