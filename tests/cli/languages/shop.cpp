@@ -4,7 +4,9 @@
 
 #define APART __attribute__((noipa))
 // Each step waits for the last one's product, so its speed does not depend on where the loop lies.
-#define WORK(steps) for (unsigned long i = 0, x = sink; i < 500 * (steps) || (sink = x, false); i++) x = x * x * x + i
+#define WORK(steps)                                                                                \
+	for (unsigned long i = 0, x = sink; i < 500 * (steps) || (sink = x, false); i++)           \
+	x = x * x * x + i
 
 static volatile unsigned long sink;
 
