@@ -412,7 +412,8 @@ test("the theme follows the system until it is switched, and a phone needs no si
 			await page.click("#theme");
 			assert.ok((await lightness()) > 200);
 			await dragRange(page, 0.2, 0.6);
-			assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+			const overflow = () => document.documentElement.scrollWidth - document.documentElement.clientWidth;
+			assert.equal(await page.evaluate(overflow), 0);
 		},
 		{ colorScheme: "dark", viewport: { width: 390, height: 800 } },
 	));

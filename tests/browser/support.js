@@ -70,7 +70,7 @@ function launchFirefox({ colorScheme }) {
 	return firefox.launch({
 		channel: "moz-firefox",
 		executablePath: findProgram(process.env.FIREFOX ?? "firefox-esr"),
-		firefoxUserPrefs: { "ui.systemUsesDarkTheme": Number(colorScheme === "dark") },
+		firefoxUserPrefs: { "layout.css.prefers-color-scheme.content-override": colorScheme === "dark" ? 0 : 1 },
 	});
 }
 
