@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <malloc.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -88,6 +89,25 @@ char *xasprintf(const char *format, ...)
 	char *text = xvasprintf(format, arguments);
 	va_end(arguments);
 	return text;
+}
+
+void keep_heap_in_huge_pages(void)
+{
+#ifdef __GLIBC__
+	/* glibc takes no larger block than 32 MiB from its heap. */
+	enum { LARGEST_BLOCK = 31 << 20, BLOCKS = 3 };
+	mallopt(M_MMAP_THRESHOLD, LARGEST_BLOCK + HUGE_PAGE_BYTES / 2);
+	mallopt(M_TRIM_THRESHOLD, INT_MAX);
+	mallopt(M_ARENA_MAX, 1);
+	char *blocks[BLOCKS];
+	size_t count = 0;
+	while (count < BLOCKS && (blocks[count] = malloc(LARGEST_BLOCK)))
+		count++;
+	if (count && blocks[count - 1] >= blocks[0])
+		with_huge_pages(blocks[0], (size_t)(blocks[count - 1] - blocks[0]) + LARGEST_BLOCK);
+	while (count)
+		free(blocks[--count]);
+#endif
 }
 
 void return_freed_memory(void)

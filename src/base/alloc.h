@@ -29,5 +29,9 @@ static inline void free_at(void *pointer)
 	free(*(void **)pointer);
 }
 
+/* For a process that will soon end: it spares most page faults, which are a third of a query's
+ * time, but freed memory is no longer given back. */
+void keep_heap_in_huge_pages(void);
+
 /* After much has been freed that the C library would otherwise keep for later. */
 void return_freed_memory(void);

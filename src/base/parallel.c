@@ -57,6 +57,29 @@ struct error *parallel_run_both(unsigned jobs, struct parallel_task first,
 	return parallel_first_error(pair.errors, 2);
 }
 
+static void *run_job(void *argument)
+{
+	const struct background_job *job = argument;
+	job->run(job->context);
+	return NULL;
+}
+
+void background_start(struct background_job *job, unsigned jobs, void (*run)(void *context),
+		      void *context)
+{
+	*job = (struct background_job){ .run = run, .context = context };
+	job->has_thread = jobs > 1 && !pthread_create(&job->thread, NULL, run_job, job);
+}
+
+void background_finish(struct background_job *job)
+{
+	if (job->has_thread)
+		pthread_join(job->thread, NULL);
+	else if (job->run)
+		run_job(job);
+	*job = (struct background_job){ 0 };
+}
+
 struct error *parallel_first_error(struct error **errors, size_t count)
 {
 	struct error *first = NULL;

@@ -15,7 +15,8 @@ static inline bool text_equal(const char *a, const char *b)
 
 static inline bool text_starts_with(const char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) == 0;
+	/* Parsers try many prefixes, and most differ at once. */
+	return !*prefix || (*text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0);
 }
 
 bool text_ends_with(const char *text, const char *suffix);

@@ -265,6 +265,7 @@ static struct error *open_or_import(const struct arguments *arguments, const cha
 		return import_to_temporary((const char *[]){ path }, 1, &options, out);
 	}
 	read_set_add(path ? path : DEFAULT_DATABASE);
+	keep_heap_in_huge_pages();
 	TRY(path ? database_open(path, path, out) : open_default(out));
 	warn_of_unused_options(arguments, *out);
 	return NULL;

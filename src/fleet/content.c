@@ -68,7 +68,7 @@ static void add_total(void *context, const struct total *total)
 	const struct catalog *catalog = content->database->catalog;
 	uint32_t run = catalog_process_of(catalog, total->thread)->run;
 	const struct location *leaf =
-		&catalog->locations.items[content->database->stacks.items[total->stack].location];
+		&catalog->locations.items[content->whole.stacks->items[total->stack].location];
 	struct origin *origin = &content->origins.items[run];
 	origin->has_addresses |= leaf->has_offset;
 	origin->sum_of_places += ((leaf->has_offset ? leaf->offset << 22 : 0) ^
@@ -159,9 +159,9 @@ struct error *content_load(struct content *content, const struct database *datab
 	each_row(event, &catalog->events) {
 		struct visit visit = { .content = content,
 				       .event = rowbinary_id_of_text(event->name) };
-		TRY(error_wrap(
-			totals_read(database, row_id(&catalog->events, event), add_total, &visit),
-			"%s", database->name));
+		TRY(error_wrap(totals_read(database, content->whole.stacks,
+					   row_id(&catalog->events, event), add_total, &visit),
+			       "%s", database->name));
 	}
 	merge_totals(content);
 	describe_runs(content);

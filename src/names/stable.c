@@ -138,18 +138,26 @@ static const char *take_bpf_prefix(struct buffer *out, const char *name)
 
 static char *without_parts(const char *name, bool keeps_clones)
 {
-	static size_t (*const finders[])(const char *) = {
-		rust_hash,     symbol_version,  class_address,    name_module_hash,
-		hashed_suffix, compiler_suffix, demangled_suffix,
+	static const struct {
+		size_t (*find)(const char *at);
+		char first[2]; /* what its parts may start with */
+	} finders[] = {
+		{ rust_hash, { ':', '[' } },     { symbol_version, { '@' } },
+		{ class_address, { '/', '.' } }, { name_module_hash, { '$' } },
+		{ hashed_suffix, { ' ', '.' } }, { compiler_suffix, { '.' } },
+		{ demangled_suffix, { ' ' } },
 	};
 	size_t count = COUNT_OF(finders) - (keeps_clones ? 2 : 0);
 	SCOPED(free_at) char *plain = name_without_tier(name);
 	name = plain ? plain : name;
 	struct buffer out = { 0 };
+	vec_reserve(&out, strlen(name) + 1);
 	for (const char *at = take_bpf_prefix(&out, name); *at;) {
 		size_t skipped = 0;
-		for (size_t i = 0; i < count && !skipped && at > name; i++)
-			skipped = finders[i](at);
+		for (size_t i = 0; i < count && !skipped && at > name; i++) {
+			if (*at == finders[i].first[0] || *at == finders[i].first[1])
+				skipped = finders[i].find(at);
+		}
 		size_t kept = skipped ? 0 : 1 + strcspn(at + 1, ". :[@/$");
 		buffer_append(&out, at, kept);
 		at += skipped + kept;

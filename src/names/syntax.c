@@ -114,7 +114,7 @@ static size_t default_argument(const char *name, const char *at)
 	return 0;
 }
 
-static void replace_ending(struct buffer *out, const char *ending, const char *replacement)
+static inline void replace_ending(struct buffer *out, const char *ending, const char *replacement)
 {
 	size_t length = strlen(ending);
 	if (out->count < length || memcmp(out->items + out->count - length, ending, length) != 0)

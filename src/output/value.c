@@ -24,12 +24,17 @@ static struct number_text format_plain(double number)
 {
 	struct number_text out;
 	double size = fabs(number);
-	if (!(size < LARGEST_IN_FULL) || (size != 0 && size < 1e-20)) {
+	/* Most are counts, which printf() takes far longer over as doubles. */
+	if (size < 0x1p53 && number == (double)(int64_t)number) {
+		snprintf(out.text, sizeof(out.text), "%" PRId64, (int64_t)number);
+		return out;
+	}
+	if (!(size < LARGEST_IN_FULL) || size < 1e-20) {
 		snprintf(out.text, sizeof(out.text), "%.15g", number);
 		return out;
 	}
 	int decimals = number == trunc(number) ? 0 : MAX(14 - (int)floor(log10(size)), 0);
-	int length = snprintf(out.text, sizeof(out.text), "%.*f", decimals, size == 0 ? 0 : number);
+	int length = snprintf(out.text, sizeof(out.text), "%.*f", decimals, number);
 	while (decimals && out.text[length - 1] == '0')
 		out.text[--length] = '\0';
 	if (out.text[length - 1] == '.')

@@ -19,6 +19,7 @@ struct filter_kind {
 	/* NULL for the rows that act together, or that `parse` does all of. */
 	struct error *(*narrow)(struct selection *selection, struct name_list values);
 	bool is_particular; /* see filter_is_particular() */
+	bool needs_samples;
 };
 
 static struct error *parse_run(struct filter *filter, const char *value)
@@ -231,6 +232,7 @@ static const struct filter_kind kinds[] = {
 		      .placeholder = "LIST",
 		      .help = "only these CPUs, such as 0,2-3" },
 	  .narrow = narrow_cpu,
+	  .needs_samples = true,
 	  .is_particular = true },
 	{ .option = { .name = "dso",
 		      .type = OPTION_LIST,
@@ -256,6 +258,7 @@ static const struct filter_kind kinds[] = {
 		      .help = "only samples whose field passes, such as 'size>=4096'; if repeated, each" },
 	  .parse = parse_field,
 	  .narrow = narrow_field,
+	  .needs_samples = true,
 	  .is_particular = true },
 	{ .option = { .name = "kernel",
 		      .type = OPTION_FLAG,
@@ -272,6 +275,7 @@ static const struct filter_kind kinds[] = {
 		      .help = "only this time, from the run's first sample; such as 1.5,3 or 10m, or ,500ms" },
 	  .parse = parse_time,
 	  .narrow = narrow_time,
+	  .needs_samples = true,
 	  .is_particular = true },
 	{ .option = { .name = "focus",
 		      .type = OPTION_LIST,
@@ -402,6 +406,21 @@ bool filter_is_particular(const struct filter *filter)
 	return false;
 }
 
+static bool narrows_to_spans(const struct span_choice *spans)
+{
+	return !spans->is_listed &&
+	       (spans->pattern || spans->begin || span_choice_is_by_length(spans));
+}
+
+bool filter_needs_samples(const struct filter *filter)
+{
+	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+		if (filter->values[kind].count && kinds[kind].needs_samples)
+			return true;
+	}
+	return narrows_to_spans(&filter->spans);
+}
+
 struct error *filter_select(const struct filter *filter, const struct database *database,
 			    struct selection *out)
 {
@@ -413,9 +432,7 @@ struct error *filter_select(const struct filter *filter, const struct database *
 	}
 	TRY(frame_filter_show(out, filter_values(filter, "show"),
 			      filter_values(filter, "show-dso")));
-	const struct span_choice *spans = &filter->spans;
-	if (!spans->is_listed &&
-	    (spans->pattern || spans->begin || span_choice_is_by_length(spans)))
+	if (narrows_to_spans(&filter->spans))
 		TRY(span_filter_narrow(out));
 	if (!filter->defers_frames)
 		selection_apply_frame_rules(out);

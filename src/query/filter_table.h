@@ -22,6 +22,9 @@ char *filter_describe(const struct filter *filter);
 /* Whether it goes by ids, names or times, which may fit one recording and not another. */
 bool filter_is_particular(const struct filter *filter);
 
+/* Whether it goes by time, CPU or fields, which only single samples have. */
+bool filter_needs_samples(const struct filter *filter);
+
 /* Applies a filter to a database. What `filter` points to must outlive the selection. Call
  * selection_free() even if this fails. */
 struct error *filter_select(const struct filter *filter, const struct database *database,

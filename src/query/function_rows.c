@@ -1,8 +1,12 @@
 #include "query/function_rows.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "names/shown.h"
 #include "names/stable.h"
+
+/* Below this, a second thread costs more than it saves. */
+#define NAMES_FOR_A_THREAD 512
 
 struct function_rows {
 	const struct catalog *catalog;
@@ -10,6 +14,7 @@ struct function_rows {
 	VEC(struct function_row) all;
 	struct shown_name *chosen[2]; /* short and full; NULL until needed */
 	struct strpool texts;
+	struct background_job shortening; /* it owns chosen[false] and `texts` while it runs */
 };
 
 /* What the frames of one function say of its file. */
@@ -157,6 +162,24 @@ static void key_by_file(struct function_rows *rows, const struct origin *origins
 	}
 }
 
+/* The caller owns the result. */
+static struct shown_name *list_names(const struct function_rows *rows)
+{
+	struct shown_name *names = xcalloc(rows->all.count, sizeof(*names));
+	for (uint32_t id = 0; id < rows->all.count; id++) {
+		struct function_row row = function_rows_get(rows, id);
+		names[id] = (struct shown_name){ .full = row.name,
+						 .file = function_row_telling_file(row) };
+	}
+	return names;
+}
+
+static void shorten_names(void *context)
+{
+	struct function_rows *rows = context;
+	shown_names_choose(rows->chosen[false], rows->all.count, false, &rows->texts);
+}
+
 struct function_rows *function_rows_new(struct catalog *catalog, struct naming_options options)
 {
 	struct function_rows *rows = xmalloc(sizeof(*rows));
@@ -171,6 +194,11 @@ struct function_rows *function_rows_new(struct catalog *catalog, struct naming_o
 	key_by_name(rows, catalog);
 	find_namesakes(rows, origins);
 	key_by_file(rows, origins);
+	/* Nearly every command goes on to show names. */
+	if (!options.full_names && rows->all.count >= NAMES_FOR_A_THREAD) {
+		rows->chosen[false] = list_names(rows);
+		background_start(&rows->shortening, parallel_usable_cores(), shorten_names, rows);
+	}
 	return rows;
 }
 
@@ -178,6 +206,7 @@ void function_rows_free(struct function_rows *rows)
 {
 	if (!rows)
 		return;
+	background_finish(&rows->shortening);
 	vec_free(&rows->all);
 	free(rows->chosen[false]);
 	free(rows->chosen[true]);
@@ -203,22 +232,11 @@ struct function_row function_rows_get(const struct function_rows *rows, uint32_t
 
 static void choose_names(struct function_rows *rows, bool keeps_full)
 {
+	background_finish(&rows->shortening);
 	if (rows->chosen[keeps_full])
 		return;
-	struct shown_name *names = xcalloc(rows->all.count, sizeof(*names));
-	for (uint32_t id = 0; id < rows->all.count; id++) {
-		struct function_row row = function_rows_get(rows, id);
-		names[id] = (struct shown_name){ .full = row.name,
-						 .file = function_row_telling_file(row) };
-	}
-	shown_names_choose(names, rows->all.count, keeps_full, &rows->texts);
-	rows->chosen[keeps_full] = names;
-}
-
-void function_rows_choose_names(struct function_rows *rows)
-{
-	if (!rows->options.full_names)
-		choose_names(rows, false);
+	rows->chosen[keeps_full] = list_names(rows);
+	shown_names_choose(rows->chosen[keeps_full], rows->all.count, keeps_full, &rows->texts);
 }
 
 static const char *chosen_name(struct function_rows *rows, uint32_t function, bool keeps_full)

@@ -20,9 +20,6 @@ struct naming_options {
 
 /* Adds a function to the catalog wherever one stood for several of one name. */
 struct function_rows *function_rows_new(struct catalog *catalog, struct naming_options options);
-/* Does now what the first shown name would. Meanwhile other threads may call function_rows_get().
- */
-void function_rows_choose_names(struct function_rows *rows);
 void function_rows_free(struct function_rows *rows);
 
 /* These take any function's id. */

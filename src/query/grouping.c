@@ -236,6 +236,7 @@ void grouping_prepare_request(const struct grouping *grouping, struct profile_re
 {
 	struct filter *filter = &request->filter;
 	request->by_cpu = grouping->parts & GROUP_CPU;
+	filter->view.may_be_coarse &= !(grouping->parts & GROUP_LINE);
 	for (size_t i = 0; i < grouping->key_count; i++) {
 		enum key_source source = grouping->keys[i].kind->source;
 		/* An address belongs to the line of its innermost inlined function. */

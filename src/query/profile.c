@@ -2,16 +2,12 @@
 
 #include <math.h>
 
-#include "base/parallel.h"
 #include "base/text.h"
 #include "query/events.h"
 #include "query/filter_table.h"
 #include "query/run_filter.h"
 #include "store/run_labels.h"
 #include "store/total_reader.h"
-
-/* Below this, a second thread costs more than it saves. */
-#define STACKS_FOR_TWO_THREADS 65536
 
 static enum unit unit_of_field(const char *name)
 {
@@ -83,30 +79,13 @@ static void keep_total(void *context, const struct total *total)
 	vec_push(&profile->entries, entry);
 }
 
-static struct error *read_totals(void *context)
+static struct error *read_totals(struct profile *profile)
 {
-	struct profile *profile = context;
 	vec_reserve(&profile->entries, profile->view->stacks->count);
 	vec_each(event, &profile->events->events)
-		TRY(totals_read(profile->selection.database, *event, keep_total, profile));
+		TRY(totals_read(profile->selection.database, profile->view->stacks, *event,
+				keep_total, profile));
 	return NULL;
-}
-
-static struct error *choose_names(void *functions)
-{
-	function_rows_choose_names(functions);
-	return NULL;
-}
-
-/* Nearly every command goes on to show names. */
-static struct error *load_totals(struct profile *profile)
-{
-	if (profile->view->stacks->count < STACKS_FOR_TWO_THREADS)
-		return read_totals(profile);
-	return parallel_run_both(
-		parallel_usable_cores(),
-		(struct parallel_task){ .run = read_totals, .context = profile },
-		(struct parallel_task){ .run = choose_names, .context = profile->view->functions });
 }
 
 struct weighing {
@@ -200,16 +179,18 @@ static bool needs_samples(const struct profile *profile, const struct profile_re
 	bool needs_flags = (filter->contexts || filter->traits.context) &&
 			   profile->catalog->events.items[profile->event].is_tracepoint;
 	return request->by_cpu || profile->weighting == WEIGHT_FIELD || needs_flags ||
-	       trait_request_has_fields(&filter->traits) ||
-	       selection_needs_samples(&profile->selection);
+	       trait_request_has_fields(&filter->traits) || filter_needs_samples(filter);
 }
 
 static struct error *load_entries(struct profile *profile, const struct database *database,
 				  const struct profile_request *request)
 {
-	TRY(filter_select(&request->filter, database, &profile->selection));
-	if (!needs_samples(profile, request))
-		return error_wrap(load_totals(profile), "%s", database->name);
+	struct filter filter = request->filter;
+	bool uses_totals = !needs_samples(profile, request);
+	filter.view.may_be_coarse &= uses_totals;
+	TRY(filter_select(&filter, database, &profile->selection));
+	if (uses_totals)
+		return error_wrap(read_totals(profile), "%s", database->name);
 	struct summing summing = { .profile = profile, .by_cpu = request->by_cpu };
 	struct error *error = scan_weighed(
 		(struct weighing){ .profile = profile, .visit = add_sample, .context = &summing },

@@ -2,10 +2,10 @@
 
 #include "base/chain.h"
 
-struct stack_repair stack_repair_of(const struct database *database)
+struct stack_repair stack_repair_of(const struct catalog *catalog,
+				    const struct stored_stacks *stacks)
 {
-	const struct catalog *catalog = database->catalog;
-	struct stack_repair repair = { .catalog = catalog, .stacks = &database->stacks };
+	struct stack_repair repair = { .catalog = catalog, .stacks = stacks };
 	each_row(location, &catalog->locations) {
 		if (location->chain & CHAIN_MARKS_CUT)
 			repair.cut_marker = row_id(&catalog->locations, location);

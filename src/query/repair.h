@@ -18,5 +18,6 @@ struct stack_link {
 	uint32_t parent; /* the stack above that, or 0 */
 };
 
-struct stack_repair stack_repair_of(const struct database *database);
+struct stack_repair stack_repair_of(const struct catalog *catalog,
+				    const struct stored_stacks *stacks);
 struct stack_link stack_repair_link(const struct stack_repair *repair, uint32_t stack);

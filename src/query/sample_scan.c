@@ -1,5 +1,7 @@
 #include "query/sample_scan.h"
 
+#include <assert.h>
+
 #include "base/text.h"
 #include "query/sample_sorter.h"
 
@@ -172,6 +174,7 @@ static struct error *scan_runs(struct scanner *scanner)
 
 struct error *scan_samples(const struct selection *selection, const struct sample_scan *scan)
 {
+	assert(!selection->view.stacks->are_coarse);
 	struct scanner scanner = { .selection = selection, .scan = scan };
 	struct error *error = scan_runs(&scanner);
 	if (!scanner.stopped)

@@ -30,13 +30,14 @@ static void find_function_keys(struct stack_view *view, struct catalog *catalog)
 struct error *stack_view_load(struct stack_view *view, const struct database *database,
 			      struct view_options options)
 {
-	*view = (struct stack_view){ .catalog = database->catalog,
-				     .stacks = &database->stacks,
-				     .options = options,
-				     .repair = stack_repair_of(database) };
+	*view = (struct stack_view){ .catalog = database->catalog, .options = options };
+	find_function_keys(view, database->catalog);
+	TRY(error_wrap(options.may_be_coarse ? stacks_load_coarse(database, &view->stacks)
+					     : stacks_load(database, &view->stacks),
+		       "%s", database->name));
+	view->repair = stack_repair_of(view->catalog, view->stacks);
 	if (options.inlines)
 		TRY(error_wrap(check_inline_depth(view), "%s", database->name));
-	find_function_keys(view, database->catalog);
 	/* Inlined frames and markers add some, and room that is not used costs nothing. */
 	vec_reserve(&view->nodes, 2 * view->stacks->count);
 	vec_extend_to(&view->nodes, 1);

@@ -13,6 +13,7 @@ struct stack_node {
 struct view_options {
 	bool inlines;    /* a node for each inlined function, not only for the one that holds it */
 	bool art_frames; /* keep the frames of Android's interpreter */
+	bool may_be_coarse; /* nothing will ask for a node's address or line, or a sample's node */
 	struct naming_options naming;
 };
 

@@ -325,6 +325,8 @@ struct error *block_packer_write(struct block_packer *packer, const struct open_
 	struct table_writer *writer;
 	TRY(writer_of(packer, block->table, &writer));
 	TRY(table_writer_add_at(writer, block->id, row + 1));
+	if (block->table == &coarse_stack_table) /* SQL never sees its rows */
+		return NULL;
 	return number_rows(packer,
 			   entry.row_count +
 				   (block_view_has_row_numbers(block->table) ? block->id - 1 : 0));

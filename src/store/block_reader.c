@@ -139,7 +139,7 @@ static struct bounds bounds_of(const struct database *database, const struct db_
 	case AS_STACK:
 	case AS_OPTIONAL_STACK:
 		return (struct bounds){ .least = column->type == AS_STACK,
-					.greatest = last_id(&database->stacks) };
+					.greatest = database->stacks->last_id };
 	case AS_ENUM:
 		bounds.least = bounds.greatest = 0;
 		while (column->names[bounds.greatest + 1])

@@ -4,15 +4,18 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "store/catalog_copy.h"
 #include "store/catalog_tables.h"
 #include "store/format1_lives.h"
 #include "store/format1_notes.h"
 #include "store/table_reader.h"
 #include "store/table_writer.h"
+#include "store/tables.h"
 
 struct saver {
 	struct strpool files;
 	struct build_id_text build_id;
+	struct catalog_copier copier;
 };
 
 static struct cell cell_of(struct saver *saver, const struct db_column *column, const char *row)
@@ -38,6 +41,8 @@ static struct error *save_table(struct saver *saver, const struct db_table *tabl
 		each_column(column, table)
 			*next++ = cell_of(saver, column, rows.items + id * table->row_size);
 		TRY(table_writer_add(writer, cells));
+		if (table->is_copied)
+			TRY(catalog_copy_add(&saver->copier, table, cells));
 	}
 	return table_writer_finish(writer);
 }
@@ -45,14 +50,17 @@ static struct error *save_table(struct saver *saver, const struct db_table *tabl
 static void saver_free(struct saver *saver)
 {
 	strpool_free(&saver->files);
+	catalog_copier_free(&saver->copier);
 }
 
 struct error *catalog_save(const struct catalog *catalog, sqlite3 *sql)
 {
 	SCOPED(saver_free) struct saver saver = { 0 };
 	SCOPED(table_writer_free_at) struct table_writer *files = NULL;
+	TRY(table_writer_new(sql, &catalog_copy_table, &saver.copier.blocks));
 	each_catalog_table(table)
 		TRY(save_table(&saver, table, catalog_rows_at(catalog, table->array), sql));
+	TRY(catalog_copy_finish(&saver.copier));
 	TRY(table_writer_new(sql, &source_file_table, &files));
 	vec_each(file, &saver.files.strings)
 		TRY(table_writer_add(files, (struct cell[]){ text_cell(file->text) }));
@@ -156,7 +164,9 @@ static struct error *load_tables(struct loader *loader, const struct database *d
 	TRY(table_read_list(database, &source_file_table, load_file, loader));
 	each_catalog_table(table) {
 		loader->table = table;
-		TRY(table_read_list(database, table, load_row, loader));
+		TRY(table->is_copied && database->version >= CATALOG_COPY_SINCE
+			    ? catalog_copy_read(database, table, load_row, loader)
+			    : table_read_list(database, table, load_row, loader));
 	}
 	return NULL;
 }

@@ -76,14 +76,16 @@ static struct error *connect(struct database *database, const char *path)
 	database->version = version;
 	TRY(schema_check(database->sql, version));
 	TRY(catalog_load(database->catalog, database));
-	TRY(stacks_load(&database->stacks, database));
+	TRY(stacks_count(database));
 	return block_index_load(&database->sample_index, database, &sample_table);
 }
 
 struct error *database_open(const char *path, const char *name, struct database **out)
 {
 	struct database *database = xmalloc(sizeof(*database));
-	*database = (struct database){ .name = xstrdup(name), .catalog = catalog_new() };
+	*database = (struct database){ .name = xstrdup(name),
+				       .catalog = catalog_new(),
+				       .stacks = xcalloc(1, sizeof(struct stack_cache)) };
 	struct error *error = error_wrap(connect(database, path), "%s", name);
 	if (error)
 		database_close(database);
@@ -98,7 +100,7 @@ void database_close(struct database *database)
 		return;
 	sqlite3_close_v2(database->sql);
 	catalog_free(database->catalog);
-	vec_free(&database->stacks);
+	stack_cache_free(database->stacks);
 	vec_free(&database->sample_index);
 	free(database->name);
 	free(database);

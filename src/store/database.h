@@ -15,7 +15,7 @@ struct database {
 	struct name_list labels; /* KEY=VALUE: queries see only the runs that have these */
 	sqlite3 *sql;
 	struct catalog *catalog;
-	struct stored_stacks stacks;
+	struct stack_cache *stacks;
 	struct block_index sample_index; /* empty in format 1 */
 };
 
@@ -24,7 +24,7 @@ enum file_kind { FILE_OTHER, FILE_OTHER_DATABASE, FILE_PDB_DATABASE };
 /* Goes by the header. Anything that is not a readable, regular file is FILE_OTHER. */
 enum file_kind file_kind_of(const char *path);
 
-/* Loads the catalog and the stacks too. The caller owns *out. */
+/* Loads the catalog too. The caller owns *out. */
 struct error *database_open(const char *path, const char *name, struct database **out);
 void database_close(struct database *database);
 DEFINE_GUARD(struct database, database_close)

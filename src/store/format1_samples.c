@@ -118,7 +118,7 @@ static bool read_sample(struct unpacker *unpacker, struct cursor *block)
 	uint64_t present = unpack_sample(block, row);
 	if (!is_id(row->event, catalog->events.count) ||
 	    !is_id(row->thread, catalog->threads.count) ||
-	    !is_id(row->stack, reader->database->stacks.count) || row->time < NO_TIME ||
+	    !is_id(row->stack, reader->database->stacks->exact.count) || row->time < NO_TIME ||
 	    !isfinite(row->count + row->weight))
 		return false;
 	const struct field_ids *fields = &reader->events.items[row->event];

@@ -47,7 +47,8 @@ struct error *merge_stack(struct merge *merge, uint32_t parent, uint32_t locatio
 
 static struct error *add_stacks(struct source *source)
 {
-	const struct stored_stacks *stacks = &source->database->stacks;
+	const struct stored_stacks *stacks;
+	TRY(stacks_load(source->database, &stacks));
 	source->stacks = xcalloc(stacks->count, sizeof(*source->stacks));
 	each_row(stack, stacks)
 		TRY(merge_stack(source->merge, source->stacks[stack->parent],

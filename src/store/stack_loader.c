@@ -5,16 +5,32 @@
 #include "store/database.h"
 #include "store/tables.h"
 
-static struct error *load_blocks(struct stored_stacks *stacks, const struct database *database)
+void stack_cache_free(struct stack_cache *cache)
+{
+	vec_free(&cache->exact);
+	vec_free(&cache->coarse);
+	free(cache);
+}
+
+static struct error *load_index(struct block_index *index, const struct database *database,
+				const struct db_table *table)
+{
+	TRY(block_index_load(index, database, table));
+	return block_index_row_count(index) < UINT32_MAX
+		       ? NULL
+		       : sql_damaged("stack", "it has more rows than the limit");
+}
+
+static struct error *load_blocks(struct stored_stacks *stacks, const struct database *database,
+				 const struct db_table *table)
 {
 	SCOPED(vec_free) struct block_index index = { 0 };
 	SCOPED(block_free) struct block block = { 0 };
 	SCOPED(block_reader_close) struct block_reader reader;
-	block_reader_init(&reader, database, &stack_table);
-	TRY(block_index_load(&index, database, &stack_table));
-	if (block_index_row_count(&index) >= UINT32_MAX)
-		return sql_damaged("stack", "it has more rows than the limit");
+	block_reader_init(&reader, database, table);
+	TRY(load_index(&index, database, table));
 	vec_reserve(stacks, 1 + (size_t)block_index_row_count(&index));
+	vec_extend_to(stacks, 1);
 	vec_each(entry, &index) {
 		TRY(block_reader_load(&reader, entry->id, entry->row_count, &block));
 		memcpy(stacks->items + stacks->count, block.rows.items,
@@ -52,11 +68,50 @@ static struct error *check_stacks(const struct stored_stacks *stacks, size_t loc
 	return NULL;
 }
 
-struct error *stacks_load(struct stored_stacks *stacks, const struct database *database)
+static struct error *fill(struct stored_stacks *stacks, const struct database *database,
+			  const struct db_table *table)
 {
 	/* A file has one of the two. */
-	vec_extend_to(stacks, 1);
-	TRY(load_blocks(stacks, database));
-	TRY(table_read_list(database, &format1_stack_table, add_format1_row, stacks));
+	TRY(load_blocks(stacks, database, table));
+	if (!stacks->are_coarse)
+		TRY(table_read_list(database, &format1_stack_table, add_format1_row, stacks));
 	return check_stacks(stacks, database->catalog->locations.count);
+}
+
+static struct error *load_once(struct stored_stacks *stacks, const struct database *database,
+			       const struct db_table *table)
+{
+	struct error *error = stacks->count ? NULL : fill(stacks, database, table);
+	if (error)
+		vec_free(stacks);
+	return error;
+}
+
+struct error *stacks_load(const struct database *database, const struct stored_stacks **out)
+{
+	*out = &database->stacks->exact;
+	return load_once(&database->stacks->exact, database, &stack_table);
+}
+
+struct error *stacks_load_coarse(const struct database *database, const struct stored_stacks **out)
+{
+	struct stored_stacks *coarse = &database->stacks->coarse;
+	coarse->are_coarse = true;
+	TRY(load_once(coarse, database, &coarse_stack_table));
+	*out = coarse;
+	return coarse->count > 1 ? NULL : stacks_load(database, out);
+}
+
+struct error *stacks_count(const struct database *database)
+{
+	SCOPED(vec_free) struct block_index index = { 0 };
+	TRY(load_index(&index, database, &stack_table));
+	database->stacks->last_id = (uint32_t)block_index_row_count(&index);
+	if (index.count)
+		return NULL;
+	/* Format 1 has no index to tell. */
+	const struct stored_stacks *stacks;
+	TRY(stacks_load(database, &stacks));
+	database->stacks->last_id = last_id(stacks);
+	return NULL;
 }

@@ -68,6 +68,7 @@ struct db_table {
 	size_t listed;         /* if read by row: so many first columns, which get an index */
 	size_t row_size;       /* of its struct, if it has one */
 	size_t array;          /* where its rows are in the catalog; 0 if they are not */
+	bool is_copied;        /* see catalog_copy.h */
 	const char *view;      /* the name under which SQL sees a packed table's rows */
 	bool is_found_by_id;   /* no query joins that view on another column */
 	struct db_column columns[MAX_TABLE_COLUMNS];

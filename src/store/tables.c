@@ -1,5 +1,6 @@
 #include "store/tables.h"
 
+#include "store/catalog_copy.h"
 #include "store/catalog_tables.h"
 #include "store/counter_point.h"
 #include "store/sample.h"
@@ -128,6 +129,31 @@ const struct db_table total_table = {
 	.columns = { { "event", AS_ID }, { "totals", AS_BLOB } },
 };
 
+/* See coarse_stacks.h. */
+const struct db_table coarse_stack_table = {
+	.name = "coarse_stack_block",
+	PACKED(stored_stack),
+	.since = 2,
+	.columns = { COLUMN(stored_stack, parent, AS_U32),
+		     COLUMN(stored_stack, location, AS_ID, IN(locations)) },
+};
+
+const struct db_table coarse_total_table = {
+	.name = "coarse_total_block",
+	.kind = TABLE_READ_BY_ROW,
+	.since = 2,
+	.listed = 1,
+	.columns = { { "event", AS_ID }, { "totals", AS_BLOB } },
+};
+
+const struct db_table catalog_copy_table = {
+	.name = "catalog_copy",
+	.kind = TABLE_READ_BY_ROW,
+	.since = CATALOG_COPY_SINCE,
+	.listed = 1,
+	.columns = { { "name", AS_TEXT }, { "rows", AS_BLOB } },
+};
+
 /* The samples, summed by where they were taken, for the view `functions`. */
 const struct db_table leaf_total_table = {
 	.name = "leaf_total",
@@ -213,11 +239,12 @@ const struct db_table format1_block_table = {
 };
 
 static const struct db_table *const tables[] = {
-	&checksum_table,       &source_file_table,   &stack_table,       &sample_table,
-	&interval_table,       &point_table,         &span_table,        &field_table,
-	&value_table,          &row_number_table,    &total_table,       &leaf_total_table,
-	&code_table,           &code_name_table,     &source_text_table, &format1_stack_table,
-	&format1_sample_table, &format1_block_table,
+	&checksum_table,      &source_file_table,  &stack_table,         &sample_table,
+	&interval_table,      &point_table,        &span_table,          &field_table,
+	&value_table,         &row_number_table,   &total_table,         &leaf_total_table,
+	&coarse_stack_table,  &coarse_total_table, &catalog_copy_table,  &code_table,
+	&code_name_table,     &source_text_table,  &format1_stack_table, &format1_sample_table,
+	&format1_block_table,
 };
 
 const struct db_table *db_table_at(size_t index)

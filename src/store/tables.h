@@ -5,7 +5,8 @@
 
 extern const struct db_table checksum_table, stack_table, sample_table, interval_table, point_table,
 	span_table, field_table, value_table, row_number_table, total_table, leaf_total_table,
-	code_table, code_name_table, source_text_table, format1_stack_table, format1_block_table;
+	coarse_stack_table, coarse_total_table, catalog_copy_table, code_table, code_name_table,
+	source_text_table, format1_stack_table, format1_block_table;
 
 /* Of any format version. NULL after the last. */
 const struct db_table *db_table_at(size_t index);

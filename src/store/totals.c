@@ -7,32 +7,50 @@
 #define GROUP_SAMPLES 32
 #define BLOCK_BYTES (64 << 10)
 
-static uint32_t row_of(struct totals *totals, const struct sample_row *sample)
+static uint32_t row_of(struct totals *totals, uint32_t event, uint32_t thread, uint32_t stack)
 {
-	uint32_t *id =
-		idmap_at(&totals->index, pack_ids(sample->thread, sample->stack), sample->event);
+	vec_extend_to(&totals->first_rows, (size_t)stack + 1);
+	uint32_t *id = &totals->first_rows.items[stack];
+	const struct total *first = *id ? &totals->rows.items[*id - 1] : NULL;
+	if (first && (first->event != event || first->thread != thread))
+		id = idmap_at(&totals->later_rows, pack_ids(thread, stack), event);
 	if (!*id) {
-		vec_push(&totals->rows, (struct total){ .event = sample->event,
-							.thread = sample->thread,
-							.stack = sample->stack });
+		vec_push(&totals->rows,
+			 (struct total){ .event = event, .thread = thread, .stack = stack });
 		*id = (uint32_t)totals->rows.count;
 	}
 	return *id - 1;
 }
 
+static uint32_t *first_row_of(const struct totals *totals, uint32_t stack)
+{
+	return stack < totals->first_rows.count ? &totals->first_rows.items[stack] : NULL;
+}
+
+void totals_add_total(struct totals *totals, const struct total *total)
+{
+	uint32_t row = row_of(totals, total->event, total->thread, total->stack);
+	struct total *sum = &totals->rows.items[row];
+	sum->samples += total->samples;
+	sum->weight += total->weight;
+	sum->weight_squares += total->weight_squares;
+}
+
 static void add_group(struct totals *totals, const struct sample_row *samples, size_t count)
 {
-	uint32_t rows[GROUP_SAMPLES];
 	for (size_t i = 0; i < count; i++)
-		idmap_prefetch(&totals->index, pack_ids(samples[i].thread, samples[i].stack),
-			       samples[i].event);
+		prefetch(first_row_of(totals, samples[i].stack));
 	for (size_t i = 0; i < count; i++) {
-		rows[i] = row_of(totals, &samples[i]);
-		prefetch(&totals->rows.items[rows[i]].weight);
+		const uint32_t *first = first_row_of(totals, samples[i].stack);
+		if (first && *first)
+			prefetch(&totals->rows.items[*first - 1]);
+		idmap_prefetch(&totals->later_rows, pack_ids(samples[i].thread, samples[i].stack),
+			       samples[i].event);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct sample_row *sample = &samples[i];
-		struct total *total = &totals->rows.items[rows[i]];
+		uint32_t row = row_of(totals, sample->event, sample->thread, sample->stack);
+		struct total *total = &totals->rows.items[row];
 		total->samples += sample->count;
 		total->weight += sample->weight;
 		if (sample->count != 0)
@@ -89,11 +107,11 @@ static struct error *close_block(struct table_writer *table, uint32_t event,
 	return cells[1].size ? table_writer_add(table, cells) : NULL;
 }
 
-static struct error *write_blocks(const struct totals *totals, size_t stack_count,
-				  size_t event_count, sqlite3 *sql)
+struct error *totals_write_blocks(const struct totals *totals, const struct db_table *table,
+				  size_t stack_count, size_t event_count, sqlite3 *sql)
 {
-	SCOPED(table_writer_free_at) struct table_writer *table = NULL;
-	TRY(table_writer_new(sql, &total_table, &table));
+	SCOPED(table_writer_free_at) struct table_writer *writer = NULL;
+	TRY(table_writer_new(sql, table, &writer));
 	SCOPED(free_at) uint32_t *order = order_by_stack(totals, stack_count);
 	SCOPED(total_blocks_free) struct total_blocks blocks = { 0 };
 	vec_extend_to(&blocks, event_count);
@@ -102,21 +120,21 @@ static struct error *write_blocks(const struct totals *totals, size_t stack_coun
 		struct total_block *block = &blocks.items[total->event];
 		total_pack(&block->bytes, &block->context, total);
 		if (block->bytes.count >= BLOCK_BYTES)
-			TRY(close_block(table, total->event, block));
+			TRY(close_block(writer, total->event, block));
 	}
 	vec_each(block, &blocks)
-		TRY(close_block(table, row_id(&blocks, block), block));
-	return table_writer_finish(table);
+		TRY(close_block(writer, row_id(&blocks, block), block));
+	return table_writer_finish(writer);
 }
 
-static struct error *write_leaf_totals(struct totals *totals, const uint32_t *leaves,
+static struct error *write_leaf_totals(struct totals *totals, const struct stored_stacks *stacks,
 				       const struct catalog *catalog, sqlite3 *sql)
 {
 	SCOPED(idmap_free) struct idmap index = { 0 };
 	vec_each(total, &totals->rows) {
 		struct leaf_total key = { .run = catalog_process_of(catalog, total->thread)->run,
 					  .event = total->event,
-					  .location = leaves[total->stack] };
+					  .location = stacks->items[total->stack].location };
 		uint32_t *id = idmap_at(&index, pack_ids(key.run, key.event), key.location);
 		if (!*id) {
 			vec_push(&totals->leaves, key);
@@ -136,19 +154,19 @@ static struct error *write_leaf_totals(struct totals *totals, const uint32_t *le
 	return table_writer_finish(table);
 }
 
-void totals_count_appearances(struct totals *totals, const uint32_t *parents,
-			      const uint32_t *leaves, size_t stack_count,
+void totals_count_appearances(struct totals *totals, const struct stored_stacks *stacks,
 			      const struct catalog *catalog)
 {
-	SCOPED(free_at) double *samples = xcalloc(stack_count, sizeof(*samples));
+	SCOPED(free_at) double *samples = xcalloc(stacks->count, sizeof(*samples));
 	vec_each(total, &totals->rows) {
 		if (!catalog->events.items[total->event].derived)
 			samples[total->stack] += total->samples;
 	}
-	for (size_t stack = stack_count; stack-- > 1;) {
-		samples[parents[stack]] += samples[stack];
-		vec_extend_to(&totals->appearances, (size_t)leaves[stack] + 1);
-		totals->appearances.items[leaves[stack]] += samples[stack];
+	for (size_t id = stacks->count; id-- > 1;) {
+		struct stored_stack stack = stacks->items[id];
+		samples[stack.parent] += samples[id];
+		vec_extend_to(&totals->appearances, (size_t)stack.location + 1);
+		totals->appearances.items[stack.location] += samples[id];
 	}
 }
 
@@ -158,19 +176,19 @@ void totals_credit_appearances(const struct totals *totals, struct catalog *cata
 		catalog->locations.items[id].appearances = totals->appearances.items[id];
 }
 
-struct error *totals_write(struct totals *totals, const uint32_t *leaves, size_t stack_count,
+struct error *totals_write(struct totals *totals, const struct stored_stacks *stacks,
 			   const struct catalog *catalog, sqlite3 *sql)
 {
-	idmap_free(&totals->index);
-	TRY(write_blocks(totals, stack_count, catalog->events.count, sql));
-	TRY(write_leaf_totals(totals, leaves, catalog, sql));
-	vec_free(&totals->rows);
-	return NULL;
+	vec_free(&totals->first_rows);
+	idmap_free(&totals->later_rows);
+	TRY(totals_write_blocks(totals, &total_table, stacks->count, catalog->events.count, sql));
+	return write_leaf_totals(totals, stacks, catalog, sql);
 }
 
 void totals_free(struct totals *totals)
 {
-	idmap_free(&totals->index);
+	vec_free(&totals->first_rows);
+	idmap_free(&totals->later_rows);
 	vec_free(&totals->rows);
 	vec_free(&totals->leaves);
 	vec_free(&totals->appearances);

@@ -3,7 +3,7 @@
 
 #include "store/catalog.h"
 #include "store/sample.h"
-#include "store/sql.h"
+#include "store/stack_loader.h"
 #include "store/total_block.h"
 
 struct leaf_total {
@@ -13,24 +13,27 @@ struct leaf_total {
 
 /* All zeroes is empty. */
 struct totals {
-	struct idmap index;
+	/* Rows count from 1 here. Most stacks have one, which then costs no hashing. */
+	VEC(uint32_t) first_rows; /* by stack */
+	struct idmap later_rows;
 	VEC(struct total) rows;
-	VEC(struct leaf_total) leaves; /* these two are all that totals_write() leaves behind */
+	VEC(struct leaf_total) leaves; /* from totals_write() */
 	VEC(double) appearances;       /* by location; it may end early */
 };
 
 void totals_add(struct totals *totals, const struct sample_row *samples, size_t count);
+void totals_add_total(struct totals *totals, const struct total *total);
 
-/* Counts how often each location is in the stacks of recorded events. A stack's parent comes before
- * it. */
-void totals_count_appearances(struct totals *totals, const uint32_t *parents,
-			      const uint32_t *leaves, size_t stack_count,
+/* Counts how often each location is in the stacks of recorded events. */
+void totals_count_appearances(struct totals *totals, const struct stored_stacks *stacks,
 			      const struct catalog *catalog);
 /* Puts those counts into the locations. */
 void totals_credit_appearances(const struct totals *totals, struct catalog *catalog);
 
-/* `leaves` gives each stack's location. Of the catalog, only events, threads and processes are
- * read. Nothing can be added afterwards. */
-struct error *totals_write(struct totals *totals, const uint32_t *leaves, size_t stack_count,
+/* Of the catalog, only events, threads and processes are read. Nothing can be added afterwards. */
+struct error *totals_write(struct totals *totals, const struct stored_stacks *stacks,
 			   const struct catalog *catalog, sqlite3 *sql);
+/* The part of that which total_block.h describes. */
+struct error *totals_write_blocks(const struct totals *totals, const struct db_table *table,
+				  size_t stack_count, size_t event_count, sqlite3 *sql);
 void totals_free(struct totals *totals);

@@ -66,7 +66,9 @@ struct error *db_upgrade(struct db_writer *writer)
 		return NULL;
 	db_upgrade_field_types(original);
 	TRY(db_write_error(writer, replace_schema(writer->sql, original)));
-	each_row(stack, &original->stacks)
+	const struct stored_stacks *stacks;
+	TRY(stacks_load(original, &stacks));
+	each_row(stack, stacks)
 		TRY(db_write_stack(writer, &(uint32_t){ stack->parent }, stack->location));
 
 	SCOPED(field_writer_free_at) struct field_writer *fields =

@@ -38,7 +38,7 @@ static struct error *shadow_large_tables(const struct database *database)
 		last_id(&catalog->runs), last_id(&catalog->events), last_id(&catalog->locations));
 	SCOPED(free_at) char *of_samples = xasprintf(
 		"event BETWEEN 1 AND %u AND thread BETWEEN 1 AND %u AND stack BETWEEN 1 AND %u",
-		last_id(&catalog->events), last_id(&catalog->threads), last_id(&database->stacks));
+		last_id(&catalog->events), last_id(&catalog->threads), database->stacks->last_id);
 	if (database->version == 1)
 		TRY(shadow_table(database, sample_table.view, &sample_table, of_samples));
 	return shadow_table(database, leaf_total_table.name, &leaf_total_table, of_totals);
@@ -116,7 +116,7 @@ static struct error *check_table(const struct database *database, const struct d
 {
 	SCOPED(sql_finalize_at) sqlite3_stmt *check = NULL;
 	bool has_row;
-	if (!table->array)
+	if (!table->array || table->is_copied)
 		TRY(table_read_all(database, table, NULL, NULL));
 	TRY(sql_prepare(database->sql, &check, "PRAGMA main.integrity_check(%s)", table->name));
 	TRY(sql_step(check, &has_row));

@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 
+#include "base/parallel.h"
 #include "base/scratch.h"
 #include "store/catalog_io.h"
+#include "store/coarse_stacks.h"
 #include "store/schema.h"
 #include "store/tables.h"
+#include "store/total_reader.h"
 
 #define SAMPLES_PER_WRITEBACK 250000
 
@@ -60,8 +63,8 @@ static void start_queue(struct db_writer *writer, bool threaded)
 		(struct block_writer){ .queue = writer->queue, .table = &interval_table };
 	writer->points = (struct block_writer){ .queue = writer->queue, .table = &point_table };
 	writer->spans = (struct block_writer){ .queue = writer->queue, .table = &span_table };
-	vec_extend_to(&writer->stack_leaves, 1);
-	vec_extend_to(&writer->stack_parents, 1);
+	writer->is_threaded = threaded;
+	vec_extend_to(&writer->written_stacks, 1);
 }
 
 struct error *db_writer_create(struct db_writer *writer, const char *path, bool threaded)
@@ -115,8 +118,7 @@ void db_writer_close(struct db_writer *writer)
 	block_writer_free(&writer->points);
 	block_writer_free(&writer->intervals);
 	block_writer_free(&writer->spans);
-	vec_free(&writer->stack_leaves);
-	vec_free(&writer->stack_parents);
+	vec_free(&writer->written_stacks);
 	totals_free(&writer->totals);
 	free(writer->failure);
 }
@@ -124,11 +126,10 @@ void db_writer_close(struct db_writer *writer)
 struct error *db_write_stack(struct db_writer *writer, uint32_t *stack, uint32_t location)
 {
 	struct stored_stack row = { .parent = *stack, .location = location };
-	if (writer->stack_leaves.count == UINT32_MAX)
+	if (writer->written_stacks.count == UINT32_MAX)
 		return error_new("more than the limit of %u distinct stacks", UINT32_MAX - 1);
-	vec_push(&writer->stack_leaves, location);
-	vec_push(&writer->stack_parents, row.parent);
-	*stack = last_id(&writer->stack_leaves);
+	vec_push(&writer->written_stacks, row);
+	*stack = last_id(&writer->written_stacks);
 	return db_write_error(writer, block_writer_add(&writer->stacks, &row, sizeof(row)));
 }
 
@@ -164,10 +165,8 @@ static struct error *write_totals(struct db_writer *writer, const struct catalog
 	TRY(block_writer_end_block(&writer->spans));
 	TRY(block_queue_drain(writer->queue));
 	start_writeback(writer);
-	totals_count_appearances(&writer->totals, writer->stack_parents.items,
-				 writer->stack_leaves.items, writer->stack_leaves.count, catalog);
-	return totals_write(&writer->totals, writer->stack_leaves.items, writer->stack_leaves.count,
-			    catalog, writer->sql);
+	totals_count_appearances(&writer->totals, &writer->written_stacks, catalog);
+	return totals_write(&writer->totals, &writer->written_stacks, catalog, writer->sql);
 }
 
 struct error *db_write_totals(struct db_writer *writer, const struct catalog *catalog)
@@ -175,12 +174,66 @@ struct error *db_write_totals(struct db_writer *writer, const struct catalog *ca
 	return db_write_error(writer, write_totals(writer, catalog));
 }
 
+struct ending {
+	struct db_writer *writer;
+	const struct catalog *catalog;
+	struct coarse_stacks coarse;
+};
+
+static void ending_free(struct ending *ending)
+{
+	coarse_stacks_free(&ending->coarse);
+}
+
+static struct error *coarsen_original(struct ending *ending)
+{
+	const struct database *original = ending->writer->original;
+	const struct stored_stacks *stacks;
+	TRY(stacks_load(original, &stacks));
+	if (!coarse_stacks_build(&ending->coarse, stacks, ending->catalog))
+		return NULL;
+	for (uint32_t event = 1; event < ending->catalog->events.count; event++)
+		TRY(totals_read(original, stacks, event, coarse_stacks_add_total, &ending->coarse));
+	return NULL;
+}
+
+/* A copy's are made anew too, since its locations may have got other frames. */
+static struct error *coarsen(void *context)
+{
+	struct ending *ending = context;
+	const struct db_writer *writer = ending->writer;
+	if (writer->original && writer->written_stacks.count == 1)
+		return error_wrap(coarsen_original(ending), "%s", writer->original->name);
+	if (coarse_stacks_build(&ending->coarse, &writer->written_stacks, ending->catalog)) {
+		vec_each(total, &writer->totals.rows)
+			coarse_stacks_add_total(&ending->coarse, total);
+	}
+	return NULL;
+}
+
+static struct error *save_catalog(void *context)
+{
+	const struct ending *ending = context;
+	return catalog_save(ending->catalog, ending->writer->sql);
+}
+
+static struct error *write_last_tables(struct db_writer *writer, const struct catalog *catalog)
+{
+	SCOPED(ending_free) struct ending ending = { .writer = writer, .catalog = catalog };
+	TRY(block_queue_drain(writer->queue));
+	start_writeback(writer);
+	TRY(parallel_run_both(writer->is_threaded ? 2 : 1,
+			      (struct parallel_task){ .run = save_catalog, .context = &ending },
+			      (struct parallel_task){ .run = coarsen, .context = &ending }));
+	TRY(coarse_stacks_write(&ending.coarse, catalog->events.count, writer->queue, writer->sql));
+	return block_queue_finish(writer->queue);
+}
+
 /* The mark of a pdb database goes on last, so that no unfinished file has it. */
 static struct error *finish(struct db_writer *writer, const struct catalog *catalog)
 {
 	bool sync = !writer->is_temporary;
-	TRY(block_queue_finish(writer->queue));
-	TRY(catalog_save(catalog, writer->sql));
+	TRY(write_last_tables(writer, catalog));
 	TRY(sql_run(writer->sql, "PRAGMA user_version = %d; COMMIT", PDB_FORMAT_VERSION));
 	if (sync)
 		TRY(draft_sync(&writer->draft));

@@ -20,8 +20,8 @@ struct db_writer {
 	uint32_t last_life; /* of the last interval */
 	int64_t sample_count;
 	int64_t next_field_row; /* of the next sample */
-	VEC(uint32_t) stack_parents;
-	VEC(uint32_t) stack_leaves; /* each stack's location */
+	struct stored_stacks written_stacks;
+	bool is_threaded;
 
 	/* These belong to the queue's thread, until that is drained. */
 	struct totals totals;

@@ -117,6 +117,7 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(query_close) struct query query = { 0 };
 	SCOPED(callers_free) struct callers callers = { 0 };
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
+	request.filter.view.may_be_coarse = true;
 	TRY(query_load(&query, arguments, arguments_operand(arguments, 1), &request));
 	TRY(callers_find(query.profile, arguments_operand(arguments, 0), &callers));
 

@@ -158,6 +158,7 @@ static struct error *run(const struct arguments *arguments)
 	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
 	/* The filters may keep spans and states of a thread that has no samples. */
 	request.may_be_empty = format == EXPORT_TRACE_EVENT || format == EXPORT_DATABASE;
+	request.filter.view.may_be_coarse = format == EXPORT_FOLDED;
 	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
 	if (format == EXPORT_DATABASE)
 		return write_database(arguments, &query, path);

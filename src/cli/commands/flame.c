@@ -208,6 +208,8 @@ static struct error *run(const struct arguments *arguments)
 	SCOPED(warnings_free) struct warnings warnings = { 0 };
 	TRY(flame_from(arguments, &flame));
 	TRY(query_request(arguments, STACKS_SHOW_INLINES, &request));
+	request.filter.view.may_be_coarse =
+		!option_given(arguments, &why_option) && !option_given(arguments, &chart_option);
 	struct call_tree_options roots;
 	TRY(roots_from(arguments, &request, &grouping, &roots));
 	TRY(load(&query, arguments, &request, &warnings));

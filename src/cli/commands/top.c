@@ -195,6 +195,7 @@ static struct error *run(const struct arguments *arguments)
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
+	request.filter.view.may_be_coarse = true;
 	grouping_prepare_request(grouping, &request);
 	if (option_given(arguments, &events_option))
 		return run_side_by_side(arguments, grouping, request);

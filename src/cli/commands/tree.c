@@ -81,6 +81,7 @@ static struct error *run(const struct arguments *arguments)
 	struct profile_request request;
 	SCOPED(query_close) struct query query = { 0 };
 	TRY(query_request(arguments, TABLES_FOLD_INLINES, &request));
+	request.filter.view.may_be_coarse = true;
 	TRY(query_load(&query, arguments, arguments_operand(arguments, 0), &request));
 	SCOPED(branches_free) struct branches tree;
 	branches_init(&tree, query.profile, option_given(arguments, &reverse_option));

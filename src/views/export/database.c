@@ -75,7 +75,7 @@ static struct error *add_sample(void *context, const struct sample *sample, bool
 				  .context = sample->context };
 	TRY(extract_stack(extract, sample->node, &row.stack));
 	const struct event *event = &exporter->source->events.items[sample->event];
-	uint32_t leaf = exporter->merge.writer.stack_leaves.items[row.stack];
+	uint32_t leaf = exporter->merge.writer.written_stacks.items[row.stack].location;
 	if (!event->derived)
 		exporter->merge.catalogs.catalog->locations.items[leaf].samples += sample->count;
 	bool has_fields = event->is_tracepoint;

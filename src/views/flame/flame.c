@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "output/escape.h"
 #include "output/fit.h"
@@ -54,6 +55,7 @@ struct page {
 	const struct call_node *nodes;    /* the excerpt's, or else the tree's */
 	const struct flame_place *places; /* NULL without an excerpt */
 	struct buffer svg, text;
+	struct buffer script; /* it follows `svg`, and is made meanwhile */
 	struct short_names names;
 	VEC(struct box) boxes;
 	unsigned width, rows;
@@ -303,8 +305,9 @@ static void put_box(struct page *page, const struct box *box)
 	buffer_puts(&page->svg, "</g>\n");
 }
 
-static void put_frames(struct page *page)
+static struct error *put_frames(void *context)
 {
+	struct page *page = context;
 	buffer_printf(&page->svg, "<g id=\"frames\" transform=\"translate(0 %u)\">\n", page->y);
 	vec_each(box, &page->boxes)
 		put_box(page, box);
@@ -313,6 +316,7 @@ static void put_frames(struct page *page)
 	if (!page->boxes.count)
 		put_text(page, "remark", FLAME_MARGIN, "There is nothing to draw.");
 	page->y += FLAME_MARGIN;
+	return NULL;
 }
 
 static unsigned page_width(const struct flame *flame)
@@ -328,21 +332,27 @@ double flame_excerpt_least(const struct flame *flame)
 	return flame->has_min_width ? fmin(least, flame->min_width * pixel) : least;
 }
 
-static void put_script(struct page *page)
+static struct error *put_script(void *context)
 {
+	struct page *page = context;
 	const struct flame *flame = page->flame;
+	struct buffer script = { 0 };
+	if (!page->boxes.count)
+		return NULL;
 	/* Half, so that no rounding can leave a frame that was drawn without its tooltip. */
 	double least = !flame->diff ? 0
 				    : fmin(flame_least_weight(flame->tree, MOST_DESCRIBED_FRAMES),
 					   page->min_width / page->scale / 2);
-	flame_put_data(&page->svg, flame, least);
-	buffer_puts(&page->svg, "<script><![CDATA[\n\"use strict\";\n");
-	script_append_shared(&page->svg);
-	script_append_module(&page->svg, tree_script);
-	script_append_module(&page->svg, reverse_script);
-	script_append_module(&page->svg, view_script);
-	script_append_module(&page->svg, page_script);
-	buffer_puts(&page->svg, "]]></script>\n");
+	flame_put_data(&script, flame, least);
+	buffer_puts(&script, "<script><![CDATA[\n\"use strict\";\n");
+	script_append_shared(&script);
+	script_append_module(&script, tree_script);
+	script_append_module(&script, reverse_script);
+	script_append_module(&script, view_script);
+	script_append_module(&script, page_script);
+	buffer_puts(&script, "]]></script>\n");
+	page->script = script;
+	return NULL;
 }
 
 /* The attributes from which the script learns how the page was drawn. */
@@ -375,9 +385,11 @@ void flame_write(FILE *stream, const struct flame *flame)
 	lay_out(&page);
 	put_heading(&page, flame->title ? flame->title : "Flame graph");
 	put_settings(&settings, flame, page.y);
-	put_frames(&page);
-	if (page.boxes.count)
-		put_script(&page);
+	/* Both ask a diff to describe its frames, which only one thread may do. */
+	error_free(
+		parallel_run_both(flame->diff ? 1 : parallel_usable_cores(),
+				  (struct parallel_task){ .run = put_frames, .context = &page },
+				  (struct parallel_task){ .run = put_script, .context = &page }));
 	fprintf(stream,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"%u\" "
@@ -386,7 +398,9 @@ void flame_write(FILE *stream, const struct flame *flame)
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		page.width, page.y, page.width, page.y, buffer_text(&settings), style_sheet);
 	fwrite(page.svg.items, 1, page.svg.count, stream);
+	fputs(buffer_text(&page.script), stream);
 	fputs("</svg>\n", stream);
+	vec_free(&page.script);
 	vec_free(&page.svg);
 	vec_free(&page.text);
 	vec_free(&page.boxes);
