@@ -9,7 +9,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
+/* Processors fetch cache lines two at a time. */
+#define CACHE_PAIR_BYTES 128
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 void out_of_memory(void)
@@ -32,10 +35,12 @@ static void *checked(void *memory)
 /* Large arrays are mostly hash tables, whose look-ups would otherwise each miss the TLB. */
 static void *with_huge_pages(void *memory, size_t size)
 {
-	size_t skipped = -(uintptr_t)memory % HUGE_PAGE_BYTES;
-	if (size >= skipped + HUGE_PAGE_BYTES)
-		madvise((char *)memory + skipped, (size - skipped) & -HUGE_PAGE_BYTES,
-			MADV_HUGEPAGE);
+	if (size < HUGE_PAGE_BYTES)
+		return memory;
+	/* Advice for less than all of a mapping would split it, and mremap() could not move it. */
+	size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+	madvise((char *)memory - before, before + MAX(size, malloc_usable_size(memory)),
+		MADV_HUGEPAGE);
 	return memory;
 }
 
@@ -49,11 +54,18 @@ void *xcalloc(size_t count, size_t size)
 	return with_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
 }
 
+void *xcalloc_apart(size_t count, size_t size)
+{
+	size_t bytes;
+	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX - CACHE_PAIR_BYTES)
+		out_of_memory();
+	bytes += CACHE_PAIR_BYTES - bytes % CACHE_PAIR_BYTES;
+	return memset(checked(aligned_alloc(CACHE_PAIR_BYTES, bytes)), 0, bytes);
+}
+
 void *xreallocarray(void *items, size_t count, size_t size)
 {
-	/* Advice would split a growing array's mapping, which mremap() could then not move. */
-	void *memory = checked(reallocarray(items, MAX(count, 1), size));
-	return items ? memory : with_huge_pages(memory, count * size);
+	return with_huge_pages(checked(reallocarray(items, MAX(count, 1), size)), count * size);
 }
 
 char *xstrdup(const char *text)
@@ -94,8 +106,8 @@ char *xasprintf(const char *format, ...)
 void keep_heap_in_huge_pages(void)
 {
 #ifdef __GLIBC__
-	/* glibc takes no larger block than 32 MiB from its heap. */
-	enum { LARGEST_BLOCK = 31 << 20, BLOCKS = 3 };
+	/* A larger block is better off in a mapping of its own, where it grows without copying. */
+	enum { LARGEST_BLOCK = 7 << 20, BLOCKS = 10 };
 	mallopt(M_MMAP_THRESHOLD, LARGEST_BLOCK + HUGE_PAGE_BYTES / 2);
 	mallopt(M_TRIM_THRESHOLD, INT_MAX);
 	mallopt(M_ARENA_MAX, 1);

@@ -125,6 +125,7 @@ static struct error *scan_weighed(struct weighing weighing, bool in_time_order)
 			    &(struct sample_scan){ .events = events,
 						   .fields = fields,
 						   .in_time_order = in_time_order,
+						   .reads_ahead = !in_time_order,
 						   .visit = weigh,
 						   .context = &weighing });
 }

@@ -157,6 +157,7 @@ static struct error *scan_runs(struct scanner *scanner)
 			continue;
 		struct sample_query query = sample_query_of_run(run);
 		query.events = scan->events;
+		query.reads_ahead = scan->reads_ahead;
 		query.fields = memchr(fields, true, catalog->fields.count) ? fields : NULL;
 		if (!scan->with_rejected) {
 			struct time_window window = selection_run_window(selection, scanner->run);

@@ -25,6 +25,7 @@ struct sample_scan {
 	const bool *fields; /* indexed by id: those to read; NULL for none */
 	uint32_t run;       /* only this one of the selection's; or 0 */
 	bool in_time_order; /* run by run; else as stored */
+	bool reads_ahead;   /* see struct sample_query */
 	bool with_rejected; /* also visit what the filters, other than the run, reject */
 
 	/* The sample is valid for the call. Setting *stop ends the scan without an error. */

@@ -126,7 +126,7 @@ struct error *sample_sorter_read(struct sample_reader *reader, const struct samp
 	};
 	struct sample_query of_times = *query;
 	of_times.fields = NULL;
-	vec_extend_to(&sorter.readings, reader->readings.count);
+	vec_extend_to(&sorter.readings, reader->database->catalog->fields.count);
 	TRY(sample_reader_read(reader, &of_times, note_time, &sorter));
 	uint64_t *earliest = sorter.earliest.items;
 	for (size_t i = sorter.earliest.count; i > 1; i--)

@@ -24,7 +24,8 @@ static uint32_t *choose_locations(const struct catalog *catalog)
 	SCOPED(idmap_free) struct idmap numbers = { 0 }, firsts = { 0 };
 	each_row(location, &catalog->locations) {
 		uint32_t id = row_id(&catalog->locations, location);
-		uint32_t *first = idmap_at(&firsts, number_location(&numbers, catalog, location), 0);
+		uint32_t *first =
+			idmap_at(&firsts, number_location(&numbers, catalog, location), 0);
 		if (!*first)
 			*first = id;
 		chosen[id] = *first;
@@ -36,8 +37,7 @@ bool coarse_stacks_build(struct coarse_stacks *coarse, const struct stored_stack
 			 const struct catalog *catalog)
 {
 	SCOPED(free_at) uint32_t *chosen = choose_locations(catalog);
-	SCOPED(idmap_free) struct idmap later_children = { 0 };
-	SCOPED(free_at) uint32_t *first_children = xcalloc(exact->count, sizeof(uint32_t));
+	SCOPED(densemap_free) struct densemap children = { 0 };
 	struct stored_stacks *stacks = &coarse->stacks;
 	size_t most = exact->count - exact->count / 4;
 	coarse->ids = xcalloc(exact->count, sizeof(*coarse->ids));
@@ -45,10 +45,7 @@ bool coarse_stacks_build(struct coarse_stacks *coarse, const struct stored_stack
 	for (size_t id = 1; id < exact->count && stacks->count < most; id++) {
 		struct stored_stack stack = { .parent = coarse->ids[exact->items[id].parent],
 					      .location = chosen[exact->items[id].location] };
-		/* Most stacks have one child, which then costs no hashing. */
-		uint32_t *known = &first_children[stack.parent];
-		if (*known && stacks->items[*known].location != stack.location)
-			known = idmap_at(&later_children, stack.parent, stack.location);
+		uint32_t *known = densemap_at(&children, stack.parent, stack.location);
 		if (!*known) {
 			*known = (uint32_t)stacks->count;
 			vec_push(stacks, stack);

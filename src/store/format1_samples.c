@@ -123,7 +123,7 @@ static bool read_sample(struct unpacker *unpacker, struct cursor *block)
 		return false;
 	const struct field_ids *fields = &reader->events.items[row->event];
 	for (size_t i = 0; i < fields->count; i++) {
-		struct field_reading *reading = &reader->readings.items[fields->items[i]];
+		struct field_reading *reading = &reader->readings[fields->items[i]];
 		*reading = i < present ? unpack_field(block, unpacker, fields->items[i])
 				       : (struct field_reading){ 0 };
 		if (reading->location >= catalog->locations.count)
@@ -137,7 +137,7 @@ static struct error *read_block(void *context, sqlite3_value **columns)
 	struct unpacker *unpacker = context;
 	struct cursor block = cursor_over(cell_as_bytes(cell_from_sql(columns[1])), false);
 	struct stored_sample sample = { .row = &unpacker->last,
-					.fields = unpacker->reader->readings.items };
+					.fields = unpacker->reader->readings };
 	if (sqlite3_value_int64(columns[0]) != unpacker->last_id + 1)
 		return sql_damaged(format1_block_table.name, "some samples are missing");
 	unpacker->last = (struct sample_row){ 0 };
@@ -156,7 +156,7 @@ struct error *format1_read_samples(struct sample_reader *reader, const struct ru
 				   stored_sample_handler handle, void *context)
 {
 	SCOPED(free_at) struct last_number *numbers =
-		xcalloc(reader->readings.count, sizeof(*numbers));
+		xcalloc(reader->database->catalog->fields.count, sizeof(*numbers));
 	struct unpacker unpacker = { .reader = reader,
 				     .handle = handle,
 				     .context = context,

@@ -1,7 +1,7 @@
 #include "store/row_cache.h"
 
 #include "base/hash.h"
-#include "store/sample_reader.h"
+#include "store/sample_query.h"
 #include "store/tables.h"
 
 /* For the rows, and as much again for fields. */
@@ -56,11 +56,20 @@ struct error *row_cache_field(struct row_cache *cache, const struct sample_row *
 			      uint32_t field, const struct field_row **out)
 {
 	enum { SLOTS = CACHE_BYTES / BLOCK_ROWS / sizeof(struct field_row) };
+	static const struct field_row absent;
+	*out = &absent;
+	if (!sample->field_row)
+		return NULL;
+	TRY(field_row_check(sample->field_row));
 	if (!cache->fields.count)
 		vec_extend_to(&cache->fields, SLOTS);
 	/* The fields of one sample never take each other's slots. */
 	uint64_t number = ((uint64_t)sample->field_row - 1) / BLOCK_ROWS;
 	size_t slot = (size_t)(((number * HASH_MULTIPLIER >> 32) + field) % SLOTS);
-	return sample_field_load(&cache->field_reader, field, sample->field_row,
-				 &cache->fields.items[slot], out);
+	struct block *block = &cache->fields.items[slot];
+	size_t place = field_row_place(sample->field_row);
+	TRY(block_reader_load(&cache->field_reader, field_row_block(field, sample->field_row),
+			      place + 1, block));
+	*out = (const struct field_row *)block->rows.items + place;
+	return NULL;
 }

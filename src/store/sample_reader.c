@@ -1,18 +1,15 @@
 #include "store/sample_reader.h"
 
 #include "store/format1_samples.h"
-#include "store/tables.h"
-
-#define ROWS_AHEAD 6
+#include "store/sample_blocks.h"
 
 void sample_reader_init(struct sample_reader *reader, const struct database *database)
 {
 	const struct catalog *catalog = database->catalog;
 	*reader = (struct sample_reader){ .database = database };
-	block_reader_init(&reader->samples, database, &sample_table);
-	block_reader_init(&reader->fields, database, &field_table);
 	vec_extend_to(&reader->events, catalog->events.count);
-	vec_extend_to(&reader->readings, catalog->fields.count);
+	vec_extend_to(&reader->wanted, catalog->events.count);
+	reader->readings = xcalloc_apart(catalog->fields.count, sizeof(*reader->readings));
 	vec_extend_to(&reader->field_blocks, catalog->fields.count);
 	each_row(field, &catalog->fields)
 		vec_push(&reader->events.items[field->event], row_id(&catalog->fields, field));
@@ -20,45 +17,29 @@ void sample_reader_init(struct sample_reader *reader, const struct database *dat
 
 void sample_reader_free(struct sample_reader *reader)
 {
-	block_reader_close(&reader->samples);
-	block_reader_close(&reader->fields);
-	block_free(&reader->block);
 	vec_each(block, &reader->field_blocks)
 		block_free(block);
 	vec_free(&reader->field_blocks);
 	vec_each(fields, &reader->events)
 		vec_free(fields);
 	vec_free(&reader->events);
-	vec_free(&reader->readings);
+	vec_each(fields, &reader->wanted)
+		vec_free(fields);
+	vec_free(&reader->wanted);
+	free(reader->readings);
 }
 
-/* Every block of a field but its last is full, so no index is needed. */
-struct error *sample_field_load(struct block_reader *fields, uint32_t field, int64_t field_row,
-				struct block *block, const struct field_row **out)
+static inline void read_field(const struct field_row *row, struct field_reading *out)
 {
-	static const struct field_row absent;
-	*out = &absent;
-	if (!field_row)
-		return NULL;
-	if (field_row < 0 || field_row > MAX_SEQUENCE_ROWS)
-		return sql_damaged(sample_table.name, "a row has an impossible field_row");
-	size_t place = (size_t)((uint64_t)(field_row - 1) % BLOCK_ROWS);
-	int64_t id = block_row_id(field, field_row - (int64_t)place);
-	if (block->id != id || place >= block->row_count)
-		TRY(block_reader_load(fields, id, place + 1, block));
-	*out = (const struct field_row *)block->rows.items + place;
-	return NULL;
-}
-
-static void read_field(const struct field_row *row, struct field_reading *out)
-{
-	bool is_number = row->value.type == CELL_INTEGER, has_bytes = row->value.type >= CELL_TEXT;
-	out->kind = is_number                      ? READING_NUMBER
-		    : !has_bytes                   ? READING_ABSENT
-		    : row->value.type == CELL_TEXT ? READING_TEXT
-						   : READING_BYTES;
-	out->number = is_number ? row->value.integer : 0;
-	out->data = has_bytes ? cell_as_bytes(row->value) : (struct bytes){ 0 };
+	struct cell value = row->value;
+	if (value.type == CELL_INTEGER)
+		*out = (struct field_reading){ .kind = READING_NUMBER, .number = value.integer };
+	else if (value.type >= CELL_TEXT)
+		*out = (struct field_reading){ .kind = value.type == CELL_TEXT ? READING_TEXT
+									       : READING_BYTES,
+					       .data = cell_as_bytes(value) };
+	else
+		*out = (struct field_reading){ .kind = READING_ABSENT };
 	out->location = row->location;
 }
 
@@ -69,73 +50,81 @@ struct scan {
 	void *context;
 };
 
-static bool is_wanted(const struct sample_query *query, const struct sample_row *row)
+/* `next` is the load's first block of fields that has not been taken. */
+static void read_fields(struct sample_reader *reader, const struct sample_row *sample,
+			struct block **next)
 {
-	return (!query->events || query->events[row->event]) && row->time >= query->first_time &&
-	       row->time <= query->last_time;
-}
-
-static struct error *read_fields(struct sample_reader *reader, const bool *wanted,
-				 const struct sample_row *sample)
-{
-	size_t place = ((uint64_t)sample->field_row - 1) % BLOCK_ROWS;
-	vec_each(field, &reader->events.items[sample->event]) {
-		if (!wanted[*field])
-			continue;
-		struct block *block = &reader->field_blocks.items[*field];
-		struct field_reading *reading = &reader->readings.items[*field];
-		const struct field_row *row;
-		TRY(sample_field_load(&reader->fields, *field, sample->field_row, block, &row));
-		read_field(row, reading);
-		if (sample->field_row && place + ROWS_AHEAD < block->row_count)
-			reading->coming = row[ROWS_AHEAD].value.integer;
+	static const struct field_row absent;
+	const struct field_ids wanted = reader->wanted.items[sample->event];
+	size_t place = field_row_place(sample->field_row);
+	for (size_t i = 0; i < wanted.count; i++) {
+		uint32_t field = wanted.items[i];
+		struct block *block = &reader->field_blocks.items[field];
+		if (sample->field_row && block->id != field_row_block(field, sample->field_row)) {
+			struct block done = *block;
+			*block = **next;
+			*(*next)++ = done;
+		}
+		read_field(sample->field_row ? (const struct field_row *)block->rows.items + place
+					     : &absent,
+			   &reader->readings[field]);
 	}
-	return NULL;
 }
 
-static struct error *read_block(const struct scan *scan, const struct block_entry *entry)
+static struct error *read_load(const struct scan *scan, struct sample_load *load)
 {
 	struct sample_reader *reader = scan->reader;
 	const struct sample_query *query = scan->query;
-	TRY(block_reader_load(&reader->samples, entry->id, entry->row_count, &reader->block));
-	struct stored_sample sample = { .id = MAX(entry->id, query->run->first_sample),
-					.fields = reader->readings.items };
-	int64_t last = MIN(entry->id + entry->row_count - 1, query->run->last_sample);
-	for (; sample.id <= last; sample.id++) {
-		sample.row = (const struct sample_row *)reader->block.rows.items +
-			     (sample.id - entry->id);
-		if (!is_wanted(query, sample.row))
-			continue;
-		if (query->fields)
-			TRY(read_fields(reader, query->fields, sample.row));
-		TRY(scan->handle(scan->context, &sample));
+	struct block *next_fields = load->fields.items;
+	for (const struct block *block = load->samples; block < load->samples + load->count;
+	     block++) {
+		struct sample_range range = sample_query_range(query, block);
+		struct stored_sample sample = { .id = MAX(block->id, query->run->first_sample),
+						.row = range.first,
+						.fields = reader->readings };
+		for (; sample.row < range.end; sample.row++, sample.id++) {
+			if (!sample_query_wants(query, sample.row))
+				continue;
+			if (query->fields)
+				read_fields(reader, sample.row, &next_fields);
+			TRY(scan->handle(scan->context, &sample));
+		}
 	}
 	return NULL;
 }
 
 static struct error *read_blocks(const struct scan *scan)
 {
-	const struct sample_query *query = scan->query;
-	const struct block_index *index = &scan->reader->database->sample_index;
-	if (query->run->last_sample > block_index_row_count(index))
-		return sql_damaged(sample_table.name, "some rows are missing");
-	uint64_t events = 0;
-	for (uint32_t event = 1; event < scan->reader->events.count; event++)
-		events |= !query->events || query->events[event] ? block_key_bit(event) : 0;
-	for (size_t i = block_index_find(index, query->run->first_sample);
-	     i < index->count && index->items[i].id <= query->run->last_sample; i++) {
-		const struct block_entry *entry = &index->items[i];
-		if (entry->key_mask & events && entry->end_time >= query->first_time &&
-		    entry->start_time <= query->last_time)
-			TRY(read_block(scan, entry));
+	struct sample_reader *reader = scan->reader;
+	SCOPED(sample_blocks_close) struct sample_blocks blocks;
+	TRY(sample_blocks_open(&blocks, reader->database, scan->query, reader->wanted.items));
+	vec_each(block, &reader->field_blocks)
+		block->id = 0;
+	for (;;) {
+		struct sample_load *load;
+		TRY(sample_blocks_next(&blocks, &load));
+		if (!load)
+			return NULL;
+		TRY(read_load(scan, load));
 	}
-	return NULL;
 }
 
 static struct error *pass_if_wanted(void *context, const struct stored_sample *sample)
 {
 	const struct scan *scan = context;
-	return is_wanted(scan->query, sample->row) ? scan->handle(scan->context, sample) : NULL;
+	return sample_query_wants(scan->query, sample->row) ? scan->handle(scan->context, sample)
+							    : NULL;
+}
+
+static void list_wanted_fields(struct sample_reader *reader, const bool *is_wanted)
+{
+	for (size_t event = 0; event < reader->events.count; event++) {
+		reader->wanted.items[event].count = 0;
+		vec_each(field, &reader->events.items[event]) {
+			if (is_wanted[*field])
+				vec_push(&reader->wanted.items[event], *field);
+		}
+	}
 }
 
 struct error *sample_reader_read(struct sample_reader *reader, const struct sample_query *query,
@@ -144,6 +133,8 @@ struct error *sample_reader_read(struct sample_reader *reader, const struct samp
 	struct scan scan = {
 		.reader = reader, .query = query, .handle = handle, .context = context
 	};
+	if (query->fields)
+		list_wanted_fields(reader, query->fields);
 	if (query->run->first_sample < 1 || query->run->first_sample > MAX_SEQUENCE_ROWS)
 		return sql_damaged("run", "a row has samples that do not exist");
 	return db_table_is_in(&sample_table, reader->database->version)

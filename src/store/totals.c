@@ -9,22 +9,13 @@
 
 static uint32_t row_of(struct totals *totals, uint32_t event, uint32_t thread, uint32_t stack)
 {
-	vec_extend_to(&totals->first_rows, (size_t)stack + 1);
-	uint32_t *id = &totals->first_rows.items[stack];
-	const struct total *first = *id ? &totals->rows.items[*id - 1] : NULL;
-	if (first && (first->event != event || first->thread != thread))
-		id = idmap_at(&totals->later_rows, pack_ids(thread, stack), event);
+	uint32_t *id = densemap_at(&totals->index, stack, pack_ids(event, thread));
 	if (!*id) {
 		vec_push(&totals->rows,
 			 (struct total){ .event = event, .thread = thread, .stack = stack });
 		*id = (uint32_t)totals->rows.count;
 	}
 	return *id - 1;
-}
-
-static uint32_t *first_row_of(const struct totals *totals, uint32_t stack)
-{
-	return stack < totals->first_rows.count ? &totals->first_rows.items[stack] : NULL;
 }
 
 void totals_add_total(struct totals *totals, const struct total *total)
@@ -38,19 +29,17 @@ void totals_add_total(struct totals *totals, const struct total *total)
 
 static void add_group(struct totals *totals, const struct sample_row *samples, size_t count)
 {
+	uint32_t rows[GROUP_SAMPLES];
 	for (size_t i = 0; i < count; i++)
-		prefetch(first_row_of(totals, samples[i].stack));
+		densemap_prefetch(&totals->index, samples[i].stack,
+				  pack_ids(samples[i].event, samples[i].thread));
 	for (size_t i = 0; i < count; i++) {
-		const uint32_t *first = first_row_of(totals, samples[i].stack);
-		if (first && *first)
-			prefetch(&totals->rows.items[*first - 1]);
-		idmap_prefetch(&totals->later_rows, pack_ids(samples[i].thread, samples[i].stack),
-			       samples[i].event);
+		rows[i] = row_of(totals, samples[i].event, samples[i].thread, samples[i].stack);
+		prefetch(&totals->rows.items[rows[i]].weight);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct sample_row *sample = &samples[i];
-		uint32_t row = row_of(totals, sample->event, sample->thread, sample->stack);
-		struct total *total = &totals->rows.items[row];
+		struct total *total = &totals->rows.items[rows[i]];
 		total->samples += sample->count;
 		total->weight += sample->weight;
 		if (sample->count != 0)
@@ -179,16 +168,14 @@ void totals_credit_appearances(const struct totals *totals, struct catalog *cata
 struct error *totals_write(struct totals *totals, const struct stored_stacks *stacks,
 			   const struct catalog *catalog, sqlite3 *sql)
 {
-	vec_free(&totals->first_rows);
-	idmap_free(&totals->later_rows);
+	densemap_free(&totals->index);
 	TRY(totals_write_blocks(totals, &total_table, stacks->count, catalog->events.count, sql));
 	return write_leaf_totals(totals, stacks, catalog, sql);
 }
 
 void totals_free(struct totals *totals)
 {
-	vec_free(&totals->first_rows);
-	idmap_free(&totals->later_rows);
+	densemap_free(&totals->index);
 	vec_free(&totals->rows);
 	vec_free(&totals->leaves);
 	vec_free(&totals->appearances);

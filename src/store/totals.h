@@ -1,6 +1,7 @@
 /* Sums samples by event, thread and stack, and writes those sums. */
 #pragma once
 
+#include "base/densemap.h"
 #include "store/catalog.h"
 #include "store/sample.h"
 #include "store/stack_loader.h"
@@ -13,9 +14,7 @@ struct leaf_total {
 
 /* All zeroes is empty. */
 struct totals {
-	/* Rows count from 1 here. Most stacks have one, which then costs no hashing. */
-	VEC(uint32_t) first_rows; /* by stack */
-	struct idmap later_rows;
+	struct densemap index;
 	VEC(struct total) rows;
 	VEC(struct leaf_total) leaves; /* from totals_write() */
 	VEC(double) appearances;       /* by location; it may end early */

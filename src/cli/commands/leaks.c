@@ -368,6 +368,7 @@ static struct error *run(const struct arguments *arguments)
 	const char *flame = option_text(arguments, &flame_option);
 	TRY(query_check_flame_option(arguments, &flame_option));
 	TRY(leak_request_from(arguments, &request));
+	request.omits_settled_rows = !base_path;
 	TRY(option_quantity(arguments, &fail_above_option, QUANTITY_SIZE, &allowed));
 	SCOPED(database_close_at) struct database *database = NULL;
 	SCOPED(database_close_at) struct database *base = NULL;

@@ -84,12 +84,12 @@ static void check_losses(struct replay *replay)
 		doubt(replay,
 		      "left out %" PRIu64 " event%s with a missing or impossible key or size",
 		      replay->unreadable, plural((double)replay->unreadable));
-	if (replay->pairing.ambiguous_frees)
+	if (replay->ledger->pairing.ambiguous_frees)
 		doubt(replay,
 		      "%" PRIu64 " free%s on a timestamp fitted buffers of several processes, and "
 		      "took the oldest",
-		      replay->pairing.ambiguous_frees,
-		      plural((double)replay->pairing.ambiguous_frees));
+		      replay->ledger->pairing.ambiguous_frees,
+		      plural((double)replay->ledger->pairing.ambiguous_frees));
 	if (replay->unjoined)
 		warnings_add(&replay->leaks->warnings,
 			     "left out %" PRIu64 " call%s whose entry or return was not recorded",
@@ -149,7 +149,7 @@ static void check_reach(struct replay *replay)
 	if (!scope && !is_private)
 		remark_once(leaks, "the capture does not say whether all tasks were recorded; if "
 				   "not, frees are missing");
-	if (leaks->plan.rules.dies_with_owner && !replay->ends.count && format &&
+	if (leaks->plan.rules.dies_with_owner && !replay->ledger->ends.count && format &&
 	    (text_equal(format, "ftrace") || text_equal(format, "perf script")))
 		remark_once(leaks, "the text shows no exits, so memory that died with its process "
 				   "counts as outstanding");

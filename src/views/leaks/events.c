@@ -142,6 +142,19 @@ static struct leak_origin origin_of(struct replay *replay, const struct reading 
 	return origin;
 }
 
+static void post(struct replay *replay, enum ledger_action action,
+		 const struct allocation *allocation)
+{
+	ledger_feed_add(&replay->feed, action)->allocation = *allocation;
+}
+
+static void rekey(struct replay *replay, const struct leak_key *from, const struct leak_key *to)
+{
+	struct ledger_entry *entry = ledger_feed_add(&replay->feed, LEDGER_REKEY);
+	entry->from = *from;
+	entry->to = *to;
+}
+
 static void allocate(struct replay *replay, struct reading *reading)
 {
 	if (reading->has_key && is_null(replay, reading)) {
@@ -151,7 +164,7 @@ static void allocate(struct replay *replay, struct reading *reading)
 	} else {
 		struct leak_origin origin = origin_of(replay, reading);
 		leak_rows_assign(replay, &reading->allocation, &origin);
-		pairing_allocate(&replay->pairing, &reading->allocation);
+		post(replay, LEDGER_ALLOCATE, &reading->allocation);
 	}
 }
 
@@ -195,7 +208,7 @@ static void release(struct replay *replay, const struct reading *reading)
 	if (resizer)
 		resizer->has_freed = true;
 	else
-		pairing_release(&replay->pairing, &reading->allocation);
+		post(replay, LEDGER_RELEASE, &reading->allocation);
 }
 
 /* Another thread may be given a block's address before realloc returns, so the block waits for
@@ -217,7 +230,7 @@ static void enter_call(struct replay *replay, const struct reading *reading)
 	uint64_t block = reading->allocation.key.fields[0];
 	if (block && !resizer_of(stack, block)) {
 		struct leak_key waiting = waiting_key(&call);
-		pairing_rekey(&replay->pairing, &call.allocation.key, &waiting);
+		rekey(replay, &call.allocation.key, &waiting);
 		call.resized = block;
 	}
 	if (stack->depth == MAX_NESTED_CALLS) {
@@ -235,9 +248,9 @@ static void settle_resized(struct replay *replay, const struct pending_call *cal
 {
 	struct allocation old = { .key = waiting_key(call), .time = time };
 	if (has_failed)
-		pairing_rekey(&replay->pairing, &old.key, &call->allocation.key);
+		rekey(replay, &old.key, &call->allocation.key);
 	else
-		pairing_release(&replay->pairing, &old);
+		post(replay, LEDGER_RELEASE, &old);
 }
 
 /*
@@ -276,11 +289,11 @@ static void leave_call(struct replay *replay, const struct reading *reading)
 		return;
 	call->allocation.key = reading->allocation.key;
 	if (block == call->inner)
-		pairing_retract(&replay->pairing, &call->allocation.key);
+		post(replay, LEDGER_RETRACT, &call->allocation);
 	call->origin.node =
 		leak_stack_of_call(replay->stacks, call->origin.node, reading->sample->node);
 	leak_rows_assign(replay, &call->allocation, &call->origin);
-	pairing_allocate(&replay->pairing, &call->allocation);
+	post(replay, LEDGER_ALLOCATE, &call->allocation);
 }
 
 void leak_replay_sample(struct replay *replay, const struct sample *sample, int64_t time)
@@ -304,17 +317,13 @@ void leak_replay_sample(struct replay *replay, const struct sample *sample, int6
 	read_number(sample, source->partial_address, &allocation->partial_key.address);
 	reading.has_key = read_key(replay, &reading);
 	reading.has_size = read_size(replay, &reading);
-	pairing_expect(
-		&replay->pairing,
-		&(struct leak_key){ .fields = { (uint64_t)sample->fields[source->key[0]].coming },
-				    .space = allocation->key.space });
 
 	if (leak_role_is_call(source->role))
 		enter_call(replay, &reading);
 	else if (source->role == ROLE_RETURN)
 		leave_call(replay, &reading);
 	else if (source->role == ROLE_FREE_BY_PARTIAL_KEY)
-		pairing_release_by_partial_key(&replay->pairing, allocation);
+		post(replay, LEDGER_RELEASE_BY_PARTIAL_KEY, allocation);
 	else if (source->role == ROLE_FREE || reading.is_negative)
 		release(replay, &reading);
 	else

@@ -107,9 +107,9 @@ static struct error *replay_runs(struct replay start, const struct peak_place *s
 		TRY(leak_replay_run(&replay));
 		rejected += replay.rejected;
 		leaks->duration = MAX(leaks->duration, replay.end_time);
-		if (replay.peak.bytes > peak->point.bytes)
-			*peak = (struct peak_place){ .point = replay.peak,
-						     .step = replay.peak_step };
+		if (replay.ledger->peak.bytes > peak->point.bytes)
+			*peak = (struct peak_place){ .point = replay.ledger->peak,
+						     .step = replay.ledger->peak_step };
 	}
 	leaks->peak = peak->point;
 	if (!leaks->mismatch && rejected && leaks->classes.allocated.count == 0 &&

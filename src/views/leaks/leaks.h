@@ -29,7 +29,8 @@ struct leak_request {
 	double min_age;     /* leaves out the allocations of the last so many seconds */
 	uint64_t page_size; /* 0: the capture's */
 	bool exited_is_outstanding;
-	bool is_one_of_several; /* families, so a `mismatch` is no error */
+	bool omits_settled_rows; /* only a comparison needs them */
+	bool is_one_of_several;  /* families, so a `mismatch` is no error */
 };
 
 enum leak_trend {

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-#define GRAPH_STEPS 240
 #define USUAL_PAGE_SIZE 4096
 
 static const struct run *run_of(const struct replay *replay)
@@ -12,7 +11,7 @@ static const struct run *run_of(const struct replay *replay)
 
 static int64_t time_in_run(const struct replay *replay, int64_t time)
 {
-	return MAX(MAX(time, 0) - MAX(run_of(replay)->start_time, 0), 0);
+	return MAX(MAX(time, 0) - replay->start_time, 0);
 }
 
 static int compare_ends(const void *a, const void *b)
@@ -43,54 +42,13 @@ static void list_process_ends(struct replay *replay)
 		    process->end_time != NO_TIME &&
 		    !(process->ended_by_exec && plan->preset->is_driver))
 			vec_push(
-				&replay->ends,
+				&replay->ledger->ends,
 				(struct process_end){
 					.time = time_in_run(replay, process->end_time),
 					.pid = pid,
 					.leaks = counts_exits(replay) && !process->ended_by_exec });
 	}
-	vec_sort(&replay->ends, compare_ends);
-}
-
-static void end_processes_before(struct replay *replay, int64_t time)
-{
-	while (replay->next_end < replay->ends.count &&
-	       replay->ends.items[replay->next_end].time < time) {
-		const struct process_end *end = &replay->ends.items[replay->next_end++];
-		(end->leaks ? pairing_exit_leaking : pairing_exit)(&replay->pairing, end->pid,
-								   end->time);
-	}
-}
-
-static int64_t point_time(const struct replay *replay, size_t point)
-{
-	int64_t steps = (int64_t)point, end_time = replay->end_time;
-	return end_time / GRAPH_STEPS * steps + end_time % GRAPH_STEPS * steps / GRAPH_STEPS;
-}
-
-static void add_point(struct replay *replay)
-{
-	double bytes = replay->pairing.live_bytes;
-	size_t point = replay->next_point++;
-	if (run_of(replay)->start_time != NO_TIME)
-		vec_push(&replay->leaks->live_bytes,
-			 (struct leak_point){ .run = replay->run,
-					      .time = point_time(replay, point),
-					      .bytes = bytes,
-					      .most_bytes = replay->most_bytes });
-	replay->most_bytes = bytes;
-	if (point && point % (GRAPH_STEPS / CHECKPOINTS) == 0)
-		leak_rows_checkpoint(replay);
-}
-
-/* The last point waits for the end of the run. */
-static void advance_to(struct replay *replay, int64_t time)
-{
-	while (replay->next_point < GRAPH_STEPS && point_time(replay, replay->next_point) < time) {
-		end_processes_before(replay, point_time(replay, replay->next_point));
-		add_point(replay);
-	}
-	end_processes_before(replay, time);
+	vec_sort(&replay->ledger->ends, compare_ends);
 }
 
 static struct error *visit(void *context, const struct sample *sample, bool *stop)
@@ -100,18 +58,10 @@ static struct error *visit(void *context, const struct sample *sample, bool *sto
 	*stop = time > replay->end_time;
 	if (*stop)
 		return NULL;
-	advance_to(replay, time);
+	replay->feed.time = time;
 	leak_replay_sample(replay, sample, time);
-	replay->step++;
-	double bytes = replay->pairing.live_bytes;
-	replay->most_bytes = MAX(replay->most_bytes, bytes);
-	if (bytes > replay->peak.bytes) {
-		replay->peak = (struct leak_point){
-			.run = replay->run, .time = time, .bytes = bytes, .most_bytes = bytes
-		};
-		replay->peak_step = replay->step;
-	}
-	*stop = replay->step == replay->last_step;
+	ledger_feed_end_sample(&replay->feed);
+	*stop = ++replay->step == replay->last_step;
 	return NULL;
 }
 
@@ -139,7 +89,8 @@ static void want_fields(const struct leak_source *source, bool *fields)
 		fields[source->key[i]] = true;
 	for (size_t i = 0; i < MAX_SIZE_FIELDS; i++)
 		fields[source->size[i]] = true;
-	fields[source->owner] = fields[source->call_site] = fields[source->item_count] = true;
+	fields[source->owner] = fields[source->item_count] = true;
+	fields[source->call_site] |= source->role != ROLE_FREE;
 	fields[source->partial_id] = fields[source->partial_address] = true;
 }
 
@@ -159,27 +110,35 @@ static struct error *scan_run(struct replay *replay)
 							      .run = replay->run,
 							      .in_time_order = true,
 							      .with_rejected = true,
+							      .reads_ahead = true,
 							      .visit = visit,
 							      .context = replay });
 }
 
 struct error *leak_replay_run(struct replay *replay)
 {
-	replay->pairing.rules = replay->leaks->plan.rules;
-	replay->pairing.rules.exited_is_outstanding = replay->request->exited_is_outstanding;
-	vec_extend_to(&replay->groups, 1);
+	struct ledger *ledger = replay->ledger = xcalloc_apart(1, sizeof(*ledger));
+	*ledger = (struct ledger){ .run = replay->run,
+				   .end_time = replay->end_time,
+				   .pairing.rules = replay->leaks->plan.rules };
+	ledger->pairing.rules.exited_is_outstanding = replay->request->exited_is_outstanding;
+	replay->start_time = MAX(run_of(replay)->start_time, 0);
+	vec_extend_to(&replay->rows, 1);
 	read_machine(replay);
 	list_process_ends(replay);
-	TRY(scan_run(replay));
-	advance_to(replay, replay->end_time);
+	ledger_feed_open(&replay->feed, ledger);
+	struct error *error = scan_run(replay);
+	ledger_feed_close(&replay->feed);
+	TRY(error);
 	/* An exit comes after the last sample of its process, which may be the last of all. A
 	 * heap's last point shows what it held then. */
-	if (replay->request->moment == AT_END && !counts_exits(replay))
-		end_processes_before(replay, INT64_MAX);
-	while (replay->next_point <= GRAPH_STEPS)
-		add_point(replay);
-	if (counts_exits(replay))
-		end_processes_before(replay, INT64_MAX);
+	ledger_finish(ledger, counts_exits(replay)                ? EXITS_AFTER_LAST_POINT
+			      : replay->request->moment == AT_END ? EXITS_BEFORE_LAST_POINT
+								  : EXITS_NEVER);
+	vec_each(point, &ledger->points) {
+		if (run_of(replay)->start_time != NO_TIME)
+			vec_push(&replay->leaks->live_bytes, *point);
+	}
 	leak_doubts_note_run(replay);
 	leak_rows_collect(replay);
 	return NULL;
@@ -187,12 +146,14 @@ struct error *leak_replay_run(struct replay *replay)
 
 void leak_replay_free(struct replay *replay)
 {
-	pairing_free(&replay->pairing);
+	if (replay->ledger)
+		ledger_free(replay->ledger);
+	free(replay->ledger);
+	vec_free(&replay->rows);
 	vec_free(&replay->groups);
-	idmap_free(&replay->group_index);
+	densemap_free(&replay->row_index);
 	idmap_free(&replay->group_numbers);
 	idmap_free(&replay->owner_threads);
 	vec_free(&replay->call_stacks);
 	idmap_free(&replay->call_stack_index);
-	vec_free(&replay->ends);
 }

@@ -1,17 +1,15 @@
 /*
  * The state of going through one run, shared by the files that make up leaks_find():
- * replay.c keeps the clock, events.c turns samples into allocations and frees,
+ * replay.c scans its samples, events.c turns them into allocations and frees for the ledger,
  * rows.c sums and judges them, and doubts.c says what may be missing.
  */
 #pragma once
 
 #include "query/sample_scan.h"
-#include "views/leaks/leaks.h"
+#include "views/leaks/ledger.h"
 #include "views/leaks/stacks.h"
 
 #define MAX_NESTED_CALLS 4
-/* A row's live bytes are looked at so many times in a run. */
-#define CHECKPOINTS 8
 
 /* What decides an allocation's row. */
 struct leak_origin {
@@ -40,17 +38,13 @@ struct call_stack {
 	bool has_seen_call;
 };
 
-/* A row in the making. Its index is its account in the pairing. */
-struct leak_group {
-	struct leak_row row;
-	double checked_bytes;
-	unsigned rises; /* checkpoints at which it held more than at the one before */
-};
-
-struct process_end {
-	int64_t time;
-	int32_t pid;
-	bool leaks; /* what the process never freed stays outstanding */
+/* What a row takes from its first allocation. Most end with nothing outstanding, and are never
+ * made. */
+struct row_start {
+	uint32_t node, caller, value, call_site_text;
+	int32_t owner;
+	uint8_t interrupt;
+	bool is_imported;
 };
 
 struct replay {
@@ -61,22 +55,21 @@ struct replay {
 	uint32_t run;
 	int64_t end_time;                 /* the moment to report on */
 	int64_t window_start, window_end; /* --time and --min-age leave out all others */
+	int64_t start_time;               /* the timestamp from which those count */
 	uint64_t page_size;
 	bool has_long_64;
 
-	struct pairing pairing;
-	VEC(struct leak_group) groups;
-	struct idmap group_index, group_numbers;
+	struct ledger *ledger;
+	struct ledger_feed feed;
+	VEC(struct row_start) rows; /* by account in the pairing */
+	VEC(struct group) groups;   /* by account less 1, if there is a shared grouping */
+	struct densemap row_index;
+	struct idmap group_numbers;
 	struct idmap owner_threads; /* by pid, once it is needed */
 	VEC(struct call_stack) call_stacks;
 	struct idmap call_stack_index;
 
-	VEC(struct process_end) ends;
-	size_t next_end, next_point;
-	double most_bytes;
 	uint64_t step, last_step; /* samples replayed; and where to stop, unless that is 0 */
-	struct leak_point peak;
-	uint64_t peak_step;
 
 	uint64_t rejected;   /* allocations, by the filters */
 	uint64_t unreadable; /* events whose key or size is missing or absurd */
@@ -95,7 +88,6 @@ void leak_replay_sample(struct replay *replay, const struct sample *sample, int6
 /* Sets the allocation's account and node. */
 void leak_rows_assign(struct replay *replay, struct allocation *allocation,
 		      const struct leak_origin *origin);
-void leak_rows_checkpoint(struct replay *replay);
 /* Moves the run's rows and outstanding objects to the result. */
 void leak_rows_collect(struct replay *replay);
 /* Once every run is in. */

@@ -1,7 +1,9 @@
+#include "base/parallel.h"
 #include "views/leaks/replay.h"
 #include "views/leaks/trend.h"
 
 #define DISTINGUISHING_DEPTH 64
+#define OBJECTS_AHEAD 32
 
 const char *leak_interrupt_label(enum interrupt_kind kind)
 {
@@ -62,26 +64,35 @@ static struct group shared_group(struct replay *replay, const struct allocation 
 	return group_join(grouping, &of_frame, &of_task);
 }
 
-static uint64_t group_key(struct replay *replay, const struct allocation *allocation,
-			  const struct leak_origin *origin, const struct leak_site *site)
+/* What tells rows apart, beside the shared grouping: an index, and a number. */
+struct row_key {
+	uint32_t index, number;
+};
+
+static struct row_key key_of_row(struct replay *replay, const struct allocation *allocation,
+				 const struct leak_origin *origin, const struct leak_site *site)
 {
 	const struct selection *selection = &replay->leaks->selection;
 	switch (replay->leaks->grouping) {
 	case LEAKS_BY_STACK:
-		return pack_ids(site->identity, origin->call_site_text);
+		return (struct row_key){ site->identity, origin->call_site_text };
 	case LEAKS_BY_FUNCTION:
-		return site->caller ? node_function_key(&selection->view, site->caller) : 0;
+		return (struct row_key){ site->caller
+						 ? node_function_key(&selection->view, site->caller)
+						 : 0 };
 	case LEAKS_BY_PROCESS:
 		if (allocation->interrupt)
-			return pack_ids(2, allocation->interrupt);
+			return (struct row_key){ 2, allocation->interrupt };
 		/* The field that names an owner does so even where the text has no pids. */
-		return replay->leaks->plan.sources.items[allocation->event].owner
-			       ? pack_ids(1, (uint32_t)allocation->owner)
-			       : selection->catalog->threads.items[allocation->thread].process;
+		if (replay->leaks->plan.sources.items[allocation->event].owner)
+			return (struct row_key){ 1, (uint32_t)allocation->owner };
+		return (struct row_key){
+			0, selection->catalog->threads.items[allocation->thread].process
+		};
 	case LEAKS_BY_GROUP:
-		return 0;
+		return (struct row_key){ 0 };
 	default:
-		return origin->value;
+		return (struct row_key){ origin->value };
 	}
 }
 
@@ -112,44 +123,53 @@ void leak_rows_assign(struct replay *replay, struct allocation *allocation,
 		return;
 	bool is_imported = leaks->plan.sources.items[allocation->event].role == ROLE_IMPORT;
 	replay->leaks->moved += site.is_moved;
-	struct group group = { 0 };
+	struct group group;
 	uint32_t number = 0;
 	if (leaks->shared_grouping) {
 		group = shared_group(replay, allocation, origin);
 		number = group_number(&replay->group_numbers, leaks->shared_grouping, &group);
 	}
-	uint32_t *account =
-		idmap_at(&replay->group_index, group_key(replay, allocation, origin, &site),
-			 number << 1 | is_imported);
+	struct row_key key = key_of_row(replay, allocation, origin, &site);
+	uint32_t *account = densemap_at(&replay->row_index, key.index,
+					pack_ids(key.number, number << 1 | is_imported));
 	if (!*account) {
-		struct leak_row row = { .run = replay->run,
-					.is_imported = is_imported,
-					.group = group,
-					.value = text_or_null(leaks, origin->value) };
-		if (leaks->grouping == LEAKS_BY_STACK || leaks->grouping == LEAKS_BY_FUNCTION) {
-			row.node = site.node;
-			row.caller = site.caller;
-		}
-		if (leaks->grouping == LEAKS_BY_PROCESS) {
-			row.interrupt = allocation->interrupt;
-			row.process = row.interrupt ? NULL : owner_name(replay, allocation->owner);
-		}
-		if (leaks->grouping == LEAKS_BY_STACK)
-			row.call_site = text_or_null(leaks, origin->call_site_text);
-		vec_push(&replay->groups, (struct leak_group){ .row = row });
-		*account = last_id(&replay->groups);
+		vec_push(&replay->rows,
+			 (struct row_start){ .node = site.node,
+					     .caller = site.caller,
+					     .value = origin->value,
+					     .call_site_text = origin->call_site_text,
+					     .owner = allocation->owner,
+					     .interrupt = allocation->interrupt,
+					     .is_imported = is_imported });
+		*account = last_id(&replay->rows);
+		if (leaks->shared_grouping)
+			vec_push(&replay->groups, group);
 	}
 	allocation->account = *account;
 }
 
-void leak_rows_checkpoint(struct replay *replay)
+static struct leak_row row_of_account(struct replay *replay, size_t account)
 {
-	for (size_t id = 1; id < replay->pairing.accounts.count; id++) {
-		struct leak_group *group = &replay->groups.items[id];
-		double bytes = replay->pairing.accounts.items[id].classes.outstanding.bytes;
-		group->rises += bytes > group->checked_bytes;
-		group->checked_bytes = bytes;
+	const struct leaks *leaks = replay->leaks;
+	const struct row_start *start = &replay->rows.items[account];
+	struct leak_row row = { .run = replay->run,
+				.is_imported = start->is_imported,
+				.value = text_or_null(leaks, start->value),
+				.classes =
+					replay->ledger->pairing.accounts.items[account].classes };
+	if (leaks->shared_grouping)
+		row.group = replay->groups.items[account - 1];
+	if (leaks->grouping == LEAKS_BY_STACK || leaks->grouping == LEAKS_BY_FUNCTION) {
+		row.node = start->node;
+		row.caller = start->caller;
 	}
+	if (leaks->grouping == LEAKS_BY_PROCESS) {
+		row.interrupt = start->interrupt;
+		row.process = row.interrupt ? NULL : owner_name(replay, start->owner);
+	}
+	if (leaks->grouping == LEAKS_BY_STACK)
+		row.call_site = text_or_null(leaks, start->call_site_text);
+	return row;
 }
 
 static int compare_ages(const void *a, const void *b)
@@ -185,8 +205,8 @@ static void find_owner(struct leak_row *row, const struct catalog *catalog,
 static struct trend trend_of(const struct replay *replay, const struct leak_object *objects,
 			     size_t count, bool *may_hide_growth)
 {
-	const struct leak_account *account = &replay->pairing.accounts.items[objects->is->account];
-	const struct leak_group *group = &replay->groups.items[objects->is->account];
+	const struct leak_account *account =
+		&replay->ledger->pairing.accounts.items[objects->is->account];
 	bool is_last_exit = objects->is->exit_time >= replay->end_time - replay->end_time / 10;
 	for (size_t i = 0; i < count; i++)
 		is_last_exit &= objects[i].is->owner_has_exited &&
@@ -210,7 +230,9 @@ static struct trend trend_of(const struct replay *replay, const struct leak_obje
 		times[evidence.count++] = objects[i].is->time;
 		evidence.bytes += (double)objects[i].is->size;
 	}
-	evidence.always_rose = group->rises >= CHECKPOINTS - 1 && evidence.count == count;
+	evidence.always_rose =
+		replay->ledger->histories.items[objects->is->account].rises >= CHECKPOINTS - 1 &&
+		evidence.count == count;
 	struct trend left = { .kind = TREND_LEFT_AT_EXIT };
 	if (!evidence.count)
 		return left;
@@ -223,8 +245,7 @@ static struct trend trend_of(const struct replay *replay, const struct leak_obje
 static void add_row(struct replay *replay, const struct leak_object *objects, size_t count)
 {
 	const struct catalog *catalog = replay->leaks->selection.catalog;
-	struct leak_row row = replay->groups.items[objects->is->account].row;
-	row.classes = replay->pairing.accounts.items[objects->is->account].classes;
+	struct leak_row row = row_of_account(replay, objects->is->account);
 	row.oldest_age = objects->age;
 	row.first_object = (size_t)(objects - replay->leaks->objects.items);
 	row.object_count = count;
@@ -250,22 +271,39 @@ static void add_row(struct replay *replay, const struct leak_object *objects, si
 
 static void add_settled_row(struct replay *replay, size_t account)
 {
-	struct leak_row row = replay->groups.items[account].row;
-	row.classes = replay->pairing.accounts.items[account].classes;
-	if (row.classes.allocated.count > 0)
-		vec_push(&replay->leaks->settled_rows, row);
+	if (!replay->request->omits_settled_rows &&
+	    replay->ledger->pairing.accounts.items[account].classes.allocated.count > 0)
+		vec_push(&replay->leaks->settled_rows, row_of_account(replay, account));
 }
 
-void leak_rows_collect(struct replay *replay)
+static void prefetch_allocation(const struct allocation *allocation)
+{
+	prefetch(&allocation->size);
+	prefetch(&allocation->owner_has_exited);
+}
+
+struct placed_objects {
+	struct leak_object *objects;
+	size_t first;
+	const size_t *ends; /* by account */
+};
+
+static void sort_account(void *context, unsigned worker, size_t account)
+{
+	(void)worker;
+	const struct placed_objects *placed = context;
+	size_t first = account ? placed->ends[account - 1] : placed->first;
+	sort_items(placed->objects + first, placed->ends[account] - first, sizeof(*placed->objects),
+		   compare_ages);
+}
+
+/* Adds what is outstanding to the result, by account and then oldest first. Returns where each
+ * account's objects end, which the caller owns. */
+static size_t *list_objects(struct replay *replay)
 {
 	struct leaks *leaks = replay->leaks;
-	for (size_t id = 1; id < replay->pairing.accounts.count; id++)
-		leak_classes_add(&leaks->classes, &replay->pairing.accounts.items[id].classes);
-	amount_add(&leaks->unmatched_frees, replay->pairing.unmatched_frees);
-
-	/* There may be millions, so they go straight to their account's place, unsorted. */
-	const struct pairing *pairing = &replay->pairing;
-	SCOPED(free_at) size_t *places = xcalloc(pairing->accounts.count + 1, sizeof(*places));
+	const struct pairing *pairing = &replay->ledger->pairing;
+	size_t *places = xcalloc(pairing->accounts.count + 1, sizeof(*places));
 	const struct allocation *live;
 	size_t first = places[0] = leaks->objects.count;
 	for (size_t position = 0; (live = pairing_next_outstanding(pairing, &position));)
@@ -274,22 +312,40 @@ void leak_rows_collect(struct replay *replay)
 		places[id + 1] += places[id];
 	vec_reserve(&leaks->objects, places[pairing->accounts.count]);
 	leaks->objects.count = places[pairing->accounts.count];
-	struct leak_object *objects = leaks->objects.items;
+	struct placed_objects placed = { leaks->objects.items, first, places };
 	for (size_t position = 0; (live = pairing_next_outstanding(pairing, &position));)
-		objects[places[live->account]++] = (struct leak_object){
+		placed.objects[places[live->account]++] = (struct leak_object){
 			.is = live, .run = replay->run, .age = replay->end_time - live->time
 		};
+	parallel_for(parallel_usable_cores(), pairing->accounts.count, sort_account, &placed);
+	return places;
+}
+
+void leak_rows_collect(struct replay *replay)
+{
+	struct leaks *leaks = replay->leaks;
+	for (size_t id = 1; id < replay->ledger->pairing.accounts.count; id++)
+		leak_classes_add(&leaks->classes,
+				 &replay->ledger->pairing.accounts.items[id].classes);
+	amount_add(&leaks->unmatched_frees, replay->ledger->pairing.unmatched_frees);
+
+	const struct pairing *pairing = &replay->ledger->pairing;
+	size_t first = leaks->objects.count, fetched = first;
+	SCOPED(free_at) size_t *places = list_objects(replay);
+	struct leak_object *objects = leaks->objects.items;
 	for (size_t id = 0; id < pairing->accounts.count; first = places[id++]) {
 		if (first == places[id]) {
 			if (id)
 				add_settled_row(replay, id);
 			continue;
 		}
-		sort_items(objects + first, places[id] - first, sizeof(*objects), compare_ages);
+		/* Most rows are short, so the next rows' objects are fetched during this one. */
+		for (; fetched < MIN(places[id] + OBJECTS_AHEAD, leaks->objects.count); fetched++)
+			prefetch_allocation(objects[fetched].is);
 		add_row(replay, objects + first, places[id] - first);
 	}
-	vec_push(&leaks->pairings, replay->pairing);
-	replay->pairing = (struct pairing){ 0 };
+	vec_push(&leaks->pairings, replay->ledger->pairing);
+	replay->ledger->pairing = (struct pairing){ 0 };
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -316,30 +372,44 @@ static int compare_objects(const void *a, const void *b)
 	return COMPARE(one->is->key.fields[0], other->is->key.fields[0]);
 }
 
+struct path {
+	uint32_t inner; /* the path without its last frame */
+	uint32_t rows;
+};
+
+struct path_end {
+	uint32_t path, depth;
+};
+
 /* Counts the rows along each path outwards from the callers. A frame tells rows apart where
  * fewer of them go on through it than came to it. */
 static void find_distinguishing_frames(struct leaks *leaks)
 {
 	const struct stack_view *view = &leaks->selection.view;
-	SCOPED(idmap_free) struct idmap paths = { 0 };
-	SCOPED(vec_free) VEC(uint32_t) counts = { 0 };
-	vec_extend_to(&counts, 1);
-	for (int pass = 0; pass < 2; pass++) {
-		vec_each(row, &leaks->rows) {
-			uint32_t path = 0, node = row->caller;
-			for (int depth = 0; node && depth < DISTINGUISHING_DEPTH; depth++) {
-				uint32_t *next =
-					idmap_at(&paths, leak_frame_identity(view, node), path);
-				if (!*next) {
-					*next = (uint32_t)counts.count;
-					vec_push(&counts, 0);
-				}
-				counts.items[*next] += !pass;
-				if (pass && counts.items[*next] < counts.items[path])
-					row->distinguishing_frames |= UINT64_C(1) << depth;
-				path = *next;
-				node = view->nodes.items[node].parent;
+	SCOPED(densemap_free) struct densemap index = { 0 };
+	SCOPED(vec_free) VEC(struct path) paths = { 0 };
+	SCOPED(free_at) struct path_end *ends = xcalloc(leaks->rows.count, sizeof(*ends));
+	vec_extend_to(&paths, 1);
+	for (size_t i = 0; i < leaks->rows.count; i++) {
+		struct path_end *end = &ends[i];
+		for (uint32_t node = leaks->rows.items[i].caller;
+		     node && end->depth < DISTINGUISHING_DEPTH;
+		     node = view->nodes.items[node].parent) {
+			uint32_t *next =
+				densemap_at(&index, end->path, leak_frame_identity(view, node));
+			if (!*next) {
+				vec_push(&paths, (struct path){ .inner = end->path });
+				*next = last_id(&paths);
 			}
+			paths.items[*next].rows++;
+			*end = (struct path_end){ .path = *next, .depth = end->depth + 1 };
+		}
+	}
+	for (size_t i = 0; i < leaks->rows.count; i++) {
+		const struct path *path = &paths.items[ends[i].path];
+		for (uint32_t depth = ends[i].depth; depth--; path = &paths.items[path->inner]) {
+			if (path->rows < paths.items[path->inner].rows)
+				leaks->rows.items[i].distinguishing_frames |= UINT64_C(1) << depth;
 		}
 	}
 }

@@ -221,14 +221,13 @@ static uint32_t identity_of(struct leak_stacks *stacks, uint32_t node)
 {
 	vec_extend_to(&stacks->identities, stacks->view->nodes.count);
 	uint32_t *identities = stacks->identities.items;
-	SCOPED(vec_free) VEC(uint32_t) path = { 0 };
 	for (uint32_t at = node; at && !identities[at]; at = parent_of(stacks->view, at))
-		vec_push(&path, at);
-	while (path.count) {
-		uint32_t at = path.items[--path.count];
-		uint32_t *first =
-			idmap_at(&stacks->identity_index, leak_frame_identity(stacks->view, at),
-				 identities[parent_of(stacks->view, at)]);
+		vec_push(&stacks->path, at);
+	while (stacks->path.count) {
+		uint32_t at = stacks->path.items[--stacks->path.count];
+		uint32_t *first = densemap_at(&stacks->identity_index,
+					      identities[parent_of(stacks->view, at)],
+					      leak_frame_identity(stacks->view, at));
 		if (!*first)
 			*first = at;
 		identities[at] = *first;
@@ -253,7 +252,7 @@ static uint32_t guess_entry(const struct stack_view *view, uint32_t node, uint32
 struct leak_site leak_site_of(struct leak_stacks *stacks, uint32_t node, uint32_t call_site,
 			      enum interrupt_kind hint)
 {
-	uint32_t *id = idmap_at(&stacks->site_index, pack_ids(hint, node), call_site);
+	uint32_t *id = densemap_at(&stacks->site_index, node, pack_ids(hint, call_site));
 	if (*id)
 		return stacks->sites.items[*id - 1];
 	struct leak_site site = { .node = with_call_site(stacks, node, call_site) };
@@ -292,7 +291,8 @@ void leak_stacks_free(struct leak_stacks *stacks)
 	vec_free(&stacks->allocator_answers);
 	vec_free(&stacks->sites);
 	vec_free(&stacks->identities);
-	idmap_free(&stacks->site_index);
+	densemap_free(&stacks->site_index);
 	idmap_free(&stacks->splices);
-	idmap_free(&stacks->identity_index);
+	densemap_free(&stacks->identity_index);
+	vec_free(&stacks->path);
 }

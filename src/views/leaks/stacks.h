@@ -1,6 +1,7 @@
 /* The stacks of allocations: completes them, and finds who called the allocator. */
 #pragma once
 
+#include "base/densemap.h"
 #include "query/interrupts.h"
 #include "query/selection.h"
 #include "views/leaks/presets.h"
@@ -22,7 +23,9 @@ struct leak_stacks {
 	struct interrupt_finder interrupts;
 	VEC(uint8_t) allocator_answers; /* by function */
 	VEC(struct leak_site) sites;
-	struct idmap site_index, splices, identity_index;
+	struct idmap splices;
+	struct densemap site_index, identity_index;
+	VEC(uint32_t) path;
 	VEC(uint32_t) identities; /* by node */
 };
 
