@@ -60,7 +60,8 @@ void *xcalloc_apart(size_t count, size_t size)
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX - CACHE_PAIR_BYTES)
 		out_of_memory();
 	bytes += CACHE_PAIR_BYTES - bytes % CACHE_PAIR_BYTES;
-	return memset(checked(aligned_alloc(CACHE_PAIR_BYTES, bytes)), 0, bytes);
+	return memset(with_huge_pages(checked(aligned_alloc(CACHE_PAIR_BYTES, bytes)), bytes), 0,
+		      bytes);
 }
 
 void *xreallocarray(void *items, size_t count, size_t size)

@@ -192,16 +192,11 @@ static void credit_locations(struct importer *importer)
 	totals_credit_appearances(&importer->writer.totals, catalog);
 }
 
-/* This leaves the catalog alone, and resolve_symbols() the database, so they can run at once. */
+/* This leaves the catalog alone, and the symbolizer the database, so they can run at once. */
 static struct error *write_totals(void *context)
 {
 	struct importer *importer = context;
 	return db_write_totals(&importer->writer, importer->catalog);
-}
-
-static struct error *resolve_symbols(void *symbolizer)
-{
-	return symbolizer_resolve(symbolizer);
 }
 
 static struct error *run_import(struct importer *importer, const char *const *captures,
@@ -217,10 +212,9 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 	importer->catalog->runs.items[1].import_arguments =
 		catalog_text(importer->catalog, options->arguments);
 	report_progress(importer, "symbols", -1);
-	TRY(parallel_run_both(
-		options->symbols.jobs,
-		(struct parallel_task){ .run = resolve_symbols, .context = importer->symbolizer },
-		(struct parallel_task){ .run = write_totals, .context = importer }));
+	TRY(symbolizer_resolve(
+		importer->symbolizer,
+		&(struct parallel_task){ .run = write_totals, .context = importer }));
 	credit_locations(importer);
 	TRY(code_import(importer->symbolizer, &importer->writer));
 	symbolizer_note_omissions(importer->symbolizer);
@@ -263,7 +257,7 @@ struct error *import_symbols(struct database *database, const struct symbol_sour
 	SCOPED(symbolizer_free_at) struct symbolizer *symbolizer = NULL;
 	SCOPED(db_writer_close) struct db_writer writer = { 0 };
 	TRY(symbolizer_new(sources, database->catalog, &symbolizer));
-	TRY(symbolizer_resolve(symbolizer));
+	TRY(symbolizer_resolve(symbolizer, NULL));
 	TRY(db_writer_copy(&writer, path, database));
 	TRY(db_upgrade(&writer));
 	totals_credit_appearances(&writer.totals, database->catalog);

@@ -5,7 +5,6 @@
 #include "base/cursor.h"
 #include "base/strpool.h"
 #include "base/vocabulary.h"
-#include "store/block_views.h"
 #include "store/table_writer.h"
 #include "store/tables.h"
 
@@ -26,7 +25,6 @@ struct open_table {
 struct block_packer {
 	sqlite3 *sql;
 	VEC(struct open_table) tables;
-	int64_t row_numbers;
 
 	struct strpool known_values; /* each is its type and its bytes */
 	size_t known_bytes;
@@ -283,17 +281,6 @@ static void note_in_entry(struct block_entry *entry, const struct db_column *col
 	entry->key_mask |= mask;
 }
 
-static struct error *number_rows(struct block_packer *packer, int64_t last)
-{
-	if (packer->row_numbers >= last)
-		return NULL;
-	struct table_writer *writer;
-	TRY(writer_of(packer, &row_number_table, &writer));
-	for (; packer->row_numbers < last; packer->row_numbers++)
-		TRY(table_writer_add(writer, NULL));
-	return NULL;
-}
-
 struct error *block_packer_write(struct block_packer *packer, const struct open_block *block)
 {
 	struct cell row[MAX_STORED_COLUMNS];
@@ -324,12 +311,7 @@ struct error *block_packer_write(struct block_packer *packer, const struct open_
 
 	struct table_writer *writer;
 	TRY(writer_of(packer, block->table, &writer));
-	TRY(table_writer_add_at(writer, block->id, row + 1));
-	if (block->table == &coarse_stack_table) /* SQL never sees its rows */
-		return NULL;
-	return number_rows(packer,
-			   entry.row_count +
-				   (block_view_has_row_numbers(block->table) ? block->id - 1 : 0));
+	return table_writer_add_at(writer, block->id, row + 1);
 }
 
 struct error *block_packer_finish(struct block_packer *packer)

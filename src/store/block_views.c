@@ -49,7 +49,8 @@ void block_view_keep_whole(struct buffer *query, size_t column_count)
 	buffer_puts(query, " WHERE 0");
 }
 
-bool block_view_has_row_numbers(const struct db_table *table)
+/* Whether row_number has a row for each of its rows, so that SQL can go straight to one. */
+static bool has_row_numbers(const struct db_table *table)
 {
 	return table == &stack_table || table == &sample_table;
 }
@@ -60,7 +61,7 @@ struct error *block_view_create(sqlite3 *sql, const struct db_table *table)
 {
 	SCOPED(vec_free) struct buffer query = { 0 };
 	size_t count = 2;
-	bool is_numbered = block_view_has_row_numbers(table);
+	bool is_numbered = has_row_numbers(table);
 	buffer_puts(&query, is_numbered ? "SELECT n.id AS id" : "SELECT b.id + n.id - 1 AS id");
 	each_column(column, table) {
 		append_column(&query, table, column, is_numbered ? "n.id - b.id" : "n.id - 1");

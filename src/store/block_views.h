@@ -3,10 +3,6 @@
 
 #include "store/table.h"
 
-/* Whether the table row_number has a row for each of its rows, so that SQL can go straight to an
- * id. That costs more than the row itself, so it is only for ids that the documented views show. */
-bool block_view_has_row_numbers(const struct db_table *table);
-
 /* It has the columns id, the declared ones, and the key_mask of the row's block. */
 struct error *block_view_create(sqlite3 *sql, const struct db_table *table);
 

@@ -53,18 +53,30 @@ static void saver_free(struct saver *saver)
 	catalog_copier_free(&saver->copier);
 }
 
-struct error *catalog_save(const struct catalog *catalog, sqlite3 *sql)
+struct error *catalog_save_places(const struct catalog *catalog, sqlite3 *sql)
 {
 	SCOPED(saver_free) struct saver saver = { 0 };
 	SCOPED(table_writer_free_at) struct table_writer *files = NULL;
 	TRY(table_writer_new(sql, &catalog_copy_table, &saver.copier.blocks));
-	each_catalog_table(table)
-		TRY(save_table(&saver, table, catalog_rows_at(catalog, table->array), sql));
+	each_catalog_table(table) {
+		if (table->is_copied)
+			TRY(save_table(&saver, table, catalog_rows_at(catalog, table->array), sql));
+	}
 	TRY(catalog_copy_finish(&saver.copier));
 	TRY(table_writer_new(sql, &source_file_table, &files));
 	vec_each(file, &saver.files.strings)
 		TRY(table_writer_add(files, (struct cell[]){ text_cell(file->text) }));
 	return table_writer_finish(files);
+}
+
+struct error *catalog_save(const struct catalog *catalog, sqlite3 *sql)
+{
+	SCOPED(saver_free) struct saver saver = { 0 };
+	each_catalog_table(table) {
+		if (!table->is_copied)
+			TRY(save_table(&saver, table, catalog_rows_at(catalog, table->array), sql));
+	}
+	return NULL;
 }
 
 struct loader {

@@ -116,7 +116,8 @@ static struct error *check_table(const struct database *database, const struct d
 {
 	SCOPED(sql_finalize_at) sqlite3_stmt *check = NULL;
 	bool has_row;
-	if (!table->array || table->is_copied)
+	/* The catalog has been checked, and row numbers have no checksum. */
+	if ((!table->array || table->is_copied) && table != &row_number_table)
 		TRY(table_read_all(database, table, NULL, NULL));
 	TRY(sql_prepare(database->sql, &check, "PRAGMA main.integrity_check(%s)", table->name));
 	TRY(sql_step(check, &has_row));

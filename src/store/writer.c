@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 
-#include "base/parallel.h"
 #include "base/scratch.h"
 #include "store/catalog_io.h"
 #include "store/coarse_stacks.h"
+#include "store/row_numbers.h"
 #include "store/schema.h"
 #include "store/tables.h"
 #include "store/total_reader.h"
@@ -28,9 +28,11 @@ static struct error *open_draft(struct db_writer *writer, const char *path)
 	TRY(draft_begin(&writer->draft, path,
 			writer->is_temporary ? DRAFT_TEMPORARY : DRAFT_DATABASE));
 	TRY(sql_open(writer->draft.temporary_path, SQLITE_OPEN_READWRITE, &writer->sql));
-	return sql_run(writer->sql, "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
-				    "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;"
-				    "PRAGMA secure_delete = OFF; PRAGMA trusted_schema = OFF");
+	return sql_run(
+		writer->sql,
+		"PRAGMA page_size = %d; PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF;"
+		"PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; PRAGMA trusted_schema = OFF",
+		DATABASE_PAGE_BYTES);
 }
 
 /* Only a hint, which leaves less for the commit to wait for. */
@@ -63,7 +65,6 @@ static void start_queue(struct db_writer *writer, bool threaded)
 		(struct block_writer){ .queue = writer->queue, .table = &interval_table };
 	writer->points = (struct block_writer){ .queue = writer->queue, .table = &point_table };
 	writer->spans = (struct block_writer){ .queue = writer->queue, .table = &span_table };
-	writer->is_threaded = threaded;
 	vec_extend_to(&writer->written_stacks, 1);
 }
 
@@ -157,6 +158,14 @@ struct error *db_write_span(struct db_writer *writer, const struct span *span)
 	return db_write_error(writer, block_writer_add(&writer->spans, span, sizeof(*span)));
 }
 
+static struct error *number_rows(struct db_writer *writer)
+{
+	int64_t count = MAX(MAX(writer->sample_count, (int64_t)last_id(&writer->written_stacks)),
+			    BLOCK_ROWS);
+	return writer->original ? row_numbers_insert(writer->sql, count)
+				: row_numbers_write(writer->sql, writer->draft.fd, count);
+}
+
 static struct error *write_totals(struct db_writer *writer, const struct catalog *catalog)
 {
 	TRY(block_writer_end_block(&writer->stacks));
@@ -164,6 +173,7 @@ static struct error *write_totals(struct db_writer *writer, const struct catalog
 	TRY(block_writer_end_block(&writer->intervals));
 	TRY(block_writer_end_block(&writer->spans));
 	TRY(block_queue_drain(writer->queue));
+	TRY(number_rows(writer));
 	start_writeback(writer);
 	totals_count_appearances(&writer->totals, &writer->written_stacks, catalog);
 	return totals_write(&writer->totals, &writer->written_stacks, catalog, writer->sql);
@@ -174,66 +184,49 @@ struct error *db_write_totals(struct db_writer *writer, const struct catalog *ca
 	return db_write_error(writer, write_totals(writer, catalog));
 }
 
-struct ending {
-	struct db_writer *writer;
-	const struct catalog *catalog;
-	struct coarse_stacks coarse;
-};
-
-static void ending_free(struct ending *ending)
+static struct error *coarsen_original(const struct database *original, struct coarse_stacks *coarse)
 {
-	coarse_stacks_free(&ending->coarse);
-}
-
-static struct error *coarsen_original(struct ending *ending)
-{
-	const struct database *original = ending->writer->original;
 	const struct stored_stacks *stacks;
 	TRY(stacks_load(original, &stacks));
-	if (!coarse_stacks_build(&ending->coarse, stacks, ending->catalog))
+	if (!coarse_stacks_build(coarse, stacks, original->catalog))
 		return NULL;
-	for (uint32_t event = 1; event < ending->catalog->events.count; event++)
-		TRY(totals_read(original, stacks, event, coarse_stacks_add_total, &ending->coarse));
+	for (uint32_t event = 1; event < original->catalog->events.count; event++)
+		TRY(totals_read(original, stacks, event, coarse_stacks_add_total, coarse));
 	return NULL;
 }
 
-/* A copy's are made anew too, since its locations may have got other frames. */
-static struct error *coarsen(void *context)
+/* A copy's coarse stacks are made anew too, since its locations may have got other frames. */
+static struct error *write_places(struct db_writer *writer, const struct catalog *catalog)
 {
-	struct ending *ending = context;
-	const struct db_writer *writer = ending->writer;
-	if (writer->original && writer->written_stacks.count == 1)
-		return error_wrap(coarsen_original(ending), "%s", writer->original->name);
-	if (coarse_stacks_build(&ending->coarse, &writer->written_stacks, ending->catalog)) {
-		vec_each(total, &writer->totals.rows)
-			coarse_stacks_add_total(&ending->coarse, total);
-	}
-	return NULL;
-}
-
-static struct error *save_catalog(void *context)
-{
-	const struct ending *ending = context;
-	return catalog_save(ending->catalog, ending->writer->sql);
-}
-
-static struct error *write_last_tables(struct db_writer *writer, const struct catalog *catalog)
-{
-	SCOPED(ending_free) struct ending ending = { .writer = writer, .catalog = catalog };
+	SCOPED(coarse_stacks_free) struct coarse_stacks coarse = { 0 };
+	writer->has_places = true;
 	TRY(block_queue_drain(writer->queue));
+	TRY(catalog_save_places(catalog, writer->sql));
+	if (writer->original && writer->written_stacks.count == 1) {
+		TRY(error_wrap(coarsen_original(writer->original, &coarse), "%s",
+			       writer->original->name));
+	} else if (coarse_stacks_build(&coarse, &writer->written_stacks, catalog)) {
+		vec_each(total, &writer->totals.rows)
+			coarse_stacks_add_total(&coarse, total);
+	}
+	TRY(coarse_stacks_write(&coarse, catalog->events.count, writer->queue, writer->sql));
 	start_writeback(writer);
-	TRY(parallel_run_both(writer->is_threaded ? 2 : 1,
-			      (struct parallel_task){ .run = save_catalog, .context = &ending },
-			      (struct parallel_task){ .run = coarsen, .context = &ending }));
-	TRY(coarse_stacks_write(&ending.coarse, catalog->events.count, writer->queue, writer->sql));
-	return block_queue_finish(writer->queue);
+	return NULL;
+}
+
+struct error *db_write_places(struct db_writer *writer, const struct catalog *catalog)
+{
+	return db_write_error(writer, write_places(writer, catalog));
 }
 
 /* The mark of a pdb database goes on last, so that no unfinished file has it. */
 static struct error *finish(struct db_writer *writer, const struct catalog *catalog)
 {
 	bool sync = !writer->is_temporary;
-	TRY(write_last_tables(writer, catalog));
+	if (!writer->has_places)
+		TRY(write_places(writer, catalog));
+	TRY(block_queue_finish(writer->queue));
+	TRY(catalog_save(catalog, writer->sql));
 	TRY(sql_run(writer->sql, "PRAGMA user_version = %d; COMMIT", PDB_FORMAT_VERSION));
 	if (sync)
 		TRY(draft_sync(&writer->draft));

@@ -21,7 +21,7 @@ struct db_writer {
 	int64_t sample_count;
 	int64_t next_field_row; /* of the next sample */
 	struct stored_stacks written_stacks;
-	bool is_threaded;
+	bool has_places;
 
 	/* These belong to the queue's thread, until that is drained. */
 	struct totals totals;
@@ -44,6 +44,10 @@ struct error *db_write_interval(struct db_writer *writer, const struct thread_in
 struct error *db_write_span(struct db_writer *writer, const struct span *span);
 /* Follows the last run. See totals_write() for what it reads of the catalog. */
 struct error *db_write_totals(struct db_writer *writer, const struct catalog *catalog);
+
+/* Writes the locations and their frames, which must be final, and what follows from them. Of the
+ * catalog it reads only those and the events. If it is not called, the commit does this. */
+struct error *db_write_places(struct db_writer *writer, const struct catalog *catalog);
 
 /* Says which database a failed write was for. NULL stays NULL. */
 struct error *db_write_error(struct db_writer *writer, struct error *error);

@@ -325,7 +325,23 @@ static void resolver_free(struct resolver *resolver)
 	unwind_extents_free(&resolver->extents);
 }
 
-struct error *symbolizer_resolve(struct symbolizer *symbolizer)
+static struct error *resolve_loaded(void *context)
+{
+	struct resolver *resolver = context;
+	struct symbolizer *symbolizer = resolver->symbolizer;
+	chains_check(symbolizer);
+	name_user_code(resolver);
+	if (!symbolizer->sources->no_lines)
+		find_lines(resolver);
+	apply_findings(resolver);
+	if (symbolizer->proguard)
+		restore_java_names(symbolizer->catalog, symbolizer->proguard);
+	chains_add_markers(symbolizer->catalog);
+	return NULL;
+}
+
+struct error *symbolizer_resolve(struct symbolizer *symbolizer,
+				 const struct parallel_task *meanwhile)
 {
 	SCOPED(resolver_free)
 	struct resolver resolver = {
@@ -336,13 +352,9 @@ struct error *symbolizer_resolve(struct symbolizer *symbolizer)
 	symbolizer_index_catalog(symbolizer);
 	find_programs(&resolver);
 	parallel_for(symbolizer->sources->jobs, 1 + resolver.programs.count, load, &resolver);
-	chains_check(symbolizer);
-	name_user_code(&resolver);
-	if (!symbolizer->sources->no_lines)
-		find_lines(&resolver);
-	apply_findings(&resolver);
-	if (symbolizer->proguard)
-		restore_java_names(symbolizer->catalog, symbolizer->proguard);
-	chains_add_markers(symbolizer->catalog);
-	return NULL;
+	if (!meanwhile)
+		return resolve_loaded(&resolver);
+	return parallel_run_both(
+		symbolizer->sources->jobs,
+		(struct parallel_task){ .run = resolve_loaded, .context = &resolver }, *meanwhile);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/option.h"
+#include "base/parallel.h"
 #include "store/catalog.h"
 #include "symbols/binary.h"
 
@@ -40,8 +41,10 @@ struct binary *symbolizer_binary_at(struct symbolizer *symbolizer, uint32_t dso,
 /* Forgets what was found for a dso whose row has changed. Its binary stays valid. */
 void symbolizer_start_over(struct symbolizer *symbolizer, uint32_t dso);
 
-/* Resolves every location that has an offset. What no source knows stays as it was. */
-struct error *symbolizer_resolve(struct symbolizer *symbolizer);
+/* Resolves every location that has an offset. What no source knows stays as it was. Unless
+ * `meanwhile` is NULL, it runs during the last steps, which leave other cores idle. */
+struct error *symbolizer_resolve(struct symbolizer *symbolizer,
+				 const struct parallel_task *meanwhile);
 
 /* The first file of symbols that failed or changed while it was being read, or NULL. */
 struct error *symbolizer_read_fault(const struct symbolizer *symbolizer);

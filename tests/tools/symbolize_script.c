@@ -72,7 +72,7 @@ static struct error *resolve(struct catalog *catalog, char **rest)
 	}
 	SCOPED(symbolizer_free_at) struct symbolizer *symbolizer = NULL;
 	TRY(symbolizer_new(&sources, catalog, &symbolizer));
-	return symbolizer_resolve(symbolizer);
+	return symbolizer_resolve(symbolizer, NULL);
 }
 
 static struct error *run_command(struct catalog *catalog, char *line)

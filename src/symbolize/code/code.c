@@ -1,5 +1,6 @@
 #include "symbolize/code/code.h"
 
+#include "base/parallel.h"
 #include "base/source_search.h"
 #include "symbolize/code/state.h"
 #include "symbolize/jit.h"
@@ -96,54 +97,91 @@ static int64_t build_time(const struct binary *binary)
 	return earliest;
 }
 
-static struct error *store_binary(const struct code_sample *samples, size_t count,
-				  const struct symbol_sources *sources, struct code_writer *writer,
-				  struct source_keeper *keeper)
+struct binary_code {
+	struct codes codes;
+	int64_t built_at;
+};
+
+struct code_search {
+	struct symbolizer *symbolizer;
+	struct db_writer *database;
+	struct code_writer writer;
+	VEC(struct binary_code) binaries;
+};
+
+static void code_search_free(struct code_search *search)
 {
-	SCOPED(free_codes) struct codes codes = { 0 };
-	struct code_names names = { .writer = writer };
-	code_find_extents(samples, count, &codes);
-	code_find_targets(samples->binary, sources->jobs, &names, &codes);
+	vec_each(binary, &search->binaries)
+		free_codes(&binary->codes);
+	vec_free(&search->binaries);
+	code_writer_close(&search->writer);
+}
+
+static void find_in_binary(struct code_search *search, const struct code_sample *samples,
+			   size_t count)
+{
+	const struct symbol_sources *sources = search->symbolizer->sources;
+	struct binary_code found = { .built_at = build_time(samples->binary) };
+	struct code_names names = { .writer = &search->writer };
+	code_find_extents(samples, count, &found.codes);
+	code_find_targets(samples->binary, sources->jobs, &names, &found.codes);
 	if (!sources->no_lines && binary_has_lines(samples->binary))
-		code_find_lines(samples->binary, sources->jobs, &names, &codes);
+		code_find_lines(samples->binary, sources->jobs, &names, &found.codes);
 	code_names_free(&names);
-	vec_each(use, &codes.uses) {
-		struct code code = codes.items[use->piece];
-		code.dso = use->dso;
-		code.offset = use->offset;
-		source_keeper_add(keeper, &code, build_time(samples->binary));
-		TRY(code_writer_add(writer, &code));
+	vec_push(&search->binaries, found);
+}
+
+/* It leaves the database alone, and the catalog's locations and frames. */
+static struct error *find_code(void *context)
+{
+	struct code_search *search = context;
+	SCOPED(vec_free) struct code_samples samples = { 0 };
+	find_samples(search->symbolizer, search->symbolizer->catalog, &samples);
+	for (size_t first = 0, end = 0; first < samples.count; first = end) {
+		while (end < samples.count && samples.items[end].rank == samples.items[first].rank)
+			end++;
+		find_in_binary(search, samples.items + first, end - first);
 	}
 	return NULL;
 }
 
-static struct error *store_all(const struct code_samples *samples, struct symbolizer *symbolizer,
-			       struct db_writer *database)
+static struct error *write_places(void *context)
 {
-	const struct symbol_sources *sources = symbolizer->sources;
-	struct catalog *catalog = symbolizer->catalog;
-	SCOPED(code_writer_close) struct code_writer writer = { 0 };
+	const struct code_search *search = context;
+	return db_write_places(search->database, search->symbolizer->catalog);
+}
+
+static struct error *store_code(struct code_search *search)
+{
+	struct catalog *catalog = search->symbolizer->catalog;
+	struct code_writer *writer = &search->writer;
 	SCOPED(source_keeper_free) struct source_keeper keeper = { .catalog = catalog,
-								   .writer = &writer };
-	TRY(code_writer_open(&writer, database));
-	for (size_t first = 0, end = 0; first < samples->count; first = end) {
-		const struct code_sample *sample = &samples->items[first];
-		while (end < samples->count && samples->items[end].rank == sample->rank)
-			end++;
-		TRY(store_binary(sample, end - first, sources, &writer, &keeper));
+								   .writer = writer };
+	vec_each(binary, &search->binaries) {
+		vec_each(use, &binary->codes.uses) {
+			struct code code = binary->codes.items[use->piece];
+			code.dso = use->dso;
+			code.offset = use->offset;
+			source_keeper_add(&keeper, &code, binary->built_at);
+			TRY(code_writer_add(writer, &code));
+		}
 	}
 	each_row(dso, &catalog->dsos) {
 		if (jit_dso_is_dump(dso))
-			TRY(code_store_dump(symbolizer, row_id(&catalog->dsos, dso), &writer,
+			TRY(code_store_dump(search->symbolizer, row_id(&catalog->dsos, dso), writer,
 					    &keeper));
 	}
-	TRY(code_writer_finish(&writer));
-	return source_keeper_write(&keeper, sources, database);
+	TRY(code_writer_finish(writer));
+	return source_keeper_write(&keeper, search->symbolizer->sources, search->database);
 }
 
 struct error *code_import(struct symbolizer *symbolizer, struct db_writer *writer)
 {
-	SCOPED(vec_free) struct code_samples samples = { 0 };
-	find_samples(symbolizer, symbolizer->catalog, &samples);
-	return db_write_error(writer, store_all(&samples, symbolizer, writer));
+	SCOPED(code_search_free) struct code_search search = { .symbolizer = symbolizer,
+							       .database = writer };
+	TRY(db_write_error(writer, code_writer_open(&search.writer, writer)));
+	TRY(parallel_run_both(symbolizer->sources->jobs,
+			      (struct parallel_task){ .run = find_code, .context = &search },
+			      (struct parallel_task){ .run = write_places, .context = &search }));
+	return db_write_error(writer, store_code(&search));
 }

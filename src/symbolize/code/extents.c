@@ -194,6 +194,7 @@ void code_find_extents(const struct code_sample *samples, size_t count, struct c
 	if (!elf_file_has_code(binary_file(samples->binary)))
 		return;
 	struct extent_finder finder = { .codes = out };
+	elf_file_hold_open(binary_file(samples->binary));
 	for (const struct code_sample *sample = samples; sample < samples + count; sample++) {
 		const struct symbol *symbol = function_at(sample);
 		if (symbol ? (*idmap_at(&finder.used, symbol->address, sample->dso))++
@@ -207,6 +208,7 @@ void code_find_extents(const struct code_sample *samples, size_t count, struct c
 							.piece = id - 1,
 							.offset = sample->offset - inside });
 	}
+	elf_file_let_go(binary_file(samples->binary));
 	idmap_free(&finder.pieces);
 	idmap_free(&finder.used);
 }

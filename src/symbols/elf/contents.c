@@ -72,12 +72,32 @@ static bool holds(const struct elf_file *file, uint64_t offset, uint64_t size)
 static struct error *read_from_disk(const struct elf_file *file, uint64_t offset, void *out,
 				    uint64_t size)
 {
+	if (file->is_held_open)
+		return regular_file_read(file->fd, offset, out, size);
 	int fd;
 	struct stat status;
 	TRY(regular_file_open(file->path, &fd, &status));
 	struct error *error = regular_file_read(fd, offset, out, size);
 	close(fd);
 	return error;
+}
+
+void elf_file_hold_open(struct elf_file *file)
+{
+	struct stat status;
+	if (file->image.count)
+		return;
+	/* A read will meet the error again, and report it. */
+	struct error *error = regular_file_open(file->path, &file->fd, &status);
+	file->is_held_open = !error;
+	error_free(error);
+}
+
+void elf_file_let_go(struct elf_file *file)
+{
+	if (file->is_held_open)
+		close(file->fd);
+	file->is_held_open = false;
 }
 
 bool elf_file_read(const struct elf_file *file, uint64_t offset, void *out, uint64_t size)

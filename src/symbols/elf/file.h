@@ -46,6 +46,8 @@ struct elf_file {
 	struct stat status;  /* zeroes for an image in memory */
 	struct buffer image; /* the whole file, if it is held in memory */
 	uint64_t size;
+	bool is_held_open;
+	int fd;
 	struct read_faults *faults; /* may be NULL */
 
 	bool is_64_bit, big_endian;
@@ -82,6 +84,9 @@ static inline size_t elf_word_size(const struct elf_file *file)
 
 /* Safe from several threads, unlike the calls that cache. */
 bool elf_file_read(const struct elf_file *file, uint64_t offset, void *out, uint64_t size);
+/* Each read opens the file anew, since there may be thousands of files; but not between these. */
+void elf_file_hold_open(struct elf_file *file);
+void elf_file_let_go(struct elf_file *file);
 
 /* These give NULL if there is no such section with contents. */
 struct elf_section *elf_section_named(const struct elf_file *file, const char *name);
