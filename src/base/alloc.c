@@ -104,6 +104,14 @@ char *xasprintf(const char *format, ...)
 	return text;
 }
 
+void keep_large_blocks_apart(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, HUGE_PAGE_BYTES / 2);
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_PAGE_BYTES);
+#endif
+}
+
 void keep_heap_in_huge_pages(void)
 {
 #ifdef __GLIBC__

@@ -1,7 +1,6 @@
 #include "base/pipeline.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/parallel.h"
@@ -142,6 +141,27 @@ void pipeline_submit(struct pipeline *pipeline)
 		pipeline->begun++;
 	call_worker(pipeline);
 	pthread_mutex_unlock(&pipeline->lock);
+}
+
+bool pipeline_has_reached(struct pipeline *pipeline, size_t end)
+{
+	pthread_mutex_lock(&pipeline->lock);
+	bool has_reached = pipeline->error || pipeline->finished >= end;
+	pthread_mutex_unlock(&pipeline->lock);
+	return has_reached;
+}
+
+bool pipeline_help(struct pipeline *pipeline)
+{
+	pthread_mutex_lock(&pipeline->lock);
+	bool is_ready = !pipeline->error && can_finish(pipeline);
+	if (is_ready) {
+		finish_next(pipeline);
+		/* Whoever waits must take the next itself, since this thread may not be back. */
+		pthread_cond_signal(&pipeline->has_finished);
+	}
+	pthread_mutex_unlock(&pipeline->lock);
+	return is_ready;
 }
 
 struct error *pipeline_wait(struct pipeline *pipeline, size_t end)

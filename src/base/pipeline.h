@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"
@@ -25,6 +26,10 @@ DEFINE_GUARD(struct pipeline, pipeline_free)
 
 /* Adds the next item. The first is number 0. */
 void pipeline_submit(struct pipeline *pipeline);
+/* Whether pipeline_wait() would return at once. */
+bool pipeline_has_reached(struct pipeline *pipeline, size_t end);
+/* For any thread that has time to spare: finishes the next item. False if none is ready. */
+bool pipeline_help(struct pipeline *pipeline);
 /* Waits until the items below `end`, which must have been submitted, are finished. No step begins
  * after one has failed, and every wait for that item or a later one gives its error. */
 struct error *pipeline_wait(struct pipeline *pipeline, size_t end);

@@ -23,6 +23,7 @@ int program_main(int argc, char **argv, struct error *(*run)(char **words))
 	signal(SIGXFSZ, SIG_IGN);
 	/* Otherwise SQLite takes a lock for every allocation, to count it. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+	keep_large_blocks_apart();
 
 	return program_finish(run(argv + (argc > 0)));
 }

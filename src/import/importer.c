@@ -204,7 +204,7 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 {
 	const struct import_options *options = importer->options;
 	TRY(symbolizer_new(&options->symbols, importer->catalog, &importer->symbolizer));
-	TRY(db_writer_create(&importer->writer, path, options->symbols.jobs > 1));
+	TRY(db_writer_create(&importer->writer, path, options->symbols.jobs));
 	importer->fields = field_writer_new(&importer->writer, importer->catalog);
 	TRY(options->source ? read_source(importer, options->source)
 			    : read_captures(importer, captures, count));
@@ -212,13 +212,19 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 	importer->catalog->runs.items[1].import_arguments =
 		catalog_text(importer->catalog, options->arguments);
 	report_progress(importer, "symbols", -1);
+	return_freed_memory();
 	TRY(symbolizer_resolve(
 		importer->symbolizer,
 		&(struct parallel_task){ .run = write_totals, .context = importer }));
 	credit_locations(importer);
 	TRY(code_import(importer->symbolizer, &importer->writer));
 	symbolizer_note_omissions(importer->symbolizer);
-	return field_writer_finish(importer->fields);
+	TRY(field_writer_finish(importer->fields));
+	/* Freeing takes a while, which the disk can use. */
+	TRY(db_writer_flush(&importer->writer));
+	symbolizer_free(importer->symbolizer);
+	importer->symbolizer = NULL;
+	return NULL;
 }
 
 static void importer_free(struct importer *importer)

@@ -160,6 +160,8 @@ static struct error *intern_entry(struct interner *interner, struct batch_entry 
 		return NULL;
 	case RECORD_BUILD_ID:
 		dsos_add_build_id(&interner->locations.dsos, &record->build_id);
+		if (text_equal(record->build_id.path, KERNEL_NAME))
+			symbolizer_expect_kernel(interner->symbolizer, &record->build_id.id);
 		return NULL;
 	case RECORD_SYMBOLS:
 		recorded_symbols_add(&interner->locations.recorded, &record->symbols);

@@ -123,6 +123,9 @@ static struct error *shorten_queue(struct stages *stages, size_t bytes)
 {
 	while (stages->queued_bytes > bytes ||
 	       stages->submitted - stages->cleared == QUEUE_LENGTH) {
+		while (!pipeline_has_reached(stages->pipeline, stages->cleared + 1) &&
+		       block_queue_help(stages->setup.writer->queue))
+			continue;
 		TRY(pipeline_wait(stages->pipeline, stages->cleared + 1));
 		recycle(stages, &stages->queue[stages->cleared++ % QUEUE_LENGTH]);
 	}

@@ -48,15 +48,23 @@ static struct error *write_group(void *context, size_t item)
 	return NULL;
 }
 
-struct block_queue *block_queue_new(sqlite3 *sql, bool threaded)
+struct block_queue *block_queue_new(sqlite3 *sql, unsigned jobs)
 {
 	struct block_queue *queue = xcalloc(1, sizeof(*queue));
 	queue->packer = block_packer_new(sql);
-	queue->length = threaded ? QUEUE_GROUPS : 1;
+	queue->length = jobs > 1 ? QUEUE_GROUPS : 1;
 	queue->pipeline =
-		pipeline_new(threaded ? 2 : 1,
+		pipeline_new(jobs > 2 ? 2 : 1,
 			     (struct pipeline_steps){ .finish = write_group, .context = queue });
 	return queue;
+}
+
+static void free_groups(struct block_queue *queue)
+{
+	for (size_t group = 0; group < queue->length; group++) {
+		for (size_t i = 0; i < GROUP_BLOCKS; i++)
+			block_writer_free(&queue->groups[group].blocks[i]);
+	}
 }
 
 void block_queue_free(struct block_queue *queue)
@@ -65,11 +73,13 @@ void block_queue_free(struct block_queue *queue)
 		return;
 	pipeline_free(queue->pipeline);
 	block_packer_free(queue->packer);
-	for (size_t group = 0; group < queue->length; group++) {
-		for (size_t i = 0; i < GROUP_BLOCKS; i++)
-			block_writer_free(&queue->groups[group].blocks[i]);
-	}
+	free_groups(queue);
 	free(queue);
+}
+
+bool block_queue_help(struct block_queue *queue)
+{
+	return pipeline_help(queue->pipeline);
 }
 
 static void submit(struct block_queue *queue)
@@ -93,7 +103,9 @@ struct error *block_queue_drain(struct block_queue *queue)
 	TRY(open_group(queue, &group));
 	if (group->count)
 		submit(queue);
-	return pipeline_wait(queue->pipeline, queue->submitted);
+	TRY(pipeline_wait(queue->pipeline, queue->submitted));
+	free_groups(queue);
+	return NULL;
 }
 
 struct error *block_queue_finish(struct block_queue *queue)

@@ -10,8 +10,11 @@
 
 struct block_queue;
 
-struct block_queue *block_queue_new(sqlite3 *sql, bool threaded);
+/* With more than two `jobs` it has a thread. With two, a third would only displace the busiest. */
+struct block_queue *block_queue_new(sqlite3 *sql, unsigned jobs);
 void block_queue_free(struct block_queue *queue);
+/* For any thread that has time to spare: writes some blocks. False if none are waiting. */
+bool block_queue_help(struct block_queue *queue);
 /* Waits for the blocks that have ended. Only then, and until the next row, may the caller use
  * `sql`. */
 struct error *block_queue_drain(struct block_queue *queue);

@@ -1,5 +1,6 @@
 #include "store/merge.h"
 
+#include "base/parallel.h"
 #include "store/counter_reader.h"
 #include "store/counter_writer.h"
 #include "store/interval_reader.h"
@@ -29,7 +30,7 @@ static void source_free(struct source *source)
 struct error *merge_open(struct merge *merge, const char *path)
 {
 	*merge = (struct merge){ .catalogs.catalog = catalog_new() };
-	TRY(db_writer_create(&merge->writer, path, true));
+	TRY(db_writer_create(&merge->writer, path, MAX_JOBS));
 	merge->fields = field_writer_new(&merge->writer, merge->catalogs.catalog);
 	return NULL;
 }

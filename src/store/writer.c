@@ -42,6 +42,18 @@ static void start_writeback(const struct db_writer *writer)
 		sync_file_range(writer->draft.fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
+static struct error *flush(struct db_writer *writer)
+{
+	TRY(sql_run(writer->sql, "COMMIT; BEGIN"));
+	start_writeback(writer);
+	return NULL;
+}
+
+struct error *db_writer_flush(struct db_writer *writer)
+{
+	return db_write_error(writer, flush(writer));
+}
+
 static void sum_samples(void *context, const void *rows, size_t count)
 {
 	struct db_writer *writer = context;
@@ -53,9 +65,9 @@ static void sum_samples(void *context, const void *rows, size_t count)
 	totals_add(&writer->totals, rows, count);
 }
 
-static void start_queue(struct db_writer *writer, bool threaded)
+static void start_queue(struct db_writer *writer, unsigned jobs)
 {
-	writer->queue = block_queue_new(writer->sql, threaded);
+	writer->queue = block_queue_new(writer->sql, jobs);
 	writer->stacks = (struct block_writer){ .queue = writer->queue, .table = &stack_table };
 	writer->samples = (struct block_writer){ .queue = writer->queue,
 						 .table = &sample_table,
@@ -68,7 +80,7 @@ static void start_queue(struct db_writer *writer, bool threaded)
 	vec_extend_to(&writer->written_stacks, 1);
 }
 
-struct error *db_writer_create(struct db_writer *writer, const char *path, bool threaded)
+struct error *db_writer_create(struct db_writer *writer, const char *path, unsigned jobs)
 {
 	SCOPED(free_at) char *temporary = xasprintf("%s/pdb", scratch_directory());
 	*writer = (struct db_writer){ .name = path ? path : "a temporary database",
@@ -76,7 +88,7 @@ struct error *db_writer_create(struct db_writer *writer, const char *path, bool 
 	TRY(db_write_error(writer, open_draft(writer, path ? path : temporary)));
 	TRY(db_write_error(writer, sql_run(writer->sql, "BEGIN")));
 	TRY(db_write_error(writer, schema_create(writer->sql)));
-	start_queue(writer, threaded);
+	start_queue(writer, jobs);
 	return NULL;
 }
 
@@ -98,7 +110,7 @@ struct error *db_writer_copy(struct db_writer *writer, const char *path,
 	*writer = (struct db_writer){ .name = path, .original = original };
 	TRY(db_write_error(writer, open_draft(writer, path)));
 	TRY(db_write_error(writer, copy_pages(writer, original->sql)));
-	start_queue(writer, false);
+	start_queue(writer, 1);
 	return NULL;
 }
 
@@ -202,6 +214,7 @@ static struct error *write_places(struct db_writer *writer, const struct catalog
 	writer->has_places = true;
 	TRY(block_queue_drain(writer->queue));
 	TRY(catalog_save_places(catalog, writer->sql));
+	TRY(flush(writer));
 	if (writer->original && writer->written_stacks.count == 1) {
 		TRY(error_wrap(coarsen_original(writer->original, &coarse), "%s",
 			       writer->original->name));
@@ -210,8 +223,8 @@ static struct error *write_places(struct db_writer *writer, const struct catalog
 			coarse_stacks_add_total(&coarse, total);
 	}
 	TRY(coarse_stacks_write(&coarse, catalog->events.count, writer->queue, writer->sql));
-	start_writeback(writer);
-	return NULL;
+	vec_free(&writer->totals.rows);
+	return flush(writer);
 }
 
 struct error *db_write_places(struct db_writer *writer, const struct catalog *catalog)

@@ -30,7 +30,7 @@ struct db_writer {
 
 /* A NULL path makes a temporary database, for db_writer_open_temporary(). `path` must outlive
  * the writer. Call db_writer_close() even if these fail. */
-struct error *db_writer_create(struct db_writer *writer, const char *path, bool threaded);
+struct error *db_writer_create(struct db_writer *writer, const char *path, unsigned jobs);
 /* Starts from a copy of `original`, which must outlive the writer. db_upgrade() must follow. */
 struct error *db_writer_copy(struct db_writer *writer, const char *path,
 			     const struct database *original);
@@ -48,6 +48,9 @@ struct error *db_write_totals(struct db_writer *writer, const struct catalog *ca
 /* Writes the locations and their frames, which must be final, and what follows from them. Of the
  * catalog it reads only those and the events. If it is not called, the commit does this. */
 struct error *db_write_places(struct db_writer *writer, const struct catalog *catalog);
+
+/* Sets the disk to work on what has been written. The queue must have been drained. */
+struct error *db_writer_flush(struct db_writer *writer);
 
 /* Says which database a failed write was for. NULL stays NULL. */
 struct error *db_write_error(struct db_writer *writer, struct error *error);

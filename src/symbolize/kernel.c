@@ -71,17 +71,17 @@ static void try_host_kallsyms(struct symbolizer *symbolizer, struct run_symbols 
 	if (run->kallsyms)
 		return;
 	if (has_ids ? !build_id_equal(id, &own) : !host_is(origin)) {
-		search_note(&run->kernel_log, SEARCH_NOT_FOUND, "/proc/kallsyms",
+		search_note(&run->kernel_log, SEARCH_NOT_FOUND, HOST_KALLSYMS,
 			    "this host is not known to run the recorded kernel");
 		return;
 	}
 	const struct dso *kernel = &symbolizer->catalog->dsos.items[run->kernel];
 	if (!kaslr_is_anchored(kernel) && !host_is_same_boot(origin)) {
-		search_note(&run->kernel_log, SEARCH_NOT_FOUND, "/proc/kallsyms",
+		search_note(&run->kernel_log, SEARCH_NOT_FOUND, HOST_KALLSYMS,
 			    "the capture does not say where the kernel lay on that boot");
 		return;
 	}
-	try_kallsyms_in(symbolizer, run, symbolizer->host, "/proc/kallsyms", has_ids);
+	try_kallsyms_in(symbolizer, run, symbolizer->host, HOST_KALLSYMS, has_ids);
 	run->kallsyms_is_same_boot &= host_is_same_boot(origin);
 }
 

@@ -3,6 +3,8 @@
 
 #include "symbolize/state.h"
 
+#define HOST_KALLSYMS "/proc/kallsyms"
+
 void kernel_seek(struct symbolizer *symbolizer, uint32_t id);
 /* For a location whose dso has been sought. The name lasts as long as the symbolizer. */
 struct naming kernel_name(struct symbolizer *symbolizer, const struct location *location);

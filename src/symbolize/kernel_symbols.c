@@ -90,9 +90,51 @@ static struct cached_kernel *with_text(struct kernel_cache *cache, struct buffer
 	return add(cache, (struct kernel_symbols){ .text = text });
 }
 
+static void preload(void *context)
+{
+	struct cached_kernel *entry = context;
+	struct error *error = places_read_symbol_list(entry->path, NULL, &entry->symbols.text);
+	if (!error) {
+		kernel_symbols_table(&entry->symbols);
+		for (const struct arch *const *arch = arch_all; *arch; arch++) {
+			if ((*arch)->hints.kernel_entry)
+				kernel_symbols_address(&entry->symbols,
+						       (*arch)->hints.kernel_entry);
+		}
+	}
+	error_free(error);
+}
+
+void kernel_cache_preload(struct kernel_cache *cache, const char *path, unsigned jobs)
+{
+	if (cache->preloaded || cache->entries.count || jobs == 1)
+		return;
+	cache->preloaded = xcalloc(1, sizeof(*cache->preloaded));
+	cache->preloaded->path = xstrdup(path);
+	background_start(&cache->preloading, jobs, preload, cache->preloaded);
+}
+
+static void free_entry(struct cached_kernel *entry)
+{
+	kernel_symbols_free(&entry->symbols);
+	free(entry->path);
+	free(entry);
+}
+
+static void take_preloaded(struct kernel_cache *cache)
+{
+	background_finish(&cache->preloading);
+	if (cache->preloaded && cache->preloaded->symbols.symtab)
+		vec_push(&cache->entries, cache->preloaded);
+	else if (cache->preloaded)
+		free_entry(cache->preloaded);
+	cache->preloaded = NULL;
+}
+
 struct error *kernel_cache_kallsyms(struct kernel_cache *cache, const char *path,
 				    struct read_faults *faults, struct kernel_symbols **out)
 {
+	take_preloaded(cache);
 	vec_each(entry, &cache->entries) {
 		if ((*entry)->path && text_equal((*entry)->path, path)) {
 			*out = &move_to_end(cache, entry)->symbols;
@@ -114,11 +156,9 @@ struct error *kernel_cache_kallsyms(struct kernel_cache *cache, const char *path
 
 void kernel_cache_trim(struct kernel_cache *cache, size_t kept)
 {
+	take_preloaded(cache);
 	while (cache->entries.count > kept) {
-		struct cached_kernel *oldest = move_to_end(cache, cache->entries.items);
-		kernel_symbols_free(&oldest->symbols);
-		free(oldest->path);
-		free(oldest);
+		free_entry(move_to_end(cache, cache->entries.items));
 		cache->entries.count--;
 	}
 	if (!kept)

@@ -1,6 +1,7 @@
 /* The symbols of a kallsyms or a vmlinux, at the addresses that it gives. Runs share them. */
 #pragma once
 
+#include "base/parallel.h"
 #include "symbols/binary.h"
 #include "symbols/regular_file.h"
 
@@ -20,9 +21,13 @@ void kernel_symbols_free(struct kernel_symbols *symbols);
 /* All zeroes is empty. What it returns is valid until it is trimmed. */
 struct kernel_cache {
 	VEC(struct cached_kernel *) entries; /* the most recently used is last */
+	struct background_job preloading;
+	struct cached_kernel *preloaded; /* the job's, until it is finished */
 };
 
 struct kernel_symbols *kernel_cache_vmlinux(struct kernel_cache *cache, struct binary *vmlinux);
+/* Starts reading a kallsyms that will likely be asked for, once. A failure is met again then. */
+void kernel_cache_preload(struct kernel_cache *cache, const char *path, unsigned jobs);
 /* Errors do not name the file. */
 struct error *kernel_cache_kallsyms(struct kernel_cache *cache, const char *path,
 				    struct read_faults *faults, struct kernel_symbols **out);

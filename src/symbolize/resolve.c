@@ -202,6 +202,7 @@ static void name_kernel_code(struct resolver *resolver)
 			name_kernel_dso(resolver, *dso);
 		kernel_release(resolver->symbolizer, id);
 	}
+	kernel_cache_trim(&resolver->symbolizer->kernels, 0);
 }
 
 /* Only the first task touches the symbolizer and the catalog. */

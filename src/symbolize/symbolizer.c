@@ -170,6 +170,14 @@ static struct dso_symbols *seek(struct symbolizer *symbolizer, uint32_t id)
 	return symbols;
 }
 
+void symbolizer_expect_kernel(struct symbolizer *symbolizer, const struct build_id *id)
+{
+	const struct symbol_sources *sources = symbolizer->sources;
+	struct build_id own = host_kernel_build_id();
+	if (own.size && build_id_equal(id, &own) && !sources->kallsyms && !sources->symfs_count)
+		kernel_cache_preload(&symbolizer->kernels, HOST_KALLSYMS, sources->jobs);
+}
+
 void symbolizer_start_over(struct symbolizer *symbolizer, uint32_t dso)
 {
 	struct dso *row = &symbolizer->catalog->dsos.items[dso];

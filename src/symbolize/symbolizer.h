@@ -38,6 +38,9 @@ struct binary *symbolizer_binary(struct symbolizer *symbolizer, uint32_t dso);
  * can hold several libraries. */
 struct binary *symbolizer_binary_at(struct symbolizer *symbolizer, uint32_t dso, uint64_t offset);
 
+/* Only a hint: a capture names this kernel, so its symbols may be read while the samples are. */
+void symbolizer_expect_kernel(struct symbolizer *symbolizer, const struct build_id *id);
+
 /* Forgets what was found for a dso whose row has changed. Its binary stays valid. */
 void symbolizer_start_over(struct symbolizer *symbolizer, uint32_t dso);
 

@@ -12,7 +12,8 @@ struct binary {
 	struct elf_file *file;
 	VEC(struct elf_file *) files; /* that one, then its debug files */
 	struct elf_file *supplement;
-	struct symtab *symtab; /* NULL until needed */
+	struct elf_file *embedded; /* the symbol table borrows its names */
+	struct symtab *symtab;     /* NULL until needed */
 	struct isa_marks marks;
 	struct source_lines *lines; /* NULL until needed */
 	struct split_units split;
@@ -87,6 +88,7 @@ void binary_close(struct binary *binary)
 		elf_file_close(*file);
 	vec_free(&binary->files);
 	elf_file_close(binary->supplement);
+	elf_file_close(binary->embedded);
 	symtab_free(binary->symtab);
 	source_lines_free(binary->lines);
 	split_units_free(&binary->split);
@@ -304,15 +306,14 @@ static void add_embedded_symbols(struct binary *binary)
 	struct elf_section *section = elf_section_named(binary->file, ".gnu_debugdata");
 	if (!section)
 		return;
-	SCOPED(elf_file_close_at) struct elf_file *embedded = NULL;
 	error_free(elf_file_from_compressed(section->name, elf_section_bytes(binary->file, section),
-					    &embedded));
-	if (!embedded) {
+					    &binary->embedded));
+	if (!binary->embedded) {
 		elf_omit_section(binary->file, section);
 		return;
 	}
-	add_table(binary, elf_full_symbols(embedded));
-	add_omissions(binary->file->omitted, embedded);
+	add_table(binary, elf_full_symbols(binary->embedded));
+	add_omissions(binary->file->omitted, binary->embedded);
 }
 
 static int compare_marks(const void *left, const void *right)

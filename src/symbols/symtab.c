@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "names/demangle.h"
 
+#define ENTRIES_AHEAD 8
+
 /* Symbols are numbered from 1 here, and 0 is none. */
 struct nesting {
 	uint32_t outer; /* the nearest earlier symbol that ends later */
@@ -47,6 +49,11 @@ void symtab_add(struct symtab *symtab, struct symbol symbol)
 {
 	symbol.name = arena_text(&symtab->names, symbol.name, strlen(symbol.name));
 	symbol.module = strpool_intern(&symtab->modules, symbol.module);
+	vec_push(&symtab->added, symbol);
+}
+
+void symtab_add_lasting(struct symtab *symtab, struct symbol symbol)
+{
 	vec_push(&symtab->added, symbol);
 }
 
@@ -169,6 +176,17 @@ static struct keyed_item *sorted_entries(const struct symtab *symtab, const stru
 	return entries;
 }
 
+/* In the order of addresses, symbols and their names lie all over memory. */
+static void prefetch_entry(const struct keyed_item *entries, size_t index, size_t count)
+{
+	if (index + ENTRIES_AHEAD < count)
+		prefetch(entries[index + ENTRIES_AHEAD].item);
+	if (index + 1 < count && entries[index].key == entries[index + 1].key) {
+		prefetch(((const struct symbol *)entries[index].item)->name);
+		prefetch(((const struct symbol *)entries[index + 1].item)->name);
+	}
+}
+
 void symtab_finish(struct symtab *symtab)
 {
 	SCOPED(vec_free) struct symbols old = symtab->symbols;
@@ -180,8 +198,10 @@ void symtab_finish(struct symtab *symtab)
 	vec_reserve(&symtab->nestings, count + 1);
 	vec_extend_to(&symtab->nestings, 1);
 
-	for (size_t first = 0, next; first < count; first = next) {
+	for (size_t first = 0, fetched = 0, next; first < count; first = next) {
 		uint64_t address = entries[first].key;
+		for (; fetched < MIN(first + ENTRIES_AHEAD, count); fetched++)
+			prefetch_entry(entries, fetched, count);
 		for (next = first + 1; next < count && entries[next].key == address;)
 			next++;
 		struct symbol symbol = choose_alias(entries + first, next - first);

@@ -27,6 +27,8 @@ DEFINE_GUARD(struct symtab, symtab_free)
 
 /* Copies the names. Of several symbols at one address, the one that perf would show stays. */
 void symtab_add(struct symtab *symtab, struct symbol symbol);
+/* The same for a symbol without a module, whose name outlives the table. */
+void symtab_add_lasting(struct symtab *symtab, struct symbol symbol);
 /* No symbol of size 0 reaches across `address`. With nothing after it, one ends with its next page.
  */
 void symtab_add_boundary(struct symtab *symtab, uint64_t address);

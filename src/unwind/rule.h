@@ -94,8 +94,14 @@ static inline enum evaluation stack_read(const struct stack_dump *stack, uint64_
 {
 	if (address < stack->address)
 		return EVALUATION_BELOW_DUMP;
+	uint64_t offset = address - stack->address;
+	if (width == sizeof(*out) && offset < stack->bytes.size &&
+	    stack->bytes.size - offset >= width) {
+		*out = load_u64(stack->bytes.data + offset, stack->big_endian);
+		return EVALUATED;
+	}
 	struct cursor c = cursor_over(stack->bytes, stack->big_endian);
-	cursor_skip(&c, address - stack->address);
+	cursor_skip(&c, offset);
 	*out = cursor_uint(&c, width);
 	return c.failed ? EVALUATION_BEYOND_DUMP : EVALUATED;
 }

@@ -118,12 +118,16 @@ static void describe_function(const struct place *place, struct site *site)
 
 static uint32_t binary_id(struct site_cache *cache, const struct arch *arch, struct binary *binary)
 {
+	if (cache->last_binary == binary && cache->last_arch == arch)
+		return cache->last_id;
 	uint32_t *id = idmap_at(&cache->binary_ids, (uintptr_t)binary, arch->sp);
 	if (!*id) {
 		vec_extend_to(&cache->tables, cache->tables.count + 1);
 		*id = (uint32_t)cache->tables.count;
 	}
-	return *id;
+	cache->last_binary = binary;
+	cache->last_arch = arch;
+	return cache->last_id = *id;
 }
 
 static struct binary_tables *tables_of(struct site_cache *cache, const struct place *place)

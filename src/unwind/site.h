@@ -35,6 +35,9 @@ struct binary_tables {
 struct site_cache {
 	struct arena arena;
 	struct idmap binary_ids, site_ids;
+	const struct binary *last_binary; /* callers tend to be in their callee's */
+	const struct arch *last_arch;
+	uint32_t last_id;
 	VEC(struct binary_tables) tables;
 	VEC(const struct site *) sites;
 	struct shared_sites *shared; /* if set, it is asked for the sites that this cache lacks */

@@ -153,7 +153,7 @@ static int make_database(void **state)
 	SCOPED(catalog_free_at) struct catalog *catalog = make_catalog();
 	SCOPED(db_writer_close) struct db_writer writer;
 	make_samples();
-	assert_ok(db_writer_create(&writer, NULL, true));
+	assert_ok(db_writer_create(&writer, NULL, 3));
 	write_samples(&writer, catalog);
 	assert_ok(db_writer_open_temporary(&writer, catalog, "made", &database));
 	return sqlite3_open_v2(writer.draft.temporary_path, &plain, SQLITE_OPEN_READONLY, NULL);

@@ -251,7 +251,7 @@ void elf_add_symbols(const struct elf_symbol_table *table, struct symtab *symtab
 			.is_outdated = is_outdated(file, versions, i, found.name),
 			.isa = arch_symbol_isa(file->arch, marks_of(file, &found)),
 		};
-		symtab_add(symtab, symbol);
+		symtab_add_lasting(symtab, symbol);
 		if (!found.size)
 			symtab_add_boundary(symtab, end);
 	}

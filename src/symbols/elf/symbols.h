@@ -50,6 +50,6 @@ struct elf_relocation {
 bool elf_next_relocation(const struct elf_file *file, struct cursor *table, bool has_addends,
 			 struct elf_relocation *out);
 
-/* Adds the functions and the labels in code. */
+/* Adds the functions and the labels in code. The file must outlive `symtab`. */
 void elf_add_symbols(const struct elf_symbol_table *table, struct symtab *symtab,
 		     struct isa_marks *marks);
