@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* Processors fetch cache lines two at a time. */
-#define CACHE_PAIR_BYTES 128
+#define CACHE_PAIR_BYTES ((size_t)128)
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 void out_of_memory(void)
@@ -32,7 +32,19 @@ static void *checked(void *memory)
 	return memory;
 }
 
-/* Large arrays are mostly hash tables, whose look-ups would otherwise each miss the TLB. */
+/* Linux starts a mapping at a huge page only if its length is a whole number of them. */
+static size_t bytes_for(size_t count, size_t size)
+{
+	enum { HEADER_BYTES = 64 }; /* at least what malloc() puts first */
+	size_t bytes;
+	if (__builtin_mul_overflow(MAX(count, 1), size, &bytes) || bytes > SIZE_MAX / 2)
+		out_of_memory();
+	if (bytes < HUGE_PAGE_BYTES)
+		return bytes;
+	return ((bytes + HEADER_BYTES + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES) - HEADER_BYTES;
+}
+
+/* They spare page faults, and most misses of the TLB in a hash table. */
 static void *with_huge_pages(void *memory, size_t size)
 {
 	if (size < HUGE_PAGE_BYTES)
@@ -46,27 +58,26 @@ static void *with_huge_pages(void *memory, size_t size)
 
 void *xmalloc(size_t size)
 {
-	return checked(malloc(MAX(size, 1)));
+	size = bytes_for(size, 1);
+	return with_huge_pages(checked(malloc(size)), size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-	return with_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
+	size = bytes_for(count, size);
+	return with_huge_pages(checked(calloc(1, size)), size);
 }
 
 void *xcalloc_apart(size_t count, size_t size)
 {
-	size_t bytes;
-	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX - CACHE_PAIR_BYTES)
-		out_of_memory();
-	bytes += CACHE_PAIR_BYTES - bytes % CACHE_PAIR_BYTES;
-	return memset(with_huge_pages(checked(aligned_alloc(CACHE_PAIR_BYTES, bytes)), bytes), 0,
-		      bytes);
+	size = (bytes_for(count, size) + CACHE_PAIR_BYTES - 1) & -CACHE_PAIR_BYTES;
+	return memset(checked(aligned_alloc(CACHE_PAIR_BYTES, size)), 0, size);
 }
 
 void *xreallocarray(void *items, size_t count, size_t size)
 {
-	return with_huge_pages(checked(reallocarray(items, MAX(count, 1), size)), count * size);
+	size = bytes_for(count, size);
+	return with_huge_pages(checked(realloc(items, size)), size);
 }
 
 char *xstrdup(const char *text)

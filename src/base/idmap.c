@@ -6,7 +6,9 @@ void idmap_grow(struct idmap *map)
 {
 	struct idmap old = *map;
 	map->capacity = MAX(old.capacity * 2, 16);
-	map->slots = xcalloc(map->capacity, sizeof(*map->slots));
+	/* A probe reads before it writes, so each untouched page would fault twice. */
+	map->slots = xreallocarray(NULL, map->capacity, sizeof(*map->slots));
+	memset(map->slots, 0, map->capacity * sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++) {
 		if (old.slots[i].id)
 			*idmap_probe(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];

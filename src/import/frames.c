@@ -2,7 +2,7 @@
 
 #include "base/bounds.h"
 
-#define LOCATION_CACHE_BITS 15
+#define LOCATION_CACHE_BITS 16
 
 struct cached_location {
 	uint64_t address;

@@ -119,12 +119,12 @@ struct error *totals_write_blocks(const struct totals *totals, const struct db_t
 static struct error *write_leaf_totals(struct totals *totals, const struct stored_stacks *stacks,
 				       const struct catalog *catalog, sqlite3 *sql)
 {
-	SCOPED(idmap_free) struct idmap index = { 0 };
+	SCOPED(densemap_free) struct densemap index = { 0 };
 	vec_each(total, &totals->rows) {
 		struct leaf_total key = { .run = catalog_process_of(catalog, total->thread)->run,
 					  .event = total->event,
 					  .location = stacks->items[total->stack].location };
-		uint32_t *id = idmap_at(&index, pack_ids(key.run, key.event), key.location);
+		uint32_t *id = densemap_at(&index, key.location, pack_ids(key.run, key.event));
 		if (!*id) {
 			vec_push(&totals->leaves, key);
 			*id = (uint32_t)totals->leaves.count;

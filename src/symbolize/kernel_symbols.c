@@ -94,14 +94,8 @@ static void preload(void *context)
 {
 	struct cached_kernel *entry = context;
 	struct error *error = places_read_symbol_list(entry->path, NULL, &entry->symbols.text);
-	if (!error) {
+	if (!error)
 		kernel_symbols_table(&entry->symbols);
-		for (const struct arch *const *arch = arch_all; *arch; arch++) {
-			if ((*arch)->hints.kernel_entry)
-				kernel_symbols_address(&entry->symbols,
-						       (*arch)->hints.kernel_entry);
-		}
-	}
 	error_free(error);
 }
 
