@@ -9,7 +9,6 @@
 #define SPILL_BUFFER_BYTES (64 << 10)
 #define PREFETCH_DISTANCE 6
 #define PREFETCH_BYTES 512
-#define CACHE_LINE_BYTES 64
 
 /* Precedes a record's body in the temporary file. */
 struct held {

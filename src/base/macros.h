@@ -1,5 +1,9 @@
 #pragma once
 
+#include <stddef.h>
+
+#define CACHE_LINE_BYTES 64
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -15,6 +19,17 @@ static inline void prefetch(const void *address)
 {
 	__builtin_prefetch(address);
 	__asm__ volatile("");
+}
+
+/* The same before a write, which must first take the memory from any core that has read it. It may
+ * lie past the end of the object. */
+static inline void prefetch_to_write(const void *address, size_t ahead)
+{
+#ifdef __x86_64__
+	__asm__ volatile("prefetchw (%0,%1)" : : "r"(address), "r"(ahead));
+#else
+	__builtin_prefetch((const char *)address + ahead, 1);
+#endif
 }
 
 /* Calls release(&variable) when the variable goes out of scope. */

@@ -4,10 +4,21 @@
 	(offsetof(struct record, wakeup) +                                                         \
 	 MAX(sizeof(struct switch_record), sizeof(struct wakeup_record)))
 
+#define BYTES_AHEAD 1024
+
+/* A batch's memory was last read by another core, long ago. */
+static void *prepare_next(void *memory, size_t size)
+{
+	for (size_t offset = 0; offset < MIN(size, BYTES_AHEAD); offset += CACHE_LINE_BYTES)
+		prefetch_to_write(memory, BYTES_AHEAD + offset);
+	return memory;
+}
+
 struct batch_entry *batch_add(struct batch *batch, const struct record *record)
 {
 	vec_reserve(&batch->entries, batch->entries.count + 1);
 	struct batch_entry *entry = &batch->entries.items[batch->entries.count++];
+	prepare_next(entry, sizeof(*entry));
 	memset(entry, 0, offsetof(struct batch_entry, record));
 	if (record->type == RECORD_SWITCH || record->type == RECORD_WAKEUP)
 		memcpy(&entry->record, record, SHORT_RECORD_BYTES);
@@ -20,7 +31,7 @@ struct batch_entry *batch_add(struct batch *batch, const struct record *record)
 void *batch_alloc(struct batch *batch, size_t size)
 {
 	batch->bytes += size;
-	return arena_alloc(&batch->arena, size);
+	return prepare_next(arena_alloc(&batch->arena, size), size);
 }
 
 void *batch_copy(struct batch *batch, const void *data, size_t size)

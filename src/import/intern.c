@@ -7,7 +7,6 @@
 #include "import/jit_code.h"
 #include "import/unwind_review.h"
 
-#define CACHE_LINE_BYTES 64
 #define PREFETCH_DISTANCE ((size_t)2)
 #define ENTRIES_AHEAD 16
 
