@@ -3,7 +3,7 @@
 
 #include "cli/arguments.h"
 
-#define PDB_VERSION "0.1.0"
+#define PDB_VERSION "0.2.0"
 
 extern const struct command import_command, symbolize_command, info_command, top_command,
 	callers_command, tree_command, browse_command, flame_command, diff_command, sched_command,

@@ -185,11 +185,11 @@ static struct error *read_captures(struct importer *importer, const char *const 
 static void credit_locations(struct importer *importer)
 {
 	struct catalog *catalog = importer->catalog;
-	vec_each(total, &importer->writer.totals.leaves) {
+	vec_each(total, &importer->writer.at_locations.leaves) {
 		if (!catalog->events.items[total->event].derived)
 			catalog->locations.items[total->location].samples += total->samples;
 	}
-	totals_credit_appearances(&importer->writer.totals, catalog);
+	location_totals_credit(&importer->writer.at_locations, catalog);
 }
 
 /* This leaves the catalog alone, and the symbolizer the database, so they can run at once. */
@@ -217,6 +217,7 @@ static struct error *run_import(struct importer *importer, const char *const *ca
 		importer->symbolizer,
 		&(struct parallel_task){ .run = write_totals, .context = importer }));
 	credit_locations(importer);
+	report_progress(importer, "code", -1);
 	TRY(code_import(importer->symbolizer, &importer->writer));
 	symbolizer_note_omissions(importer->symbolizer);
 	TRY(field_writer_finish(importer->fields));
@@ -266,7 +267,7 @@ struct error *import_symbols(struct database *database, const struct symbol_sour
 	TRY(symbolizer_resolve(symbolizer, NULL));
 	TRY(db_writer_copy(&writer, path, database));
 	TRY(db_upgrade(&writer));
-	totals_credit_appearances(&writer.totals, database->catalog);
+	location_totals_credit(&writer.at_locations, database->catalog);
 	TRY(code_import(symbolizer, &writer));
 	/* Unlike an import, which may be of a pipe, this can always be run again. */
 	TRY(symbolizer_read_fault(symbolizer));

@@ -72,14 +72,13 @@ static struct error *empty_table(sqlite3 *sql, const struct db_table *table)
 	return table_writer_finish(writer);
 }
 
-struct error *coarse_stacks_write(const struct coarse_stacks *coarse, size_t event_count,
-				  struct block_queue *queue, sqlite3 *sql)
+struct error *coarse_stacks_write(struct coarse_stacks *coarse, struct block_queue *queue,
+				  sqlite3 *sql)
 {
 	SCOPED(block_writer_free) struct block_writer writer = { .queue = queue,
 								 .table = &coarse_stack_table };
 	TRY(empty_table(sql, &coarse_stack_table));
-	TRY(totals_write_blocks(&coarse->totals, &coarse_total_table, coarse->stacks.count,
-				event_count, sql));
+	TRY(totals_write(&coarse->totals, &coarse_total_table, sql));
 	each_row(stack, &coarse->stacks)
 		TRY(block_writer_add(&writer, stack, sizeof(*stack)));
 	TRY(block_writer_end_block(&writer));

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "store/block_writer.h"
+#include "store/catalog.h"
 #include "store/stack_loader.h"
 #include "store/totals.h"
 
@@ -23,6 +24,6 @@ bool coarse_stacks_build(struct coarse_stacks *coarse, const struct stored_stack
 void coarse_stacks_add_total(void *coarse, const struct total *total);
 
 /* Replaces any that the file has. The queue must have been drained, and is so again afterwards. */
-struct error *coarse_stacks_write(const struct coarse_stacks *coarse, size_t event_count,
-				  struct block_queue *queue, sqlite3 *sql);
+struct error *coarse_stacks_write(struct coarse_stacks *coarse, struct block_queue *queue,
+				  sqlite3 *sql);
 void coarse_stacks_free(struct coarse_stacks *coarse);

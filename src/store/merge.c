@@ -315,7 +315,7 @@ static struct error *write_code(struct merge *merge)
 struct error *merge_commit(struct merge *merge)
 {
 	TRY(db_write_totals(&merge->writer, merge->catalogs.catalog));
-	totals_credit_appearances(&merge->writer.totals, merge->catalogs.catalog);
+	location_totals_credit(&merge->writer.at_locations, merge->catalogs.catalog);
 	TRY(db_write_error(&merge->writer, write_code(merge)));
 	TRY(field_writer_finish(merge->fields));
 	return db_writer_commit(&merge->writer, merge->catalogs.catalog, true);

@@ -1,5 +1,5 @@
 /*
- * One event's totals, packed in order of stack. Every query starts by loading them all, and a row
+ * Some of one event's totals, packed in order of stack. Most queries load them all, and a row
  * of SQLite's for each would take longer than the rest of `top`. A total is these LEB128 numbers:
  *
  *	stack step * 2 + differs, samples, [thread, weight, weight squares]

@@ -1,27 +1,73 @@
 #include "store/totals.h"
 
 #include "store/table_writer.h"
-#include "store/tables.h"
 
 /* So many samples are summed at a time, so that their cache misses overlap. */
 #define GROUP_SAMPLES 32
 #define BLOCK_BYTES (64 << 10)
 
+/* The open totals' indexes in order of stack, which is how queries visit memory. */
+static uint32_t *order_by_stack(const struct totals *totals)
+{
+	size_t stack_count = totals->index.firsts.count;
+	SCOPED(free_at) uint32_t *starts = xcalloc(stack_count + 1, sizeof(*starts));
+	uint32_t *order = xcalloc(totals->open.count, sizeof(*order));
+	vec_each(row, &totals->open)
+		starts[row->stack + 1]++;
+	for (size_t stack = 1; stack < stack_count; stack++)
+		starts[stack] += starts[stack - 1];
+	vec_each(row, &totals->open)
+		order[starts[row->stack]++] = (uint32_t)(row - totals->open.items);
+	return order;
+}
+
+struct last_block {
+	size_t number; /* from 1 */
+	struct total_context context;
+};
+
+static void pack(struct totals *totals)
+{
+	SCOPED(free_at) uint32_t *order = order_by_stack(totals);
+	SCOPED(vec_free) VEC(struct last_block) lasts = { 0 }; /* by event */
+	densemap_free(&totals->index);
+	for (size_t i = 0; i < totals->open.count; i++) {
+		const struct total *total = &totals->open.items[order[i]];
+		vec_extend_to(&lasts, (size_t)total->event + 1);
+		struct last_block *last = &lasts.items[total->event];
+		if (!last->number ||
+		    totals->blocks.items[last->number - 1].bytes.count >= BLOCK_BYTES) {
+			vec_push(&totals->blocks, (struct packed_totals){ .event = total->event });
+			*last = (struct last_block){ .number = totals->blocks.count };
+		}
+		total_pack(&totals->blocks.items[last->number - 1].bytes, &last->context, total);
+	}
+	vec_free(&totals->open);
+}
+
+/* Packing walks all the stacks, so it waits for a like number of totals. */
+static void pack_if_full(struct totals *totals)
+{
+	if (totals->open.count >= MAX(MOST_OPEN_TOTALS, totals->index.firsts.count))
+		pack(totals);
+}
+
 static uint32_t row_of(struct totals *totals, uint32_t event, uint32_t thread, uint32_t stack)
 {
 	uint32_t *id = densemap_at(&totals->index, stack, pack_ids(event, thread));
 	if (!*id) {
-		vec_push(&totals->rows,
+		vec_push(&totals->open,
 			 (struct total){ .event = event, .thread = thread, .stack = stack });
-		*id = (uint32_t)totals->rows.count;
+		*id = (uint32_t)totals->open.count;
 	}
 	return *id - 1;
 }
 
 void totals_add_total(struct totals *totals, const struct total *total)
 {
+	pack_if_full(totals);
 	uint32_t row = row_of(totals, total->event, total->thread, total->stack);
-	struct total *sum = &totals->rows.items[row];
+	struct total *sum = &totals->open.items[row];
 	sum->samples += total->samples;
 	sum->weight += total->weight;
 	sum->weight_squares += total->weight_squares;
@@ -30,16 +76,17 @@ void totals_add_total(struct totals *totals, const struct total *total)
 static void add_group(struct totals *totals, const struct sample_row *samples, size_t count)
 {
 	uint32_t rows[GROUP_SAMPLES];
+	pack_if_full(totals);
 	for (size_t i = 0; i < count; i++)
 		densemap_prefetch(&totals->index, samples[i].stack,
 				  pack_ids(samples[i].event, samples[i].thread));
 	for (size_t i = 0; i < count; i++) {
 		rows[i] = row_of(totals, samples[i].event, samples[i].thread, samples[i].stack);
-		prefetch(&totals->rows.items[rows[i]].weight);
+		prefetch(&totals->open.items[rows[i]].weight);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct sample_row *sample = &samples[i];
-		struct total *total = &totals->rows.items[rows[i]];
+		struct total *total = &totals->open.items[rows[i]];
 		total->samples += sample->count;
 		total->weight += sample->weight;
 		if (sample->count != 0)
@@ -53,130 +100,38 @@ void totals_add(struct totals *totals, const struct sample_row *samples, size_t 
 		add_group(totals, samples + done, MIN(count - done, GROUP_SAMPLES));
 }
 
-/* The rows' indexes in order of stack, which is how queries visit memory. */
-static uint32_t *order_by_stack(const struct totals *totals, size_t stack_count)
-{
-	SCOPED(free_at) uint32_t *starts = xcalloc(stack_count + 1, sizeof(*starts));
-	uint32_t *order = xcalloc(totals->rows.count, sizeof(*order));
-	vec_each(row, &totals->rows)
-		starts[row->stack + 1]++;
-	for (size_t stack = 1; stack < stack_count; stack++)
-		starts[stack] += starts[stack - 1];
-	vec_each(row, &totals->rows)
-		order[starts[row->stack]++] = row_id(&totals->rows, row);
-	return order;
-}
-
-struct total_block {
-	struct buffer bytes;
-	struct total_context context;
-};
-
-struct total_blocks {
-	struct total_block *items; /* by event */
-	size_t count, capacity;
-};
-
-static void total_blocks_free(struct total_blocks *blocks)
-{
-	vec_each(block, blocks)
-		vec_free(&block->bytes);
-	vec_free(blocks);
-}
-
-static struct error *close_block(struct table_writer *table, uint32_t event,
-				 struct total_block *block)
-{
-	struct cell cells[] = {
-		integer_cell(event),
-		blob_cell(block->bytes.items, block->bytes.count),
-	};
-	block->bytes.count = 0;
-	block->context = (struct total_context){ 0 };
-	return cells[1].size ? table_writer_add(table, cells) : NULL;
-}
-
-struct error *totals_write_blocks(const struct totals *totals, const struct db_table *table,
-				  size_t stack_count, size_t event_count, sqlite3 *sql)
+struct error *totals_write(struct totals *totals, const struct db_table *table, sqlite3 *sql)
 {
 	SCOPED(table_writer_free_at) struct table_writer *writer = NULL;
 	TRY(table_writer_new(sql, table, &writer));
-	SCOPED(free_at) uint32_t *order = order_by_stack(totals, stack_count);
-	SCOPED(total_blocks_free) struct total_blocks blocks = { 0 };
-	vec_extend_to(&blocks, event_count);
-	for (size_t i = 0; i < totals->rows.count; i++) {
-		const struct total *total = &totals->rows.items[order[i]];
-		struct total_block *block = &blocks.items[total->event];
-		total_pack(&block->bytes, &block->context, total);
-		if (block->bytes.count >= BLOCK_BYTES)
-			TRY(close_block(writer, total->event, block));
+	pack(totals);
+	vec_each(block, &totals->blocks) {
+		struct cell cells[] = { integer_cell(block->event),
+					blob_cell(block->bytes.items, block->bytes.count) };
+		TRY(table_writer_add(writer, cells));
 	}
-	vec_each(block, &blocks)
-		TRY(close_block(writer, row_id(&blocks, block), block));
 	return table_writer_finish(writer);
 }
 
-static struct error *write_leaf_totals(struct totals *totals, const struct stored_stacks *stacks,
-				       const struct catalog *catalog, sqlite3 *sql)
+void totals_each(const struct totals *totals,
+		 void (*visit)(void *context, const struct total *total), void *context)
 {
-	SCOPED(densemap_free) struct densemap index = { 0 };
-	vec_each(total, &totals->rows) {
-		struct leaf_total key = { .run = catalog_process_of(catalog, total->thread)->run,
-					  .event = total->event,
-					  .location = stacks->items[total->stack].location };
-		uint32_t *id = densemap_at(&index, key.location, pack_ids(key.run, key.event));
-		if (!*id) {
-			vec_push(&totals->leaves, key);
-			*id = (uint32_t)totals->leaves.count;
+	vec_each(block, &totals->blocks) {
+		struct total_context previous = { 0 };
+		for (struct cursor c = cursor_over(buffer_bytes(&block->bytes), false);
+		     cursor_left(&c);) {
+			struct total total = total_unpack(&c, &previous);
+			total.event = block->event;
+			visit(context, &total);
 		}
-		totals->leaves.items[*id - 1].samples += total->samples;
-		totals->leaves.items[*id - 1].weight += total->weight;
 	}
-	SCOPED(table_writer_free_at) struct table_writer *table = NULL;
-	TRY(table_writer_new(sql, &leaf_total_table, &table));
-	vec_each(sum, &totals->leaves) {
-		struct cell cells[] = { integer_cell(sum->run), integer_cell(sum->event),
-					integer_cell(sum->location), real_cell(sum->samples),
-					real_cell(sum->weight) };
-		TRY(table_writer_add(table, cells));
-	}
-	return table_writer_finish(table);
-}
-
-void totals_count_appearances(struct totals *totals, const struct stored_stacks *stacks,
-			      const struct catalog *catalog)
-{
-	SCOPED(free_at) double *samples = xcalloc(stacks->count, sizeof(*samples));
-	vec_each(total, &totals->rows) {
-		if (!catalog->events.items[total->event].derived)
-			samples[total->stack] += total->samples;
-	}
-	for (size_t id = stacks->count; id-- > 1;) {
-		struct stored_stack stack = stacks->items[id];
-		samples[stack.parent] += samples[id];
-		vec_extend_to(&totals->appearances, (size_t)stack.location + 1);
-		totals->appearances.items[stack.location] += samples[id];
-	}
-}
-
-void totals_credit_appearances(const struct totals *totals, struct catalog *catalog)
-{
-	for (size_t id = 1; id < totals->appearances.count; id++)
-		catalog->locations.items[id].appearances = totals->appearances.items[id];
-}
-
-struct error *totals_write(struct totals *totals, const struct stored_stacks *stacks,
-			   const struct catalog *catalog, sqlite3 *sql)
-{
-	densemap_free(&totals->index);
-	TRY(totals_write_blocks(totals, &total_table, stacks->count, catalog->events.count, sql));
-	return write_leaf_totals(totals, stacks, catalog, sql);
 }
 
 void totals_free(struct totals *totals)
 {
 	densemap_free(&totals->index);
-	vec_free(&totals->rows);
-	vec_free(&totals->leaves);
-	vec_free(&totals->appearances);
+	vec_free(&totals->open);
+	vec_each(block, &totals->blocks)
+		vec_free(&block->bytes);
+	vec_free(&totals->blocks);
 }

@@ -80,6 +80,8 @@ static struct error *shadow_event_view(const struct database *database, uint32_t
 
 static struct error *shadow_all(const struct database *database, const char *query)
 {
+	/* SQL would not notice a stack that is its own caller. */
+	TRY(stacks_load(database, &(const struct stored_stacks *){ NULL }));
 	TRY(shadow_tables(database));
 	TRY(schema_shadow_views(database->sql));
 	each_row(event, &database->catalog->events) {

@@ -133,6 +133,7 @@ void db_writer_close(struct db_writer *writer)
 	block_writer_free(&writer->spans);
 	vec_free(&writer->written_stacks);
 	totals_free(&writer->totals);
+	location_totals_free(&writer->at_locations);
 	free(writer->failure);
 }
 
@@ -187,8 +188,9 @@ static struct error *write_totals(struct db_writer *writer, const struct catalog
 	TRY(block_queue_drain(writer->queue));
 	TRY(number_rows(writer));
 	start_writeback(writer);
-	totals_count_appearances(&writer->totals, &writer->written_stacks, catalog);
-	return totals_write(&writer->totals, &writer->written_stacks, catalog, writer->sql);
+	TRY(totals_write(&writer->totals, &total_table, writer->sql));
+	return location_totals_write(&writer->at_locations, &writer->totals,
+				     &writer->written_stacks, catalog, writer->sql);
 }
 
 struct error *db_write_totals(struct db_writer *writer, const struct catalog *catalog)
@@ -219,11 +221,9 @@ static struct error *write_places(struct db_writer *writer, const struct catalog
 		TRY(error_wrap(coarsen_original(writer->original, &coarse), "%s",
 			       writer->original->name));
 	} else if (coarse_stacks_build(&coarse, &writer->written_stacks, catalog)) {
-		vec_each(total, &writer->totals.rows)
-			coarse_stacks_add_total(&coarse, total);
+		totals_each(&writer->totals, coarse_stacks_add_total, &coarse);
 	}
-	TRY(coarse_stacks_write(&coarse, catalog->events.count, writer->queue, writer->sql));
-	vec_free(&writer->totals.rows);
+	TRY(coarse_stacks_write(&coarse, writer->queue, writer->sql));
 	return flush(writer);
 }
 

@@ -4,9 +4,9 @@
 #include "base/draft.h"
 #include "store/block_writer.h"
 #include "store/database.h"
+#include "store/location_totals.h"
 #include "store/span.h"
 #include "store/thread_interval.h"
-#include "store/totals.h"
 
 struct db_writer {
 	const char *name; /* for errors */
@@ -21,6 +21,7 @@ struct db_writer {
 	int64_t sample_count;
 	int64_t next_field_row; /* of the next sample */
 	struct stored_stacks written_stacks;
+	struct location_totals at_locations; /* from db_write_totals() */
 	bool has_places;
 
 	/* These belong to the queue's thread, until that is drained. */
@@ -42,7 +43,7 @@ struct error *db_write_sample(struct db_writer *writer, const struct sample_row 
 /* A thread's come in order. The more of them come together, the better they pack. */
 struct error *db_write_interval(struct db_writer *writer, const struct thread_interval *interval);
 struct error *db_write_span(struct db_writer *writer, const struct span *span);
-/* Follows the last run. See totals_write() for what it reads of the catalog. */
+/* Follows the last run. See location_totals_write() for what it reads of the catalog. */
 struct error *db_write_totals(struct db_writer *writer, const struct catalog *catalog);
 
 /* Writes the locations and their frames, which must be final, and what follows from them. Of the

@@ -65,23 +65,20 @@ refused_by() {
 	equal "$(json '.rows[0].n' sql 'SELECT n FROM own')" 7
 }
 
-@test "every command refuses a foreign, newer or cut-off one, and a stack that is its own parent" {
+@test "every command refuses a foreign, newer or cut-off one" {
 	damage 'PRAGMA user_version = 99'
 	refused_by 'perf.db: written by a newer pdb, in format version 99' "${COMMANDS[@]}"
 	damage 'PRAGMA application_id = 7'
 	refused_by 'perf.db: not a pdb database' "${COMMANDS[@]}"
-	damage 'UPDATE stack_block SET parent_base = 1 WHERE id = 1'
-	refused_by 'perf.db: the database is damaged: table stack' "${COMMANDS[@]}"
 	damage
 	truncate -s -16384 perf.db
 	refused_by 'perf.db: ' "${COMMANDS[@]}"
 }
 
-@test "an id that dangles in any small table, or in the stacks, is found on opening" {
+@test "an id that dangles in any small table is found on opening" {
 	local place
 	for place in fact.run note.run run_event.{run,event} field.event process.run thread.process dso.run \
-		function.dso frame.{function,file} location.{dso,first_frame,frame_count} unwind_tally.{run,dso} \
-		stack_block.location_base; do
+		function.dso unwind_tally.{run,dso}; do
 		damage "INSERT INTO note (run, kind, count, message, name) VALUES (1, 'remark', 1, '', 'cut_off');
 			INSERT INTO unwind_tally (run, outcome, samples) VALUES (1, 'complete', 1);
 			UPDATE ${place%.*} SET ${place#*.} = 1e9 WHERE id = 1"
@@ -92,6 +89,14 @@ refused_by() {
 		damage "$place"
 		refused_by 'perf.db: the database is damaged' top
 	done
+	# Each is a first row with one number that is far too large.
+	for place in frame:{FFFF7F000100,01FFFF7F0100} \
+		location:{FFFF7F00010000000101000000,010001000000FFFF7F01000000,01000100000001FFFF7F000000}; do
+		damage "UPDATE catalog_copy SET rows = CAST(x'${place#*:}' || rows AS BLOB) WHERE name = '${place%:*}'"
+		refused_by "perf.db: the database is damaged: table ${place%:*}" info
+	done
+	damage "UPDATE catalog_copy SET rows = CAST(rows || x'01' AS BLOB)"
+	refused_by 'damaged: table catalog_copy: a row is cut off' info
 	for place in 'UPDATE stack SET parent = id WHERE id = 5' 'UPDATE stack SET location = 1e9 WHERE id = 1' \
 		'DELETE FROM stack WHERE id = 3'; do
 		damage_format_1 "$place"
@@ -99,7 +104,13 @@ refused_by() {
 	done
 }
 
-@test "so is a stack that is deeper than any import makes" {
+@test "a stack that is its own parent, is nowhere or is too deep is found by the commands that read stacks" {
+	local change
+	for change in parent_base=1 location_base=1e9; do
+		damage "UPDATE stack_block SET $change WHERE id = 1; UPDATE coarse_stack_block SET $change WHERE id = 1"
+		refused_by stack "${COMMANDS[@]:1}"
+		contains "$(<errors)" 'the database is damaged'
+	done
 	damage_format_1 'WITH RECURSIVE n(id) AS (SELECT max(id) FROM stack UNION ALL SELECT id + 1 FROM n LIMIT 65536)
 		INSERT INTO stack SELECT id + 1, id, 1 FROM n'
 	refused_by 'damaged: table stack: a stack is deeper than the limit' export
@@ -110,7 +121,9 @@ refused_by() {
 	for change in "UPDATE total_block SET totals = x'ff7f02010202'" 'DELETE FROM total_block' \
 		"UPDATE total_block SET totals = totals || x'80'" 'UPDATE total_block SET event = 1e9'; do
 		damage "$change"
-		refused_by 'damaged: table total_block' top flame
+		refused_by 'damaged: table total_block' 'top --by line' symbolize
+		damage "${change/total_block/coarse_total_block}"
+		refused_by 'damaged: table coarse_total_block' top flame
 	done
 	for change in 'DELETE FROM sample_block' 'UPDATE sample_block SET '{row_count=513,time_width=11,time_base=-9e15} \
 		'UPDATE sample_block SET '{event,thread,stack,context}'_base = 1e9' \
@@ -187,12 +200,15 @@ refused_by() {
 
 @test "a change that leaves a possible value is found by its checksum" {
 	local change
-	for change in "function SET name = 'other' WHERE id = 2" 'stack_block SET location_base = 1, location_width = 0' \
-		"total_block SET totals = x''" 'run_event SET period = period + 1'; do
+	for change in "function SET name = 'other' WHERE id = 2" 'run_event SET period = period + 1' \
+		{,coarse_}{'stack_block SET location_base = 1, location_width = 0',"total_block SET totals = x''"} \
+		"catalog_copy SET rows = x''"; do
 		edit "UPDATE $change"
-		refused_by "table ${change%% *}: " top
+		refused_by "table ${change%% *}: " "top --by $([[ $change == coarse* ]] && echo dso || echo line)"
 		contains "$(<errors)" checksum
 	done
+	edit 'UPDATE location SET address = address + 1'
+	refused_by checksum 'sql SELECT*FROM"frames"'
 	edit 'UPDATE sample_block SET start_time = end_time'
 	refused_by checksum 'top --time 0,0.01'
 	edit "UPDATE block_value SET value = 'other'"

@@ -194,7 +194,11 @@ data_offset() {
 }
 
 @test "progress shows on a terminal, and only there" {
-	contains "$(script -qec "pdb import '$CAPTURE'" /dev/null)" "Reading "
+	local stage shown
+	shown=$(script -qec "pdb import '$CAPTURE'" /dev/null)
+	for stage in symbols code; do
+		contains "$shown" "Reading $stage"
+	done
 	lacks "$(pdb import "$CAPTURE" 2>&1)" "Reading "
 }
 

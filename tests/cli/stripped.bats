@@ -44,7 +44,7 @@ import_stripped() {
 	contains "$(pdb export)" 'crc32_shift_byte_[i]'
 	mv objects/unit.dwo elsewhere
 	contains "$(pdb import perf.data 2>&1)" '1 unit of its split DWARF not found'
-	lacks "$(pdb export)" '_[i]'
+	lacks "$(pdb export --show-dso pktparse)" '_[i]'
 	lacks "$(pdb symbolize --symfs elsewhere 2>&1)" 'split DWARF'
 	contains "$(pdb export)" 'crc32_shift_byte_[i]'
 }

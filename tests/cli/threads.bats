@@ -39,6 +39,24 @@ load annotate
 	equal "$(sqlite3 perf.db 'SELECT sum(self_samples), sum(self_weight) FROM functions' | sed 's/\.0//g')" "$wanted"
 }
 
+@test "queries answer on several cores as they do on one" {
+	local query words core
+	core=$(taskset -cp $$ | grep -o '[0-9]*$')
+	awk 'BEGIN {
+		for (i = 1; i <= 30000; i++) {
+			printf "app-7 [000] .... 1.%06d: kmalloc: call_site=f%d+0x10 ptr=%08x bytes_req=8 bytes_alloc=8 gfp_flags=GFP_KERNEL\n", 2 * i, i % 600, 4096 + i * 8
+			if (i % 3)
+				printf "app-7 [000] .... 1.%06d: kfree: call_site=g+0x10 ptr=%08x\n", 2 * i + 1, 4096 + i * 8
+		}
+	}' | pdb import -
+	equal "$(json .outstanding.count leaks)" 10000
+	for query in leaks 'leaks --at peak' 'leaks --at 0.03' top 'top --by cpu,function' flame; do
+		read -ra words <<<"$query"
+		taskset -c "$core" pdb "${words[@]}" >one
+		pdb "${words[@]}" | cmp one -
+	done
+}
+
 # Ftrace text without end. A late stage refuses the 513th field, when the reader is far past it.
 endless_trace_with_fields() {
 	seq -f 'app-7 [000] .... 1.000001: alloc: field%g=1' "$1"
