@@ -23,14 +23,14 @@ gives_the_answers_of() {
 	equal "$asked" "$(find "$1/answers" -type f | wc -l)"
 }
 
-@test "there is a database of every earlier format version" {
+@test "there is a database of every format version" {
 	local version
 	echo 'a 1' | pdb import - -o new.db
-	for ((version = 1; version < $(sqlite3 new.db 'PRAGMA user_version'); version++)); do
+	for ((version = 1; version <= $(sqlite3 new.db 'PRAGMA user_version'); version++)); do
 		xzcat "$DATA/format-$version/perf.db.xz" >old.db
 		equal "$(sqlite3 old.db 'PRAGMA user_version')" "$version"
 	done
-	((version > 1))
+	((version > 2))
 }
 
 @test "each gives its answers, also after symbolize, and reading leaves it unchanged" {

@@ -85,7 +85,7 @@ export class Code {
 		const costs = new Costs(listing.rows.length);
 		for (let i = 0; i < cells.node.length; i++) {
 			const node = cells.node[i];
-			if (cells.row[i] && kept.has(i) && routines[node] === subject && holder[node] === listing.routine)
+			if (routines[node] === subject && holder[node] === listing.routine && cells.row[i] && kept.has(i))
 				costs.add(cells.row[i] - 1, kept, i);
 		}
 		return costs;

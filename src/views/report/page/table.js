@@ -12,7 +12,7 @@ import { clamp, element, fill } from "./dom.js";
  * @property {(row: Row) => number | string} [order]
  */
 
-const PAGE_ROWS = 60;
+const PAGE_ROWS = 40;
 
 /** @template Row */
 export class Table {

@@ -78,8 +78,11 @@ export class Timeline {
 		const { cells } = this.store.sums;
 		const [from, to] = range ?? [0, Infinity];
 		const weights = new Float64Array(this.store.profile.threads.length);
-		for (let i = 0; i < cells.thread.length; i++)
-			weights[cells.thread[i]] += weightWithin(cells, i, from, to);
+		const { thread, bucket, reach, weight } = cells;
+		for (let i = 0; i < thread.length; i++) {
+			if (reach[i]) weights[thread[i]] += weightWithin(cells, i, from, to);
+			else if (bucket[i] >= from && bucket[i] < to) weights[thread[i]] += weight[i];
+		}
 		return weights;
 	}
 
