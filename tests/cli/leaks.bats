@@ -220,3 +220,17 @@ ledger() {
 	equal "$(json '[.rows[] | select(.record | test("perf record")) | .preset] | join(" ")' leaks --list-presets)" \
 		'kgsl slab pages page-pool percpu dma-heap ion binder malloc'
 }
+
+@test "what a program allocates as it starts is not part of its growth" {
+	local start
+	# 100 bytes every 10 ms, after many small blocks or after one large one.
+	for start in 300,64 1,90000; do
+		awk -v count="${start%,*}" -v size="${start#*,}" 'BEGIN {
+			for (i = 1 - count; i <= 500; i++)
+				printf "app-7 [000] .... %.6f: kmalloc: call_site=f+0x10 ptr=%08x bytes_req=1 bytes_alloc=%d gfp_flags=GFP_KERNEL\n",
+					1 + (i > 0 ? i / 100 : i / 1e6), 65536 + i * 8, (i > 0 ? 100 : size)
+			print "app-7 [000] .... 6.000001: kfree: call_site=g+0x10 ptr=00000100"
+		}' >trace.txt
+		equal "$(json '.rows[0].bytes_per_second | round' leaks trace.txt)" 10000
+	done
+}

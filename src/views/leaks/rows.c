@@ -212,7 +212,9 @@ static struct trend trend_of(const struct replay *replay, const struct leak_obje
 		is_last_exit &= objects[i].is->owner_has_exited &&
 				objects[i].is->exit_time == objects->is->exit_time;
 	SCOPED(free_at) int64_t *times = xcalloc(count, sizeof(*times));
+	SCOPED(free_at) double *sizes = xcalloc(count, sizeof(*sizes));
 	struct trend_evidence evidence = { .times = times,
+					   .sizes = sizes,
 					   .window_start = replay->window_start,
 					   .window_end = replay->window_end,
 					   .end_time = replay->end_time,
@@ -227,6 +229,7 @@ static struct trend trend_of(const struct replay *replay, const struct leak_obje
 			*may_hide_growth |= ++*left >= FEWEST_FOR_GROWTH;
 			continue;
 		}
+		sizes[evidence.count] = (double)objects[i].is->size;
 		times[evidence.count++] = objects[i].is->time;
 		evidence.bytes += (double)objects[i].is->size;
 	}

@@ -4,6 +4,9 @@
 /* Shares of the run. */
 #define LAST_MOMENT 0.02
 #define SHORTEST_GROWTH 0.1
+/* A share of the time that a row grew for, and how many times its part of the row makes a burst. */
+#define START_OF_GROWTH 0.05
+#define BURST_FACTOR 2
 
 const char *const leak_trend_names[] = { "unknown",      "growing",   "levelled_off",
 					 "one_off",      "in_flight", "frees_missed",
@@ -49,6 +52,25 @@ static size_t count_overdue(const struct trend_evidence *evidence)
 	return overdue;
 }
 
+/* For each second. What a program allocates once, as it starts, is not growth. */
+static struct amount rate_of(const struct trend_evidence *evidence, size_t overdue)
+{
+	const int64_t *times = evidence->times;
+	double period = (double)(times[overdue - 1] - times[0]);
+	struct amount all = { (double)evidence->count, evidence->bytes }, early = { 0 };
+	size_t next = 0;
+	for (; (double)(times[next] - times[0]) <= START_OF_GROWTH * period; next++)
+		amount_add(&early, (struct amount){ 1, evidence->sizes[next] });
+	double fair_share = BURST_FACTOR * START_OF_GROWTH + 1 / all.count;
+	if (early.count > fair_share * all.count || early.bytes > fair_share * all.bytes)
+		amount_add(&all, (struct amount){ -early.count, -early.bytes });
+	else
+		next = 1;
+	double rate =
+		(double)(overdue - next) / (double)(times[overdue - 1] - times[next - 1]) * 1e9;
+	return (struct amount){ .count = rate, .bytes = rate * all.bytes / all.count };
+}
+
 struct trend leak_trend_judge(const struct trend_evidence *evidence)
 {
 	const int64_t *times = evidence->times;
@@ -75,11 +97,11 @@ struct trend leak_trend_judge(const struct trend_evidence *evidence)
 	bool has_paused = quiet > MAX(period / 2, 3 * gap);
 	if (has_paused && quiet > MAX(period, run / 3))
 		return (struct trend){ .kind = TREND_LEVELLED_OFF };
-	double rate = (double)(overdue - 1) / overdue_period * 1e9;
+	struct amount rate = rate_of(evidence, overdue);
 	bool outlives_all = evidence->end_time - times[0] > evidence->lives->longest;
 	return (struct trend){ .kind = TREND_GROWING,
-			       .bytes_per_second = rate * evidence->bytes / count,
-			       .count_per_second = rate,
+			       .bytes_per_second = rate.bytes,
+			       .count_per_second = rate.count,
 			       .is_clear = overdue >= FEWEST_FOR_CLEAR_GROWTH && !has_paused &&
 					   outlives_all };
 }

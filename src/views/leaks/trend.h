@@ -8,6 +8,7 @@
 /* What is known of one row. Times are from the run's start. */
 struct trend_evidence {
 	const int64_t *times; /* of what is outstanding, oldest first; at least one */
+	const double *sizes;
 	size_t count;
 	double bytes;
 	int64_t window_start, window_end; /* the earliest and latest that could have been counted */
