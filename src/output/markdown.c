@@ -14,6 +14,23 @@ static void put_line(struct output *output, enum colour colour, const char *text
 	buffer_printf(&output->pending, "%s\n", emphasis);
 }
 
+/* The members of an object go one by one, since a host's name is left out only where it stands
+ * alone. */
+static void put_value(struct output *output, const struct value *value, enum style style)
+{
+	bool is_object = value->kind == VALUE_OBJECT;
+	for (size_t i = 0; i < (is_object ? value->count : 1); i++) {
+		if (is_object) {
+			buffer_puts(&output->pending, i ? " " : "");
+			escape_markdown(&output->pending, value->items[i].key);
+			buffer_puts(&output->pending, "=");
+		}
+		const char *text = output_format_value(output, is_object ? &value->items[i] : value,
+						       style, ", ");
+		escape_markdown(&output->pending, output_redacted(output, text));
+	}
+}
+
 /* With no values, the headings. */
 static void put_row(struct output *output, const struct value *values)
 {
@@ -27,10 +44,8 @@ static void put_row(struct output *output, const struct value *values)
 			escape_markdown(&output->pending, output_redacted(output, column->heading));
 		for (size_t item = 0; values && item < (is_list ? values[i].count : 1); item++) {
 			buffer_puts(&output->pending, item ? "<br>" : "");
-			const char *text = output_format_value(
-				output, is_list ? &values[i].items[item] : &values[i],
-				column->style, ", ");
-			escape_markdown(&output->pending, output_redacted(output, text));
+			put_value(output, is_list ? &values[i].items[item] : &values[i],
+				  column->style);
 		}
 		buffer_puts(&output->pending, " ");
 	}

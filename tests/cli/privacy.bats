@@ -65,6 +65,7 @@ keeps_secrets() {
 			pdb $command "$DB" --format markdown
 		done
 		pdb diff "$DB" "$DB" --format markdown
+		pdb label "$DB" --format markdown
 		pdb sql 'SELECT * FROM runs' "$DB" --format markdown
 	)
 	keeps_secrets "$text"

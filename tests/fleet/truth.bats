@@ -62,6 +62,16 @@ same_top() {
 	done
 }
 
+@test "a list in Markdown leaves out host names" {
+	echo 'main;parse 7' >stacks.folded
+	pdb import stacks.folded --label host=attic-router --label board=mt7621
+	pdb fleet push
+	run -0 pdb fleet list --format markdown
+	contains "$output" board=mt7621
+	lacks "$output" attic-router
+	contains "$(pdb fleet list --format markdown --include-private)" host=attic-router
+}
+
 @test "names and labels with quotes, tabs, backslashes and SQL come back unchanged" {
 	local odd=$'\'); DROP TABLE captures --\t"\\{db}` é'
 	printf 'main;%s 7\n' "${odd//[;$'\t']/}" >odd.folded

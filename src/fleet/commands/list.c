@@ -1,6 +1,8 @@
 #include "base/text.h"
+#include "base/vocabulary.h"
 #include "cli/query.h"
 #include "fleet/commands/commands.h"
+#include "output/redaction.h"
 #include "views/labels/values.h"
 
 #define DEFAULT_ROWS 30
@@ -36,6 +38,19 @@ static void put_row(struct output *output, const struct capture *capture)
 				     labels_value(&arena, &capture->labels) });
 }
 
+/* No database is opened, which is how other commands learn of them. */
+static void hide_private_labels(const struct arguments *arguments, const struct choice *choice)
+{
+	if (option_given(arguments, &include_private_option))
+		redaction_turn_off();
+	vec_each(capture, &choice->captures) {
+		vec_each(label, &capture->labels) {
+			SCOPED(free_at) char *key = xasprintf(FACT_LABEL_PREFIX "%s", label->key);
+			redaction_learn_fact(key, label->value);
+		}
+	}
+}
+
 static struct error *run(const struct arguments *arguments)
 {
 	static const struct column columns[] = {
@@ -48,8 +63,9 @@ static struct error *run(const struct arguments *arguments)
 		{ .key = "labels", .heading = "Labels", .style = STYLE_WRAPPED },
 	};
 	SCOPED(choice_close) struct choice choice = { 0 };
-	SCOPED(destination_close) struct destination destination = { 0 };
+	SCOPED(destination_close) struct destination destination = { .may_hold_facts = true };
 	TRY(choice_open(&choice, arguments, true));
+	hide_private_labels(arguments, &choice);
 	size_t count = choice.captures.count;
 	TRY(destination_open_tables(&destination, arguments));
 	struct output *output = destination.output;
