@@ -111,7 +111,7 @@ const char *kernel_source_place(struct symbolizer *symbolizer, const struct run_
 				struct kernel_source *source, bool is_verified)
 {
 	const struct dso *kernel = &symbolizer->catalog->dsos.items[run->kernel];
-	if (!is_verified && is_for_other_machine(source, run->places.origin.arch))
+	if (!source->is_running && is_for_other_machine(source, run->places.origin.arch))
 		return "it is from another architecture";
 	if (kaslr_is_anchored(kernel)) {
 		uint64_t anchor = kernel_symbols_address(source->symbols, kernel->anchor_symbol);

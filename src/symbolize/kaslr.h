@@ -8,6 +8,7 @@
 
 /* The symbols of a vmlinux or of a kallsyms, before they are trusted. */
 struct kernel_source {
+	bool is_running; /* it is the host's own, and the build ids agree */
 	struct kernel_symbols *symbols;
 	uint64_t shift;
 };

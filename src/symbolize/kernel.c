@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "symbolize/kaslr.h"
 #include "symbols/kallsyms.h"
 
@@ -24,7 +25,9 @@ static void try_kallsyms(struct symbolizer *symbolizer, struct run_symbols *run,
 			 struct kernel_symbols *symbols, bool is_verified)
 {
 	const struct symtab *symtab = kernel_symbols_table(symbols);
-	struct kernel_source source = { .symbols = symbols };
+	struct kernel_source source = { .symbols = symbols,
+					.is_running =
+						is_verified && text_equal(path, HOST_KALLSYMS) };
 	bool is_hidden = !symtab_after(symtab, 0);
 	const char *fault = is_hidden ? "its addresses are hidden; read it as root"
 				      : kernel_source_place(symbolizer, run, &source, is_verified);

@@ -68,6 +68,19 @@ hottest() {
 	done
 }
 
+@test "nor does it when it is filed under the kernel's build id" {
+	local capture=("$DATA"/x86_64/perf-fp/perf.data*) id
+	pdb import "${capture[@]}"
+	id=$(json '.binaries[] | select(.kind == "kernel").build_id' info)
+	mkdir -p "cache/.build-id/${id:0:2}/${id:2}"
+	xzcat "$DATA/x86_64/perf-fp/kallsyms.xz" >"cache/.build-id/${id:0:2}/${id:2}/kallsyms"
+	pdb import "${capture[@]}" --symfs cache
+	lacks "$(json '.rows[] | select(.dso == "[kernel.kallsyms]").function' top --limit 0)" "[unknown]"
+	xzcat "$DATA/arm64/perf-fp/kallsyms.xz" >"cache/.build-id/${id:0:2}/${id:2}/kallsyms"
+	pdb import "${capture[@]}" --symfs cache
+	equal "$(json '.rows[] | select(.dso == "[kernel.kallsyms]").function' top --limit 0)" "[unknown]"
+}
+
 @test "a rebuilt binary is refused even when the capture is copied afterwards" {
 	record --no-buildid
 	lsattr -v spin || skip "this file system has no inode generations"
