@@ -43,6 +43,7 @@ comes_back() {
 	comes_back '[.rows[] | [.time, .cpu, .pid, .tid, .weight]] | sort[]' server.db trace --event cpu-clock
 	comes_back '[.unit, .rows[:20][].function]' server.db top
 	comes_back "$STATES" server.db sched --list
+	lacks "$(pdb sched out.json 2>&1; pdb why out.json --comm server 2>&1)" 'no wakeups'
 }
 
 @test "asynchronous and unfinished spans, instants and counters come back" {

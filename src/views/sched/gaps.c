@@ -78,7 +78,8 @@ static bool warn_of_notes(struct warnings *warnings, const struct selection *sel
 }
 
 static void warn_of_runs(struct warnings *warnings, const struct selection *selection,
-			 const struct interval_reader *reader, bool *lacks_wakeups)
+			 const struct interval_reader *reader, const struct sched_summary *summary,
+			 bool *lacks_wakeups)
 {
 	const struct catalog *catalog = selection->catalog;
 	SCOPED(free_at) bool *has_states = find_runs_with_states(catalog, reader);
@@ -86,8 +87,8 @@ static void warn_of_runs(struct warnings *warnings, const struct selection *sele
 	size_t stateless = 0;
 	for (uint32_t run = 1; run < catalog->runs.count; run++) {
 		stateless += selection_keeps_run(selection, run) && !has_states[run];
-		*lacks_wakeups |=
-			selection_keeps_run(selection, run) && has_states[run] && !has_wakeups[run];
+		*lacks_wakeups |= selection_keeps_run(selection, run) && has_states[run] &&
+				  !has_wakeups[run] && !summary->has_wakeups[run];
 	}
 	each_row(fact, &catalog->facts) {
 		if (selection_keeps_run(selection, fact->run) &&
@@ -111,7 +112,7 @@ void sched_warn_of_gaps(struct warnings *warnings, const struct selection *selec
 	warnings_add_losses(warnings, catalog, selection->runs, 0);
 	bool is_explained = warn_of_notes(warnings, selection);
 	bool lacks_wakeups = false;
-	warn_of_runs(warnings, selection, reader, &lacks_wakeups);
+	warn_of_runs(warnings, selection, reader, summary, &lacks_wakeups);
 	double whole = 0, unknown = (double)summary->whole.times[THREAD_UNKNOWN];
 	for (int state = 0; state < THREAD_STATES; state++)
 		whole += (double)summary->whole.times[state];

@@ -110,6 +110,9 @@ static void add_piece(void *context, const struct state_piece *piece)
 	struct sched_row *row = row_of(summing, interval);
 	*whole += length;
 	row->times[interval->state] += length;
+	if (interval->ending >= WOKEN_BY_THREAD)
+		summary->has_wakeups[catalog_process_of(summing->catalog, interval->life)->run] =
+			true;
 	if (interval->state >= THREAD_SLEEPING && interval->ending == ENDED_SWITCH_IN)
 		summary->unwoken += length;
 	if (interval->state != THREAD_RUNNABLE || interval->ending != ENDED_SWITCH_IN)
@@ -170,6 +173,7 @@ struct error *sched_summary_find(struct sched_summary *summary, const struct sel
 				   .catalog = selection->catalog,
 				   .grouping = grouping };
 	summary->worst.compare = piece_compare_lengths;
+	summary->has_wakeups = xcalloc(selection->catalog->runs.count, sizeof(bool));
 	join_programs(&summing);
 	TRY(state_scan_read(selection, reader,
 			    &(struct state_scan){ .visit = add_piece,
@@ -188,6 +192,7 @@ void sched_summary_free(struct sched_summary *summary)
 {
 	vec_free(&summary->rows);
 	vec_free(&summary->worst.pieces);
+	free(summary->has_wakeups);
 }
 
 static uint64_t measure_of(const struct sched_row *row, int order)

@@ -26,6 +26,7 @@ struct sched_summary {
 	struct sched_row whole;     /* the sum of all, with no percentiles */
 	struct piece_ranking worst; /* the longest waits for a CPU */
 	int64_t unwoken;            /* sleep that ended with no recorded wakeup */
+	bool *has_wakeups;          /* by run: some wait that was summed has one */
 };
 
 /* Call sched_summary_free() even if this fails. */

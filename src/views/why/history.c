@@ -26,6 +26,8 @@ static struct error *load_life(struct history *history, struct interval_reader *
 			return NULL;
 		history->has_waits |= thread_state_is_wait(interval.state);
 		history->has_stacks |= interval.stack != 0;
+		/* Trace Event JSON has wakers without the events. */
+		history->has_wakeups |= interval.ending >= WOKEN_BY_THREAD;
 		if (interval.end > interval.start)
 			vec_push(&kept->intervals, interval);
 	}
