@@ -57,12 +57,14 @@ static inline void add_cell(struct page *page, struct bytes before, int64_t id, 
 		*--at = (uint8_t)(id | 0x80);
 	at = memcpy(at - before.size, before.data, before.size);
 	page->first_cell = (size_t)(at - page->bytes);
-	put_big_endian(page->bytes + page->header_bytes + 2 * page->cell_count++, page->first_cell, 2);
+	put_big_endian(page->bytes + page->header_bytes + 2 * page->cell_count++, page->first_cell,
+		       2);
 }
 
 static struct error *write_at(int fd, uint64_t offset, const uint8_t *bytes, size_t size)
 {
-	for (ssize_t written; size; size -= (size_t)written, bytes += written, offset += (size_t)written) {
+	for (ssize_t written; size;
+	     size -= (size_t)written, bytes += written, offset += (size_t)written) {
 		written = pwrite(fd, bytes, size, (off_t)offset);
 		if (written < 0)
 			return error_errno("cannot write");
@@ -74,7 +76,8 @@ static struct error *page_end(struct tree *tree, struct page *page, bool is_root
 {
 	if (!is_root)
 		tree->page_count += tree->page_count + 1 == LOCK_PAGE ? 2 : 1;
-	struct child child = { .page = is_root ? tree->root : tree->page_count, .last_id = last_id };
+	struct child child = { .page = is_root ? tree->root : tree->page_count,
+			       .last_id = last_id };
 	vec_push(&tree->level, child);
 	put_big_endian(page->bytes + CELL_COUNT, page->cell_count, 2);
 	put_big_endian(page->bytes + FIRST_CELL, page->first_cell, 2);
@@ -89,7 +92,8 @@ static struct error *write_leaves(struct tree *tree, int64_t count)
 	struct page page;
 	for (int64_t id = 0; id < count;) {
 		page_start(&page, LEAF_PAGE);
-		while (id < count && LEAF_HEADER + 2 * page.cell_count + MOST_CELL_BYTES <= page.first_cell)
+		while (id < count &&
+		       LEAF_HEADER + 2 * page.cell_count + MOST_CELL_BYTES <= page.first_cell)
 			add_cell(&page, (struct bytes){ size, sizeof(size) }, ++id,
 				 (struct bytes){ record, sizeof(record) });
 		TRY(page_end(tree, &page, id == count && !tree->level.count, id));
@@ -109,8 +113,8 @@ static struct error *write_parents(struct tree *tree)
 		for (; next + 1 < count * parent / parents; next++) {
 			uint8_t child[4];
 			put_big_endian(child, children[next].page, sizeof(child));
-			add_cell(&page, (struct bytes){ child, sizeof(child) }, children[next].last_id,
-				 (struct bytes){ child, 0 });
+			add_cell(&page, (struct bytes){ child, sizeof(child) },
+				 children[next].last_id, (struct bytes){ child, 0 });
 		}
 		put_big_endian(page.bytes + LAST_CHILD, children[next].page, 4);
 		TRY(page_end(tree, &page, parents == 1, children[next].last_id));
@@ -122,8 +126,9 @@ static struct error *write_parents(struct tree *tree)
 static struct error *update_header(const struct tree *tree)
 {
 	uint8_t header[COUNTER_OF_PAGE_COUNT + 4];
-	if (pread(tree->fd, header, sizeof(header), 0) != sizeof(header))
-		return error_errno("cannot read");
+	ssize_t size = pread(tree->fd, header, sizeof(header), 0);
+	if (size != sizeof(header))
+		return size < 0 ? error_errno("cannot read") : error_new("it is cut off");
 	uint32_t changes = load_u32(header + CHANGE_COUNTER, true) + 1;
 	put_big_endian(header + CHANGE_COUNTER, changes, 4);
 	put_big_endian(header + COUNTER_OF_PAGE_COUNT, changes, 4);
@@ -135,9 +140,10 @@ static struct error *find_pages(sqlite3 *sql, struct tree *tree)
 {
 	SCOPED(sql_finalize_at) sqlite3_stmt *query = NULL;
 	bool has_row;
-	TRY(sql_prepare(sql, &query,
-			"SELECT rootpage, page_count FROM sqlite_master, pragma_page_count WHERE name = %Q",
-			row_number_table.name));
+	TRY(sql_prepare(
+		sql, &query,
+		"SELECT rootpage, page_count FROM sqlite_master, pragma_page_count WHERE name = %Q",
+		row_number_table.name));
 	TRY(sql_step(query, &has_row));
 	tree->root = (uint32_t)sqlite3_column_int64(query, 0);
 	tree->page_count = (uint32_t)sqlite3_column_int64(query, 1);
@@ -161,10 +167,25 @@ struct error *row_numbers_write(sqlite3 *sql, int fd, int64_t count)
 	return sql_run(sql, "BEGIN");
 }
 
+struct error *row_numbers_check(sqlite3 *sql, int64_t count)
+{
+	SCOPED(sql_finalize_at) sqlite3_stmt *query = NULL;
+	bool has_row;
+	TRY(sql_prepare(
+		sql, &query,
+		"SELECT count(*) = %lld AND min(id) = 1 AND max(id) = count(*) FROM main.%s",
+		(long long)count, row_number_table.name));
+	TRY(sql_step(query, &has_row));
+	return sqlite3_column_int(query, 0)
+		       ? NULL
+		       : sql_damaged(row_number_table.name, "some rows are missing");
+}
+
 struct error *row_numbers_insert(sqlite3 *sql, int64_t count)
 {
-	return sql_run(sql,
-		       "WITH RECURSIVE n (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < %lld)"
-		       " INSERT INTO %s SELECT id FROM n",
-		       (long long)count, row_number_table.name);
+	return sql_run(
+		sql,
+		"WITH RECURSIVE n (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < %lld)"
+		" INSERT INTO %s SELECT id FROM n",
+		(long long)count, row_number_table.name);
 }

@@ -4,9 +4,18 @@
  */
 #pragma once
 
+#include "store/block.h"
 #include "store/sql.h"
 
 #define DATABASE_PAGE_BYTES 16384
+
+static inline int64_t row_numbers_needed(int64_t samples, int64_t stacks)
+{
+	return MAX(MAX(samples, stacks), BLOCK_ROWS);
+}
+
+/* In place of a checksum. */
+struct error *row_numbers_check(sqlite3 *sql, int64_t count);
 
 /* Any file's, through SQL. The table must be empty. */
 struct error *row_numbers_insert(sqlite3 *sql, int64_t count);

@@ -22,8 +22,7 @@ struct field_row {
 /* Text input may give a field of any type as text, so go by `kind`. */
 struct field_reading {
 	enum { READING_ABSENT, READING_NUMBER, READING_TEXT, READING_BYTES } kind;
-	int64_t number; /* a 64-bit pattern, unless the field is FIELD_SIGNED */
-
+	int64_t number;    /* a 64-bit pattern, unless the field is FIELD_SIGNED */
 	struct bytes data; /* text ends in a NUL */
 	uint32_t location; /* of a FIELD_CODE; else 0 */
 };

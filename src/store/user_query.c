@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "store/event_views.h"
+#include "store/row_numbers.h"
 #include "store/schema.h"
 #include "store/tables.h"
 #include "store/virtual_table.h"
@@ -118,8 +119,12 @@ static struct error *check_table(const struct database *database, const struct d
 {
 	SCOPED(sql_finalize_at) sqlite3_stmt *check = NULL;
 	bool has_row;
-	/* The catalog has been checked, and row numbers have no checksum. */
-	if ((!table->array || table->is_copied) && table != &row_number_table)
+	if (table == &row_number_table)
+		TRY(row_numbers_check(
+			database->sql,
+			row_numbers_needed(block_index_row_count(&database->sample_index),
+					   database->stacks->last_id)));
+	else if (!table->array || table->is_copied) /* the rest were checked on opening */
 		TRY(table_read_all(database, table, NULL, NULL));
 	TRY(sql_prepare(database->sql, &check, "PRAGMA main.integrity_check(%s)", table->name));
 	TRY(sql_step(check, &has_row));

@@ -173,8 +173,7 @@ struct error *db_write_span(struct db_writer *writer, const struct span *span)
 
 static struct error *number_rows(struct db_writer *writer)
 {
-	int64_t count = MAX(MAX(writer->sample_count, (int64_t)last_id(&writer->written_stacks)),
-			    BLOCK_ROWS);
+	int64_t count = row_numbers_needed(writer->sample_count, last_id(&writer->written_stacks));
 	return writer->original ? row_numbers_insert(writer->sql, count)
 				: row_numbers_write(writer->sql, writer->draft.fd, count);
 }

@@ -207,6 +207,8 @@ refused_by() {
 		refused_by "table ${change%% *}: " "top --by $([[ $change == coarse* ]] && echo dso || echo line)"
 		contains "$(<errors)" checksum
 	done
+	edit 'DELETE FROM row_number WHERE id = 5'
+	refused_by 'table row_number' 'sql SELECT*FROM"main".samples'
 	edit 'UPDATE location SET address = address + 1'
 	refused_by checksum 'sql SELECT*FROM"frames"'
 	edit 'UPDATE sample_block SET start_time = end_time'
