@@ -44,7 +44,7 @@ static size_t bytes_for(size_t count, size_t size)
 	return ((bytes + HEADER_BYTES + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES) - HEADER_BYTES;
 }
 
-/* They spare page faults, and most misses of the TLB in a hash table. */
+/* Huge pages spare page faults, and most misses of the TLB in a hash table. */
 static void *with_huge_pages(void *memory, size_t size)
 {
 	if (size < HUGE_PAGE_BYTES)

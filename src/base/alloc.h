@@ -32,12 +32,12 @@ static inline void free_at(void *pointer)
 /* Shares no cache line with other memory, for what one thread writes often while others run. */
 NEVER_NULL void *xcalloc_apart(size_t count, size_t size);
 
-/* So that they go back to the system when they are freed. glibc would soon keep up to 32 MiB each.
+/* Makes each large block go back to the system when it is freed, which glibc would soon stop doing.
  */
 void keep_large_blocks_apart(void);
 
-/* For a process that will soon end: it spares most page faults, which are a third of a query's
- * time, but freed memory is no longer given back. */
+/* For queries, which would spend a third of their time on page faults. From now on, small blocks
+ * that are freed are kept for later ones. */
 void keep_heap_in_huge_pages(void);
 
 /* After much has been freed that the C library would otherwise keep for later. */

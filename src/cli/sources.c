@@ -82,7 +82,7 @@ const struct option arch_option = {
 	.name = "arch",
 	.type = OPTION_TEXT,
 	.placeholder = "NAME",
-	.help = "the machine of a capture that does not say: x86_64, i386, arm64, arm, mips or mips64",
+	.help = "the machine of a capture that does not say: x86_64, i386, arm64, arm, mips, mips64 or riscv64",
 	.suggest = suggest_arch,
 };
 const struct option formats_option = {

@@ -151,6 +151,7 @@ static bool may_be_interrupt(const struct stack_view *view, struct context_evide
 	if (evidence.flags != CONTEXT_UNKNOWN || !function_is_named(function))
 		return false;
 	for (uint32_t at = evidence.node; at; at = view->nodes.items[at].parent) {
+		/* In a coarse stack, a function that calls itself may have one location twice. */
 		bool has_caller = view->nodes.items[at].parent && !node_frame(view, at)->inlined;
 		if (has_caller || view->nodes.items[at].location != location ||
 		    text_matches_any(idle_leaves, function_name(node_function(view, at))))

@@ -194,10 +194,10 @@ struct function_rows *function_rows_new(struct catalog *catalog, struct naming_o
 	key_by_name(rows, catalog);
 	find_namesakes(rows, origins);
 	key_by_file(rows, origins);
-	/* Nearly every command goes on to show names. */
-	if (!options.full_names && rows->all.count >= NAMES_FOR_A_THREAD) {
+	if (options.will_show && !options.full_names && rows->all.count >= NAMES_FOR_A_THREAD &&
+	    parallel_usable_cores() > 1) {
 		rows->chosen[false] = list_names(rows);
-		background_start(&rows->shortening, parallel_usable_cores(), shorten_names, rows);
+		background_start(&rows->shortening, 2, shorten_names, rows);
 	}
 	return rows;
 }

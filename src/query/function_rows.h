@@ -14,6 +14,7 @@ struct function_row {
 struct function_rows;
 
 struct naming_options {
+	bool will_show;     /* so another thread may start on the short names */
 	bool full_names;    /* are shown to people too */
 	bool joins_unnamed; /* into one row a binary, since another build has other addresses */
 };

@@ -189,6 +189,7 @@ static struct error *load_entries(struct profile *profile, const struct database
 	struct filter filter = request->filter;
 	bool uses_totals = !needs_samples(profile, request);
 	filter.view.may_be_coarse &= uses_totals;
+	filter.view.naming.will_show = true;
 	TRY(filter_select(&filter, database, &profile->selection));
 	if (uses_totals)
 		return error_wrap(read_totals(profile), "%s", database->name);

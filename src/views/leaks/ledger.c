@@ -25,7 +25,8 @@ static void end_processes_before(struct ledger *ledger, int64_t time)
 
 static int64_t next_point_time(const struct ledger *ledger)
 {
-	int64_t steps = (int64_t)MIN(ledger->points.count, GRAPH_STEPS), end_time = ledger->end_time;
+	int64_t steps = (int64_t)MIN(ledger->points.count, GRAPH_STEPS),
+		end_time = ledger->end_time;
 	return end_time / GRAPH_STEPS * steps + end_time % GRAPH_STEPS * steps / GRAPH_STEPS;
 }
 
@@ -67,7 +68,7 @@ static void advance_to(struct ledger *ledger, int64_t time)
 static void apply(struct pairing *pairing, const struct ledger_entry *entry)
 {
 	switch (entry->action) {
-	case LEDGER_WAIT:
+	case LEDGER_NOTHING:
 		break;
 	case LEDGER_ALLOCATE:
 		pairing_allocate(pairing, &entry->allocation);
@@ -107,8 +108,9 @@ static struct error *take_batch(void *context, size_t number)
 	const struct ledger_entry *entries = queue->batches[number % BATCHES];
 	size_t count = queue->counts[number % BATCHES];
 	for (size_t i = 0; i < count; i++) {
-		if (i + ENTRIES_AHEAD < count && entries[i + ENTRIES_AHEAD].action != LEDGER_WAIT)
-			pairing_expect(&ledger->pairing, &entries[i + ENTRIES_AHEAD].from);
+		const struct ledger_entry *coming = &entries[MIN(i + ENTRIES_AHEAD, count - 1)];
+		if (coming->action != LEDGER_NOTHING && coming->action != LEDGER_REKEY)
+			pairing_expect(&ledger->pairing, &coming->allocation.key);
 		advance_to(ledger, entries[i].time);
 		apply(&ledger->pairing, &entries[i]);
 		if (entries[i].ends_sample)

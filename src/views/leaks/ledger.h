@@ -48,7 +48,7 @@ void ledger_free(struct ledger *ledger);
 
 /* Each but the first is a function of pairing.h. */
 enum ledger_action {
-	LEDGER_WAIT,
+	LEDGER_NOTHING,
 	LEDGER_ALLOCATE,
 	LEDGER_RELEASE,
 	LEDGER_RELEASE_BY_PARTIAL_KEY,
@@ -98,6 +98,6 @@ static inline struct ledger_entry *ledger_feed_add(struct ledger_feed *feed,
 
 static inline void ledger_feed_end_sample(struct ledger_feed *feed)
 {
-	(feed->last ? feed->last : ledger_feed_add(feed, LEDGER_WAIT))->ends_sample = true;
+	(feed->last ? feed->last : ledger_feed_add(feed, LEDGER_NOTHING))->ends_sample = true;
 	feed->last = NULL;
 }
