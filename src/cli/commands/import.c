@@ -166,10 +166,11 @@ const struct command import_command = {
 		"Reads captures (default: " DEFAULT_CAPTURE
 		"; - is standard input) into one SQLite file.\n"
 		"The format is recognised by content: perf.data, simpleperf, perf script, ftrace,\n"
-		"folded stacks or pprof, plain or compressed. Each capture becomes a run, but\n"
-		"the rotated files of one recording become one. The database that is replaced\n"
-		"stays as DB.old. A log of counters, as from perf stat or sar, joins the run of the\n"
-		"capture before it if their clocks can be related.",
+		"trace.dat, systrace, Perfetto, Trace Event JSON, folded stacks, pprof and more,\n"
+		"plain or compressed. Each capture becomes a run, but the rotated files of one\n"
+		"recording become one. The database that is replaced stays as DB.old. A log of\n"
+		"counters, as from perf stat or sar, joins the run of the capture before it if\n"
+		"their clocks can be related.",
 	.examples = "pdb import perf.data\n"
 		    "pdb import router.data --symfs staging_dir --kallsyms kallsyms -o router.db\n"
 		    "ssh router perf record -g -o - sleep 10 | pdb import -",

@@ -74,7 +74,7 @@ static struct error *with_view_names(struct error *error, const struct catalog *
 	SCOPED(vec_free) struct buffer views = { 0 };
 	buffer_puts(
 		&views,
-		"samples, frames, functions, thread_states, spans, counters, events, runs, notes");
+		"samples, frames, functions, thread_states, spans, counters, events, runs, labels, notes");
 	each_row(event, &catalog->events) {
 		if (event->view)
 			buffer_join(&views, ", ", event->view);
@@ -118,9 +118,9 @@ const struct command sql_command = {
 	.description =
 		"Runs a query on DB (default: " DEFAULT_DATABASE
 		"). The stable interface is the views:\n"
-		"samples, frames, functions, thread_states, spans, counters, events, runs, notes,\n"
-		"and one for each tracepoint, which `SELECT event, view FROM events` lists. DB may\n"
-		"also be a capture.",
+		"samples, frames, functions, thread_states, spans, counters, events, runs, labels,\n"
+		"notes, and one for each tracepoint, which `SELECT event, view FROM events` lists.\n"
+		"DB may also be a capture.",
 	.examples = "pdb sql 'SELECT comm, count(*) FROM samples GROUP BY comm'\n"
 		    "pdb sql 'SELECT usage, sum(size) FROM kgsl_mem_alloc GROUP BY usage'",
 	.groups = { TABLE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },

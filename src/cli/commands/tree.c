@@ -110,9 +110,8 @@ const struct command tree_command = {
 	.summary = "print the call tree, from the roots or from the leaves",
 	.description =
 		"Prints each chain of calls with its share of the whole, the heaviest first. Lines\n"
-		"join the functions that have one caller, and a function that is its caller's only\n"
-		"one stands right below it. DB (default: " DEFAULT_DATABASE
-		") may also be a capture.",
+		"join the functions that share a caller, and an only callee stands right below\n"
+		"its caller. DB (default: " DEFAULT_DATABASE ") may also be a capture.",
 	.examples = "pdb tree --min 5\n"
 		    "pdb tree --reverse --focus crc32_frame",
 	.groups = { { "Options", options }, FILTER_OPTIONS, TABLE_OPTIONS, CAPTURE_SYMBOL_OPTIONS },

@@ -141,12 +141,14 @@ const struct leak_preset leak_presets[] = {
 			      "std::*allocat* __gnu_cxx::new_allocator* __rust_*alloc* __rdl_*",
 		.unwatched =
 			"memory from mmap and posix_memalign, and from allocators without probes",
-		.recording = PROBE
-		"'malloc size=%di:u64'\n" PROBE "'calloc nmemb=%di:u64 size=%si:u64'\n" PROBE
-		"'realloc ptr=%di:x64 size=%si:u64'\n" PROBE "'free ptr=%di:x64'\n" PROBE
-		"'malloc%return ptr=$retval:x64'\n" PROBE "'calloc%return ptr=$retval:x64'\n" PROBE
-		"'realloc%return ptr=$retval:x64'\n"
-		"perf record --call-graph dwarf -c 1 -e 'probe_libc:*' -p PID",
+		.recording = "LIBC=$(ldd /bin/sh | awk '/libc.so/ { print $3 }')\n" PROBE
+			     "'malloc size=%di:u64'\n" PROBE
+			     "'calloc nmemb=%di:u64 size=%si:u64'\n" PROBE
+			     "'realloc ptr=%di:x64 size=%si:u64'\n" PROBE
+			     "'free ptr=%di:x64'\n" PROBE "'malloc%return ptr=$retval:x64'\n" PROBE
+			     "'calloc%return ptr=$retval:x64'\n" PROBE
+			     "'realloc%return ptr=$retval:x64'\n"
+			     "perf record --call-graph dwarf -c 1 -e 'probe_libc:*' -p PID",
 	},
 	{ 0 },
 };
