@@ -89,7 +89,7 @@ struct trend leak_trend_judge(const struct trend_evidence *evidence)
 		return (struct trend){ .kind = overdue ? TREND_ONE_OFF : TREND_IN_FLIGHT };
 	}
 	double overdue_period = (double)(times[overdue - 1] - times[0]);
-	if (overdue_period < SHORTEST_GROWTH * run || !is_spread(times, overdue, overdue_period))
+	if (overdue_period <= SHORTEST_GROWTH * run || !is_spread(times, overdue, overdue_period))
 		return (struct trend){ .kind = TREND_ONE_OFF };
 
 	double period = (double)(times[evidence->count - 1] - times[0]), gap = period / (count - 1);
