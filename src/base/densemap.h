@@ -1,7 +1,7 @@
 /*
- * An idmap for keys of which one part is an index, such as a parent in a tree. The first key of each
- * index goes into an array, so an index that has only one costs no hashing, and neighbours share
- * the cache. All zeroes is an empty map.
+ * An idmap for keys of which one part is an index, such as a parent in a tree. The first key of
+ * each index goes into an array, so an index that has only one costs no hashing, and neighbours
+ * share the cache. All zeroes is an empty map.
  */
 #pragma once
 

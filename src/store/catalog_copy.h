@@ -1,7 +1,8 @@
 /*
  * SQLite takes longer to give the rows of the catalog's longest tables than `top` takes for all
- * else. So pdb reads a copy of them, and the rows themselves are for SQL. Each block of the copy has
- * some rows of one table, as a number of packing.h for each cell. They have no text, and 0 is NULL.
+ * else. So pdb reads a copy of them, and the rows themselves are for SQL. Each block of the copy
+ * has some rows of one table, as a number of packing.h for each cell. They have no text, and 0 is
+ * NULL.
  */
 #pragma once
 

@@ -46,8 +46,10 @@ static struct error *fill_load(void *context, size_t number)
 		TRY(block_reader_load(&blocks->sample_reader, entry->id, entry->row_count, block));
 		block->row_count = entry->row_count;
 		struct sample_range range = sample_query_range(query, block);
-		for (const struct sample_row *row = range.first; query->fields && row < range.end; row++) {
-			if (row->field_row && blocks->fields[row->event].count && sample_query_wants(query, row))
+		for (const struct sample_row *row = range.first; query->fields && row < range.end;
+		     row++) {
+			if (row->field_row && blocks->fields[row->event].count &&
+			    sample_query_wants(query, row))
 				TRY(load_fields(blocks, load, block->id, row));
 		}
 	}
@@ -78,11 +80,13 @@ struct error *sample_blocks_open(struct sample_blocks *blocks, const struct data
 		return sql_damaged(sample_table.name, "some rows are missing");
 	block_reader_init(&blocks->sample_reader, database, &sample_table);
 	block_reader_init(&blocks->field_reader, database, &field_table);
-	blocks->progress = xcalloc_apart(database->catalog->events.count, sizeof(*blocks->progress));
+	blocks->progress =
+		xcalloc_apart(database->catalog->events.count, sizeof(*blocks->progress));
 	choose_blocks(blocks);
 	bool is_threaded = query->reads_ahead && blocks->entries.count > BLOCKS_PER_LOAD;
-	blocks->pipeline = pipeline_new(is_threaded ? MIN(parallel_usable_cores(), 2) : 1,
-					(struct pipeline_steps){ .finish = fill_load, .context = blocks });
+	blocks->pipeline =
+		pipeline_new(is_threaded ? MIN(parallel_usable_cores(), 2) : 1,
+			     (struct pipeline_steps){ .finish = fill_load, .context = blocks });
 	return NULL;
 }
 

@@ -1,4 +1,5 @@
-/* Unpacks the blocks of samples that a query wants, and those of their fields, ahead of their use. */
+/* Unpacks the blocks of samples that a query wants, and those of their fields, ahead of their use.
+ */
 #pragma once
 
 #include "base/pipeline.h"
@@ -11,8 +12,8 @@
 struct sample_load {
 	struct block samples[BLOCKS_PER_LOAD];
 	size_t count;
-	/* Those that differ from their field's last, in the order of the samples and their fields. A
-	 * user may swap each for a block that it is done with. More are kept for their memory. */
+	/* Those that differ from their field's last, in the order of the samples and their fields.
+	 * A user may swap each for a block that it is done with. More are kept for their memory. */
 	VEC(struct block) fields;
 	size_t field_count;
 };
@@ -20,7 +21,8 @@ struct sample_load {
 /* How far the fields of one event have been loaded. */
 struct field_progress {
 	int64_t first_row, row_count; /* of the last blocks */
-	int64_t sample_block, entry_row; /* the last block of samples, and its first row of fields */
+	int64_t sample_block,
+		entry_row; /* the last block of samples, and its first row of fields */
 };
 
 struct sample_blocks {

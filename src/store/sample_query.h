@@ -19,7 +19,8 @@ static inline struct sample_query sample_query_of_run(const struct run *run)
 	return (struct sample_query){ .run = run, .first_time = INT64_MIN, .last_time = INT64_MAX };
 }
 
-static inline bool sample_query_wants(const struct sample_query *query, const struct sample_row *row)
+static inline bool sample_query_wants(const struct sample_query *query,
+				      const struct sample_row *row)
 {
 	return (!query->events || query->events[row->event]) && row->time >= query->first_time &&
 	       row->time <= query->last_time;
@@ -30,7 +31,8 @@ struct sample_range {
 };
 
 /* The rows of a block that are of the query's run. */
-static inline struct sample_range sample_query_range(const struct sample_query *query, const struct block *block)
+static inline struct sample_range sample_query_range(const struct sample_query *query,
+						     const struct block *block)
 {
 	const struct sample_row *rows = (const struct sample_row *)block->rows.items;
 	int64_t first = MAX(query->run->first_sample - block->id, 0);
