@@ -21,7 +21,7 @@ struct coarse_stacks {
 bool coarse_stacks_build(struct coarse_stacks *coarse, const struct stored_stacks *exact,
 			 const struct catalog *catalog);
 /* Takes the total of an exact stack. */
-void coarse_stacks_add_total(void *coarse, const struct total *total);
+void coarse_stacks_add_total(void *context, const struct total *total);
 
 /* Replaces any that the file has. The queue must have been drained, and is so again afterwards. */
 struct error *coarse_stacks_write(struct coarse_stacks *coarse, struct block_queue *queue,
